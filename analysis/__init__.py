@@ -1,0 +1,1 @@
+"""Facts about a program: loops, addresses, dependences, graphs and costs."""

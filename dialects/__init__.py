@@ -1,0 +1,1 @@
+"""The Neura and Taskflow dialects, and what xDSL's stock dialects lack."""

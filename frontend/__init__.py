@@ -1,0 +1,1 @@
+"""Reads C, C++, LLVM IR and MLIR into a module."""

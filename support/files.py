@@ -1,0 +1,39 @@
+"""Reads users' text files, and writes ours whole or not at all."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from neura.support.errors import Location, NeuraError
+from neura.support.limits import MAX_FILE_BYTES
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, with no BOM and with plain newlines."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise NeuraError(f"cannot read the file: {error.strerror}", Location(str(path))) from None
+    if len(text) > MAX_FILE_BYTES:
+        limit = MAX_FILE_BYTES // 2**20
+        raise NeuraError(f"the file is larger than the limit of {limit} MiB", Location(str(path)))
+    return text
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replaces the file in one step, so that a failure leaves the earlier one whole."""
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+            path.write_text(text, encoding="utf-8")
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+        try:
+            draft.write_text(text, encoding="utf-8", newline="\n")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise NeuraError(f"cannot write the file: {error.strerror}", Location(str(path))) from None

@@ -1,0 +1,6 @@
+"""Sizes past which input is refused. All stand well above real use."""
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_NESTING = 64
+MAX_OPS = 200_000
+MAX_TILES = 4096

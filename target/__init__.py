@@ -1,0 +1,1 @@
+"""The array, its ops and its instruction format. Free of xDSL."""

@@ -1,0 +1,1 @@
+"""The neura-opt and neura commands, the report and the lit configuration."""

@@ -1,0 +1,1 @@
+"""Passes, in folders by stage, and the named pipelines."""
