@@ -1,0 +1,26 @@
+"""The Taskflow dialect: tasks, and the counters and hyperblocks inside them."""
+
+from xdsl.ir import Dialect
+
+from neura.dialects.taskflow.hyperblock import CounterOp, HyperblockOp, HyperblockYieldOp
+from neura.dialects.taskflow.nest import Loop, nest_of
+from neura.dialects.taskflow.task import ChannelOp, TaskOp, YieldOp, is_memory, origin_of, tasks_in
+
+__all__ = [
+    "ChannelOp",
+    "CounterOp",
+    "HyperblockOp",
+    "HyperblockYieldOp",
+    "Loop",
+    "TaskOp",
+    "Taskflow",
+    "YieldOp",
+    "is_memory",
+    "nest_of",
+    "origin_of",
+    "tasks_in",
+]
+
+Taskflow = Dialect(
+    "taskflow", [TaskOp, YieldOp, ChannelOp, CounterOp, HyperblockOp, HyperblockYieldOp]
+)
