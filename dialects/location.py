@@ -1,0 +1,33 @@
+"""Where an op came from, and errors that point there."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from xdsl.dialects.builtin import FileLineColLoc
+from xdsl.ir import Operation
+
+from neura.support.errors import Location, NeuraError
+
+_Op = TypeVar("_Op", bound=Operation)
+
+
+def location_of(op: Operation) -> Location | None:
+    """The op's place in the source, else that of the nearest op around it that has one."""
+    current: Operation | None = op
+    while current is not None:
+        if isinstance(where := current.location, FileLineColLoc):
+            return Location(where.filename.data, where.line.data, where.column.data)
+        current = current.parent_op()
+    return None
+
+
+def error_at(op: Operation, message: str, *notes: str) -> NeuraError:
+    """An error to raise about `op`."""
+    return NeuraError(message, location_of(op), notes)
+
+
+def locate(op: _Op, like: Operation) -> _Op:
+    """Gives a new op the location of the op that it stands for, and returns it."""
+    op.location = like.location
+    return op

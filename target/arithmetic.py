@@ -1,0 +1,256 @@
+"""Bit-exact scalar arithmetic. Each builder turns a signature into a function of payloads."""
+
+from __future__ import annotations
+
+import math
+import operator
+import struct
+from array import array
+from collections.abc import Callable
+from typing import TypeAlias
+
+from neura.target.types import Payload, Signature, ValueType
+
+Function: TypeAlias = Callable[..., Payload]
+Arithmetic: TypeAlias = Callable[[Signature], Function]
+
+
+class Trap(Exception):
+    """An op met sources for which it has no result, such as a divisor of zero."""
+
+
+def _bias(bits: int) -> int:
+    """What moves a payload to the range from 0. An i1 is already there."""
+    return 1 << bits - 1 if bits > 1 else 0
+
+
+def wrap(value: int, bits: int) -> int:
+    """The payload whose low `bits` are those of `value`."""
+    return (value + _bias(bits) & (1 << bits) - 1) - _bias(bits)
+
+
+def round_f32(value: float) -> float:
+    return array("f", (value,))[0]
+
+
+def fit(value: Payload, type: ValueType) -> Payload:
+    """`value` as a payload of `type`: wrapped or rounded, in each lane of a vector."""
+    if type.lanes:
+        return tuple(fit(lane, type.element) for lane in value)
+    if type.kind != "float":
+        return wrap(value, type.bits)
+    return round_f32(value) if type.bits == 32 else float(value)
+
+
+def integer(compute: Function) -> Arithmetic:
+    """`compute` on signed sources, wrapped to the result's width."""
+
+    def build(signature: Signature) -> Function:
+        bias, mask = _bias(signature.result.bits), (1 << signature.result.bits) - 1
+        if signature.sources[0].bits == 1:  # as a signed number, a set i1 is -1
+            return lambda *bits: (compute(*(-bit for bit in bits)) + bias & mask) - bias
+        if len(signature.sources) == 2:
+            return lambda a, b: (compute(a, b) + bias & mask) - bias
+        return lambda *sources: (compute(*sources) + bias & mask) - bias
+
+    return build
+
+
+def unsigned(compute: Function) -> Arithmetic:
+    """`compute` on unsigned sources, wrapped to the result's width."""
+
+    def build(signature: Signature) -> Function:
+        bias, mask = _bias(signature.result.bits), (1 << signature.result.bits) - 1
+        read = (1 << signature.sources[0].bits) - 1
+        if len(signature.sources) == 2:
+            return lambda a, b: (compute(a & read, b & read) + bias & mask) - bias
+        return lambda *sources: (compute(*(s & read for s in sources)) + bias & mask) - bias
+
+    return build
+
+
+def floating(compute: Function) -> Arithmetic:
+    """`compute` in double precision, rounded to the result's type."""
+
+    def build(signature: Signature) -> Function:
+        if signature.result.bits == 64:
+            return compute
+        if len(signature.sources) == 2:
+            return lambda a, b: array("f", (compute(a, b),))[0]
+        return lambda *sources: array("f", (compute(*sources),))[0]
+
+    return build
+
+
+def exact(compute: Function) -> Arithmetic:
+    """`compute` as it is, for results that need no wrapping or rounding."""
+    return lambda _: compute
+
+
+def chained(first: Function, second: Function) -> Arithmetic:
+    """`second(first(a, b), c)` on floats, rounded after each step like the two separate ops."""
+
+    def build(signature: Signature) -> Function:
+        if signature.result.bits == 64:
+            return lambda a, b, c: second(first(a, b), c)
+        return lambda a, b, c: array("f", (second(array("f", (first(a, b),))[0], c),))[0]
+
+    return build
+
+
+def shift(compute: Callable[[int, int], int], read: Callable[[Function], Arithmetic]) -> Arithmetic:
+    """A shift, which moves every bit out when its amount is the width or more."""
+
+    def build(signature: Signature) -> Function:
+        bits = signature.result.bits
+        return read(lambda a, n: compute(a, n if 0 <= n < bits else bits))(signature)
+
+    return build
+
+
+def quotient(a: int, b: int) -> int:
+    if not b:
+        raise Trap("division by zero")
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+def remainder(a: int, b: int) -> int:
+    return a - b * quotient(a, b)
+
+
+def float_quotient(a: float, b: float) -> float:
+    return a / b if b else a * math.copysign(math.inf, b)
+
+
+def extreme(pick: Function) -> Arithmetic:
+    """`min` or `max` of floats, with -0 below +0. The `*num` kinds pass over a NaN."""
+
+    def build(signature: Signature) -> Function:
+        spreads_nan = signature.kind.endswith("imum")
+
+        def compute(a: float, b: float) -> Payload:
+            if a != a or b != b:
+                return a if (a != a) == spreads_nan else b
+            return pick(a, b, key=lambda x: math.copysign(1, x)) if a == b else pick(a, b)
+
+        return compute
+
+    return build
+
+
+INT_COMPARISONS = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+FLOAT_COMPARISONS = (
+    *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+    *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"),
+)
+
+
+def compare_ints(signature: Signature) -> Function:
+    test = getattr(operator, signature.kind[-2:])
+    if signature.kind[0] == "u":
+        return unsigned(test)(signature)
+    if signature.sources[0].bits == 1:
+        return integer(test)(signature)
+    return lambda a, b: 1 if test(a, b) else 0
+
+
+def compare_floats(signature: Signature) -> Function:
+    kind = signature.kind
+    on_nan = int(kind[0] in "ut")
+    if kind in ("false", "ord", "uno", "true"):
+        otherwise = int(kind in ("ord", "true"))
+        return lambda a, b: on_nan if a != a or b != b else otherwise
+    test = getattr(operator, kind[1:])
+    return lambda a, b: on_nan if a != a or b != b else int(test(a, b))
+
+
+def _to_float(signature: Signature) -> Function:
+    bits, is_single = signature.sources[0].bits, signature.result.bits == 32
+
+    def convert(payload: int) -> float:
+        if signature.kind == "uitofp":
+            value = payload & (1 << bits) - 1
+        else:
+            value = -payload if bits == 1 else payload
+        if not is_single:
+            return float(value)
+        # Keep a sticky bit, so that going through a double does not round twice.
+        excess = max(0, value.bit_length() - 50)
+        sticky = value >> excess << excess != value
+        return round_f32(float((value >> excess | sticky) << excess))
+
+    return convert
+
+
+def _to_int(signature: Signature) -> Function:
+    bits = signature.result.bits
+    return lambda value: wrap(int(value), bits) if math.isfinite(value) else 0
+
+
+_FLOAT_FORMATS = {32: "<f", 64: "<d"}
+
+
+def to_bits(value: Payload, type: ValueType) -> int:
+    """The unsigned number with the bits of `value`; lane 0 of a vector is lowest."""
+    if type.lanes:
+        return sum(to_bits(lane, type.element) << k * type.bits for k, lane in enumerate(value))
+    if type.kind == "float":
+        return int.from_bytes(struct.pack(_FLOAT_FORMATS[type.bits], value), "little")
+    return int(value) & (1 << type.bits) - 1
+
+
+def from_bits(bits: int, type: ValueType) -> Payload:
+    """The inverse of `to_bits`. Bits above the type's width are dropped."""
+    if type.lanes:
+        return tuple(from_bits(bits >> k * type.bits, type.element) for k in range(type.lanes))
+    if type.kind != "float":
+        return wrap(bits, type.bits)
+    raw = (bits & (1 << type.bits) - 1).to_bytes(type.size, "little")
+    return struct.unpack(_FLOAT_FORMATS[type.bits], raw)[0]
+
+
+def _bitcast(signature: Signature) -> Function:
+    return lambda value: from_bits(to_bits(value, signature.sources[0]), signature.result)
+
+
+sign_extend = integer(operator.pos)
+zero_extend = unsigned(operator.pos)
+
+CASTS: dict[str, Arithmetic] = {
+    "trunc": sign_extend,
+    "index_to_int": sign_extend,
+    "int_to_index": sign_extend,
+    "extsi": sign_extend,
+    "extui": zero_extend,
+    "ptrtoint": zero_extend,
+    "inttoptr": zero_extend,
+    "sitofp": _to_float,
+    "uitofp": _to_float,
+    "fptosi": _to_int,
+    "fptoui": _to_int,
+    "fpext": floating(float),
+    "fptrunc": floating(float),
+    "bitcast": _bitcast,
+}
+
+
+def cast(signature: Signature) -> Function:
+    return CASTS[signature.kind](signature)
+
+
+def lanewise(arithmetic: Arithmetic, signature: Signature) -> Function:
+    """A scalar op on each lane. A scalar source serves every lane."""
+    scalars = tuple(source.element for source in signature.sources)
+    compute = arithmetic(Signature(scalars, signature.result.element, signature.kind))
+    lanes, is_vector = signature.result.lanes, [s.lanes > 0 for s in signature.sources]
+    return lambda *sources: tuple(
+        map(compute, *(s if v else (s,) * lanes for s, v in zip(sources, is_vector, strict=True)))
+    )
+
+
+def extract_lane(vector: tuple[Payload, ...], lane: int) -> Payload:
+    return vector[lane % len(vector)]
+
+
+def insert_lane(vector: tuple[Payload, ...], value: Payload, lane: int) -> Payload:
+    return tuple(value if k == lane else old for k, old in enumerate(vector))
