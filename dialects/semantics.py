@@ -49,7 +49,7 @@ class Meaning(NamedTuple):
     kind: str = ""
 
 
-_ROWS = [
+_ROWS: list[tuple[Meaning, *tuple[str, ...]]] = [
     (Meaning("add"), "arith.addi", "llvm.add"),
     (Meaning("sub"), "arith.subi", "llvm.sub"),
     (Meaning("mul"), "arith.muli", "llvm.mul"),
@@ -168,8 +168,9 @@ def constant_of(source: Source) -> Payload | None:
     type = value_type(source.type if isinstance(source, SSAValue) else literal.type)
     if type is None:
         return None
-    is_dense = isinstance(literal, DenseIntOrFPElementsAttr)
-    return fit(literal.get_values() if is_dense else literal.value.data, type)
+    if isinstance(literal, DenseIntOrFPElementsAttr):
+        return fit(literal.get_values(), type)
+    return fit(literal.value.data, type)
 
 
 def literal_attribute(payload: Payload, type: Attribute) -> Attribute:

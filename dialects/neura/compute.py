@@ -7,7 +7,8 @@ from functools import cache
 from typing import Self
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
-from xdsl.ir import Block, OpTraits
+from xdsl.ir import Block
+from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
@@ -124,7 +125,7 @@ class CallOp(ArrayOp):
         symbol = self.get_attr_or_prop("callee")
         if not isinstance(symbol, SymbolRefAttr):
             raise VerifyException("'neura.call' needs the symbol callee")
-        return symbol.string_value()
+        return symbol.root_reference.data
 
     @property
     def units(self) -> tuple[str, ...]:
@@ -141,7 +142,7 @@ class FusedOp(ArrayOp):
     name = "neura.fused_op"
     property_keys = ("frequency", "pattern_id", "pattern_name")
     value_count = None
-    traits = OpTraits({IsolatedFromAbove(), RecursiveMemoryEffect()})
+    traits = traits_def(IsolatedFromAbove(), RecursiveMemoryEffect())
 
     @property
     def body(self) -> Block:

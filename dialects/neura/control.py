@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Self
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr, i1
-from xdsl.ir import Attribute, Block, Operation, OpTraits, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
@@ -40,7 +41,7 @@ def _print_edge(printer: Printer, target: Block, arguments: Sequence[SSAValue]) 
 class BranchOp(Operation):
     """Either of the two branches."""
 
-    traits = OpTraits({IsTerminator()})
+    traits = traits_def(IsTerminator())
 
     def arguments(self, edge: int) -> tuple[SSAValue, ...]:
         """The values passed to successor number `edge`."""
@@ -145,7 +146,7 @@ class ReturnOp(Operation):
     """Leaves a function that still has blocks. With `return_type = "void"`, gives no value."""
 
     name = "neura.return"
-    traits = OpTraits({IsTerminator()})
+    traits = traits_def(IsTerminator())
 
     def __init__(self, values: Sequence[SSAValue] = ()) -> None:
         super().__init__(operands=values)
@@ -160,7 +161,7 @@ class YieldOp(Operation):
     """Ends a kernel's body, a fused op's body or a dataflow graph."""
 
     name = "neura.yield"
-    traits = OpTraits({IsTerminator()})
+    traits = traits_def(IsTerminator())
 
     def __init__(
         self, iter_args_next: Sequence[SSAValue] = (), outputs: Sequence[SSAValue] = ()
@@ -206,7 +207,7 @@ class KernelOp(Operation):
     """
 
     name = "neura.kernel"
-    traits = OpTraits({IsolatedFromAbove()})
+    traits = traits_def(IsolatedFromAbove())
 
     def __init__(
         self,
@@ -267,7 +268,7 @@ class LaunchOp(Operation):
     """Runs a kernel from its instruction file: `neura.launch @name(%a) : (i32) -> i32`."""
 
     name = "neura.launch"
-    traits = OpTraits(frozenset())
+    traits = traits_def()
 
     def __init__(
         self, kernel: str, arguments: Sequence[SSAValue], result_types: Sequence[Attribute]
@@ -283,7 +284,7 @@ class LaunchOp(Operation):
         symbol = self.get_attr_or_prop("kernel")
         if not isinstance(symbol, SymbolRefAttr):
             raise VerifyException("'neura.launch' needs the symbol kernel")
-        return symbol.string_value()
+        return symbol.root_reference.data
 
     def verify_(self) -> None:
         _ = self.kernel
@@ -337,7 +338,7 @@ class UndefOp(SourcelessOp):
     """A value that may be passed on but not computed with: the start of state set before use."""
 
     name = "neura.undef"
-    traits = OpTraits({Pure()})
+    traits = traits_def(Pure())
 
 
 def is_accelerated(op: Operation) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Self
 
-from xdsl.ir import Operation, OpTraits, SSAValue
+from xdsl.ir import Operation, SSAValue
+from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import ConstantLike, Pure
@@ -15,7 +16,7 @@ from neura.dialects.neura import syntax
 from neura.dialects.neura.base import ArrayOp, ListedOp, Source, int_attribute
 from neura.dialects.neura.control import SourcelessOp, verify_types_match
 
-_EFFECTFUL = OpTraits(frozenset())
+_EFFECTFUL = traits_def()
 
 
 class _Forwarding(ArrayOp):
@@ -37,7 +38,7 @@ class ConstantOp(_Forwarding):
 
     name = "neura.constant"
     constant_keys = property_keys = ("value",)
-    traits = OpTraits({Pure(), ConstantLike()})
+    traits = traits_def(Pure(), ConstantLike())
 
     @property
     def value(self) -> Source:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Self
 
-from xdsl.ir import Attribute, Operation, OpTraits, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
@@ -31,7 +32,7 @@ class CounterOp(_LoopOp):
 
     name = "neura.counter"
     constant_keys = ("lower_bound_value", "upper_bound_value", "step_value")
-    traits = OpTraits(frozenset())  # it sets the number of rounds even when nothing reads it
+    traits = traits_def()  # it sets the number of rounds even when nothing reads it
     _KEYWORDS = ("from", "to", "step")
 
     @property
@@ -107,7 +108,7 @@ class LoopControlOp(_LoopOp):
     constant_keys = ("lhs_value", "start", "end", "step")
     property_keys = ("start", "end", "step", "iterationType")
     value_count = 2
-    traits = OpTraits(frozenset())
+    traits = traits_def()
 
     @property
     def enable(self) -> Source:

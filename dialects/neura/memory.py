@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import ClassVar, Self, cast
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, MemRefType, NoneAttr, i64
-from xdsl.ir import Attribute, Operation, OpResult, OpTraits, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryAllocEffect, Pure
@@ -224,7 +225,7 @@ class AllocaOp(ListedOp):
     """The address of a private buffer of `bytes` bytes, the same in every round of a launch."""
 
     name = "neura.alloca"
-    traits = OpTraits({MemoryAllocEffect()})
+    traits = traits_def(MemoryAllocEffect())
 
     @property
     def size(self) -> int:
@@ -237,7 +238,7 @@ class ViewOp(Operation):
     """Reads a pointer as a memref: `neura.view %p : !llvm.ptr to memref<?xi32>`."""
 
     name = "neura.view"
-    traits = OpTraits({Pure()})
+    traits = traits_def(Pure())
 
     def __init__(self, pointer: SSAValue, type: Attribute) -> None:
         super().__init__(operands=[pointer], result_types=[type])
@@ -288,7 +289,7 @@ class OrderOp(Operation):
     """
 
     name = "neura.order"
-    traits = OpTraits(frozenset())
+    traits = traits_def()
 
     def __init__(self, first: SSAValue, second: SSAValue, distance: int) -> None:
         super().__init__(
