@@ -4,3 +4,5 @@ MAX_FILE_BYTES = 64 * 2**20
 MAX_NESTING = 64
 MAX_OPS = 200_000
 MAX_TILES = 4096
+MAX_MEMORY_BYTES = 2**30
+"""Of the program that the interpreter or the simulator runs."""

@@ -1,0 +1,117 @@
+"""Integer ops that the array lacks. Passes expand them; here they have their defining meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from typing import TypeAlias
+
+from xdsl.ir import Operation
+
+from neura.dialects.semantics import required_type
+from neura.execution.scope import Scope, Step, handles
+from neura.target.arithmetic import Function, Trap, lanewise, wrap
+from neura.target.ops import evaluator
+from neura.target.types import Signature
+
+_Meaning: TypeAlias = Callable[..., int]
+"""From the width and the sources, unsigned, to the result before it wraps."""
+
+
+def _signed(bits: int, value: int) -> int:
+    return value - (value >> bits - 1 << bits)
+
+
+def _floor_quotient(a: int, b: int) -> int:
+    if not b:
+        raise Trap("division by zero")
+    return a // b
+
+
+def _saturated(bits: int, value: int) -> int:
+    return max(-(1 << bits - 1), min(value, (1 << bits - 1) - 1))
+
+
+def _order(a: int, b: int) -> int:
+    return (a > b) - (a < b)
+
+
+_MEANINGS: list[tuple[_Meaning, tuple[str, ...]]] = [
+    (lambda n, a, b: _floor_quotient(_signed(n, a), _signed(n, b)), ("arith.floordivsi",)),
+    (lambda n, a, b: -_floor_quotient(-_signed(n, a), _signed(n, b)), ("arith.ceildivsi",)),
+    (lambda n, a, b: -_floor_quotient(-a, b), ("arith.ceildivui",)),
+    (lambda n, a: a.bit_count(), ("math.ctpop", "llvm.intr.ctpop")),
+    (lambda n, a: n - a.bit_length(), ("math.ctlz", "llvm.intr.ctlz")),
+    (lambda n, a: (a & -a).bit_length() - 1 if a else n, ("math.cttz", "llvm.intr.cttz")),
+    (lambda n, a: int.from_bytes(a.to_bytes(n // 8, "big"), "little"), ("llvm.intr.bswap",)),
+    (lambda n, a: int(f"{a:0{n}b}"[::-1], 2), ("llvm.intr.bitreverse",)),
+    (lambda n, a, b, k: (a << n | b) << k % n >> n, ("llvm.intr.fshl",)),
+    (lambda n, a, b, k: (a << n | b) >> k % n, ("llvm.intr.fshr",)),
+    (lambda n, a, b: _saturated(n, _signed(n, a) + _signed(n, b)), ("llvm.intr.sadd.sat",)),
+    (lambda n, a, b: _saturated(n, _signed(n, a) - _signed(n, b)), ("llvm.intr.ssub.sat",)),
+    (lambda n, a, b: min(a + b, (1 << n) - 1), ("llvm.intr.uadd.sat",)),
+    (lambda n, a, b: max(a - b, 0), ("llvm.intr.usub.sat",)),
+    (lambda n, a, b: _order(_signed(n, a), _signed(n, b)), ("llvm.intr.scmp",)),
+    (lambda n, a, b: _order(a, b), ("llvm.intr.ucmp",)),
+]
+
+_OVERFLOWING = {
+    f"llvm.intr.{sign}{name}.with.overflow": (sign == "s", compute)
+    for sign in "su"
+    for name, compute in (("add", int.__add__), ("sub", int.__sub__), ("mul", int.__mul__))
+}
+
+_REDUCTIONS = {
+    f"llvm.intr.vector.reduce.{name}": name
+    for name in ("mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "fadd", "fmul", "fmin", "fmax")
+}  # fmt: skip
+
+_BY_NAME = {name: meaning for meaning, names in _MEANINGS for name in names}
+
+
+def _plain(op: Operation, scope: Scope) -> Step:
+    meaning = _BY_NAME[op.name]
+
+    def build(signature: Signature) -> Function:
+        bits, mask = signature.sources[0].bits, (1 << signature.sources[0].bits) - 1
+        return lambda *sources: wrap(
+            meaning(bits, *(source & mask for source in sources)), signature.result.bits
+        )
+
+    sources = tuple(required_type(value, op) for value in op.operands)
+    signature = Signature(sources, required_type(op.results[0], op))
+    function = lanewise(build, signature) if signature.result.lanes else build(signature)
+    return scope.apply(function, op.operands, op.results[0])
+
+
+def _overflowing(op: Operation, scope: Scope) -> Step:
+    (is_signed, compute), bits = _OVERFLOWING[op.name], required_type(op.operands[0], op).bits
+
+    def read(value: int) -> int:
+        unsigned = value & (1 << bits) - 1
+        return _signed(bits, unsigned) if is_signed else unsigned
+
+    def function(a: int, b: int) -> tuple[int, int]:
+        exact = compute(read(a), read(b))
+        return wrap(exact, bits), int(read(exact) != exact)
+
+    return scope.apply(function, op.operands, op.results[0])
+
+
+def _reduction(op: Operation, scope: Scope) -> Step:
+    type = required_type(op.results[0], op)
+    combine = evaluator(_REDUCTIONS[op.name], Signature((type, type), type))
+    # The float sum and product take a value to start from, before the vector.
+    return scope.apply(
+        lambda *sources: reduce(combine, sources[-1], *sources[:-1]), op.operands, op.results[0]
+    )
+
+
+def register(dialect: str) -> None:
+    """Gives handlers to the composite ops of one dialect."""
+    for names, handler in (
+        (list(_BY_NAME), _plain),
+        (list(_OVERFLOWING), _overflowing),
+        (list(_REDUCTIONS), _reduction),
+    ):
+        handles(*(name for name in names if name.startswith(f"{dialect}.")))(handler)

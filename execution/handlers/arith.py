@@ -1,0 +1,19 @@
+"""Runs arith's constants. Its other ops are rows of the op table, or composite."""
+
+from __future__ import annotations
+
+from xdsl.ir import Operation
+
+from neura.dialects.semantics import constant_of
+from neura.execution import composite
+from neura.execution.scope import Scope, handles
+from neura.target.arithmetic import Trap
+
+composite.register("arith")
+
+
+@handles("arith.constant")
+def _constant(op: Operation, scope: Scope) -> None:
+    if (payload := constant_of(op.results[0])) is None:
+        raise Trap(f"the interpreter has no values of type {op.results[0].type}")
+    scope.define(op.results[0], payload)

@@ -1,0 +1,40 @@
+"""Runs cf's branches."""
+
+from __future__ import annotations
+
+from xdsl.dialects import cf
+
+from neura.dialects.semantics import required_type
+from neura.execution.scope import Scope, Step, handles
+from neura.target.arithmetic import Trap, fit
+
+
+@handles("cf.br")
+def _br(op: cf.BranchOp, scope: Scope) -> Step:
+    return scope.jump(op.successor, op.arguments)
+
+
+@handles("cf.cond_br")
+def _cond_br(op: cf.ConditionalBranchOp, scope: Scope) -> Step:
+    taken = scope.jump(op.then_block, op.then_arguments)
+    return scope.branch(op.cond, taken, scope.jump(op.else_block, op.else_arguments))
+
+
+@handles("cf.switch")
+def _switch(op: cf.SwitchOp, scope: Scope) -> Step:
+    type = required_type(op.flag, op)
+    values = op.case_values.get_values() if op.case_values else ()
+    cases = {
+        fit(value, type): scope.jump(block, arguments)
+        for value, block, arguments in zip(values, op.case_blocks, op.case_operand, strict=False)
+    }
+    return scope.switch(op.flag, cases, scope.jump(op.default_block, op.default_operands))
+
+
+@handles("cf.assert")
+def _assert(op: cf.AssertOp, scope: Scope) -> Step:
+    def check(holds: int) -> None:
+        if not holds:
+            raise Trap(f"the assertion failed: {op.msg.data}")
+
+    return scope.apply(check, [op.arg])

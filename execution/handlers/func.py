@@ -1,0 +1,13 @@
+"""Runs calls."""
+
+from __future__ import annotations
+
+from xdsl.dialects import func
+
+from neura.execution.library import call_step
+from neura.execution.scope import Scope, Step, handles
+
+
+@handles("func.call")
+def _call(op: func.CallOp, scope: Scope) -> Step:
+    return call_step(op, op.callee.string_value(), scope)

@@ -1,0 +1,117 @@
+"""Runs the neura dialect, in every form from plain SSA to a mapped graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Operation
+
+from neura.dialects import neura
+from neura.dialects.semantics import required_type
+from neura.execution.behaviours import behaviour_of, zero_of
+from neura.execution.memory import MemRef
+from neura.execution.scope import ROUND, Frame, Scope, Step, handles, slots_reader, slots_step
+from neura.execution.units import compile_unit
+from neura.execution.variables import element_of
+from neura.target.arithmetic import Function
+from neura.target.types import Payload
+
+
+def array_step(op: neura.ArrayOp, scope: Scope) -> Step:
+    """The step of any op that takes a tile."""
+    fire, strict = behaviour_of(scope.actions[op], scope.launch)
+    sources, values = scope.source_slots(op), op.values
+    if len(values) > 1:
+        read, write = slots_reader([ROUND, *sources]), scope.writer(values)
+        return lambda frame: write(frame, fire(*read(frame)))
+    target = scope.slot(values[0]) if values else scope.new_slot()
+    if strict:
+        return _strict_step(fire, sources, target)
+    return slots_step(fire, [ROUND, *sources], target)
+
+
+def _strict_step(fire: Function, sources: Sequence[int], target: int) -> Step:
+    read = slots_reader(sources)
+
+    def step(frame: Frame) -> None:
+        payloads = read(frame)
+        frame[target] = None if None in payloads else fire(*payloads)
+
+    return step
+
+
+@handles("neura.fused_op")
+def _fused(op: neura.FusedOp, scope: Scope) -> Step:
+    body, read, write = scope.region(op.regions[0]), scope.reader(op.operands), scope.writer(op.results)
+    return lambda frame: write(frame, body(frame, read(frame)))
+
+
+@handles("neura.data_mov")
+def _data_mov(op: neura.DataMovOp, scope: Scope) -> Step | None:
+    return scope.forward(op.value, op.result)
+
+
+@handles("neura.reserve")
+def _reserve(op: neura.ReserveOp, scope: Scope) -> Step:
+    # A reserve comes before its ctrl_movs, which leave the next round's value in the op's slot.
+    target, kept = scope.slot(op.result), scope.slot(op)
+
+    def step(frame: Frame) -> None:
+        frame[target], frame[kept] = frame[kept], None
+
+    return step
+
+
+@handles("neura.ctrl_mov")
+def _ctrl_mov(op: neura.CtrlMovOp, scope: Scope) -> Step:
+    source, kept = scope.slot(op.value), scope.slot(op.target.owner)
+
+    def step(frame: Frame) -> None:
+        if frame[kept] is None:
+            frame[kept] = frame[source]
+
+    return step
+
+
+@handles("neura.order")
+def _order(op: Operation, scope: Scope) -> None:
+    """Block order already keeps it."""
+
+
+@handles("neura.undef")
+def _undef(op: neura.UndefOp, scope: Scope) -> None:
+    scope.define(op.result, zero_of(required_type(op.result, op)))
+
+
+@handles("neura.view")
+def _view(op: neura.ViewOp, scope: Scope) -> Step:
+    type = neura.payload_type(op.result.type)
+    assert isinstance(type, MemRefType)
+    sizes, element = type.get_shape(), element_of(type)
+    strides = [element.size * (stride or 0) for stride in neura.element_strides(type)]
+    return scope.apply(lambda address: MemRef(address, sizes, strides), [op.pointer], op.result)
+
+
+@handles("neura.br")
+def _br(op: neura.BrOp, scope: Scope) -> Step:
+    return scope.jump(op.successors[0], op.arguments(0))
+
+
+@handles("neura.cond_br")
+def _cond_br(op: neura.CondBrOp, scope: Scope) -> Step:
+    edges = (scope.jump(op.successors[k], op.arguments(k)) for k in (0, 1))
+    return scope.branch(op.condition, *edges)
+
+
+@handles("neura.kernel")
+def _kernel(op: neura.KernelOp, scope: Scope) -> Step:
+    return scope.apply_all(compile_unit(scope.machine, op), op)
+
+
+@handles("neura.launch")
+def _launch(op: neura.LaunchOp, scope: Scope) -> Step:
+    def launch(arguments: Sequence[Payload]) -> Sequence[Payload]:
+        return scope.machine.launch(op, arguments)
+
+    return scope.apply_all(launch, op)

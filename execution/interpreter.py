@@ -1,0 +1,37 @@
+"""Runs a program at any stage, from source to mapped, bit-exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from neura.dialects.functions import select_function
+from neura.dialects.location import error_at
+from neura.execution.data import Arguments, Outcome
+from neura.execution.machine import DEFAULT_MAX_STEPS, Machine
+from neura.execution.signature import argument_types, result_types
+from neura.target.arithmetic import Trap
+
+
+def interpret(
+    module: ModuleOp,
+    args: Sequence[Any] = (),
+    function: str | None = None,
+    max_steps: int = DEFAULT_MAX_STEPS,
+) -> Outcome:
+    """Calls a function of `module` on `args`, which are as in an input file and stay unchanged."""
+    return run_function(Machine(module, max_steps), select_function(module, function), args)
+
+
+def run_function(machine: Machine, function: Operation, args: Sequence[Any]) -> Outcome:
+    arguments = Arguments(args, argument_types(function), machine.memory)
+    try:
+        results = machine.call(function, arguments.payloads)
+        return arguments.outcome(results, result_types(function))
+    except Trap as trap:
+        raise error_at(function, str(trap)) from None
+    except RecursionError:
+        raise error_at(function, "the program's calls nest too deeply") from None

@@ -1,0 +1,96 @@
+"""The state of one run: memory, globals, functions and the clock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from neura.dialects.neura import LaunchOp, string_attribute
+from neura.execution.memory import Memory
+from neura.target.arithmetic import Function, Trap
+from neura.target.types import Payload
+
+Callee: TypeAlias = Callable[[Sequence[Payload]], Sequence[Payload]]
+
+DEFAULT_MAX_STEPS = 200_000_000
+
+
+class Machine:
+    """Runs a module's ops. Each op that runs moves `clock` on by 1, up to `limit`."""
+
+    def __init__(self, module: ModuleOp, limit: int = DEFAULT_MAX_STEPS) -> None:
+        self.memory = Memory()
+        self.clock = 0
+        self.limit = limit
+        self.stack: list[int] = []
+        """The allocas of the functions that are running."""
+        self._symbols = _symbols_in(module)
+        self._functions: dict[Operation, Callee] = {}
+        self._addresses: dict[str, int] = {}
+
+    def overrun(self) -> Trap:
+        return Trap(f"the run is past its limit of {self.limit} steps")
+
+    def launch(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
+        """Runs a kernel from its instructions, which only the simulator has."""
+        raise Trap(f"the kernel '{op.kernel}' is in an instruction file; use 'neura simulate'")
+
+    def definition(self, name: str) -> Operation | None:
+        """The function of this name, if it has a body."""
+        found = self._symbols.get(name)
+        is_function = found and found.name in ("func.func", "llvm.func")
+        return found if found and is_function and found.regions[0].first_block else None
+
+    def call(self, function: Operation, arguments: Sequence[Payload]) -> Sequence[Payload]:
+        from neura.execution.units import compile_unit
+
+        if function not in self._functions:
+            self._functions[function] = compile_unit(self, function)
+        depth = len(self.stack)
+        results = self._functions[function](arguments)
+        while len(self.stack) > depth:
+            self.memory.free(self.stack.pop())
+        return results
+
+    def special_function(self, name: str) -> Function:
+        """The meaning of a `call-<name>` unit. Its time is its latency, not that of its body."""
+        if (function := self.definition(name)) is None:
+            raise Trap(f"the special function '{name}' has no body to give its meaning")
+
+        def call(*arguments: Payload) -> Payload:
+            clock = self.clock
+            results = self.call(function, arguments)
+            self.clock = clock
+            return results[0]
+
+        return call
+
+    def address_of(self, name: str) -> int:
+        """The address of a global variable, which is set up when first needed."""
+        from neura.execution.variables import image_of
+
+        pending, fixups = [name], []
+        while pending:
+            if (symbol := pending.pop()) in self._addresses:
+                continue
+            size, content, pointers = image_of(symbol, self._symbols.get(symbol))
+            address = self._addresses[symbol] = self.memory.allocate(size, f"@{symbol}")
+            self.memory.write(address, content)
+            pending += [target for target, _ in pointers.values()]
+            fixups += [(address + offset, *pointer) for offset, pointer in pointers.items()]
+        for place, target, addend in fixups:
+            self.memory.write(place, (self._addresses[target] + addend).to_bytes(8, "little"))
+        return self._addresses[name]
+
+
+def _symbols_in(module: ModuleOp) -> dict[str, Operation]:
+    found: dict[str, Operation] = {}
+    for op in module.ops:
+        if isinstance(op, ModuleOp):
+            found = _symbols_in(op) | found
+        elif name := string_attribute(op, "sym_name"):
+            found[name] = op
+    return found

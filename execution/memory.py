@@ -1,0 +1,166 @@
+"""A flat byte memory whose objects lie far apart, so that a stray access hits nothing."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Sequence
+from functools import cache
+from math import prod
+from typing import Self, TypeAlias
+
+from neura.support.limits import MAX_MEMORY_BYTES
+from neura.target.arithmetic import Trap, wrap
+from neura.target.types import Payload, ValueType
+
+Loader: TypeAlias = Callable[[int], Payload]
+Storer: TypeAlias = Callable[[Payload, int], None]
+
+_SHIFT = 40
+_MASK = (1 << _SHIFT) - 1
+_MAX_OBJECTS = 1 << 63 - _SHIFT  # an address is a positive i64
+_INT_FORMATS = {8: "b", 16: "h", 32: "i", 64: "q"}
+
+
+class MemRef(int):
+    """The address of a memref's first element, which also knows its sizes and byte strides."""
+
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+
+    def __new__(cls, address: int, sizes: Sequence[int], strides: Sequence[int]) -> Self:
+        self = super().__new__(cls, address)
+        self.sizes, self.strides = tuple(sizes), tuple(strides)
+        return self
+
+    @classmethod
+    def dense(cls, address: int, sizes: Sequence[int], element_size: int) -> Self:
+        """A memref in row-major order."""
+        strides = [element_size * prod(sizes[k + 1 :]) for k in range(len(sizes))]
+        return cls(address, sizes, strides)
+
+    def addresses(self) -> list[int]:
+        """The address of each element, in row-major order."""
+        found = [int(self)]
+        for size, stride in zip(self.sizes, self.strides, strict=True):
+            found = [address + k * stride for address in found for k in range(size)]
+        return found
+
+
+def start_of(address: int) -> int:
+    """The address of the object that `address` lies in."""
+    return address & ~_MASK
+
+
+@cache
+def _layout(type: ValueType) -> struct.Struct | None:
+    """How `struct` reads the type, for the widths that it knows."""
+    code = {32: "f", 64: "d"}[type.bits] if type.kind == "float" else _INT_FORMATS.get(type.bits)
+    return struct.Struct(f"<{type.lanes or 1}{code}") if code else None
+
+
+def encode(payloads: Sequence[Payload], type: ValueType) -> bytes:
+    """The bytes of values that lie side by side."""
+    if type.lanes:
+        return encode([lane for vector in payloads for lane in vector], type.element)
+    if layout := _layout(type):
+        return b"".join(map(layout.pack, payloads))
+    mask = (1 << type.bits) - 1
+    return b"".join((payload & mask).to_bytes(type.size, "little") for payload in payloads)
+
+
+def decode(data: bytes, type: ValueType) -> list[Payload]:
+    """The inverse of `encode`."""
+    if layout := _layout(type):
+        return [values if type.lanes else values[0] for values in layout.iter_unpack(data)]
+    pieces = [data[start : start + type.size] for start in range(0, len(data), type.size)]
+    if type.lanes:
+        return [tuple(decode(piece, type.element)) for piece in pieces]
+    return [wrap(int.from_bytes(piece, "little"), type.bits) for piece in pieces]
+
+
+class Memory:
+    """The objects of one run. Every access outside a live object raises `Trap`."""
+
+    def __init__(self) -> None:
+        self._objects: dict[int, bytearray] = {}
+        self._names: dict[int, str] = {}
+        self._count = 0
+        self._used = 0
+
+    def allocate(self, size: int, name: str) -> int:
+        """The address of `size` new bytes, all 0. Errors call the object `name`."""
+        if size < 0:
+            raise Trap(f"{name} cannot have {size} bytes")
+        if self._used + size > MAX_MEMORY_BYTES or self._count + 1 == _MAX_OBJECTS:
+            limit = MAX_MEMORY_BYTES // 2**20
+            raise Trap(f"{name} of {size} bytes takes the run past its {limit} MiB of memory")
+        self._count += 1
+        self._used += size
+        self._objects[self._count], self._names[self._count] = bytearray(size), name
+        return self._count << _SHIFT
+
+    def free(self, address: int) -> None:
+        number = address >> _SHIFT
+        if address & _MASK or number not in self._objects:
+            raise Trap(f"address {address:#x} is not the start of a live object")
+        self._used -= len(self._objects.pop(number))
+        del self._names[number]
+
+    def read(self, address: int, size: int) -> bytes:
+        data, start = self._span(address, size, "load")
+        return bytes(data[start : start + size])
+
+    def write(self, address: int, content: bytes) -> None:
+        data, start = self._span(address, len(content), "store")
+        data[start : start + len(content)] = content
+
+    def fill(self, address: int, byte: int, size: int) -> None:
+        data, start = self._span(address, size, "store")
+        data[start : start + size] = bytes([byte & 255]) * size
+
+    def copy(self, destination: int, source: int, size: int) -> None:
+        self.write(destination, self.read(source, size))
+
+    def loader(self, type: ValueType) -> Loader:
+        """The function from an address to the value of `type` there."""
+        if type.lanes or (layout := _layout(type)) is None:
+            return lambda address: decode(self.read(address, type.size), type)[0]
+        objects, unpack = self._objects, layout.unpack_from
+
+        def load(address: int) -> Payload:
+            try:
+                return unpack(objects[address >> _SHIFT], address & _MASK)[0]
+            except (KeyError, struct.error):
+                raise self._fault(address, type.size, "load") from None
+
+        return load
+
+    def storer(self, type: ValueType) -> Storer:
+        """The function that writes a value of `type` at an address."""
+        if type.lanes or (layout := _layout(type)) is None:
+            return lambda payload, address: self.write(address, encode([payload], type))
+        objects, pack = self._objects, layout.pack_into
+
+        def store(payload: Payload, address: int) -> None:
+            try:
+                pack(objects[address >> _SHIFT], address & _MASK, payload)
+            except (KeyError, struct.error):
+                self.write(address, encode([payload], type))  # raises, and says why
+
+        return store
+
+    def _span(self, address: int, size: int, access: str) -> tuple[bytearray, int]:
+        if not size:
+            return bytearray(), 0
+        data, start = self._objects.get(address >> _SHIFT), address & _MASK
+        if data is None or size < 0 or start + size > len(data):
+            raise self._fault(address, size, access)
+        return data, start
+
+    def _fault(self, address: int, size: int, access: str) -> Trap:
+        nearest = address + (1 << _SHIFT - 1) >> _SHIFT
+        what = f"out-of-bounds {access} of {size} bytes"
+        if nearest not in self._objects:
+            return Trap(f"{what} at address {address:#x}, which is in no live object")
+        offset, name = address - (nearest << _SHIFT), self._names[nearest]
+        return Trap(f"{what} at byte {offset} of {name}, which has {len(self._objects[nearest])}")

@@ -1,0 +1,104 @@
+"""Runs the body of a function or a kernel: once, or once a round."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.ir import Operation
+
+from neura.dialects import neura
+from neura.dialects.location import error_at
+from neura.execution.actions import Describer, own_ops
+from neura.execution.behaviours import Launch
+from neura.execution.machine import Callee, Machine
+from neura.execution.scope import ROUND, Runner, Scope
+from neura.target.arithmetic import Trap
+from neura.target.instructions.model import Value
+from neura.target.types import Payload
+
+
+def result_count(unit: Operation) -> int:
+    """How many values a function or kernel gives."""
+    if isinstance(unit, neura.KernelOp):
+        return len(unit.results)
+    from neura.execution.signature import result_types
+
+    return len(result_types(unit))
+
+
+def compile_unit(machine: Machine, unit: Operation) -> Callee:
+    """The function from the arguments of a function or kernel to its results."""
+    describer = Describer(unit)
+    actions = {
+        op: describer.action(op, lambda _: Value(0))
+        for op in own_ops(unit)
+        if isinstance(op, neura.ArrayOp)
+    }
+    scope = Scope(Launch(machine, actions.values()), actions)
+    body = scope.region(unit.regions[0])
+    run = (_dataflow if neura.is_dataflow(unit) else _plain)(unit, scope, body)
+
+    def start(arguments: Sequence[Payload]) -> Sequence[Payload]:
+        try:
+            scope.launch.start(arguments)
+            return run(arguments)
+        except Trap as trap:
+            raise error_at(unit, str(trap)) from None
+
+    return start
+
+
+def _dataflow(unit: Operation, scope: Scope, body: Runner) -> Callee:
+    launch, count = scope.launch, result_count(unit)
+
+    def run(arguments: Sequence[Payload]) -> Sequence[Payload]:
+        frame = scope.new_frame()
+        body(frame, arguments)
+        while launch.last_round is None or frame[ROUND] < launch.last_round:
+            frame[ROUND] += 1
+            body(frame, ())
+        return launch.results(count)
+
+    return run
+
+
+def _plain(unit: Operation, scope: Scope, body: Runner) -> Callee:
+    launch, count = scope.launch, result_count(unit)
+    carried = len(unit.iter_args_init) if isinstance(unit, neura.KernelOp) else 0
+
+    def results(yielded: Sequence[Payload]) -> Sequence[Payload]:
+        if len(yielded) < count:
+            raise Trap(f"the body gives {len(yielded)} values, where {count} are needed")
+        return yielded[len(yielded) - count :]
+
+    def rounds(arguments: Sequence[Payload]) -> Sequence[Payload]:
+        frame, loops = scope.new_frame(), launch.rounds
+        inputs, spine = tuple(arguments[: len(arguments) - carried]), loops.spine
+        last = None
+        for round in range(loops.count):
+            if spine is None or loops.index(spine, round) is not None:
+                frame[ROUND] = round
+                last = body(frame, arguments)
+                arguments = (*inputs, *last[:carried])
+            elif round > launch.machine.limit:
+                raise launch.machine.overrun()
+        return _without_trips(unit, arguments[len(inputs) :]) if last is None else results(last)
+
+    if launch.loops:
+        return rounds
+    return lambda arguments: results(body(scope.new_frame(), arguments))
+
+
+def _without_trips(unit: Operation, inits: Sequence[Payload]) -> Sequence[Payload]:
+    """Each result is the init of the iter_arg that it would have been the next value of."""
+    if not result_count(unit):
+        return ()
+    ends = [block.last_op for block in unit.regions[0].blocks]
+    end = next((op for op in ends if isinstance(op, neura.YieldOp)), None)
+    if end is None or not set(end.outputs) <= set(end.iter_args_next):
+        raise Trap("the loops have no trips, and a result has no iter_arg to take its init from")
+    carried = end.iter_args_next
+    return [
+        inits[k if carried[k : k + 1] == (value,) else carried.index(value)]
+        for k, value in enumerate(end.outputs)
+    ]
