@@ -47,7 +47,9 @@ def read_json(path: Path) -> Any:
         where = Location(str(path), error.lineno, error.colno)
         raise NeuraError(f"the file is not JSON: {error.msg}", where) from None
     except (RecursionError, ValueError):
-        raise NeuraError("the JSON nests too deeply or has too long a number", Location(str(path))) from None
+        raise NeuraError(
+            "the JSON nests too deeply or has too long a number", Location(str(path))
+        ) from None
 
 
 def read_arguments(path: Path) -> list[Any]:
@@ -124,7 +126,9 @@ class Arguments:
         if arg is None and not isinstance(type, MemRefType):
             return 0
         if not isinstance(arg, Mapping):
-            raise ArgumentError(f'a {type} needs an object with "type" and "data", not {_shown(arg)}')
+            raise ArgumentError(
+                f'a {type} needs an object with "type" and "data", not {_shown(arg)}'
+            )
         buffer = self._buffers.get(number) or self._view(arg)
         if isinstance(type, MemRefType):
             return _memref(buffer, arg.get("shape"), type, whole=number in self._buffers)
@@ -202,5 +206,7 @@ def _memref(buffer: _Buffer, shape: Any, type: MemRefType[Attribute], whole: boo
     if tuple(strides) != view.strides:  # the data is then the storage that the layout steps over
         return MemRef(view, shape, strides)
     if prod(shape) > buffer.count or (whole and prod(shape) < buffer.count):
-        raise ArgumentError(f"the shape {list(shape)} has {prod(shape)} elements, not {buffer.count}")
+        raise ArgumentError(
+            f"the shape {list(shape)} has {prod(shape)} elements, not {buffer.count}"
+        )
     return view

@@ -187,11 +187,15 @@ class Scope:
                 from neura.execution.handlers.neura import array_step
 
                 return array_step(op, self)
-            if function := evaluator_of(op):
-                return self.apply(function, op.operands, op.results[0])
+            return self.arithmetic(op)
         except Trap as trap:
             raise error_at(op, f"'{op.name}': {trap}") from None
-        raise error_at(op, f"the interpreter cannot run '{op.name}'")
+
+    def arithmetic(self, op: Operation) -> Step:
+        """The step of an op that means a row of the op table."""
+        if (function := evaluator_of(op)) is None:
+            raise error_at(op, f"the interpreter cannot run '{op.name}'")
+        return self.apply(function, op.operands, op.results[0])
 
     def region(self, region: Region) -> Runner:
         """Compiles a region of any number of blocks."""

@@ -43,7 +43,11 @@ def _strict_step(fire: Function, sources: Sequence[int], target: int) -> Step:
 
 @handles("neura.fused_op")
 def _fused(op: neura.FusedOp, scope: Scope) -> Step:
-    body, read, write = scope.region(op.regions[0]), scope.reader(op.operands), scope.writer(op.results)
+    body, read, write = (
+        scope.region(op.regions[0]),
+        scope.reader(op.operands),
+        scope.writer(op.results),
+    )
     return lambda frame: write(frame, body(frame, read(frame)))
 
 

@@ -1,0 +1,44 @@
+"""Compares the outcomes of two runs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from neura.execution.data import Outcome
+
+ROUNDING_TOLERANCE = 1e-4
+"""For runs whose floats may differ by reassociation, or by how a math function is computed."""
+
+
+def difference(got: Outcome, wanted: Outcome, tolerance: float = 0.0) -> str | None:
+    """The first place where two outcomes differ, in words. Cycles are not compared.
+
+    Floats must be equal, signs of zero included, unless a relative `tolerance` is given.
+    A tenth of that is allowed as an absolute error. All NaNs are equal.
+    """
+    parts = [("results", got.results, wanted.results)]
+    pairs = zip(got.args, wanted.args, strict=True)
+    parts += [(f"argument {k}", *pair) for k, pair in enumerate(pairs)]
+    return next((found for part in parts for found in _differences(*part, tolerance)), None)
+
+
+def _differences(what: str, got: Any, wanted: Any, tolerance: float) -> Iterator[str]:
+    if isinstance(got, Mapping) and isinstance(wanted, Mapping):
+        yield from _differences(what, got.get("data"), wanted.get("data"), tolerance)
+    elif isinstance(got, list) and isinstance(wanted, list):
+        if len(got) != len(wanted):
+            yield f"{what} has {len(got)} values, not {len(wanted)}"
+        for k, pair in enumerate(zip(got, wanted, strict=False)):
+            yield from _differences(f"{what}[{k}]", *pair, tolerance)
+    elif not _same(got, wanted, tolerance):
+        yield f"{what} is {got}, not {wanted}"
+
+
+def _same(got: Any, wanted: Any, tolerance: float) -> bool:
+    if not isinstance(got, float) or not isinstance(wanted, float):
+        return bool(got == wanted)
+    if repr(got) == repr(wanted):
+        return True
+    return tolerance > 0 and math.isclose(got, wanted, rel_tol=tolerance, abs_tol=tolerance / 10)
