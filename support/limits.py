@@ -6,3 +6,4 @@ MAX_OPS = 200_000
 MAX_TILES = 4096
 MAX_MEMORY_BYTES = 2**30
 """Of the program that the interpreter or the simulator runs."""
+MAX_PATTERN_OPS = 16
