@@ -121,7 +121,7 @@ class Describer:
         for member in op.body.ops:
             if isinstance(member, neura.ArrayOp):
                 body.append(self.action(member, lambda value: Value(numbers[value])))
-                numbers |= {value: k for k, value in enumerate(member.values, count)}
+                numbers.update((value, k) for k, value in enumerate(member.values, count))
                 count += len(member.values)
             elif isinstance(member, neura.DataMovOp):
                 numbers[member.result] = numbers[member.value]

@@ -63,8 +63,13 @@ _OVERFLOWING = {
 
 _REDUCTIONS = {
     f"llvm.intr.vector.reduce.{name}": name
-    for name in ("mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "fadd", "fmul", "fmin", "fmax")
-}  # fmt: skip
+    for group in (
+        ("mul", "and", "or", "xor"),
+        ("smin", "smax", "umin", "umax"),
+        ("fadd", "fmul", "fmin", "fmax"),
+    )
+    for name in group
+}
 
 _BY_NAME = {name: meaning for meaning, names in _MEANINGS for name in names}
 

@@ -152,7 +152,7 @@ def to_assembly(config: Configuration) -> str:
                     f"  {assembly_line(instruction)} (t={step}, inv_iters={step // config.ii})"
                 )
             lines.append(f"}} (idx_per_ii={slot})")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines) + "\n\n"
 
 
 def assembly_line(instruction: Instruction) -> str:
