@@ -39,6 +39,7 @@ __all__ = [
     "signature_of",
     "sources_of",
     "value_type",
+    "zero_attribute",
 ]
 
 
@@ -181,3 +182,11 @@ def literal_attribute(payload: Payload, type: Attribute) -> Attribute:
     if isinstance(payload, float):
         return FloatAttr(payload, type)  # type: ignore[call-overload,no-any-return]
     return IntegerAttr(payload, type)  # type: ignore[call-overload,no-any-return]
+
+
+def zero_attribute(type: Attribute) -> Attribute:
+    """The zero of a type; for a pointer or a memref, the null address."""
+    held = value_type(type)
+    if held is None or held.kind == "ptr":
+        return IntegerAttr(0, 64)
+    return literal_attribute(fit((0,) * held.lanes if held.lanes else 0, held), type)

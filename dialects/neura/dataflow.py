@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Self
 
+from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -15,6 +16,8 @@ from xdsl.utils.exceptions import VerifyException
 from neura.dialects.neura import syntax
 from neura.dialects.neura.base import ArrayOp, ListedOp, Source, int_attribute
 from neura.dialects.neura.control import SourcelessOp, verify_types_match
+from neura.dialects.neura.types import value_type
+from neura.target.types import PTR
 
 _EFFECTFUL = traits_def()
 
@@ -47,7 +50,9 @@ class ConstantOp(_Forwarding):
     def verify_types(self) -> None:
         if self.operands:
             raise VerifyException("'neura.constant' takes a value, not an operand")
-        super().verify_types()
+        is_null = self.value == IntegerAttr(0, 64) and value_type(self.result.type) == PTR
+        if not is_null:
+            super().verify_types()
 
 
 class GrantOnceOp(_Forwarding):

@@ -1,0 +1,13 @@
+"""From the Neura dialect with branches to one predicated graph, ready to map."""
+
+PASSES = {
+    "promote-input-arg-to-const": "promote_arguments:PromoteInputArgToConst",
+    "fold-constant": "fold_constant:FoldConstant",
+    "canonicalize-return": "canonicalize_return:CanonicalizeReturn",
+    "canonicalize-live-in": "live_in:CanonicalizeLiveIn",
+    "leverage-predicated-value": "predicated_values:LeveragePredicatedValue",
+    "transform-ctrl-to-data-flow": "ctrl_to_data_flow:TransformCtrlToDataFlow",
+    "simplify-data-flow": "simplify:SimplifyDataFlow",
+    "insert-ctrl-mov": "insert_ctrl_mov:InsertCtrlMov",
+    "insert-data-mov": "insert_data_mov:InsertDataMov",
+}

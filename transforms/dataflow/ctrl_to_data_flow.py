@@ -1,0 +1,92 @@
+"""--transform-ctrl-to-data-flow"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import Rewriter
+
+from neura.analysis.cfg import loop_forest
+from neura.analysis.memory_order import Order, memory_order
+from neura.dialects.location import locate
+from neura.dialects.neura import TOKEN, OrderOp, YieldOp, is_dataflow
+from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.dataflow.dead_code import remove_dead_ops
+from neura.transforms.dataflow.flatten import Flattener, count_back_edges
+from neura.transforms.dataflow.live_in import pass_live_ins_as_arguments, remove_unreachable_blocks
+from neura.transforms.dataflow.predicated_values import add_predicates
+from neura.transforms.dataflow.promote_arguments import promote_arguments
+
+
+def _with_token(access: Operation) -> SSAValue:
+    ordered = access.create(
+        operands=access.operands,
+        result_types=[*access.result_types, TOKEN],
+        properties=access.properties,
+        attributes=access.attributes,
+        location=access.location,
+    )
+    Rewriter.replace_op(access, ordered, ordered.results[:-1])
+    return ordered.results[-1]
+
+
+def _add_tokens(block: Block, orders: list[Order], end: Operation) -> None:
+    orders = [order for order in orders if order.first.parent and order.second.parent]
+    accesses = dict.fromkeys(access for order in orders for access in (order.first, order.second))
+    tokens = {access: _with_token(access) for access in accesses}
+    for order in orders:
+        edge = OrderOp(tokens[order.first], tokens[order.second], order.distance)
+        block.insert_op_before(locate(edge, order.second), end)
+
+
+def _replace_body(unit: Operation, graph: Block) -> Block:
+    """Puts the graph's ops in the entry block, in place of what is left of all blocks."""
+    region = unit.regions[0]
+    entry = region.blocks[0]
+    for block in list(region.blocks):
+        for op in list(block.ops):
+            block.detach_op(op).drop_all_references()
+        if block is not entry:
+            region.detach_block(block)
+    entry.add_ops([graph.detach_op(op) for op in list(graph.ops)])
+    return entry
+
+
+def to_dataflow(unit: Operation, gate_carried: bool = True) -> None:
+    if is_dataflow(unit):
+        return
+    order = remove_unreachable_blocks(unit)
+    loop_forest(unit.regions[0])  # refuses irreducible control flow
+    promote_arguments(unit)
+    add_predicates(unit)
+    orders = list(memory_order(unit))
+    if count_back_edges(order):
+        pass_live_ins_as_arguments(unit)
+    block = _replace_body(unit, Flattener(unit, order, gate_carried).run())
+    block.add_op(end := locate(YieldOp(), unit))
+    unit.attributes["dataflow_mode"] = StringAttr("predicate")
+    remove_dead_ops(unit)
+    _add_tokens(block, orders, end)
+
+
+@dataclass(frozen=True)
+class TransformCtrlToDataFlow(AcceleratedPass):
+    """Flattens any reducible control flow into one graph that fires every round.
+
+    Branches become predicates, block arguments become phis, and accesses that may conflict are
+    ordered by tokens. With `gate-carried=false`, carried values run on after their loop has ended
+    and a condition of its own guards the loop's effects, which takes the grant off each recurrence.
+
+        ^loop(%i): ...                       %r = reserve; %i = phi_start %init, %r
+        cond_br %c then %next to ^loop   ->  %g = grant_predicate %next, %c; ctrl_mov %g -> %r
+    """
+
+    name = "transform-ctrl-to-data-flow"
+
+    gate_carried: bool = True
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        to_dataflow(unit, self.gate_carried)

@@ -1,0 +1,87 @@
+"""--canonicalize-live-in"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.ir import Block, Operation, SSAValue
+
+from neura.analysis.cfg import reverse_postorder
+from neura.dialects.location import error_at
+from neura.dialects.neura import ArrayOp, BranchOp, CounterOp, LoopControlOp
+from neura.transforms.accelerated_pass import AcceleratedPass
+
+
+def remove_unreachable_blocks(unit: Operation) -> list[Block]:
+    """Returns the blocks that stay, in reverse postorder."""
+    region = unit.regions[0]
+    order = list(reverse_postorder(region))
+    reached = set(order)
+    for block in [block for block in region.blocks if block not in reached]:
+        region.detach_block(block).drop_all_references()
+    return order
+
+
+def _varying_values(order: list[Block]) -> dict[SSAValue, Block]:
+    """The values that are not the same in every round, each with the block that defines it."""
+    varying: dict[SSAValue, Block] = {}
+    for block in order:
+        if block is not order[0]:
+            varying |= dict.fromkeys(block.args, block)
+        for op in block.ops:
+            if (
+                not isinstance(op, ArrayOp)
+                or isinstance(op, CounterOp | LoopControlOp)
+                or op.definition.has_effects
+                or any(operand in varying for operand in op.operands)
+            ):
+                varying |= dict.fromkeys(op.results, block)
+    return varying
+
+
+def _live_ins(order: list[Block]) -> dict[Block, list[SSAValue]]:
+    live: dict[Block, list[SSAValue]] = {block: [] for block in order}
+    region = order[0].parent
+    assert region is not None
+    for value, home in _varying_values(order).items():
+        pending = [region.find_ancestor_block_in_region(b) for b in _blocks_using(value)]
+        while pending:
+            block = pending.pop()
+            if block is not None and block is not home and live[block][-1:] != [value]:
+                live[block].append(value)
+                pending += block.predecessors()
+    return live
+
+
+def _blocks_using(value: SSAValue) -> list[Block]:
+    return [block for use in value.uses if (block := use.operation.parent) is not None]
+
+
+def pass_live_ins_as_arguments(unit: Operation) -> None:
+    order = remove_unreachable_blocks(unit)
+    live = _live_ins(order)
+    for block in order:
+        end = block.last_op
+        for edge, target in enumerate(end.successors if end else ()):
+            if not isinstance(end, BranchOp):
+                raise error_at(end or unit, "this branch is not lowered to the Neura dialect")
+            end.set_arguments(edge, [*end.arguments(edge), *live[target]])
+        local = {value: block.insert_arg(value.type, len(block.args)) for value in live[block]}
+        for op in block.walk() if local else ():
+            op.operands = [local.get(operand, operand) for operand in op.operands]
+
+
+@dataclass(frozen=True)
+class CanonicalizeLiveIn(AcceleratedPass):
+    """Passes each value that a block uses from another block as an argument.
+
+    What depends on constants alone is the same in every round, and stays where it is.
+
+        br to ^exit; ^exit: return %x    ->    br %x to ^exit; ^exit(%a): return %a
+    """
+
+    name = "canonicalize-live-in"
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        pass_live_ins_as_arguments(unit)

@@ -1,0 +1,41 @@
+"""--assign-accelerator"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from neura.dialects.functions import callees_of, functions_of, select_function
+from neura.dialects.neura import KernelOp
+
+
+def assign_accelerator(owner: Operation) -> None:
+    """Marks the kernels under `owner`, or `owner` itself if it has none."""
+    for op in [op for op in owner.walk() if isinstance(op, KernelOp)] or [owner]:
+        op.attributes["accelerator"] = StringAttr("neura")
+
+
+@dataclass(frozen=True)
+class AssignAccelerator(ModulePass):
+    """Marks what runs on the array with `accelerator = "neura"`: a function's kernels, else itself.
+
+    It passes over `main`, and functions that another marked one calls. `function` picks one.
+    """
+
+    name = "assign-accelerator"
+
+    function: str | None = None
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.function:
+            assign_accelerator(select_function(op, self.function))
+            return
+        functions = {name: f for name, f in functions_of(op).items() if name != "main"}
+        helpers = {c for name, f in functions.items() for c in callees_of(f) if c != name}
+        for name, function in functions.items():
+            if name not in helpers:
+                assign_accelerator(function)

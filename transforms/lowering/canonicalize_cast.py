@@ -1,0 +1,78 @@
+"""--canonicalize-cast"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import IndexType, IntegerAttr, i64
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.rewriter import Rewriter
+
+from neura.dialects.neura import ArrayOp, CastOp, DataType, SextOp, ZextOp, payload_type, predicated
+from neura.dialects.semantics import signature_of
+from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.lowering.rewrite import lower_ops
+
+_INTEGER_CASTS = ("index_to_int", "int_to_index", "extsi", "extui")
+
+
+def _as_i64(source: SSAValue | Attribute) -> SSAValue | Attribute:
+    if isinstance(source, IntegerAttr) and isinstance(source.type, IndexType):
+        return IntegerAttr(source.value.data, i64)
+    return source
+
+
+def _retire_index(unit: Operation) -> None:
+    """The unit's own arguments keep their types, which are its interface."""
+    for block in unit.regions[0].blocks:
+        results = [result for op in block.ops if not op.regions for result in op.results]
+        for value in [*(block.args if block.prev_block else ()), *results]:
+            if isinstance(payload_type(value.type), IndexType) and _is_ours(value):
+                wide = predicated(i64) if isinstance(value.type, DataType) else i64
+                Rewriter.replace_value_with_new_type(value, wide)
+        for op in block.ops:
+            if isinstance(op, ArrayOp) and (new := list(map(_as_i64, op.sources))) != list(
+                op.sources
+            ):
+                op.sources = new
+
+
+def _is_ours(value: SSAValue) -> bool:
+    """Ops of other dialects insist on their types."""
+    ops = [use.operation for use in value.uses]
+    ops += [value.owner] if isinstance(value.owner, Operation) else []
+    return all(op.dialect_name() == "neura" for op in ops)
+
+
+def _plain_cast(op: CastOp) -> Operation | SSAValue:
+    (source,), result, _ = signature_of(op)
+    if source == result:
+        return op.operands[0]
+    if source.bits > result.bits:
+        return CastOp.build(op.sources, op.result_types, kind="trunc")
+    return (ZextOp if op.kind == "extui" else SextOp).build(op.sources, op.result_types)
+
+
+def _is_integer_cast(op: Operation) -> bool:
+    if not isinstance(op, CastOp) or op.kind not in _INTEGER_CASTS or not op.operands:
+        return False
+    return _is_ours(op.result)
+
+
+def canonicalize_casts(unit: Operation) -> None:
+    _retire_index(unit)
+    lower_ops(unit, lambda op: _plain_cast if _is_integer_cast(op) else None)
+
+
+@dataclass(frozen=True)
+class CanonicalizeCast(AcceleratedPass):
+    """Makes `index` i64, so that its casts vanish or become a plain `sext` or `trunc`.
+
+    %i = cast %x "int_to_index" : i64 -> index; add %i, %j    ->    add %x, %j
+    """
+
+    name = "canonicalize-cast"
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        canonicalize_casts(unit)
