@@ -7,3 +7,4 @@ MAX_TILES = 4096
 MAX_MEMORY_BYTES = 2**30
 """Of the program that the interpreter or the simulator runs."""
 MAX_PATTERN_OPS = 16
+MAX_GLOBAL_BYTES = 256 * 2**20

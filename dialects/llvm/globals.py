@@ -1,0 +1,250 @@
+"""Globals, their addresses and their initial contents."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+from xdsl.dialects.builtin import (
+    BytesAttr,
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IntegerAttr,
+    StringAttr,
+    SymbolRefAttr,
+    i8,
+    i32,
+    i64,
+)
+from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.irdl import traits_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolOpInterface
+
+from neura.dialects.llvm.aggregates import InsertValueOp, member_at
+from neura.dialects.llvm.arithmetic import ConstantOp, PoisonOp, UndefOp, ZeroOp
+from neura.dialects.llvm.base import PURE, LLVMOp, parse_colon_type, print_text, print_types
+from neura.dialects.llvm.control import ReturnOp
+from neura.dialects.llvm.functions import parse_comdat, print_comdat
+from neura.dialects.llvm.layout import bits_of, size_of
+from neura.dialects.llvm.linkage import KEYWORD_PROPERTIES, KEYWORDS, keywords_text, parse_keywords
+from neura.dialects.llvm.memory import GEPOp
+from neura.dialects.llvm.types import PTR, LLVMArrayType
+from neura.dialects.location import error_at
+from neura.support.limits import MAX_GLOBAL_BYTES
+
+
+class AddressOfOp(LLVMOp):
+    name = "llvm.mlir.addressof"
+    traits = PURE
+    operand_count = 0
+    required = {"global_name": SymbolRefAttr}
+
+    @classmethod
+    def of(cls, symbol: str) -> Self:
+        return cls.make([], PTR, {"global_name": SymbolRefAttr(symbol)})
+
+    @property
+    def symbol(self) -> str:
+        return self.get("global_name", SymbolRefAttr).root_reference.data
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        name = SymbolRefAttr(parser.parse_symbol_name())
+        entries = {"global_name": name, **parser.parse_optional_attr_dict()}
+        return cls.make([], parse_colon_type(parser), entries)
+
+    def print(self, printer: Printer) -> None:
+        print_text(printer, " ", self.properties["global_name"])
+        self.print_dictionary(printer)
+        print_types(printer, self.result_types)
+
+
+class Contents(NamedTuple):
+    """Bytes, and the pointers among them: offset -> the global pointed into, and how far."""
+
+    data: bytes
+    pointers: dict[int, tuple[str, int]]
+
+
+class GlobalOp(LLVMOp):
+    name = "llvm.mlir.global"
+    traits = traits_def(IsolatedFromAbove(), SymbolOpInterface())
+    operand_count = result_count = 0
+    region_count = 1
+    required = {"sym_name": StringAttr, "global_type": Attribute}
+    defaults = {"visibility_": IntegerAttr(0, i64)}
+    optional = (
+        *KEYWORD_PROPERTIES,
+        *("addr_space", "alignment", "comdat", "dbg_exprs", "dso_local", "section", "value"),
+    )
+
+    @property
+    def symbol(self) -> str:
+        return self.get("sym_name", StringAttr).data
+
+    @property
+    def global_type(self) -> Attribute:
+        return self.properties["global_type"]
+
+    @property
+    def is_constant(self) -> bool:
+        return "constant" in self.properties
+
+    @property
+    def is_declaration(self) -> bool:
+        return "value" not in self.properties and self.regions[0].first_block is None
+
+    def initial_bytes(self) -> Contents:
+        """What the global holds when the program starts."""
+        if self.is_declaration:
+            raise error_at(self, f"the global '{self.symbol}' is declared but has no definition")
+        size = size_of(self.global_type)
+        if size > MAX_GLOBAL_BYTES:
+            limit = f"the limit is {MAX_GLOBAL_BYTES}"
+            raise error_at(self, f"the global '{self.symbol}' has {size} bytes; {limit}")
+        image = _Image(size)
+        if "value" in self.properties:
+            image.write(self, self.properties["value"], self.global_type, 0)
+        else:
+            returned = self.regions[0].blocks[0].last_op
+            if not isinstance(returned, ReturnOp) or len(returned.operands) != 1:
+                raise error_at(self, f"the initializer of '{self.symbol}' must return its value")
+            image.evaluate(returned.operands[0], 0)
+        return Contents(bytes(image.data[:size]), image.pointers)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        entries = {"addr_space": IntegerAttr(0, i32), "linkage": KEYWORDS["external"][1]}
+        entries |= parse_keywords(parser)
+        entries["sym_name"] = parser.parse_symbol_name()
+        with parser.in_parens():
+            if (value := parser.parse_optional_attribute()) is not None:
+                entries["value"] = value
+        entries |= parse_comdat(parser) | parser.parse_optional_attr_dict()
+        if isinstance(value, StringAttr | BytesAttr):
+            entries["global_type"] = LLVMArrayType(len(_text_bytes(value)), i8)
+        if parser.parse_optional_punctuation(":"):
+            entries["global_type"] = parser.parse_type()
+        return cls.make(entries=entries, regions=[parser.parse_optional_region() or Region()])
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(keywords_text(self.properties, self.defaults) + " ")
+        printer.print_symbol_name(self.symbol)
+        value = self.properties.get("value")
+        print_text(printer, "(", "" if value is None else value, ")")
+        print_comdat(printer, self)
+        self.print_dictionary(printer, "value", "comdat", *KEYWORD_PROPERTIES)
+        if not isinstance(value, StringAttr | BytesAttr):
+            print_types(printer, [self.global_type])
+        if self.regions[0].first_block:
+            printer.print_string(" ")
+            printer.print_region(self.regions[0])
+
+
+def _text_bytes(text: StringAttr | BytesAttr) -> bytes:
+    return text.data if isinstance(text, BytesAttr) else text.data.encode()
+
+
+class _Image:
+    """The memory of one global, while its initializer is read."""
+
+    def __init__(self, size: int) -> None:
+        self.data = bytearray(size)
+        self.pointers: dict[int, tuple[str, int]] = {}
+
+    def evaluate(self, value: SSAValue, offset: int) -> None:
+        insertions = list[InsertValueOp]()
+        while isinstance(value.owner, InsertValueOp):
+            insertions.append(value.owner)
+            value = value.owner.operands[0]
+        op = value.owner
+        assert isinstance(op, Operation)
+        if isinstance(op, ConstantOp):
+            self.write(op, op.value, value.type, offset)
+        elif not isinstance(op, ZeroOp | UndefOp | PoisonOp):
+            self.pointers[offset] = _address(op)
+        for insertion in reversed(insertions):
+            distance = member_at(value.type, insertion.position)[1]
+            self.evaluate(insertion.operands[1], offset + distance)
+
+    def write(self, op: Operation, value: Attribute, type: Attribute, offset: int) -> None:
+        if isinstance(value, StringAttr | BytesAttr):
+            data = _text_bytes(value)
+        elif isinstance(value, DenseIntOrFPElementsAttr):
+            data = _packed(op, value.get_values(), value.get_element_type())
+        elif isinstance(value, IntegerAttr | FloatAttr):
+            data = _packed(op, [value.value.data], type)
+        else:
+            raise error_at(op, f"cannot initialize a global with {value}")
+        if len(data) > size_of(type):
+            raise error_at(op, f"an initializer of {len(data)} bytes does not fit {type}")
+        self.data[offset : offset + len(data)] = data
+
+
+def _packed(op: Operation, numbers: Sequence[object], type: Attribute) -> bytes:
+    size = size_of(type)
+    if code := {"f32": "f", "f64": "d"}.get(str(type)):
+        return struct.pack(f"<{len(numbers)}{code}", *numbers)
+    integers = [number for number in numbers if isinstance(number, int)]
+    if len(integers) < len(numbers):
+        raise error_at(op, f"cannot initialize a global of {type}")
+    mask = (1 << bits_of(type)) - 1
+    return b"".join((number & mask).to_bytes(size, "little") for number in integers)
+
+
+def _address(op: Operation) -> tuple[str, int]:
+    distance = 0
+    while isinstance(op, GEPOp) and isinstance(op.base.owner, Operation):
+        distance += op.offset
+        for index, stride in zip(op.indices, op.strides, strict=True):
+            if not isinstance(index.owner, ConstantOp):
+                raise error_at(op, "an address in an initializer needs constant indices")
+            distance += stride * index.owner.get("value", IntegerAttr).value.data
+        op = op.base.owner
+    if not isinstance(op, AddressOfOp):
+        raise error_at(op, f"cannot evaluate '{op.name}' in the initializer of a global")
+    return op.symbol, distance
+
+
+class ComdatOp(LLVMOp):
+    """Tells a linker which C++ definitions may be merged."""
+
+    name = "llvm.comdat"
+    traits = traits_def(NoTerminator(), SymbolOpInterface())
+    operand_count = result_count = 0
+    region_count = 1
+    required = {"sym_name": StringAttr}
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        entries = {"sym_name": parser.parse_symbol_name()}
+        return cls.make(entries=entries, regions=[parser.parse_region()])
+
+    def print(self, printer: Printer) -> None:
+        print_text(printer, " ", SymbolRefAttr(self.get("sym_name", StringAttr)), " ")
+        printer.print_region(self.regions[0])
+
+
+class ComdatSelectorOp(LLVMOp):
+    name = "llvm.comdat_selector"
+    operand_count = result_count = 0
+    required = {"sym_name": StringAttr, "comdat": IntegerAttr}
+    kinds = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        name = parser.parse_symbol_name()
+        kind = parser.parse_keyword_in(set(cls.kinds))
+        return cls.make(
+            entries={"sym_name": name, "comdat": IntegerAttr(cls.kinds.index(kind), i64)}
+        )
+
+    def print(self, printer: Printer) -> None:
+        kind = self.kinds[self.get("comdat", IntegerAttr).value.data % len(self.kinds)]
+        print_text(printer, " ", SymbolRefAttr(self.get("sym_name", StringAttr)), f" {kind}")
+
+
+OPS: list[type[LLVMOp]] = [AddressOfOp, ComdatOp, ComdatSelectorOp, GlobalOp]
