@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute
 
-from neura.dialects.neura import element_strides, value_type
+from neura.dialects.neura import element_strides, payload_type, value_type
 from neura.execution.memory import Memory, MemRef, decode, encode
 from neura.support.errors import Location, NeuraError, did_you_mean
 from neura.support.files import read_text
@@ -81,7 +81,7 @@ class Arguments:
                 if isinstance(arg, Mapping) and "view_of" not in arg:
                     self._buffers[number] = self._allocate(arg, number)
             for number, type in enumerate(types):
-                self.payloads.append(self._payload(number, type))
+                self.payloads.append(self._payload(number, payload_type(type)))
         except ArgumentError as error:
             raise ArgumentError(f"argument {number}: {error.message}", None, error.notes) from None
         except Trap as trap:
@@ -94,7 +94,7 @@ class Arguments:
         for number, (address, element, count) in self._buffers.items():
             content = self._memory.read(address, count * element.size)
             args[number] = {**args[number], "data": decode(content, element)}
-        return Outcome(list(map(self._result, results, types)), args, cycles)
+        return Outcome(list(map(self._result, results, map(payload_type, types))), args, cycles)
 
     def _result(self, payload: Payload, type: Attribute) -> Any:
         if isinstance(type, MemRefType) and (element := value_type(type.element_type)):

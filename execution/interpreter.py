@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 
-from neura.dialects.functions import select_function
+from neura.dialects.functions import Function, select_function
 from neura.dialects.location import error_at
 from neura.execution.data import Arguments, Outcome
 from neura.execution.machine import DEFAULT_MAX_STEPS, Machine
-from neura.execution.signature import argument_types, result_types
 from neura.target.arithmetic import Trap
 
 
@@ -26,11 +24,11 @@ def interpret(
     return run_function(Machine(module, max_steps), select_function(module, function), args)
 
 
-def run_function(machine: Machine, function: Operation, args: Sequence[Any]) -> Outcome:
-    arguments = Arguments(args, argument_types(function), machine.memory)
+def run_function(machine: Machine, function: Function, args: Sequence[Any]) -> Outcome:
+    arguments = Arguments(args, function.function_type.inputs.data, machine.memory)
     try:
         results = machine.call(function, arguments.payloads)
-        return arguments.outcome(results, result_types(function))
+        return arguments.outcome(results, function.function_type.outputs.data)
     except Trap as trap:
         raise error_at(function, str(trap)) from None
     except RecursionError:

@@ -13,15 +13,14 @@ from random import Random
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute
 
-from neura.dialects.functions import select_function
+from neura.dialects.functions import Function, select_function
 from neura.dialects.location import error_at
 from neura.dialects.neura import value_type
 from neura.execution.data import DATA_TYPES, Arguments
 from neura.execution.machine import Machine
 from neura.execution.memory import Loader, Memory, Storer, decode, encode, start_of
-from neura.execution.signature import argument_types
 from neura.execution.variables import element_of
 from neura.support.errors import NeuraError
 from neura.target.arithmetic import Trap, fit
@@ -80,8 +79,8 @@ def _data_type(type: ValueType) -> ValueType:
     return type.element if str(type.element) in DATA_TYPES else _BYTE
 
 
-def _sample(module: ModuleOp, function: Operation, recipe: _Recipe, random: Random) -> list[Any]:
-    machine, types = Machine(module, _MAX_STEPS), argument_types(function)
+def _sample(module: ModuleOp, function: Function, recipe: _Recipe, random: Random) -> list[Any]:
+    machine, types = Machine(module, _MAX_STEPS), function.function_type.inputs.data
     machine.memory = memory = _GrowingMemory(recipe.elements, random)
     args = [_argument(type, recipe, random) for type in types]
     payloads = Arguments(args, types, memory).payloads

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from xdsl.ir import Operation
 
 from neura.dialects import neura
+from neura.dialects.functions import Function
 from neura.dialects.location import error_at
 from neura.execution.actions import Describer, own_ops
 from neura.execution.behaviours import Launch
@@ -17,13 +18,12 @@ from neura.target.instructions.model import Value
 from neura.target.types import Payload
 
 
-def result_count(unit: Operation) -> int:
+def _result_count(unit: Operation) -> int:
     """How many values a function or kernel gives."""
     if isinstance(unit, neura.KernelOp):
         return len(unit.results)
-    from neura.execution.signature import result_types
-
-    return len(result_types(unit))
+    assert isinstance(unit, Function)
+    return len(unit.function_type.outputs)
 
 
 def compile_unit(machine: Machine, unit: Operation) -> Callee:
@@ -49,7 +49,7 @@ def compile_unit(machine: Machine, unit: Operation) -> Callee:
 
 
 def _dataflow(unit: Operation, scope: Scope, body: Runner) -> Callee:
-    launch, count = scope.launch, result_count(unit)
+    launch, count = scope.launch, _result_count(unit)
 
     def run(arguments: Sequence[Payload]) -> Sequence[Payload]:
         frame = scope.new_frame()
@@ -63,7 +63,7 @@ def _dataflow(unit: Operation, scope: Scope, body: Runner) -> Callee:
 
 
 def _plain(unit: Operation, scope: Scope, body: Runner) -> Callee:
-    launch, count = scope.launch, result_count(unit)
+    launch, count = scope.launch, _result_count(unit)
     carried = len(unit.iter_args_init) if isinstance(unit, neura.KernelOp) else 0
 
     def results(yielded: Sequence[Payload]) -> Sequence[Payload]:
@@ -91,7 +91,7 @@ def _plain(unit: Operation, scope: Scope, body: Runner) -> Callee:
 
 def _without_trips(unit: Operation, inits: Sequence[Payload]) -> Sequence[Payload]:
     """Each result is the init of the iter_arg that it would have been the next value of."""
-    if not result_count(unit):
+    if not _result_count(unit):
         return ()
     ends = [block.last_op for block in unit.regions[0].blocks]
     end = next((op for op in ends if isinstance(op, neura.YieldOp)), None)

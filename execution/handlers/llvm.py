@@ -72,13 +72,15 @@ def _address_of(op: llvm.AddressOfOp, scope: Scope) -> None:
     scope.define(op.result, scope.machine.address_of(op.symbol))
 
 
-@handles("llvm.freeze", "llvm.intr.expect", "llvm.intr.ssa.copy")
+@handles("llvm.freeze", "llvm.addrspacecast", "llvm.intr.expect", "llvm.intr.ssa.copy")
 def _identity(op: Operation, scope: Scope) -> Step | None:
     return scope.forward(op.operands[0], op.results[0])
 
 
 @handles(
     "llvm.intr.assume",
+    "llvm.intr.dbg.declare",
+    "llvm.intr.dbg.value",
     "llvm.intr.lifetime.start",
     "llvm.intr.lifetime.end",
     "llvm.intr.experimental.noalias.scope.decl",
