@@ -8,3 +8,7 @@ MAX_MEMORY_BYTES = 2**30
 """Of the program that the interpreter or the simulator runs."""
 MAX_PATTERN_OPS = 16
 MAX_GLOBAL_BYTES = 256 * 2**20
+MAX_II = 4096
+MAX_LATENCY = 256
+MAX_REGISTERS = 1000
+"""Of one tile. A register's id in a mapping is 1000 * tile + its number."""

@@ -1,0 +1,1 @@
+"""The files that describe an array: two readers and a writer."""

@@ -1,0 +1,80 @@
+"""What both forms of architecture file, and the latency file, spell alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+
+from neura.support.document import Entry, read_document
+from neura.support.errors import NeuraError
+from neura.support.limits import MAX_LATENCY, MAX_TILES
+from neura.target.fabric import Shape
+from neura.target.ops import OPS
+from neura.target.patterns import STRATEGIES, Pattern, make_pattern
+
+MAX_DIVISION_FACTOR = 1024
+
+
+def check_size(shape: Shape, where: Entry, copies: int = 1) -> None:
+    if (count := shape.columns * shape.rows * copies) > MAX_TILES:
+        raise where.error(f"an array has at most {MAX_TILES} tiles, not {count}")
+
+
+def read_strategies(entry: Entry) -> tuple[str, ...]:
+    return tuple(
+        dict.fromkeys(item.choice("fusion strategy", STRATEGIES) for item in entry.items())
+    )
+
+
+def read_pattern(entry: Entry, name: str = "") -> Pattern:
+    """`{ops, edges, name, class, latency, recurrence}`, of which only `ops` is needed."""
+    keys = entry.fields("name", "ops", "edges", "class", "latency", "recurrence")
+    ops = [item.text() for item in keys["ops"].items()]
+    edges = [_read_edge(item) for item in keys["edges"].items()] if keys["edges"] else None
+    latency = keys["latency"].integer(1, MAX_LATENCY) if keys["latency"] else None
+    name, fusion_class = keys["name"].text(name), keys["class"].text("") or None
+    recurrence = keys["recurrence"].boolean(False)
+    return located(entry, lambda: make_pattern(ops, edges, name, fusion_class, latency, recurrence))
+
+
+def located(entry: Entry, make: Callable[[], Pattern]) -> Pattern:
+    """The pattern that `make` gives, or its error placed at `entry`."""
+    try:
+        return make()
+    except NeuraError as error:
+        raise entry.error(error.message, *error.notes) from None
+
+
+def _read_edge(entry: Entry) -> tuple[int, int]:
+    ends = [item.integer(0, MAX_TILES) for item in entry.items()]
+    if len(ends) != 2:
+        raise entry.error(f"an edge is a list of 2 places among the ops, not of {len(ends)}")
+    return ends[0], ends[1]
+
+
+def read_op_name(entry: Entry, pattern_names: Collection[str]) -> str:
+    """An op of the table, a special function, a class of fused ops, or a pattern."""
+    name = entry.text().removeprefix("neura.")
+    # Mined patterns are named `a->b`, and no architecture file declares them.
+    if (
+        name in OPS
+        or name in pattern_names
+        or "->" in name
+        or name.startswith(("call-", "complex"))
+    ):
+        return name
+    raise entry.unknown("op", [*OPS, *pattern_names])
+
+
+def pattern_names(declared: Iterable[Pattern]) -> set[str]:
+    """The names of these patterns and of all built-in ones."""
+    return {pattern.name for group in (declared, *STRATEGIES.values()) for pattern in group}
+
+
+def read_latencies(entry: Entry, names: Collection[str]) -> dict[str, int]:
+    return {read_op_name(key, names): value.integer(1, MAX_LATENCY) for key, value in entry.pairs()}
+
+
+def load_latencies(path: Path, names: Collection[str]) -> dict[str, int]:
+    """Reads a `--latency-spec` file: cycles by op name, or by one of the pattern `names`."""
+    return read_latencies(read_document(path), names)

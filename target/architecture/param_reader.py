@@ -1,0 +1,178 @@
+"""Reads CGRA-Mapper's `param.json`. docs/architecture.md lists its keys."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from neura.support.document import Entry
+from neura.support.limits import MAX_II, MAX_LATENCY, MAX_REGISTERS, MAX_TILES
+from neura.target.architecture import common
+from neura.target.array import DEFAULT_CTRL_MEM_ITEMS, MULTI_CYCLE_STRATEGIES, Array
+from neura.target.fabric import LinkSpec, Point, Shape, TileSpec, make_fabric
+from neura.target.patterns import Pattern, make_pattern
+from neura.target.units import FUSED_UNITS, MEMORY_UNITS, VECTOR_UNIT, all_units, is_named_unit
+
+_KEYS = (
+    *("kernel", "row", "column", "ctrlMemConstraint", "regConstraint", "bypassConstraint"),
+    *("additionalFunc", "fusionStrategy", "fusionPattern", "vectorFactorForIdiv"),
+    *("vectorizationMode", "optLatency", "optPipelined", "multiCycleStrategy"),
+    *("heuristicMapping", "parameterizableCGRA", "tiles", "links", "isStaticElasticCGRA"),
+)
+_WITHOUT_EFFECT = (
+    *("targetFunction", "targetNested", "targetLoopsID", "doCGRAMapping", "precisionAware"),
+    *("isTrimmedDemo", "incrementalMapping", "expandableMapping", "opcodeOffset"),
+    *("testingOpcodeOffset", "supportDVFS", "DVFSAwareMapping", "DVFSIslandDim"),
+    "enablePowerGating",
+)
+_DEFAULT_REGISTERS = 8
+_CAPABILITIES = ("load", "store", "return", "div", "counter", "loop_control")
+_ALIASES = {
+    "load": ("load", "load_indexed"),
+    "store": ("store", "store_indexed"),
+    "div": ("div", "rem", "udiv", "urem"),
+    "sdiv": ("div",),
+    "srem": ("rem",),
+    "select": ("sel",),
+    "getelementptr": ("gep",),
+}
+_SUPPORTED_FUS = {
+    "Add": {"add", "fadd"},
+    "Br": {"grant"},
+    "Cmp": {"cmp"},
+    "Ld": {"load"},
+    "Logic": {"logic"},
+    "MAC": {"fmul_fadd"},
+    "Mul": {"mul", "fmul"},
+    "Phi": {"phi"},
+    "Ret": {"return"},
+    "Sel": {"sel"},
+    "Shift": {"shift"},
+    "St": {"store"},
+}
+
+
+def read_array(document: Entry) -> Array:
+    keys = document.fields(*_KEYS, *_WITHOUT_EFFECT)
+    shape = Shape(keys["column"].integer(1, MAX_TILES, 4), keys["row"].integer(1, MAX_TILES, 4))
+    common.check_size(shape, keys["row"])
+    is_custom = keys["parameterizableCGRA"].boolean(False)
+    registers = keys["regConstraint"].integer(0, MAX_REGISTERS, _DEFAULT_REGISTERS)
+    tiles = {p: TileSpec(units, registers) for p, units in _units(keys, shape, is_custom).items()}
+    if not tiles:
+        raise keys["tiles"].error("every tile is disabled")
+    ends = _links(keys["links"], shape) if is_custom and keys["links"] else shape.neighbours()
+    strategies = common.read_strategies(keys["fusionStrategy"])
+    patterns = _patterns(keys["fusionPattern"], "ctrl_flow" in strategies)
+    names = common.pattern_names(patterns)
+    bypass = keys["bypassConstraint"]
+    idle = [key for key in _WITHOUT_EFFECT if keys[key].is_on]
+    return Array(
+        shape,
+        (make_fabric(shape, tiles, dict.fromkeys(ends, LinkSpec())),),
+        ctrl_mem_items=keys["ctrlMemConstraint"].integer(1, MAX_II, DEFAULT_CTRL_MEM_ITEMS),
+        bypass_limit=bypass.integer(0, MAX_TILES) if bypass else None,
+        kernel=keys["kernel"].text("") or None,
+        latencies=_latencies(keys["optLatency"], names),
+        pipelined=frozenset(
+            op for item in keys["optPipelined"].items() for op in _ops(item, names)
+        ),
+        multi_cycle_strategy=keys["multiCycleStrategy"].choice(
+            "multi-cycle strategy", MULTI_CYCLE_STRATEGIES, "exclusive"
+        ),
+        fusion_strategies=strategies,
+        declared_patterns=patterns,
+        mined_on_member_units=False,
+        division_factor=keys["vectorFactorForIdiv"].integer(1, common.MAX_DIVISION_FACTOR, 1),
+        spatial_only=keys["isStaticElasticCGRA"].boolean(False),
+        exhaustive=not keys["heuristicMapping"].boolean(True),
+        notes=(f"switched on, but without effect here: {', '.join(idle)}",) if idle else (),
+    )
+
+
+def _point(entry: Entry, shape: Shape) -> Point:
+    """The tile that an id names. As a key it is a string."""
+    text, count = entry.text(), shape.columns * shape.rows
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) < count):
+        raise entry.error(f"a tile id is from 0 to {count - 1}, not '{text}'")
+    return int(text) % shape.columns, int(text) // shape.columns
+
+
+def _units(keys: dict[str, Entry], shape: Shape, is_custom: bool) -> dict[Point, frozenset[str]]:
+    listed: dict[str, set[Point]] = {}
+    for key, value in keys["additionalFunc"].pairs():
+        name = key.text() if is_named_unit(key.text()) else key.choice("capability", _CAPABILITIES)
+        listed[name] = {_point(item, shape) for item in value.items()}
+    mode = keys["vectorizationMode"].choice("mode", ("all", "interleaved", "none", ""), "none")
+    plain = all_units() - FUSED_UNITS - MEMORY_UNITS - {VECTOR_UNIT, *listed}
+    described = {_point(key, shape): v for key, v in keys["tiles"].pairs()} if is_custom else {}
+    found = {}
+    for x, y in shape.points():
+        units: set[str] | None = set(plain) | ({"load", "store"} - set(listed) if x == 0 else set())
+        if (x, y) in described:
+            units = _custom_units(described[x, y], plain)
+        if units is None:
+            continue
+        units |= {name for name, points in listed.items() if (x, y) in points}
+        if mode == "all" or (mode == "interleaved" and (x + y) % 2 == 0):
+            units.add(VECTOR_UNIT)
+        if {"load", "store"} <= units:
+            units = units - {"load", "store"} | MEMORY_UNITS
+        found[x, y] = frozenset(units)
+    return found
+
+
+def _custom_units(entry: Entry, plain: frozenset[str]) -> set[str] | None:
+    """The units of an entry of `tiles`; None if it is disabled."""
+    keys = entry.fields("disabled", "supportAllFUs", "accessMem", "supportedFUs")
+    if keys["disabled"].boolean(False):
+        return None
+    units = set(plain)
+    if not keys["supportAllFUs"].boolean(not keys["supportedFUs"]):
+        units = units.difference(*_SUPPORTED_FUS.values())
+        for item in keys["supportedFUs"].items():
+            units |= _SUPPORTED_FUS[item.choice("unit", _SUPPORTED_FUS)]
+    elif keys["accessMem"].is_on:
+        units |= {"load", "store"}
+    if not keys["accessMem"].boolean(True):
+        return units - {"load", "store"}
+    return (
+        units | {"load", "store"} if keys["accessMem"] and not units & {"load", "store"} else units
+    )
+
+
+def _links(section: Entry, shape: Shape) -> list[tuple[Point, Point]]:
+    ends = []
+    for entry in section.items():
+        keys = entry.fields("srcTile", "dstTile", "disabled")
+        source, target = _point(keys["srcTile"], shape), _point(keys["dstTile"], shape)
+        if source == target:
+            raise entry.error(
+                f"a link joins two tiles, not tile {keys['srcTile'].text()} to itself"
+            )
+        if not keys["disabled"].boolean(False):
+            ends.append((source, target))
+    return ends
+
+
+def _patterns(section: Entry, with_recurrences: bool) -> tuple[Pattern, ...]:
+    """A list of opcodes is a recurrence of class Ctrl; a map is a pattern as in the YAML."""
+    patterns = []
+    for _, entry in section.pairs():
+        if not entry.is_list:
+            patterns.append(common.read_pattern(entry, entry.name))
+        elif with_recurrences:
+            ops = [item.text() for item in entry.items()]
+            make = partial(make_pattern, ops, fusion_class="Ctrl", recurrence=True)
+            patterns.append(common.located(entry, make))
+    return tuple(patterns)
+
+
+def _ops(entry: Entry, names: set[str]) -> tuple[str, ...]:
+    return _ALIASES.get(entry.text()) or (common.read_op_name(entry, names),)
+
+
+def _latencies(section: Entry, names: set[str]) -> tuple[tuple[str, int], ...]:
+    """An op's own key wins over one that covers several ops."""
+    pairs = [(_ops(key, names), value.integer(1, MAX_LATENCY)) for key, value in section.pairs()]
+    pairs.sort(key=lambda pair: -len(pair[0]))
+    return tuple(sorted({op: cycles for ops, cycles in pairs for op in ops}.items()))

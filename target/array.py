@@ -1,0 +1,213 @@
+"""The array that kernels are mapped to: one model, whichever file described it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from neura.target.fabric import (
+    Fabric,
+    Link,
+    LinkSpec,
+    Point,
+    Shape,
+    Tile,
+    TileSpec,
+    make_fabric,
+    specs_of,
+)
+from neura.target.ops import OPS
+from neura.target.patterns import STRATEGIES, Pattern
+from neura.target.units import VECTOR_UNIT, all_units, provides
+
+DEFAULT_REGISTERS = 64
+DEFAULT_CTRL_MEM_ITEMS = 20
+MULTI_CYCLE_STRATEGIES = ("exclusive", "inclusive", "distributed")
+
+
+class Bridge(NamedTuple):
+    """A link between tiles of two CGRAs. With no `spec`, one that the topology must not make."""
+
+    source_cgra: Point
+    source: Point
+    target_cgra: Point
+    target: Point
+    spec: LinkSpec | None
+
+
+@dataclass(frozen=True)
+class Array:
+    """A grid of CGRAs. Its tiles and links are those of the CGRA at (0, 0)."""
+
+    shape: Shape
+    fabrics: tuple[Fabric, ...]
+    """One for each CGRA, row by row."""
+    grid: Shape = Shape(1, 1)  # noqa: RUF009 (a tuple)
+    bridges: tuple[Bridge, ...] = ()
+    link_defaults: LinkSpec = LinkSpec()  # noqa: RUF009 (a tuple)
+    ctrl_mem_items: int = DEFAULT_CTRL_MEM_ITEMS
+    """The largest II."""
+    bypass_limit: int | None = None
+    """How many links a tile may feed straight from its incoming links in one cycle."""
+    kernel: str | None = None
+    """The function to compile."""
+    latencies: tuple[tuple[str, int], ...] = ()
+    """Cycles by op name or pattern name, sorted."""
+    pipelined: frozenset[str] = frozenset()
+    multi_cycle_strategy: str = "exclusive"
+    fusion_strategies: tuple[str, ...] = ()
+    declared_patterns: tuple[Pattern, ...] = ()
+    mined_on_member_units: bool = True
+    """Whether, if no tile has a `complex` unit, a mined op runs where all its members can."""
+    division_factor: int = 1
+    """The parts that a vector division splits into."""
+    spatial_only: bool = False
+    exhaustive: bool = False
+    """Whether the file asks for the exhaustive search."""
+    file: str = field(default="", compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What the user should hear once about the file."""
+
+    @property
+    def columns(self) -> int:
+        return self.shape.columns
+
+    @property
+    def rows(self) -> int:
+        return self.shape.rows
+
+    @property
+    def tiles(self) -> tuple[Tile, ...]:
+        return self.fabrics[0].tiles
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        """Indexed by id."""
+        return self.fabrics[0].links
+
+    @cached_property
+    def tile_by_id(self) -> dict[int, Tile]:
+        return {tile.id: tile for tile in self.tiles}
+
+    def tile_at(self, x: int, y: int) -> Tile | None:
+        return self.tile_by_id.get(y * self.columns + x) if 0 <= x < self.columns else None
+
+    @cached_property
+    def units(self) -> frozenset[str]:
+        """The units that at least one tile has."""
+        return frozenset().union(*(tile.units for tile in self.tiles))
+
+    @cached_property
+    def patterns(self) -> tuple[Pattern, ...]:
+        """What may be fused: the user's own patterns, then those of the strategies."""
+        built_in = (pattern for name in self.fusion_strategies for pattern in STRATEGIES[name])
+        return tuple(dict.fromkeys([*self.declared_patterns, *built_in]))
+
+    @cached_property
+    def _tiles_for(self) -> dict[tuple[str, tuple[str, ...]], frozenset[int]]:
+        return {}
+
+    def tiles_for(
+        self, op_name: str, units: Iterable[str] | None = None, vector: bool = False
+    ) -> frozenset[int]:
+        """The ids of the tiles that run an op. `units` replaces those of its row in the table."""
+        name = op_name.removeprefix("neura.")
+        needed = (*(OPS[name].units if units is None else units), *[VECTOR_UNIT] * vector)
+        if (name, needed) not in self._tiles_for:
+            found = frozenset(t.id for t in self.tiles if provides(t.units, name, needed))
+            self._tiles_for[name, needed] = found
+        return self._tiles_for[name, needed]
+
+    def supports(
+        self, op_name: str, units: Iterable[str] | None = None, vector: bool = False
+    ) -> bool:
+        """Whether some tile runs the op."""
+        return bool(self.tiles_for(op_name, units, vector))
+
+    def latency_of(self, name: str) -> int | None:
+        """The cycles that the file gives an op or a pattern, if it names it."""
+        return next((cycles for key, cycles in self.latencies if key == name), None)
+
+    def restricted(self, points: Collection[Point]) -> Array:
+        """One CGRA with only the tiles at `points`. Its links are numbered anew."""
+        tiles, links = specs_of(self.fabrics[0])
+        kept = {point: spec for point, spec in tiles.items() if point in points}
+        return self._single(self.shape, make_fabric(self.shape, kept, links))
+
+    def joined(self, cgras: Collection[Point]) -> Array:
+        """The CGRAs at these places of the grid as one array, whose origin is their corner.
+
+        Tiles that face each other across a border are linked as they would be within a CGRA.
+        """
+        left, bottom = min(x for x, _ in cgras), min(y for _, y in cgras)
+        width, height = max(x for x, _ in cgras) - left + 1, max(y for _, y in cgras) - bottom + 1
+
+        def moved(cgra: Point, tile: Point) -> Point:
+            return (cgra[0] - left) * self.columns + tile[0], (cgra[1] - bottom) * self.rows + tile[
+                1
+            ]
+
+        if len(cgras) == 1:
+            return self._single(self.shape, self.fabrics[bottom * self.grid.columns + left])
+        topology = "king_mesh" if self.shape.topology == "king_mesh" else "mesh"
+        shape = Shape(width * self.columns, height * self.rows, topology)
+        tiles: dict[Point, TileSpec] = {}
+        links: dict[tuple[Point, Point], LinkSpec] = {}
+        owner: dict[Point, Point] = {}
+        for cgra in cgras:
+            own_tiles, own_links = specs_of(self.fabrics[cgra[1] * self.grid.columns + cgra[0]])
+            tiles |= {moved(cgra, point): spec for point, spec in own_tiles.items()}
+            owner |= {moved(cgra, point): cgra for point in own_tiles}
+            links |= {(moved(cgra, a), moved(cgra, b)): spec for (a, b), spec in own_links.items()}
+        adjacent = set(self.grid.neighbours())
+        for a, b in shape.neighbours():
+            if (owner.get(a), owner.get(b)) in adjacent:
+                links[a, b] = self.link_defaults
+        for bridge in self.bridges:
+            ends = (
+                moved(bridge.source_cgra, bridge.source),
+                moved(bridge.target_cgra, bridge.target),
+            )
+            links.pop(ends, None)
+            if bridge.spec:
+                links[ends] = bridge.spec
+        return self._single(shape, make_fabric(shape, tiles, links))
+
+    def _single(self, shape: Shape, fabric: Fabric) -> Array:
+        return replace(self, shape=shape, fabrics=(fabric,), grid=Shape(1, 1), bridges=())
+
+    def to_yaml(self) -> str:
+        """An architecture file that reads back to an equal array."""
+        from neura.target.architecture.writer import to_yaml
+
+        return to_yaml(self)
+
+
+def uniform_array(columns: int = 4, rows: int = 4, topology: str = "mesh") -> Array:
+    """An array whose tiles all have the default units and registers."""
+    shape, tile = Shape(columns, rows, topology), TileSpec(all_units(), DEFAULT_REGISTERS)
+    tiles = dict.fromkeys(filter(shape.is_linked, shape.points()), tile)
+    return Array(shape, (make_fabric(shape, tiles, dict.fromkeys(shape.neighbours(), LinkSpec())),))
+
+
+def load_array(path: Path | None = None) -> Array:
+    """Reads an architecture file, or a `.json` file in CGRA-Mapper's form. None gives 4 x 4."""
+    if path is None:
+        return uniform_array()
+    from neura.support.files import read_text
+
+    return parse_array(read_text(path), str(path))
+
+
+def parse_array(text: str, file: str = "architecture.yaml") -> Array:
+    """As `load_array`, from the text of the file."""
+    from neura.support.document import parse_document
+
+    if file.lower().endswith(".json"):
+        from neura.target.architecture.param_reader import read_array
+    else:
+        from neura.target.architecture.yaml_reader import read_array
+    return replace(read_array(parse_document(text, file)), file=file)
