@@ -44,6 +44,7 @@ _RECIPES = [
     _Recipe(range(9, 17), range(8)),
     _Recipe(range(9, 17), range(1, 8)),
     _Recipe([8], range(1, 8)),
+    _Recipe([8], range(1, 8), size=64),
     _Recipe(range(2, 5), range(1, 4)),
     _Recipe([2], [0, 1]),
     _Recipe([1], [1]),

@@ -12,3 +12,4 @@ MAX_II = 4096
 MAX_LATENCY = 256
 MAX_REGISTERS = 1000
 """Of one tile. A register's id in a mapping is 1000 * tile + its number."""
+MAX_TRACE_CHANGES = 20_000_000

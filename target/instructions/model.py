@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from neura.support.errors import Location
 from neura.target.ops import OPS
 from neura.target.types import Payload, ValueType
 
@@ -117,6 +118,8 @@ class Instruction:
     action: Action
     destinations: tuple[Destination, ...] = ()
     latency: int = 1
+    location: Location | None = field(default=None, compare=False)
+    """Its place in an instruction file, or that of its op in the source."""
 
     @property
     def last_step(self) -> int:

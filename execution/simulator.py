@@ -1,0 +1,160 @@
+"""Runs instruction files cycle by cycle, under the host program that launches them.
+
+Cycles are each launch from its first instruction to its last, II for loading a configuration other
+than the current one, and 1 for each op that the host runs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp
+
+from neura.dialects.functions import select_function
+from neura.dialects.neura import LaunchOp
+from neura.execution.behaviours import Launch
+from neura.execution.circuit import Circuit
+from neura.execution.data import Outcome
+from neura.execution.interpreter import run_function
+from neura.execution.machine import Machine
+from neura.support.errors import NeuraError
+from neura.target.arithmetic import Trap, fit
+from neura.target.instructions.model import MOVES, Constant, Instruction
+from neura.target.instructions.wiring import Wiring
+from neura.target.types import Payload, ValueType
+
+if TYPE_CHECKING:
+    from neura.execution.trace import Trace
+
+DEFAULT_MAX_CYCLES = 50_000_000
+
+
+class Span(NamedTuple):
+    """The cycles from `start` up to `end` that a launch or a task took on one CGRA."""
+
+    name: str
+    cgra: int
+    start: int
+    end: int
+
+
+class Simulation(Machine):
+    """The host, whose clock counts cycles, together with the arrays that it launches kernels on."""
+
+    def __init__(
+        self,
+        host: ModuleOp,
+        kernels: Mapping[str, Wiring],
+        max_cycles: int = DEFAULT_MAX_CYCLES,
+        trace: Trace | None = None,
+    ) -> None:
+        super().__init__(host, max_cycles)
+        self.trace = trace
+        self.cgra = 0
+        """The CGRA that takes the next launch. Each has a configuration of its own loaded."""
+        self.timeline: list[Span] = []
+        """What `record` was told."""
+        self.firings = 0
+        """The instructions that have fired, moves included."""
+        self._host, self._wirings = host, kernels
+        self._kernels: dict[str, _Kernel] = {}
+        self._loaded: dict[int, str] = {}
+
+    def run(self, args: Sequence[Any], function: str | None = None) -> Outcome:
+        """Calls a function of the host program on `args`, which are as in an input file."""
+        outcome = run_function(self, select_function(self._host, function), args)
+        return replace(outcome, cycles=self.clock)
+
+    def record(self, name: str, start: int, end: int) -> None:
+        """Notes that a task took these cycles on the current CGRA."""
+        self.timeline.append(Span(name, self.cgra, start, end))
+
+    def overrun(self) -> Trap:
+        return Trap(f"the run is past its limit of {self.limit} cycles")
+
+    def launch(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
+        name = op.kernel
+        if name not in self._wirings:
+            raise Trap(f"there is no instruction file for the kernel '{name}'")
+        if name not in self._kernels:
+            self._kernels[name] = _Kernel(name, self._wirings[name], self)
+        if self._loaded.get(self.cgra) != name:
+            self._loaded[self.cgra] = name
+            self.clock += self._wirings[name].config.ii
+        return self._kernels[name].run(arguments, len(op.results))
+
+
+class _Kernel:
+    """One configuration, ready to be launched any number of times."""
+
+    def __init__(self, name: str, wiring: Wiring, machine: Simulation) -> None:
+        self._name, self._wiring, self._machine = name, wiring, machine
+        self._config = wiring.config
+        self._launch = Launch(machine, (each.action for each in self._config.instructions))
+        self._circuit = Circuit(wiring, self._launch)
+        self._lead = self._config.first_step - self._circuit.origin
+        """The cycles of lap 0 that lie before the first instruction, and so are not counted."""
+
+    def run(self, arguments: Sequence[Payload], result_count: int) -> Sequence[Payload]:
+        machine, launch, circuit, ii = self._machine, self._launch, self._circuit, self._config.ii
+        zero = machine.clock - self._lead
+        launch.start(arguments)
+        laps = circuit.laps([self._constant(*constant) for constant in circuit.constants])
+        if machine.trace:
+            laps = machine.trace.watch(laps, self._wiring, machine.cgra, zero, circuit.origin)
+        depth, allowed = circuit.depth, (machine.limit - zero) // ii
+        settled = depth + launch.rounds.count
+        lap, unchanged, previous = 0, 0, None
+        while lap < allowed:
+            try:
+                results = next(laps)
+            except NeuraError:
+                raise
+            except Exception as error:  # a trap, or arithmetic on what a corrupt file describes
+                raise self._fault(error, zero + lap * ii) from None
+            lap += 1
+            if launch.last_round is not None:
+                if lap > launch.last_round + depth:
+                    machine.clock = zero + lap * ii
+                    machine.firings += lap * len(self._config.instructions)
+                    return launch.results(result_count)
+            elif lap > settled:
+                # Once no result changes for as long as any is under way, none ever will.
+                unchanged, previous = unchanged + 1 if results == previous else 0, results
+                if unchanged > circuit.longest_delay + 2:
+                    raise Trap(
+                        f"the kernel '{self._name}' never returns: "
+                        f"no value in it changes after cycle {zero + lap * ii}"
+                    )
+        raise self._overrun(zero)
+
+    def _constant(self, operand: Constant, type: ValueType, user: Instruction) -> Payload:
+        try:
+            return fit(self._launch.constant(operand), type)
+        except (Trap, TypeError) as error:
+            cause = error if isinstance(error, Trap) else f"an argument is not of type {type}"
+            raise self._error(user, self._machine.clock, cause) from None
+
+    def _error(self, instruction: Instruction, cycle: int, cause: object) -> NeuraError:
+        return NeuraError(f"{instruction} in cycle {cycle}: {cause}", instruction.location)
+
+    def _fault(self, error: Exception, lap_start: int) -> Exception:
+        if (instruction := self._circuit.culprit(error)) is None:
+            return error
+        slot = (instruction.time_step - self._circuit.origin) % self._config.ii
+        cause = error if isinstance(error, Trap) else f"its sources do not suit it ({error})"
+        return self._error(instruction, lap_start + slot, cause)
+
+    def _overrun(self, zero: int) -> NeuraError:
+        """Names the first op that would fire at the limit or after it."""
+        limit, ii = max(self._machine.limit, self._machine.clock), self._config.ii
+
+        def next_firing(instruction: Instruction) -> int:
+            first = zero + instruction.time_step - self._circuit.origin
+            return max(first, limit + (first - limit) % ii)
+
+        ops = (each for each in self._config.instructions if each.action.name not in MOVES)
+        late = min(ops, key=next_firing)
+        return self._error(late, next_firing(late), self._machine.overrun())

@@ -1,0 +1,124 @@
+"""Records a simulation as a VCD waveform, with one time unit for each cycle.
+
+Each tile has a signal `op`, the id of the instruction that starts on its unit, and one for each
+register and incoming link in use. A value shows from the cycle in which it can be read. A false
+value is `x`, and a float shows its bits.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from neura.execution.memory import encode
+from neura.support.errors import NeuraError
+from neura.support.limits import MAX_TRACE_CHANGES
+from neura.target.instructions.model import MOVES
+from neura.target.instructions.wiring import Wiring
+from neura.target.types import I64, Payload, ValueType
+
+
+class _Signal(NamedTuple):
+    cgra: int
+    x: int
+    y: int
+    name: str
+
+
+class _Probe(NamedTuple):
+    """A signal that one instruction sets in every lap from `first_lap` on."""
+
+    signal: _Signal
+    delay: int
+    """From the start of the lap in which the instruction fires."""
+    first_lap: int
+    position: int | None
+    """Among the lap's results; None for the signal `op`, which shows `id`."""
+    id: int
+    type: ValueType
+    lasts: bool
+
+
+class Trace:
+    """Give one to a `Simulation`, and call `to_vcd` when it has run or failed."""
+
+    def __init__(self) -> None:
+        self._changes: dict[int, dict[_Signal, str]] = defaultdict(dict)
+        self._widths: dict[_Signal, int] = {}
+        self._count = 0
+
+    def watch(
+        self, laps: Iterator[Sequence[Payload]], wiring: Wiring, cgra: int, zero: int, origin: int
+    ) -> Iterator[tuple[Payload, ...]]:
+        """Passes on the laps of a launch whose lap 0, at time step `origin`, is at cycle `zero`."""
+        probes = list(_probes(wiring, cgra, origin))
+        for probe in probes:
+            self._widths[probe.signal] = max(self._widths.get(probe.signal, 1), probe.type.size * 8)
+            if probe.lasts:  # a launch starts with every register false
+                self._changes[zero + wiring.config.first_step - origin][probe.signal] = "x"
+        for lap, results in enumerate(laps):
+            self._count += len(probes)
+            if self._count > MAX_TRACE_CHANGES:
+                raise NeuraError(
+                    f"the trace is longer than the limit of {MAX_TRACE_CHANGES} values"
+                )
+            for probe in probes:
+                if lap >= probe.first_lap:
+                    self._set(probe, zero + lap * wiring.config.ii + probe.delay, results)
+            yield tuple(results)
+
+    def _set(self, probe: _Probe, cycle: int, results: Sequence[Payload]) -> None:
+        payload = probe.id if probe.position is None else results[probe.position]
+        bits = "x"
+        if payload is not None:
+            bits = f"{int.from_bytes(encode([payload], probe.type), 'little'):b}"
+        self._changes[cycle][probe.signal] = bits
+        if not probe.lasts:
+            self._changes[cycle + 1].setdefault(probe.signal, "x")
+
+    def to_vcd(self) -> str:
+        codes = {signal: f"s{k}" for k, signal in enumerate(sorted(self._widths))}
+        lines = ["$timescale 1 ns $end"]
+        for cgra, signals in groupby(codes, lambda signal: signal.cgra):
+            lines.append(f"$scope module cgra_{cgra} $end")
+            for (x, y), own in groupby(signals, lambda signal: (signal.x, signal.y)):
+                lines.append(f"$scope module tile_{x}_{y} $end")
+                lines += [f"$var wire {self._widths[s]} {codes[s]} {s.name} $end" for s in own]
+                lines.append("$upscope $end")
+            lines.append("$upscope $end")
+        lines += ["$enddefinitions $end", "#0", "$dumpvars"]
+        lines += [*(f"bx {code}" for code in codes.values()), "$end"]
+        now = dict.fromkeys(codes, "x")
+        for cycle, values in sorted(self._changes.items()):
+            if changed := [(s, bits) for s, bits in values.items() if now[s] != bits]:
+                lines += [f"#{cycle}", *(f"b{bits} {codes[s]}" for s, bits in changed)]
+                now.update(changed)
+        return "\n".join(lines) + "\n"
+
+
+def _probes(wiring: Wiring, cgra: int, origin: int) -> Iterator[_Probe]:
+    config = wiring.config
+    actions = [instruction.action for instruction in config.instructions]
+    counts = (1 if action.name in MOVES else len(action.result_types) for action in actions)
+    positions = list(accumulate(counts, initial=0))
+    for instruction in config.instructions:
+        if instruction.action.name not in MOVES:
+            lap, slot = divmod(instruction.time_step - origin, config.ii)
+            signal = _Signal(cgra, instruction.x, instruction.y, "op")
+            yield _Probe(signal, slot, lap, None, instruction.id, I64, False)
+    for write in wiring.writes:
+        lap = (config.instructions[write.writer].time_step - origin) // config.ii
+        y, x = divmod(write.cell.tile, config.columns)
+        is_register = write.cell.slot is None
+        name = write.cell.port.replace("$", "r") if is_register else f"from_{write.cell.port}"
+        yield _Probe(
+            _Signal(cgra, x, y, name),
+            write.step + 1 - origin - lap * config.ii,
+            lap,
+            positions[write.writer] + write.result,
+            0,
+            wiring.type_of(write) or I64,
+            is_register,
+        )
