@@ -1,0 +1,1 @@
+"""Turns mapped graphs into instruction files."""
