@@ -131,12 +131,6 @@ class Array:
         """The cycles that the file gives an op or a pattern, if it names it."""
         return next((cycles for key, cycles in self.latencies if key == name), None)
 
-    def restricted(self, points: Collection[Point]) -> Array:
-        """One CGRA with only the tiles at `points`. Its links are numbered anew."""
-        tiles, links = specs_of(self.fabrics[0])
-        kept = {point: spec for point, spec in tiles.items() if point in points}
-        return self._single(self.shape, make_fabric(self.shape, kept, links))
-
     def joined(self, cgras: Collection[Point]) -> Array:
         """The CGRAs at these places of the grid as one array, whose origin is their corner.
 

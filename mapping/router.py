@@ -1,0 +1,214 @@
+"""Routes each value as one tree over (tile, step), by the prices of the resources."""
+
+from __future__ import annotations
+
+from heapq import heapify, heappop, heappush
+from typing import TypeAlias
+
+from neura.mapping.problem import Problem
+from neura.mapping.resources import FORBIDDEN, LINK_COST, Resources
+
+HELD, ROOT = -1, -2
+"""How a value came to a stop, if not over a link: out of a register, or from its op."""
+
+Path: TypeAlias = list[tuple[int, int, int]]
+"""New stops of a tree, first to last, each as (stop, the stop before, link or HELD)."""
+
+_GREED = 1.15
+"""Overrates the way still to go, which makes the search head straight for the goal."""
+
+
+class Branch:
+    """How a value reaches one stop: a tile and a step in which it can be read or sent on."""
+
+    __slots__ = ("holds", "parent", "taken", "users", "via")
+
+    def __init__(self, parent: int, via: int, taken: tuple[int, ...]) -> None:
+        self.parent, self.via, self.taken = parent, via, taken
+        self.users = 0
+        """The edges that end here, and the branches that start here."""
+        self.holds: list[int] = []
+        """For how many steps each reader needs the register that is written here."""
+
+
+class Router:
+    """The routes of one mapping in the making. A stop is the number `step * tiles + tile`."""
+
+    def __init__(self, problem: Problem, resources: Resources) -> None:
+        self.problem, self.resources = problem, resources
+        self.trees: list[dict[int, Branch]] = [{} for _ in problem.nets]
+        self.ends: list[int | None] = [None] * len(problem.graph.edges)
+        """The stop at which each routed edge ends."""
+        self.users: list[list[int]] = [[] for _ in resources.room]
+        """The nets on each resource."""
+        self.work = 0
+        """The stops that searches have expanded so far."""
+        self._count = len(problem.tiles)
+        self._wires = [
+            [(link, tile, latency, resources.link[link]) for link, tile, latency in wires]
+            for wires in problem.leaving
+        ]
+        pools = zip(resources.write, resources.read, resources.register, strict=True)
+        cheapest = [(resources.base[w[0]] * 2, resources.base[r[0]]) for w, _, r in pools]
+        self._hold_cost, self._step_cost = map(min, zip(*cheapest, strict=True))
+
+    def connect(self, edge: int, start: int, goal: int, limit: float = FORBIDDEN) -> float | None:
+        """Routes an edge from the stop of its source to `goal`, if that costs less than `limit`."""
+        net = self.problem.net_of[edge]
+        tree = self.trees[net]
+        if not tree:
+            tree[start] = Branch(start, ROOT, ())
+        cost, path = (0.0, []) if goal in tree else self._search(tree, goal, limit)
+        if cost >= limit:
+            if not tree[start].users:
+                tree.clear()
+            return None
+        for stop, parent, via in path:
+            self._grow(net, stop, parent, via)
+        tree[goal].users += 1
+        self.ends[edge] = goal
+        return cost
+
+    def disconnect(self, edge: int) -> None:
+        """Frees what only this edge uses. An edge with no route is left alone."""
+        if (stop := self.ends[edge]) is None:
+            return
+        self.ends[edge] = None
+        net = self.problem.net_of[edge]
+        tree, release, users = self.trees[net], self.resources.release, self.users
+        branch = tree[stop]
+        branch.users -= 1
+        while not branch.users:
+            del tree[stop]
+            if branch.via == ROOT:
+                return
+            parent, taken = tree[branch.parent], branch.taken
+            if branch.via == HELD:
+                steps = (stop - branch.parent) // self._count
+                parent.holds.remove(steps)
+                taken += self._hold(branch.parent, max(parent.holds, default=0), steps)
+            for resource in taken:
+                release(resource)
+                users[resource].remove(net)
+            stop, branch = branch.parent, parent
+            branch.users -= 1
+
+    def _hold(self, stop: int, had: int, steps: int) -> tuple[int, ...]:
+        """What it takes to keep a register written at `stop` for `steps` rather than `had`."""
+        time, tile = divmod(stop, self._count)
+        resources, ii = self.resources, self.resources.ii
+        slots = resources.register[tile]
+        kept = tuple([slots[step % ii] for step in range(time + had, time + steps)])
+        return kept if had else (resources.write[tile][time % ii], *kept)
+
+    def _grow(self, net: int, stop: int, before: int, via: int) -> None:
+        resources, parent = self.resources, self.trees[net][before]
+        time, tile = divmod(before, self._count)
+        taken: tuple[int, ...]
+        if via == HELD:
+            steps = (stop - before) // self._count
+            taken = (resources.read[tile][(time + steps) % resources.ii],)
+            wanted = taken + self._hold(before, max(parent.holds, default=0), steps)
+            parent.holds.append(steps)
+        else:
+            taken = (resources.link[via][time % resources.ii],)
+            if resources.bypass and parent.via >= 0:
+                taken += (resources.bypass[tile][time % resources.ii],)
+            wanted = taken
+        for resource in wanted:
+            resources.take(resource)
+            self.users[resource].append(net)
+        parent.users += 1
+        self.trees[net][stop] = Branch(before, via, taken)
+
+    def uses(self, edge: int, resource: int) -> bool:
+        """Whether an edge's route passes through a resource."""
+        if (stop := self.ends[edge]) is None:
+            return False
+        tree = self.trees[self.problem.net_of[edge]]
+        while (branch := tree[stop]).via != ROOT:
+            if resource in branch.taken:
+                return True
+            steps = (stop - branch.parent) // self._count
+            if branch.via == HELD and resource in self._hold(branch.parent, 0, steps):
+                return True
+            stop = branch.parent
+        return False
+
+    def _search(self, tree: dict[int, Branch], goal: int, limit: float) -> tuple[float, Path]:
+        """A* from all stops of the tree. This is the mapper's inner loop, hence in one piece."""
+        resources, count, wires = self.resources, self._count, self._wires
+        ii, price, room, bypass = resources.ii, resources.price, resources.room, resources.bypass
+        penalty, end = resources.penalty, goal // count
+        hops = self.problem.hops_to[goal % count]
+        hop_cost, hold_cost, step_cost = LINK_COST * _GREED, self._hold_cost, self._step_cost
+        best = dict.fromkeys(tree, 0.0)
+        came: dict[int, tuple[int, int]] = {}
+        # The last field lists what the path itself takes, for when it meets its own slots again.
+        heap: list[tuple[float, int, float, int, tuple[int, ...]]] = [
+            (hops[stop % count] * hop_cost, -stop, 0.0, branch.via, ())
+            for stop, branch in tree.items()
+            if hops[stop % count] <= end - stop // count
+        ]
+        heapify(heap)
+        while heap:
+            _, stop, cost, via, own = heappop(heap)
+            stop = -stop
+            if stop == goal:
+                break
+            if cost > best[stop]:
+                continue
+            self.work += 1
+            time, tile = divmod(stop, count)
+            left, slot = end - time, time % ii
+            wraps = left > ii or bool(own) or self.problem.spatial_only
+            sent = cost + price[bypass[tile][slot]] if bypass and via >= 0 else cost
+            for link, other, latency, slots in wires[tile]:
+                if (slack := left - latency - hops[other]) < 0:
+                    continue
+                resource = slots[slot]
+                total = sent + price[resource]
+                if resource in own:
+                    total += penalty + resources.history[resource]
+                after = stop + latency * count + other - tile
+                guess = total + hops[other] * hop_cost + (slack and hold_cost + slack * step_cost)
+                if guess < limit and total < best.get(after, FORBIDDEN):
+                    best[after], came[after] = total, (stop, link)
+                    heappush(heap, (guess, -after, total, link, (*own, resource) if wraps else ()))
+            if (slack := left - hops[tile]) <= 0:
+                continue
+            had = max(tree[stop].holds, default=0) if stop in tree else 0
+            write, reads, registers = (
+                resources.write[tile][slot],
+                resources.read[tile],
+                resources.register[tile],
+            )
+            held, ahead, after = cost, hops[tile] * hop_cost, stop
+            if not had:
+                held += price[write]
+                if own and 0 < room[write] <= own.count(write):
+                    held += penalty + resources.history[write]
+            for step in range(min(slack, ii)):
+                if step >= had:
+                    held += price[registers[(slot + step) % ii]]
+                if held + ahead >= limit:
+                    break
+                after += count
+                slack -= 1
+                read = reads[(slot + step + 1) % ii]
+                total = held + price[read]
+                if own and 0 < room[read] <= own.count(read):
+                    total += penalty + resources.history[read]
+                guess = total + ahead + (slack and (0 if ahead else hold_cost) + slack * step_cost)
+                if guess < limit and total < best.get(after, FORBIDDEN):
+                    best[after], came[after] = total, (stop, HELD)
+                    heappush(
+                        heap, (guess, -after, total, HELD, (*own, write, read) if wraps else ())
+                    )
+        else:
+            return FORBIDDEN, []
+        path = []
+        while stop in came:
+            path.append((stop, *came[stop]))
+            stop = came[stop][0]
+        return best[goal], path[::-1]
