@@ -217,7 +217,7 @@ class Scope:
                 try:
                     for step in steps:
                         target = step(frame)
-                except (Trap, TypeError) as error:
+                except (Trap, TypeError, AttributeError) as error:
                     raise self._located(error, ops[step], frame) from None
                 if outputs:
                     return outputs(frame)

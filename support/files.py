@@ -37,3 +37,12 @@ def write_text(path: Path, text: str) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise NeuraError(f"cannot write the file: {error.strerror}", Location(str(path))) from None
+
+
+def make_folder(path: Path) -> Path:
+    """Makes the folder, and those above it, if need be."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise NeuraError(f"cannot make the folder: {error.strerror}", Location(str(path))) from None
+    return path

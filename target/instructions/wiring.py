@@ -42,7 +42,7 @@ class Wiring:
     """`reads[n][k]` is the cell behind source k of instruction n, or None for a constant."""
 
     def __init__(self, config: Configuration, array: Array) -> None:
-        self.config, self._array = config, array
+        self.config, self.array = config, array
         self._outgoing = {(link.source, link.direction): link for link in array.links}
         self._incoming = {(link.target, link.arrival): link for link in array.links}
         self._holders: dict[Hashable, tuple[Hashable, Instruction]] = {}
@@ -63,7 +63,7 @@ class Wiring:
         return write.step % self.config.ii
 
     def _connect(self, number: int, instruction: Instruction) -> None:
-        if (tile := self._array.tile_at(instruction.x, instruction.y)) is None:
+        if (tile := self.array.tile_at(instruction.x, instruction.y)) is None:
             raise error_in(instruction, "is on a tile that the array does not have")
         name = instruction.action.name
         if name not in MOVES:
@@ -87,7 +87,7 @@ class Wiring:
     def _runs(self, tile: Tile, instruction: Instruction) -> bool:
         action = instruction.action
         is_vector = any(type.lanes for type in (*action.source_types, *action.result_types))
-        return is_vector or tile.id in self._array.tiles_for(action.name)
+        return is_vector or tile.id in self.array.tiles_for(action.name)
 
     def _claim(self, instruction: Instruction, what: str, step: int, holder: Hashable) -> None:
         slot = step % self.config.ii

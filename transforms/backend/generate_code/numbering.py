@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from xdsl.dialects.builtin import IntegerAttr, i32
 from xdsl.ir import Block, Operation
+
+from neura.dialects.placement import set_number
 
 
 def number_ops(block: Block) -> dict[Operation, int]:
@@ -24,5 +25,5 @@ def number_ops(block: Block) -> dict[Operation, int]:
             if not waiting[user]:
                 order.append(user)
     for number, op in enumerate(order):
-        op.attributes["dfg_id"] = IntegerAttr(number, i32)
+        set_number(op, number)
     return {op: number for number, op in enumerate(order)}

@@ -1,0 +1,165 @@
+"""A compiled program on disk.
+
+`neura-folder.json` gives the format's version and lists the files that we wrote. No other file is
+ever replaced or removed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from neura.dialects.context import make_context
+from neura.dialects.location import error_at
+from neura.dialects.neura import LaunchOp
+from neura.dialects.parser import parse_module
+from neura.driver.program import Program
+from neura.execution.data import read_json
+from neura.support.errors import Location, NeuraError
+from neura.support.files import make_folder, read_text, write_text
+from neura.target.array import load_array
+from neura.target.instructions.reader import read_configuration
+from neura.target.instructions.wiring import Wiring
+from neura.target.instructions.writer import to_assembly, to_yaml
+from neura.transforms.backend.generate_code.naming import KERNEL_NAME
+
+FORMAT = 1
+MANIFEST = "neura-folder.json"
+
+_OURS = re.compile(
+    r"(mapped|host)\.mlir|architecture\.yaml|report\.html"
+    rf"|(kernels|arrays)/{KERNEL_NAME.pattern}\.(yaml|asm)"
+)
+
+
+class _Manifest(NamedTuple):
+    format: object
+    function: str
+    files: list[str]
+    complete: bool
+    """False while an existing folder's files are being replaced."""
+
+    def to_json(self) -> str:
+        return json.dumps(self._asdict(), indent=2) + "\n"
+
+
+def _error(path: Path, message: str, *notes: str) -> NeuraError:
+    return NeuraError(message, Location(str(path)), notes)
+
+
+def _read_manifest(folder: Path) -> _Manifest:
+    content = read_json(folder / MANIFEST)
+    if not isinstance(content, dict) or not isinstance(files := content.get("files"), list):
+        raise _error(folder / MANIFEST, 'the file must be an object with a list "files"')
+    ours = [name for name in files if isinstance(name, str) and _OURS.fullmatch(name)]
+    function = str(content.get("function", ""))
+    return _Manifest(content.get("format"), function, ours, content.get("complete") is True)
+
+
+def load_program(folder: Path) -> Program:
+    """Reads what a run needs, which is neither `mapped.mlir` nor the source."""
+    if not (folder / MANIFEST).is_file():
+        raise _error(
+            folder,
+            f"this is not a compiled folder: it has no {MANIFEST}",
+            "make one with 'neura compile'",
+        )
+    manifest, again = _read_manifest(folder), "compile the program again"
+    if manifest.format != FORMAT:
+        message = f"the folder has format {manifest.format}, and this version reads format {FORMAT}"
+        raise _error(folder / MANIFEST, message, again)
+    if not manifest.complete:
+        raise _error(folder / MANIFEST, "the compile that wrote this folder did not finish", again)
+    array, path = load_array(folder / "architecture.yaml"), folder / "host.mlir"
+    ctx = make_context()
+    ctx.array = array
+    host, kernels = parse_module(ctx, read_text(path), str(path)), {}
+    for op in host.walk():
+        if isinstance(op, LaunchOp) and (name := op.kernel) not in kernels:
+            if not KERNEL_NAME.fullmatch(name):
+                raise error_at(
+                    op, f"a kernel's name has only letters, digits and _, unlike '{name}'"
+                )
+            own = f"arrays/{name}.yaml"
+            config = read_configuration(folder / "kernels" / f"{name}.yaml")
+            kernels[name] = Wiring(
+                config, load_array(folder / own) if own in manifest.files else array
+            )
+    return Program(host, kernels, array, manifest.function)
+
+
+def _contents(program: Program) -> dict[str, str]:
+    from neura.dialects.printer import print_module
+    from neura.driver.report import render_report
+
+    files = {"host.mlir": print_module(program.host), "architecture.yaml": program.array.to_yaml()}
+    for name, wiring in program.kernels.items():
+        files[f"kernels/{name}.yaml"] = to_yaml(wiring.config)
+        files[f"kernels/{name}.asm"] = to_assembly(wiring.config)
+        if wiring.array != program.array:
+            files[f"arrays/{name}.yaml"] = wiring.array.to_yaml()
+    if program.mapped is not None:
+        files["mapped.mlir"] = print_module(program.mapped)
+        files["report.html"] = render_report(program)
+    return files
+
+
+def save_program(program: Program, folder: Path) -> None:
+    files = _contents(program)
+    try:
+        earlier = _read_manifest(folder).files if os.path.lexists(folder / MANIFEST) else []
+        _leave_others_alone(folder, files, earlier)
+        manifest = _Manifest(FORMAT, program.function, sorted(files), True)
+        if folder.exists():
+            _update(folder, files, manifest, earlier)
+        else:
+            _create(folder, files | {MANIFEST: manifest.to_json()})
+    except OSError as error:
+        raise _error(folder, f"cannot write the folder: {error.strerror}") from None
+
+
+def _leave_others_alone(folder: Path, files: dict[str, str], earlier: Collection[str]) -> None:
+    """Refuses to replace a file that is not ours. One that already has our text stays the user's."""
+    for name in list(files):
+        path = folder / name
+        for parent in (folder, path.parent):
+            if os.path.lexists(parent) and not parent.is_dir():
+                raise _error(parent, "this is a file, where the compiled program needs a folder")
+        if path.is_dir() or (os.path.lexists(path) and name not in earlier):
+            if not path.is_file() or read_text(path) != files[name]:
+                message = "this is in the way, and 'neura compile' did not write it"
+                raise _error(path, message, "move it, or choose another folder with -o")
+            del files[name]
+
+
+def _write_all(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8", errors="replace", newline="\n")
+
+
+def _create(folder: Path, files: Mapping[str, str]) -> None:
+    with TemporaryDirectory(prefix=".neura-", dir=make_folder(folder.absolute().parent)) as scratch:
+        _write_all(draft := Path(scratch) / "draft", files)
+        draft.rename(folder)
+
+
+def _update(
+    folder: Path, files: Mapping[str, str], manifest: _Manifest, earlier: Collection[str]
+) -> None:
+    """Writes everything aside first, so that only renames remain, and marks the folder meanwhile."""
+    with TemporaryDirectory(prefix=".neura-", dir=folder) as scratch:
+        _write_all(Path(scratch), files)
+        unfinished = manifest._replace(files=sorted({*earlier, *files}), complete=False)
+        write_text(folder / MANIFEST, unfinished.to_json())
+        for name in sorted(set(earlier) - set(files)):
+            (folder / name).unlink(missing_ok=True)
+        for name in files:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (Path(scratch) / name).replace(folder / name)
+        write_text(folder / MANIFEST, manifest.to_json())

@@ -1,0 +1,97 @@
+"""A compiled program in memory: kernels as instructions, and the host code that launches them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation
+from xdsl.rewriter import Rewriter
+
+from neura.dialects import llvm, neura
+from neura.dialects.functions import Function, select_function
+from neura.dialects.location import locate
+from neura.dialects.placement import INFO, mapped_array
+from neura.execution.data import Outcome
+from neura.execution.simulator import DEFAULT_MAX_CYCLES, Simulation
+from neura.target.array import Array
+from neura.target.instructions.wiring import Wiring
+from neura.target.instructions.writer import to_yaml
+
+if TYPE_CHECKING:
+    from neura.execution.trace import Trace
+
+
+@dataclass(frozen=True)
+class Program:
+    """What `neura compile` makes and `neura simulate` runs."""
+
+    host: ModuleOp
+    kernels: dict[str, Wiring]
+    """Each configuration by name, connected to the array that it runs on."""
+    array: Array
+    function: str
+    """The host's function that a run calls."""
+    mapped: ModuleOp | None = None
+    """The whole program as mapped IR. A program that was read from a folder has none."""
+    names: dict[Operation, str] | None = None
+    """The configuration of each kernel in `mapped`."""
+
+    def simulation(
+        self, max_cycles: int = DEFAULT_MAX_CYCLES, trace: Trace | None = None
+    ) -> Simulation:
+        """A machine that is ready for one run."""
+        return Simulation(self.host, self.kernels, max_cycles, trace)
+
+    def simulate(
+        self, args: Sequence[Any], max_cycles: int = DEFAULT_MAX_CYCLES, trace: Trace | None = None
+    ) -> Outcome:
+        """Runs the instructions on `args`, which are as in an input file."""
+        return self.simulation(max_cycles, trace).run(args, self.function)
+
+    def save(self, folder: Path) -> None:
+        """Writes the compiled folder, whole or not at all."""
+        from neura.driver.folder import save_program
+
+        save_program(self, folder)
+
+
+def build_program(mapped: ModuleOp, array: Array, function: str | None = None) -> Program:
+    """The program of a module whose accelerated kernels and functions are all mapped."""
+    from neura.transforms.backend.generate_code.configuration import generate
+    from neura.transforms.backend.generate_code.naming import KernelNames
+
+    kernels: dict[str, Wiring] = {}
+    known: dict[tuple[str, Array], str] = {}
+    names, namer = dict[Operation, str](), KernelNames()
+    for unit in neura.accelerated_ops(mapped):
+        wiring = generate(unit, mapped_array(unit, array)).wiring
+        if (key := (to_yaml(wiring.config), wiring.array)) not in known:
+            known[key] = namer.take(unit)
+            kernels[known[key]] = wiring
+        names[unit] = known[key]
+    host = mapped.clone()
+    for unit, name in zip(neura.accelerated_ops(host), names.values(), strict=True):
+        _replace_by_launch(unit, name)
+    entry = select_function(mapped, function).sym_name.data
+    return Program(host, kernels, array, entry, mapped, names)
+
+
+def _replace_by_launch(unit: Operation, name: str) -> None:
+    if isinstance(unit, neura.KernelOp):
+        launch = neura.LaunchOp(name, unit.operands, unit.result_types)
+        Rewriter.replace_op(unit, locate(launch, unit))
+        return
+    assert isinstance(unit, Function)
+    body = Block(arg_types=unit.function_type.inputs.data)
+    launch = locate(neura.LaunchOp(name, body.args, unit.function_type.outputs.data), unit)
+    end = func.ReturnOp if isinstance(unit, func.FuncOp) else llvm.ReturnOp
+    body.add_ops([launch, locate(end.create(operands=launch.results), unit)])
+    unit.regions[0].erase_block(0, safe_erase=False)
+    unit.regions[0].add_block(body)
+    for key in ("accelerator", "dataflow_mode", INFO):
+        unit.attributes.pop(key, None)
