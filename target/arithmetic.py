@@ -254,3 +254,14 @@ def extract_lane(vector: tuple[Payload, ...], lane: int) -> Payload:
 
 def insert_lane(vector: tuple[Payload, ...], value: Payload, lane: int) -> Payload:
     return tuple(value if k == lane else old for k, old in enumerate(vector))
+
+
+def slice_lanes(signature: Signature) -> Function:
+    """From a vector and a first lane, as many lanes as the result has."""
+    lanes = range(signature.result.lanes)
+    return lambda vector, first: tuple(extract_lane(vector, first + k) for k in lanes)
+
+
+def concatenate(*parts: Payload) -> Payload:
+    """The lanes of vectors or scalars, side by side."""
+    return tuple(lane for part in parts for lane in (part if isinstance(part, tuple) else (part,)))

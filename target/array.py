@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -94,6 +95,12 @@ class Array:
 
     def tile_at(self, x: int, y: int) -> Tile | None:
         return self.tile_by_id.get(y * self.columns + x) if 0 <= x < self.columns else None
+
+    @cached_property
+    def read_ports(self) -> dict[int, int]:
+        """How many values an op can read on each tile: one for each link in and register file."""
+        arriving = Counter(link.target for link in self.links)
+        return {tile.id: arriving[tile.id] + tile.register_files for tile in self.tiles}
 
     @cached_property
     def units(self) -> frozenset[str]:

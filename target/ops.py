@@ -129,6 +129,8 @@ _TABLE = [
     OpDef("vector.reduce.add", ("vfmul",), 1, lambda s: lambda v: a.fit(sum(v), s.result)),
     OpDef("vector.extract", ("vfmul",), 2, exact(a.extract_lane)),
     OpDef("vector.insert", ("vfmul",), 3, exact(a.insert_lane), lanewise=False),
+    OpDef("vector.slice", ("vfmul",), 2, a.slice_lanes, lanewise=False),
+    OpDef("vector.concat", ("vfmul",), 2, exact(a.concatenate), lanewise=False),
     *(
         OpDef(name, (f"call-{name}",), sources, floating(function), "float")
         for name, (sources, function) in SPECIAL_FUNCTIONS.items()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 import yaml
@@ -47,6 +47,15 @@ def to_yaml(array: Array) -> str:
         ],
         **_settings(array),
     }
+    return _dump(sections)
+
+
+def patterns_to_yaml(patterns: Iterable[Pattern]) -> str:
+    """The section of an architecture file that declares these patterns."""
+    return _dump({"fusion": {"patterns": [_pattern(pattern) for pattern in patterns]}})
+
+
+def _dump(sections: Mapping[str, object]) -> str:
     kept = {name: section for name, section in sections.items() if section}
     return yaml.safe_dump(kept, sort_keys=False, default_flow_style=None, width=100)
 

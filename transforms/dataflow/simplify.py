@@ -31,7 +31,7 @@ _OPPOSITES = [
 _FLOAT_OPPOSITES = [("olt", "uge"), ("ole", "ugt"), ("ogt", "ule"), ("oge", "ult")]
 
 
-def _opposite(name: str, kind: str) -> str:
+def opposite_kind(name: str, kind: str) -> str:
     pairs = (_FLOAT_OPPOSITES if name == "fcmp" else []) + _OPPOSITES
     return next(a if b == kind else b for a, b in pairs if kind in (a, b))
 
@@ -42,7 +42,7 @@ def _negate_directly(op: ArrayOp) -> ArrayOp:
     if not isinstance(inner, ArrayOp) or inner.definition.kind_key != "cmpType":
         return op
     name = inner.definition.name
-    kind = _opposite(name, inner.kind)
+    kind = opposite_kind(name, inner.kind)
     opposite = op_class(name).build(inner.sources, op.result_types, kind=kind)
     Rewriter.replace_op(op, locate(opposite, inner))
     return opposite

@@ -153,10 +153,7 @@ def fold_addresses(unit: Operation, array: Array) -> None:
     tiles = array.tiles_for("load_indexed") & array.tiles_for("store_indexed")
     if not tiles:
         return
-    ports = [
-        sum(link.target == t for link in array.links) + array.tile_by_id[t].register_files
-        for t in tiles
-    ]
+    ports = [array.read_ports[tile] for tile in tiles]
     for block in unit.regions[0].blocks:
         folder = _Folder(block, max(2, min(_MOST_SOURCES, *ports)))
         for access in folder.addresses:

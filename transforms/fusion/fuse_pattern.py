@@ -1,0 +1,155 @@
+"""--fuse-pattern"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.rewriter import Rewriter
+
+from neura.dialects.context import array_of
+from neura.dialects.location import locate
+from neura.dialects.neura import ArrayOp, Source, op_class
+from neura.dialects.semantics import constant_of, literal_attribute, required_type
+from neura.target.arithmetic import fit
+from neura.target.array import Array
+from neura.target.patterns import make_pattern
+from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.fusion.fuser import Fuser
+from neura.transforms.fusion.matcher import Match, find_matches
+from neura.transforms.lowering.fold_addresses import fold_addresses
+
+_PATTERNS = [make_pattern([first, "add"]) for first in ("mul", "shl", "neura.fadd", "neura.fsub")]
+_FUSED_NAMES = {
+    "neura.mul": "mul_add",
+    "neura.shl": "mul_add",
+    "neura.fmul": "fmul_fadd",
+    "neura.fadd": "fadd_fadd",
+    "neura.fsub": "fadd_fadd",
+}
+_SUBTRACTIONS = ("neura.sub", "neura.fsub")
+
+
+def _scalar_literal(source: Source) -> int | float | None:
+    """The payload of a folded scalar that is a number."""
+    value = constant_of(source) if isinstance(source, Attribute) else None
+    return value if isinstance(value, int | float) and value == value else None
+
+
+def _literal(value: float, op: ArrayOp) -> Attribute:
+    return literal_attribute(fit(value, required_type(op.result, op)), op.result.type)
+
+
+def _negated(source: Source, op: ArrayOp) -> Attribute | None:
+    value = _scalar_literal(source)
+    return None if value is None else _literal(-value, op)
+
+
+def _first_two(inner: ArrayOp) -> tuple[Source, Source | None]:
+    """An op's sources, as those of a product or a sum. The second is None where it is neither."""
+    first, second = inner.sources
+    if inner.name == "neura.shl":
+        bits = _scalar_literal(second)
+        fits = isinstance(bits, int) and 0 <= bits < required_type(inner.result, inner).bits
+        return first, _literal(2**bits, inner) if bits is not None and fits else None
+    return first, _negated(second, inner) if inner.name in _SUBTRACTIONS else second
+
+
+def _fused_sources(inner: ArrayOp, root: ArrayOp) -> list[Source] | None:
+    """A subtraction fits where a literal can take its sign, which changes no bit of the result."""
+    (first, second), (left, right) = _first_two(inner), root.sources
+    addend: Source | None = right if left is inner.result else left
+    if second is None or addend is inner.result:
+        return None
+    if root.name in _SUBTRACTIONS and left is inner.result:
+        addend = _negated(right, root)
+    elif root.name in _SUBTRACTIONS:
+        second = None if _FUSED_NAMES[inner.name] == "fadd_fadd" else _negated(second, inner)
+    return None if second is None or addend is None else [first, second, addend]
+
+
+def _users(op: ArrayOp) -> list[Operation]:
+    return list(dict.fromkeys(use.operation for use in op.result.uses))
+
+
+def _matches(unit: Operation, array: Array) -> Iterator[Match]:
+    """In the order of their last ops, which pairs up the most ops of a chain or a tree."""
+    for root in (op for block in unit.regions[0].blocks for op in block.ops):
+        if root.name in ("neura.add", "neura.fadd", *_SUBTRACTIONS):
+            for match in (
+                match for pattern in _PATTERNS for match in find_matches(pattern, [root])
+            ):
+                is_supported = array.supports(_FUSED_NAMES[match.ops[0].name])
+                if is_supported and not match.between and _fused_sources(*match.ops):
+                    yield match
+
+
+def _fuse(fuser: Fuser, inner: ArrayOp, root: ArrayOp) -> None:
+    name, sources = _FUSED_NAMES[inner.name], _fused_sources(inner, root)
+    if sources is None:
+        return
+    # Unless the file says how fast the fused op is, it would hide a slow multiplier or adder.
+    is_slow = max(fuser.nodes[op].latency for op in (inner, root)) > 1
+    if is_slow and fuser.array.latency_of(name) is None:
+        return
+    routed = {source for source in sources if isinstance(source, SSAValue)}
+    node = fuser.node_for(op_class(name).build([], root.result_types), len(routed))
+    replaced = [inner, root] if _users(inner) == [root] else [root]
+    if fuser.has_room(replaced, node) and fuser.is_legal([inner, root], replaced, node.latency):
+        fused = locate(op_class(name).build(sources, root.result_types), root)
+        Rewriter.replace_op(root, fused)
+        if inner in replaced:
+            Rewriter.erase_op(inner)
+        fuser.record(replaced, fused, node)
+
+
+def _can_go(inner: ArrayOp, roots: Sequence[ArrayOp], fuser: Fuser) -> bool:
+    """Whether each user of an op can take a copy of it, for few more routes than it has now."""
+    users = _users(inner)
+    is_cheap = len(users) <= 2 or len(inner.operands) < 2
+    return is_cheap and set(users) <= {root for root in roots if root in fuser.nodes}
+
+
+def fuse_arithmetic(unit: Operation, array: Array) -> None:
+    if not (matches := list(_matches(unit, array))):
+        return
+    fuser = Fuser(unit, array)
+    lengths = fuser.critical_lengths(matches)
+    roots: dict[ArrayOp, list[ArrayOp]] = {match.ops[0]: [] for match in matches}
+    for match in matches:
+        roots[match.ops[0]].append(match.ops[1])
+    for match in sorted(matches, key=lambda m: (-lengths[m], not m.ops[0].result.has_one_use())):
+        inner, root = match.ops
+        if fuser.are_free(match.ops) and (lengths[match] or _can_go(inner, roots[inner], fuser)):
+            _fuse(fuser, inner, root)
+
+
+def split_multiply_adds(unit: Operation, keep_on: Array | None = None) -> None:
+    """Takes apart each `fmul_fadd`, unless it can run on the array `keep_on`."""
+    if keep_on and keep_on.supports("fmul_fadd"):
+        return
+    for op in [op for block in unit.regions[0].blocks for op in block.ops]:
+        if isinstance(op, ArrayOp) and op.name == "neura.fmul_fadd":
+            product = op_class("fmul").build(op.sources[:2], op.result_types)
+            total = op_class("fadd").build([product.result, op.sources[2]], op.result_types)
+            Rewriter.replace_op(op, [locate(product, op), locate(total, op)])
+
+
+@dataclass(frozen=True)
+class FusePattern(AcceleratedPass):
+    """Folds geps into indexed accesses, and makes the three-source ops that the array supports.
+
+    %p = mul %a, %b; add %c, %p       ->    mul_add %a, %b, %c
+    %p = fmul %a, 2.0; fsub %c, %p    ->    fmul_fadd %a, -2.0, %c
+    %s = fadd %a, %b; fadd %s, %c     ->    fadd_fadd %a, %b, %c
+    """
+
+    name = "fuse-pattern"
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        array = array_of(ctx)
+        fold_addresses(unit, array)
+        split_multiply_adds(unit, keep_on=array)
+        fuse_arithmetic(unit, array)

@@ -1,0 +1,108 @@
+"""Decides which matches to fuse. All fusing passes go through it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from xdsl.ir import Attribute, Block, Operation, Region
+
+from neura.analysis.graph import node_of
+from neura.dialects.neura import ArrayOp, FusedOp
+from neura.dialects.placement import pin_of
+from neura.mapping.bounds import resource_bound
+from neura.mapping.graph import Node
+from neura.target.array import Array
+from neura.transforms.fusion.fused_op import inner_orders, outside_sources, wrap
+from neura.transforms.fusion.matcher import Match
+from neura.transforms.fusion.recurrences import Recurrences
+from neura.transforms.fusion.shapes import plain_members
+
+
+def _demand(nodes: Iterable[Node]) -> Counter[frozenset[int]]:
+    demand = Counter[frozenset[int]]()
+    for node in nodes:
+        if node.tiles:
+            demand[node.tiles] += node.slots
+    return demand
+
+
+def stand_in(members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> FusedOp:
+    """A fused op of copies that are wired to nothing: enough to ask where and how fast it runs."""
+    copies = [
+        op.create(result_types=op.result_types, properties=op.properties, attributes=op.attributes)
+        for op in plain_members(members)
+    ]
+    fused = FusedOp.build([], [type for op in copies for type in op.result_types], attributes)
+    fused.add_region(Region(Block(copies)))
+    return fused
+
+
+class Fuser:
+    """Follows the bounds on one unit's II while its ops are fused, and lets neither rise."""
+
+    def __init__(self, unit: Operation, array: Array) -> None:
+        self.array = array
+        ops = (op for block in unit.regions[0].blocks for op in block.ops)
+        self.nodes = {op: node_of(op, array) for op in ops if isinstance(op, ArrayOp)}
+        self.recurrences = Recurrences(self.nodes)
+        self._demand = _demand(self.nodes.values())
+        self._rec_mii: int | None = self.recurrences.ii
+
+    def critical_lengths(self, matches: Sequence[Match]) -> dict[Match, int]:
+        """For each match, the recurrence that it shortens; 0 unless that one may set the II."""
+        fewest_ops = len(self.nodes) - len({match.ops[-1] for match in matches})
+        floor = resource_bound(self._demand)[0] * fewest_ops / max(1, len(self.nodes))
+        lengths = {match: self.recurrences.longest_within(match.members) for match in matches}
+        return {match: length if length > floor else 0 for match, length in lengths.items()}
+
+    def are_free(self, members: Iterable[ArrayOp]) -> bool:
+        """Whether none of the ops is fused already, or pinned to a tile."""
+        return all(op in self.nodes and pin_of(op) is None for op in members)
+
+    def node_for(self, op: ArrayOp, source_count: int) -> Node:
+        """The op's node, on those of its tiles that can read so many values at once."""
+        node, ports = node_of(op, self.array), self.array.read_ports
+        return node._replace(tiles=frozenset(t for t in node.tiles if ports[t] >= source_count))
+
+    def is_legal(
+        self,
+        members: Sequence[ArrayOp],
+        replaced: Sequence[ArrayOp],
+        latency: int,
+        may_trade: bool = True,
+    ) -> bool:
+        # A fused op's accesses all happen at its start, loads first.
+        if any(order.delay for order in inner_orders(members)):
+            return False
+        return self.recurrences.allows(members, replaced, latency, may_trade)
+
+    def has_room(self, replaced: Sequence[ArrayOp], new: Node) -> bool:
+        """Whether the op has tiles, and enough of them not to raise the II."""
+        old = [self.nodes[op] for op in replaced]
+        if not new.tiles:
+            return False
+        if any(node.tiles and node.tiles <= new.tiles and node.slots >= new.slots for node in old):
+            return True
+        res_mii = resource_bound(self._demand - _demand(old) + _demand([new]))[0]
+        if res_mii <= resource_bound(self._demand)[0]:
+            return True
+        if res_mii > self.recurrences.ii:
+            return False
+        self._rec_mii = self._rec_mii or self.recurrences.bound()
+        return res_mii <= self._rec_mii
+
+    def record(self, replaced: Sequence[ArrayOp], new: ArrayOp, node: Node) -> None:
+        """Takes note of a fusion that has been made in the IR."""
+        self._demand += _demand([node])
+        self._demand -= _demand([self.nodes.pop(op) for op in replaced])
+        self.nodes[new] = node
+        self._rec_mii = None
+
+    def fuse(self, members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> FusedOp:
+        node = self.fused_node(members, attributes)
+        self.record(members, fused := wrap(members, attributes), node)
+        return fused
+
+    def fused_node(self, members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> Node:
+        return self.node_for(stand_in(members, attributes), len(outside_sources(members)))

@@ -1,0 +1,142 @@
+"""Finds the subgraphs that recur in a module's kernels, and writes them as patterns."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, i64
+from xdsl.ir import Attribute
+
+from neura.dialects.neura import ArrayOp, FusedOp, accelerated_ops
+from neura.support.errors import NeuraError
+from neura.support.files import write_text
+from neura.support.limits import MAX_PATTERN_OPS
+from neura.target.array import Array
+from neura.target.patterns import UNFUSABLE, make_pattern
+from neura.transforms.dataflow.graph_block import graph_block
+from neura.transforms.fusion.edges import restore_running_order
+from neura.transforms.fusion.fused_op import outside_sources
+from neura.transforms.fusion.fuser import Fuser
+from neura.transforms.fusion.shapes import Shape, plain_members, shape_of
+
+
+class Pair(NamedTuple):
+    """An op and one that it feeds, either of which may be fused already."""
+
+    fuser: Fuser
+    ops: tuple[ArrayOp, ArrayOp]
+
+
+class Frequent(NamedTuple):
+    """A shape, with places where it can be fused that share no op."""
+
+    shape: Shape
+    name: str
+    pairs: list[Pair]
+
+
+def _label(op: ArrayOp) -> str:
+    return f"fused_op:{op.pattern_name}" if isinstance(op, FusedOp) else op.definition.name
+
+
+def _is_minable(op: ArrayOp) -> bool:
+    if isinstance(op, FusedOp):
+        return op.fusion_class is None
+    return op.definition.name not in UNFUSABLE and not op.units[0].startswith("call-")
+
+
+@dataclass
+class Miner:
+    """Grows patterns a pair at a time, over all the graphs of a module."""
+
+    module: ModuleOp
+    array: Array
+    min_support: int
+    flag: str
+    _known: dict[Shape, dict[str, Attribute]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.min_support < 1:
+            raise NeuraError(f"min-support is 1 or more, not {self.min_support}")
+        units = accelerated_ops(self.module)
+        self._blocks = {graph_block(unit, self.flag): Fuser(unit, self.array) for unit in units}
+
+    def frequent(self) -> list[Frequent]:
+        """The shapes of pairs that have enough support, the most frequent first."""
+        found: dict[Shape, list[Pair]] = defaultdict(list)
+        for pair in self._pairs():
+            found[shape_of(pair.ops)].append(pair)
+        shapes = []
+        for shape, pairs in found.items():
+            name = "->".join(map(_label, pairs[0].ops))
+            if len(pairs) >= self.min_support:
+                shapes.append(Frequent(shape, name, self._disjoint(pairs, name)))
+        enough = [shape for shape in shapes if len(shape.pairs) >= self.min_support]
+        return sorted(enough, key=lambda shape: (-len(shape.pairs), -len(shape.shape.ops)))
+
+    def merge(self) -> bool:
+        """Fuses the frequent pairs, each op at most once. Says whether it fused any."""
+        is_changed = False
+        for shape, name, pairs in self.frequent():
+            pairs = self._disjoint(pairs, name)
+            if len(pairs) < self.min_support:
+                continue
+            attributes = self._known.setdefault(
+                shape,
+                {
+                    "pattern_id": IntegerAttr(len(self._known), i64),
+                    "pattern_name": StringAttr(name),
+                },
+            )
+            for pair in pairs:
+                if self._can_fuse(pair, name):
+                    pair.fuser.fuse(
+                        pair.ops, attributes | {"frequency": IntegerAttr(len(pairs), i64)}
+                    )
+                    is_changed = True
+        for block in self._blocks:
+            restore_running_order(block)
+        return is_changed
+
+    def _pairs(self) -> Iterator[Pair]:
+        for block, fuser in self._blocks.items():
+            for op in (op for op in block.ops if isinstance(op, ArrayOp) and _is_minable(op)):
+                for feeder in dict.fromkeys(operand.owner for operand in op.operands):
+                    if isinstance(feeder, ArrayOp) and _is_minable(feeder):
+                        members = plain_members([feeder, op])
+                        accesses = sum(bool(member.definition.memory) for member in members)
+                        if len(members) <= MAX_PATTERN_OPS and accesses <= 1:
+                            yield Pair(fuser, (feeder, op))
+
+    def _disjoint(self, pairs: Sequence[Pair], name: str) -> list[Pair]:
+        taken: set[ArrayOp] = set()
+        chosen = []
+        for pair in pairs:
+            if taken.isdisjoint(pair.ops) and self._can_fuse(pair, name):
+                taken.update(pair.ops)
+                chosen.append(pair)
+        return chosen
+
+    def _can_fuse(self, pair: Pair, name: str) -> bool:
+        """Mining looks for hardware that is yet to be built, so a pattern need have no tile."""
+        fuser, ops = pair
+        ports = max(self.array.read_ports.values())
+        if not fuser.are_free(ops) or len(outside_sources(ops)) > ports:
+            return False
+        node = fuser.fused_node(ops, {"pattern_name": StringAttr(name)})
+        return (not node.tiles or fuser.has_room(ops, node)) and fuser.is_legal(
+            ops, ops, node.latency
+        )
+
+
+def write_patterns(path: Path, names: Mapping[Shape, str], fusion_class: str | None) -> None:
+    """Writes the `fusion` section of an architecture file, with the largest patterns first."""
+    from neura.target.architecture.writer import patterns_to_yaml
+
+    shapes = sorted(names, key=lambda shape: -len(shape.ops))
+    patterns = [make_pattern(s.ops, s.edges, names[s], fusion_class) for s in shapes]
+    write_text(path, patterns_to_yaml(patterns))

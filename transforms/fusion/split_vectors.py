@@ -1,0 +1,132 @@
+"""--split-vectors"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.cfg import reverse_postorder
+from neura.dialects.context import array_of
+from neura.dialects.location import error_at, locate
+from neura.dialects.neura import (
+    ArrayOp,
+    BranchOp,
+    KernelOp,
+    YieldOp,
+    is_dataflow,
+    source_type,
+    syntax,
+)
+from neura.target.array import Array
+from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.dataflow.dead_code import remove_dead_ops
+from neura.transforms.fusion.lanes import Emitter, Lanes, lane_count, part_type
+from neura.transforms.fusion.scalar_ops import Split, can_split
+
+
+def _width(op: ArrayOp, array: Array) -> int | None:
+    """How many lanes each part of a vector op gets. None for an op that stays as it is."""
+    lanes = max(lane_count(source_type(source, op)) for source in [*op.results, *op.sources])
+    if not lanes:
+        return None
+    factor = array.division_factor if op.units == ("div",) else 1
+    if lanes % factor:
+        raise error_at(op, f"a division of {lanes} lanes cannot be split into {factor} equal parts")
+    if not array.supports(op.name, op.units, vector=True):
+        return 1
+    return lanes // factor if factor > 1 else None
+
+
+def _scalars(values: Sequence[SSAValue], user: Operation, lanes: Lanes) -> list[SSAValue]:
+    return [
+        scalar
+        for value in values
+        for scalar in (
+            lanes.parts(value, value.type, 1, user) if lane_count(value.type) else [value]
+        )
+    ]
+
+
+def _split_arguments(block: Block, first: int, lanes: Lanes, unit: Operation) -> None:
+    """Gives a block one argument for each lane of its vector arguments from `first` on."""
+    emit = Emitter(InsertPoint.at_start(block), unit)
+    for vector in [argument for argument in block.args[first:] if lane_count(argument.type)]:
+        count, type = lane_count(vector.type), part_type(vector.type, 1)
+        scalars = [block.insert_arg(type, vector.index) for _ in range(count)]
+        vector.replace_all_uses_with(lanes.join(scalars, vector.type, emit))
+        block.erase_arg(vector)
+
+
+def _split_interface(kernel: KernelOp, lanes: Lanes) -> None:
+    """Has the host take a kernel's vector operands apart, and put its results together."""
+    entry, inputs, host = kernel.body.blocks[0], list(kernel.inputs), Lanes()
+    inits = _scalars(kernel.iter_args_init, kernel, host)
+    # The lanes go after the other inputs, whose numbers folded constants may already name.
+    for value, argument in list(zip(inputs, entry.args, strict=False)):
+        if lane_count(value.type):
+            copy = entry.insert_arg(value.type, len(inputs))
+            argument.replace_all_uses_with(copy)
+            inputs += _scalars([value], kernel, host)
+            _split_arguments(entry, copy.index, lanes, kernel)
+    _split_arguments(entry, len(inputs), lanes, kernel)
+    kernel.operands = [*inputs, *inits]
+    kernel.properties |= syntax.segments(len(inputs), len(inits))
+    results: list[OpResult] = []
+    emit = Emitter(InsertPoint.after(kernel), kernel)
+    for old in kernel.results:
+        count = lane_count(old.type)
+        type = part_type(old.type, 1) if count else old.type
+        new = [OpResult(type, kernel, len(results) + k) for k in range(count or 1)]
+        old.replace_all_uses_with(host.join(new, old.type, emit) if count else new[0])
+        results += new
+    kernel.results = type(kernel.results)(results)
+
+
+def _split_exit(end: Operation | None, lanes: Lanes) -> None:
+    if isinstance(end, BranchOp):
+        for edge in range(len(end.successors)):
+            end.set_arguments(edge, _scalars(end.arguments(edge), end, lanes))
+    elif isinstance(end, YieldOp):
+        split = YieldOp(_scalars(end.iter_args_next, end, lanes), _scalars(end.outputs, end, lanes))
+        split.attributes = end.attributes
+        Rewriter.replace_op(end, locate(split, end))
+
+
+def split_vectors(unit: Operation, array: Array) -> None:
+    """Works on a function or kernel that is in the Neura dialect and still has its branches."""
+    region, lanes = unit.regions[0], Lanes()
+    values = (v for block in region.blocks for op in block.ops for v in op.operands)
+    folded = (v for op in region.walk() if isinstance(op, ArrayOp) for v in op.results)
+    if is_dataflow(unit) or not any(lane_count(v.type) for v in (*values, *folded)):
+        return
+    carries_vectors = array.supports("phi", vector=True)
+    if not carries_vectors:
+        for block in list(region.blocks)[1:]:
+            _split_arguments(block, 0, lanes, unit)
+        if isinstance(unit, KernelOp):
+            _split_interface(unit, lanes)
+    order = reverse_postorder(region)
+    for op in [op for block in order for op in block.ops if isinstance(op, ArrayOp)]:
+        if can_split(op) and (width := _width(op, array)):
+            Split(op, width, lanes).run()
+    for block in () if carries_vectors else region.blocks:
+        _split_exit(block.last_op, lanes)
+    remove_dead_ops(unit)
+
+
+@dataclass(frozen=True)
+class SplitVectors(AcceleratedPass):
+    """Splits vector divisions as the array asks, and scalarizes vector ops that no tile runs.
+
+    %q = div %a, %b : vector<2xi32>   ->   %q0 = div (vector.extract %a, 0), (vector.extract %b, 0)
+                                           %q1 = ...; %q = vector.concat %q0, %q1
+    """
+
+    name = "split-vectors"
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        split_vectors(unit, array_of(ctx))
