@@ -164,10 +164,14 @@ def assembly_line(instruction: Instruction) -> str:
 
 
 def _bracketed(operand: Operand, type: ValueType | None = None) -> str:
-    if isinstance(operand, Side):
-        return f"[{operand.direction}, {_COLOR}]"
+    color = f", {_COLOR}" if isinstance(operand, Side) else ""
+    return f"[{operand_label(operand, type)}{color}]"
+
+
+def operand_label(operand: Operand, type: ValueType | None = None) -> str:
+    """An operand for people to read, with what the YAML says in further keys."""
     if isinstance(operand, Global):
-        return f"[@{quoted(operand.name)[1:-1]}]"
+        return f"@{quoted(operand.name)[1:-1]}"
     if isinstance(operand, Parameter) and operand.dimension is not None:
-        return f"[arg{operand.number}.dim{operand.dimension}]"
-    return f"[{operand_text(operand, type)}]"
+        return f"arg{operand.number}.dim{operand.dimension}"
+    return operand_text(operand, type)

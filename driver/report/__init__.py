@@ -1,0 +1,1 @@
+"""report.html: one offline page that shows a program's mappings."""

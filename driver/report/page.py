@@ -1,0 +1,94 @@
+"""Puts the views together. The page needs no network, and users' text in it stays text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, StrictUndefined
+
+from neura.driver.mapped import Mapping
+from neura.driver.report.array_view import slots_picture, use_picture
+from neura.driver.report.graph_view import graph_picture
+from neura.driver.report.picture import asset, marks, shortened
+from neura.driver.report.timeline_view import Timeline, timeline_picture
+from neura.support.errors import Location, NeuraError
+from neura.support.files import read_text
+from neura.target.instructions.writer import operand_label
+
+_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".ll", ".mlir")
+
+
+class _Loop(NamedTuple):
+    op: int
+    bounds: str
+    children: list[_Loop]
+
+
+class _Kernel(NamedTuple):
+    prefix: str
+    mapping: Mapping
+    loops: list[_Loop]
+    slots: str
+    graph: str
+    use: str
+
+
+class _Sources:
+    """The lines that locations point at. Only source files are read, whatever a location names."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, list[str]] = {}
+
+    def place(self, location: Location | None) -> str:
+        return f"{Path(location.file).name}:{location.line}" if location else ""
+
+    def line(self, location: Location | None) -> str:
+        if location is None:
+            return ""
+        if location.file not in self._lines:
+            self._lines[location.file] = self._read(Path(location.file))
+        found = self._lines[location.file][max(0, location.line - 1) : location.line]
+        return shortened("".join(found).strip(), 140)
+
+    @staticmethod
+    def _read(path: Path) -> list[str]:
+        try:
+            is_source = path.suffix in _SOURCE_SUFFIXES and path.is_file()
+            return read_text(path).split("\n") if is_source else []
+        except (NeuraError, OSError):
+            return []
+
+
+def _loop_tree(mapping: Mapping) -> list[_Loop]:
+    found = {loop.loop: (k, loop) for k, op in enumerate(mapping.ops) for loop in op.loops}
+    children: dict[int | None, list[_Loop]] = {number: [] for number in (None, *found)}
+    for number, (op, loop) in sorted(found.items()):
+        bounds = map(operand_label, loop.sources[-3:], loop.source_types[-3:])
+        text = "from {} to {} step {}".format(*bounds).replace("#", "")
+        children[loop.parent].append(_Loop(op, text, children[number]))
+    return children[None]
+
+
+def render_report(title: str, mappings: Sequence[Mapping], timeline: Timeline) -> str:
+    """The text of report.html."""
+    kernels = [
+        _Kernel(
+            prefix := f"k{number}",
+            mapping,
+            _loop_tree(mapping),
+            *(view(mapping, prefix).inline() for view in (slots_picture, graph_picture, use_picture)),
+        )
+        for number, mapping in enumerate(mappings)
+    ]
+    ops = {k.mapping.name: marks(k.prefix, range(len(k.mapping.ops))) for k in kernels}
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return environment.from_string(asset("page.html")).render(
+        title=title,
+        kernels=kernels,
+        sources=_Sources(),
+        style=asset("picture.css"),
+        timeline=timeline.spans and timeline_picture(timeline, ops).inline(),
+        timeline_note=timeline.note,
+    )
