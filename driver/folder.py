@@ -95,7 +95,6 @@ def load_program(folder: Path) -> Program:
 
 def _contents(program: Program) -> dict[str, str]:
     from neura.dialects.printer import print_module
-    from neura.driver.report import render_report
 
     files = {"host.mlir": print_module(program.host), "architecture.yaml": program.array.to_yaml()}
     for name, wiring in program.kernels.items():
@@ -105,7 +104,7 @@ def _contents(program: Program) -> dict[str, str]:
             files[f"arrays/{name}.yaml"] = wiring.array.to_yaml()
     if program.mapped is not None:
         files["mapped.mlir"] = print_module(program.mapped)
-        files["report.html"] = render_report(program)
+        files["report.html"] = program.report()
     return files
 
 

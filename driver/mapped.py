@@ -92,7 +92,9 @@ class Mapping:
         graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(name=self.name, ii=self.ii)
         for op in self.ops:
             place = {"tile": (op.x, op.y), "time": op.time, "slot": op.time % self.ii}
-            graph.add_node(op.id, opcode=op.opcode, latency=op.latency, location=op.location, **place)
+            graph.add_node(
+                op.id, opcode=op.opcode, latency=op.latency, location=op.location, **place
+            )
         for route in self.routes:
             graph.add_edge(
                 self.ops[route.source].id,
@@ -154,10 +156,14 @@ def _placed(op: neura.ArrayOp, number: int, array: Array, describer: Describer) 
     loops = tuple(describer.action(member, lambda _: Value(0)) for member in members)
     id = neura.int_attribute(op, NUMBER)
     id = number if id is None else id
-    return PlacedOp(id, opcode or "FUSED_OP", x, y, locs[0].time_step, len(locs), location_of(op), loops)
+    return PlacedOp(
+        id, opcode or "FUSED_OP", x, y, locs[0].time_step, len(locs), location_of(op), loops
+    )
 
 
-def _route(edge: Edge, move: Operation | None, source: PlacedOp, critical: bool, array: Array) -> Route:
+def _route(
+    edge: Edge, move: Operation | None, source: PlacedOp, critical: bool, array: Array
+) -> Route:
     tile, hops = source.y * array.columns + source.x, []
     locs: tuple[Loc, ...] = locations_of(move) if move else ()
     for loc in locs:
@@ -170,4 +176,6 @@ def _route(edge: Edge, move: Operation | None, source: PlacedOp, critical: bool,
             assert move is not None
             raise _misfit(move, f"the array has no link {loc.id}")
     start = source.time + source.latency - 1
-    return Route(edge.source, edge.target, edge.distance, edge.is_value, critical, start, tuple(hops))
+    return Route(
+        edge.source, edge.target, edge.distance, edge.is_value, critical, start, tuple(hops)
+    )

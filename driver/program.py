@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from xdsl.ir import Block, Operation
 from xdsl.rewriter import Rewriter
 
 from neura.dialects import llvm, neura
-from neura.dialects.functions import Function, select_function
+from neura.dialects.functions import Function, demangle, select_function
 from neura.dialects.location import locate
 from neura.dialects.placement import INFO, mapped_array
 from neura.execution.data import Outcome
@@ -23,6 +24,7 @@ from neura.target.instructions.wiring import Wiring
 from neura.target.instructions.writer import to_yaml
 
 if TYPE_CHECKING:
+    from neura.driver.mapped import Mapping
     from neura.execution.trace import Trace
 
 
@@ -38,7 +40,7 @@ class Program:
     """The host's function that a run calls."""
     mapped: ModuleOp | None = None
     """The whole program as mapped IR. A program that was read from a folder has none."""
-    names: dict[Operation, str] | None = None
+    names: dict[Operation, str] = field(default_factory=dict)
     """The configuration of each kernel in `mapped`."""
 
     def simulation(
@@ -52,6 +54,33 @@ class Program:
     ) -> Outcome:
         """Runs the instructions on `args`, which are as in an input file."""
         return self.simulation(max_cycles, trace).run(args, self.function)
+
+    @cached_property
+    def mappings(self) -> dict[str, Mapping]:
+        """The mapping of each configuration. A program that was read from a folder has none."""
+        from neura.driver.mapped import mapping_of
+
+        units = {name: unit for unit, name in reversed(self.names.items())}
+        return {name: mapping_of(units[name], self.array, name) for name in self.kernels if units}
+
+    def report(self, args: Sequence[Any] | None = None) -> str:
+        """The text of report.html. Its timeline is simulated on `args`, or else estimated."""
+        from neura.driver.report.page import render_report
+        from neura.driver.report.timeline_view import Timeline
+        from neura.execution.dry_run import ASSUMED_SIZE, DryRun
+
+        if args is None:
+            run: Simulation = (dry := DryRun(self.host, self.kernels))
+            part = "" if dry.finishes(self.function) else "the start only, "
+            note = (
+                f"{part}estimated: scalar arguments and dynamic sizes are taken as {ASSUMED_SIZE}, "
+                "and a loop with no counter as one round"
+            )
+        else:
+            run = self.simulation()
+            note = f"simulated: {run.run(args, self.function).cycles:,} cycles"
+        timeline = Timeline(run.timeline, run.launches, note)
+        return render_report(demangle(self.function), list(self.mappings.values()), timeline)
 
     def save(self, folder: Path) -> None:
         """Writes the compiled folder, whole or not at all."""

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from neura.execution.trace import Trace
 
 DEFAULT_MAX_CYCLES = 50_000_000
+_MAX_SPANS = 2000
 
 
 class Span(NamedTuple):
@@ -56,15 +57,17 @@ class Simulation(Machine):
         """The CGRA that takes the next launch. Each has a configuration of its own loaded."""
         self.timeline: list[Span] = []
         """What `record` was told."""
+        self.launches: list[Span] = []
+        """The first launches. Those of one kernel that follow each other share a span."""
         self.firings = 0
         """The instructions that have fired, moves included."""
-        self._host, self._wirings = host, kernels
+        self.host, self.wirings = host, kernels
         self._kernels: dict[str, _Kernel] = {}
         self._loaded: dict[int, str] = {}
 
     def run(self, args: Sequence[Any], function: str | None = None) -> Outcome:
         """Calls a function of the host program on `args`, which are as in an input file."""
-        outcome = run_function(self, select_function(self._host, function), args)
+        outcome = run_function(self, select_function(self.host, function), args)
         return replace(outcome, cycles=self.clock)
 
     def record(self, name: str, start: int, end: int) -> None:
@@ -76,13 +79,23 @@ class Simulation(Machine):
 
     def launch(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
         name = op.kernel
-        if name not in self._wirings:
+        if name not in self.wirings:
             raise Trap(f"there is no instruction file for the kernel '{name}'")
-        if name not in self._kernels:
-            self._kernels[name] = _Kernel(name, self._wirings[name], self)
+        start = self.clock
         if self._loaded.get(self.cgra) != name:
             self._loaded[self.cgra] = name
-            self.clock += self._wirings[name].config.ii
+            self.clock += self.wirings[name].config.ii
+        results = self.run_kernel(op, arguments)
+        if self.launches and self.launches[-1][:2] == (name, self.cgra):
+            start = min(start, self.launches.pop().start)
+        if len(self.launches) < _MAX_SPANS:
+            self.launches.append(Span(name, self.cgra, start, self.clock))
+        return results
+
+    def run_kernel(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
+        """Runs a kernel whose configuration is loaded."""
+        if (name := op.kernel) not in self._kernels:
+            self._kernels[name] = _Kernel(name, self.wirings[name], self)
         return self._kernels[name].run(arguments, len(op.results))
 
 

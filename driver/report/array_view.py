@@ -37,7 +37,16 @@ def _centre(array: Array, tile: Tile) -> tuple[float, float]:
 
 def _box(parent: Element, array: Array, tile: Tile, **attributes: str | float) -> None:
     x, y = _centre(array, tile)
-    draw(parent, "rect", x=x - _TILE / 2, y=y - _TILE / 2, width=_TILE, height=_TILE, rx=5, **attributes)
+    draw(
+        parent,
+        "rect",
+        x=x - _TILE / 2,
+        y=y - _TILE / 2,
+        width=_TILE,
+        height=_TILE,
+        rx=5,
+        **attributes,
+    )
 
 
 def _arrow(array: Array, link: Link) -> str:
@@ -82,7 +91,9 @@ def slots_picture(mapping: Mapping, prefix: str) -> Picture:
     tiles = "".join(f"M{x - half:.0f} {y - half:.0f}h{_TILE}v{_TILE}h-{_TILE}z" for x, y in corners)
     for panel in panels:
         draw(panel, "path", d=tiles, kind="tile")
-    by_start = [(k, n, op) for n, op in enumerate(mapping.ops) for k in range(min(op.latency, mapping.ii))]
+    by_start = [
+        (k, n, op) for n, op in enumerate(mapping.ops) for k in range(min(op.latency, mapping.ii))
+    ]
     for age, number, op in sorted(by_start, key=lambda item: -item[0]):
         _draw_op(panels[(op.time + age) % mapping.ii], mapping, op, age, marks(prefix, [number]))
     held: dict[tuple[int, int], int] = defaultdict(int)
@@ -90,7 +101,13 @@ def slots_picture(mapping: Mapping, prefix: str) -> Picture:
         kind = "critical" if any(route.is_critical for route in routes) else ""
         ops = marks(prefix, _ends(routes))
         if hop.register is None:
-            draw(panels[slot], "path", d=_arrow(array, array.links[hop.id]), kind=f"link {kind}", data_ops=ops)
+            draw(
+                panels[slot],
+                "path",
+                d=_arrow(array, array.links[hop.id]),
+                kind=f"link {kind}",
+                data_ops=ops,
+            )
             continue
         x, y = _centre(array, array.tile_by_id[hop.id])
         row, column = divmod(held[hop.id, slot], 8)
@@ -132,11 +149,20 @@ def use_picture(mapping: Mapping, prefix: str) -> Picture:
         _draw_share(tiles, array, tile, len(on_tile[tile.id]), ii, marks(prefix, on_tile[tile.id]))
         _box(links, array, tile, kind="tile")
         users = (route for slot in held[tile.id].values() for routes in slot for route in routes)
-        _draw_share(registers, array, tile, peaks.get(tile.id, 0), tile.registers, marks(prefix, _ends(users)))
+        _draw_share(
+            registers,
+            array,
+            tile,
+            peaks.get(tile.id, 0),
+            tile.registers,
+            marks(prefix, _ends(users)),
+        )
     for id, slots in on_link.items():
         ops = marks(prefix, _ends(route for routes in slots for route in routes))
         width = f"stroke-width:{0.6 + 3.4 * len(slots) / ii:.1f}"
-        arrow = draw(links, "path", d=_arrow(array, array.links[id]), kind="link", style=width, data_ops=ops)
+        arrow = draw(
+            links, "path", d=_arrow(array, array.links[id]), kind="link", style=width, data_ops=ops
+        )
         draw(arrow, "title", f"link {id}: {len(slots)} of {ii} slots")
     return picture
 

@@ -49,12 +49,18 @@ def graph_picture(mapping: Mapping, prefix: str) -> Picture:
     steps = sorted(by_step)
     column = _columns(mapping, [by_step[step] for step in steps])
     height = {step: (k + 0.5) * _ROW for k, step in enumerate(steps)}
-    at = [(_MARGIN + (column[k] + 0.5) * _COLUMN, height[op.time]) for k, op in enumerate(mapping.ops)]
+    at = [
+        (_MARGIN + (column[k] + 0.5) * _COLUMN, height[op.time]) for k, op in enumerate(mapping.ops)
+    ]
     picture = Picture((max(column.values()) + 1) * _COLUMN + 2 * _MARGIN, len(steps) * _ROW)
     for step in steps:
         draw(picture.root, "text", f"t={step}", y=height[step] + 4, kind="axis")
     for route in sorted(mapping.routes, key=lambda route: route.is_critical):
-        traits = {"critical": route.is_critical, "carried": route.distance, "order": not route.is_value}
+        traits = {
+            "critical": route.is_critical,
+            "carried": route.distance,
+            "order": not route.is_value,
+        }
         draw(
             picture.root,
             "path",

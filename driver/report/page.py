@@ -78,7 +78,10 @@ def render_report(title: str, mappings: Sequence[Mapping], timeline: Timeline) -
             prefix := f"k{number}",
             mapping,
             _loop_tree(mapping),
-            *(view(mapping, prefix).inline() for view in (slots_picture, graph_picture, use_picture)),
+            *(
+                view(mapping, prefix).inline()
+                for view in (slots_picture, graph_picture, use_picture)
+            ),
         )
         for number, mapping in enumerate(mappings)
     ]

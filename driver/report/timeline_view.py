@@ -3,15 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from neura.driver.report.picture import Picture, draw, shortened
 from neura.execution.simulator import Span
 
 _LEFT, _WIDTH, _LANE, _AXIS, _LETTER = 64, 1050, 30, 22, 6
+_MAX_BARS = 500
 
 
-def timeline_picture(spans: Sequence[Span], ops: Mapping[str, str]) -> Picture:
-    """`ops` gives the `data-ops` for a span's name."""
+class Timeline(NamedTuple):
+    """The tasks and the launches of one run, and how they were timed."""
+
+    tasks: Sequence[Span] = ()
+    launches: Sequence[Span] = ()
+    note: str = ""
+
+    @property
+    def spans(self) -> Sequence[Span]:
+        return self.tasks or self.launches
+
+    def kernels_in(self, span: Span) -> list[str]:
+        during = (k for k in self.launches if k.start < span.end and span.start < k.end)
+        return list(dict.fromkeys(k.name for k in during if k.cgra == span.cgra))
+
+
+def timeline_picture(timeline: Timeline, ops: Mapping[str, str]) -> Picture:
+    """`ops` gives the `data-ops` for a kernel's name."""
+    spans = timeline.spans[:_MAX_BARS]
     lanes = {cgra: k for k, cgra in enumerate(sorted({span.cgra for span in spans}))}
     end = max(span.end for span in spans) or 1
     picture = Picture(_LEFT + _WIDTH + 40, len(lanes) * _LANE + _AXIS)
@@ -24,7 +43,8 @@ def timeline_picture(spans: Sequence[Span], ops: Mapping[str, str]) -> Picture:
     for span in spans:
         x, y = _LEFT + _WIDTH * span.start / end, lanes[span.cgra] * _LANE
         width = max(1.0, _WIDTH * (span.end - span.start) / end)
-        group = draw(picture.root, "g", kind="op compute", data_ops=ops.get(span.name, ""))
+        marked = " ".join(ops.get(name, "") for name in timeline.kernels_in(span))
+        group = draw(picture.root, "g", kind="op compute", data_ops=marked)
         draw(group, "title", f"{span.name}: cycles {span.start:,} to {span.end:,}")
         draw(group, "rect", x=x, y=y + 2, width=width, height=_LANE - 6, rx=3)
         if (room := int(width / _LETTER)) > 3:

@@ -1,0 +1,76 @@
+"""Times a program that has no input yet: the host runs on zeros, and kernels only take their time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from math import prod
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
+from xdsl.ir import Attribute
+
+from neura.dialects.functions import select_function
+from neura.dialects.neura import LaunchOp, value_type
+from neura.dialects.semantics import required_type
+from neura.execution.behaviours import Launch, zero_of
+from neura.execution.memory import Loader, Memory, MemRef, Storer
+from neura.execution.simulator import Simulation
+from neura.execution.variables import element_of
+from neura.support.errors import NeuraError
+from neura.target.arithmetic import Trap, fit
+from neura.target.instructions.wiring import Wiring
+from neura.target.types import Payload, ValueType
+
+ASSUMED_SIZE = 16
+"""The value of each scalar argument, and of each dynamic size."""
+
+_HOST_OPS = 50_000
+
+
+class _BlankMemory(Memory):
+    def loader(self, type: ValueType) -> Loader:
+        zero = zero_of(type)
+        return lambda address: zero
+
+    def storer(self, type: ValueType) -> Storer:
+        return lambda payload, address: None
+
+
+class DryRun(Simulation):
+    """A kernel with no counters is taken to run one round."""
+
+    def __init__(self, host: ModuleOp, kernels: Mapping[str, Wiring]) -> None:
+        super().__init__(host, kernels, _HOST_OPS)
+        self.memory = _BlankMemory()
+
+    def finishes(self, function: str) -> bool:
+        """Runs as far as it can, and says whether that was to the end."""
+        entry = select_function(self.host, function)
+        try:
+            self.call(entry, [self._assumed(type) for type in entry.function_type.inputs])
+        except (NeuraError, Trap, RecursionError):
+            return False
+        return True
+
+    def _assumed(self, type: Attribute) -> Payload:
+        if isinstance(type, MemRefType):
+            sizes = [ASSUMED_SIZE if size == DYNAMIC_INDEX else size for size in type.get_shape()]
+            size = element_of(type).size
+            return MemRef.dense(
+                self.memory.allocate(prod(sizes) * size, "an argument"), sizes, size
+            )
+        if (held := value_type(type)) is None or held.lanes:
+            return held and zero_of(held)
+        return (
+            self.memory.allocate(0, "an argument")
+            if held.kind == "ptr"
+            else fit(ASSUMED_SIZE, held)
+        )
+
+    def run_kernel(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
+        config = self.wirings[op.kernel].config
+        launch = Launch(self, (instruction.action for instruction in config.instructions))
+        launch.start(arguments)
+        cycles = (launch.rounds.count - 1) * config.ii + config.last_step - config.first_step + 1
+        self.clock += cycles
+        self.limit += cycles
+        return [zero_of(required_type(result, op)) for result in op.results]
