@@ -244,6 +244,10 @@ class ArrayOp(Operation):
     def common_type(self, sources: Sequence[Source]) -> ValueType | None:
         """The one type of all `sources`."""
         types = dict.fromkeys(source_value_type(source, self) for source in sources)
+        if len(types) > 1 and all(type and type.kind == "int" for type in types):
+            # The C++ Neura leaves some integer literals narrower than the op that holds them.
+            values = (source for source in sources if not isinstance(source, IntegerAttr))
+            types = dict.fromkeys(source_value_type(source, self) for source in values)
         if len(types) > 1:
             found = " and ".join(map(str, types))
             raise VerifyException(f"'{self.name}' needs values of one type, not {found}")

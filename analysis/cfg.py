@@ -1,0 +1,146 @@
+"""The order, dominators and natural loops of a region's blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from neura.dialects.location import error_at
+
+
+def successors(block: Block) -> Sequence[Block]:
+    return tuple(block.last_op.successors) if block.last_op else ()
+
+
+def edge_arguments(branch: Operation, edge: int) -> Sequence[SSAValue]:
+    """What a branch of any dialect passes to its successor number `edge`."""
+    # In every branch op, the successors' arguments are the last operands, in order.
+    sizes = [len(block.args) for block in branch.successors]
+    start = len(branch.operands) - sum(sizes[edge:])
+    return tuple(branch.operands)[start : start + sizes[edge]]
+
+
+def incoming(block: Block) -> list[tuple[Block, Sequence[SSAValue]]]:
+    """Each edge into a block: where it comes from, and the arguments that it passes."""
+    return [
+        (use.operation.parent, edge_arguments(use.operation, use.index))
+        for use in block.uses
+        if use.operation.parent is not None
+    ]
+
+
+def reverse_postorder(region: Region) -> list[Block]:
+    """The reachable blocks, each before its successors except along back edges."""
+    if (entry := region.first_block) is None:
+        return []
+    order, seen, stack = [], {entry}, [(entry, list(successors(entry)))]
+    while stack:
+        block, waiting = stack[-1]
+        if not waiting:
+            order.append(stack.pop()[0])
+        elif (target := waiting.pop()) not in seen:
+            seen.add(target)
+            stack.append((target, list(successors(target))))
+    return order[::-1]
+
+
+class Dominators:
+    """The dominator tree of a region's reachable blocks."""
+
+    def __init__(self, region: Region) -> None:
+        self.order = reverse_postorder(region)
+        self.number = {block: k for k, block in enumerate(self.order)}
+        self.parent: dict[Block, Block] = {block: block for block in self.order[:1]}
+        """Each block's immediate dominator. The entry is its own."""
+        while self._refine():
+            pass
+        self.children: dict[Block, list[Block]] = {block: [] for block in self.order}
+        self._size = dict.fromkeys(self.order, 1)
+        for block in reversed(self.order[1:]):
+            self._size[self.parent[block]] += self._size[block]
+        self._start, free = dict.fromkeys(self.order, 0), dict.fromkeys(self.order, 1)
+        for block in self.order[1:]:
+            parent = self.parent[block]
+            self.children[parent].append(block)
+            self._start[block] = self._start[parent] + free[parent]
+            free[parent] += self._size[block]
+
+    def _refine(self) -> bool:
+        changed = False
+        for block in self.order[1:]:
+            found, *others = (p for p in block.predecessors() if p in self.parent)
+            for other in others:
+                found = self.common(found, other)
+            changed |= self.parent.get(block) is not found
+            self.parent[block] = found
+        return changed
+
+    def common(self, a: Block, b: Block) -> Block:
+        """The nearest block that dominates both."""
+        while a is not b:
+            a, b = (self.parent[a], b) if self.number[a] > self.number[b] else (a, self.parent[b])
+        return a
+
+    def dominates(self, a: Block, b: Block) -> bool:
+        """Whether every path to `b` passes `a`. Both must be reachable."""
+        return 0 <= self._start[b] - self._start[a] < self._size[a]
+
+
+@dataclass(eq=False)
+class NaturalLoop:
+    header: Block
+    latches: list[Block]
+    blocks: dict[Block, None]
+    """In reverse postorder, inner loops' included."""
+    parent: NaturalLoop | None = None
+    children: list[NaturalLoop] = field(default_factory=list)
+
+    @property
+    def exits(self) -> list[tuple[Block, Block]]:
+        """The edges that leave the loop."""
+        return [(a, b) for a in self.blocks for b in successors(a) if b not in self.blocks]
+
+
+@dataclass
+class LoopForest:
+    dominators: Dominators
+    loops: list[NaturalLoop]
+    """Outer loops come before those in them."""
+    innermost: dict[Block, NaturalLoop]
+
+    def around(self, block: Block) -> list[NaturalLoop]:
+        """The loops that hold a block, outermost first."""
+        found, loop = [], self.innermost.get(block)
+        while loop is not None:
+            found.append(loop)
+            loop = loop.parent
+        return found[::-1]
+
+
+def loop_forest(region: Region) -> LoopForest:
+    """The natural loops of a region. Refuses a cycle that can be entered at two blocks."""
+    tree = Dominators(region)
+    forest = LoopForest(tree, [], {})
+    for header in tree.order:
+        reached = (p for p in dict.fromkeys(header.predecessors()) if p in tree.number)
+        latches = [p for p in reached if tree.number[p] >= tree.number[header]]
+        if not latches:
+            continue
+        for latch in latches:
+            if not tree.dominates(header, latch) and latch.last_op:
+                raise error_at(latch.last_op, "irreducible control flow: a loop has two entries")
+        members, pending = {header}, list(latches)
+        while pending:
+            if (block := pending.pop()) not in members and block in tree.number:
+                members.add(block)
+                pending += block.predecessors()
+        blocks = dict.fromkeys(sorted(members, key=tree.number.__getitem__))
+        latches.sort(key=tree.number.__getitem__)
+        loop = NaturalLoop(header, latches, blocks, forest.innermost.get(header))
+        if loop.parent:
+            loop.parent.children.append(loop)
+        forest.loops.append(loop)
+        forest.innermost |= dict.fromkeys(blocks, loop)
+    return forest

@@ -1,0 +1,69 @@
+"""The context that IR is read and transformed in: the dialects, and the array to compile for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from xdsl.context import Context
+from xdsl.ir import Dialect
+
+if TYPE_CHECKING:
+    from neura.target.array import Array
+
+
+def _load(module: str, name: str) -> Dialect:
+    found = getattr(import_module(module), name)
+    dialect: Dialect = found if isinstance(found, Dialect) else found()
+    return dialect
+
+
+DIALECTS: dict[str, Callable[[], Dialect]] = {
+    name: partial(_load, *place.split(":"))
+    for name, place in {
+        "affine": "neura.dialects.stock.affine:Affine",
+        "arith": "xdsl.dialects.arith:Arith",
+        "builtin": "xdsl.dialects.builtin:Builtin",
+        "cf": "xdsl.dialects.cf:Cf",
+        "dlti": "neura.dialects.stock.dlti:DLTI",
+        "func": "xdsl.dialects.func:Func",
+        "llvm": "neura.dialects.llvm:LLVM",
+        "math": "xdsl.dialects.math:Math",
+        "memref": "xdsl.dialects.memref:MemRef",
+        "neura": "neura.dialects.neura:make_dialect",
+        "scf": "xdsl.dialects.scf:Scf",
+        "taskflow": "neura.dialects.taskflow:Taskflow",
+    }.items()
+}
+"""Each dialect is imported when an input first names it."""
+
+
+@dataclass
+class NeuraContext(Context):
+    array_spec: Path | None = None
+    latency_spec: Path | None = None
+    array: Array | None = None
+    """Read from `array_spec` when first needed; see `array_of`."""
+
+
+def make_context(array_spec: Path | None = None, latency_spec: Path | None = None) -> NeuraContext:
+    ctx = NeuraContext(array_spec=array_spec, latency_spec=latency_spec)
+    for name, load in DIALECTS.items():
+        ctx.register_dialect(name, load)
+    ctx.load_registered_dialect("builtin")
+    return ctx
+
+
+def array_of(ctx: Context) -> Array:
+    """The array that passes compile for."""
+    from neura.target.array import load_array
+
+    if not isinstance(ctx, NeuraContext):
+        return load_array()
+    if ctx.array is None:
+        ctx.array = load_array(ctx.array_spec)
+    return ctx.array
