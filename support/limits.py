@@ -13,3 +13,4 @@ MAX_LATENCY = 256
 MAX_REGISTERS = 1000
 """Of one tile. A register's id in a mapping is 1000 * tile + its number."""
 MAX_TRACE_CHANGES = 20_000_000
+MAX_SWEEP_ARRAYS = 10_000

@@ -1,0 +1,60 @@
+"""Turns NumPy arrays into a run's arguments, and its outcome back into arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neura.execution.data import DATA_TYPES, Outcome
+from neura.support.errors import NeuraError
+
+
+def to_arguments(values: Sequence[Any]) -> list[Any]:
+    """The values as in an input file. An array that is a slice of another becomes a view of it."""
+    arrays = {k: value for k, value in enumerate(values) if isinstance(value, np.ndarray)}
+    args = [value.item() if isinstance(value, np.generic) else value for value in values]
+    owners: list[int] = []
+    for k in sorted(arrays, key=lambda k: -arrays[k].size):
+        owner = next((o for o in owners if np.shares_memory(arrays[o], arrays[k])), None)
+        if owner is None:
+            owners.append(k)
+            args[k] = _buffer(arrays[k], k)
+        else:
+            args[k] = _view(arrays[k], k, arrays[owner], owner)
+    return args
+
+
+def _buffer(array: NDArray[Any], number: int) -> dict[str, Any]:
+    name = f"{'i' if array.dtype.kind in 'bu' else array.dtype.kind}{array.itemsize * 8}"
+    if name not in DATA_TYPES:
+        known = "integers of up to 64 bits, float32 or float64"
+        raise NeuraError(f"argument {number}: an array holds {known}, not {array.dtype}")
+    return {"type": name, "shape": list(array.shape), "data": array.ravel().tolist()}
+
+
+def _view(array: NDArray[Any], number: int, whole: NDArray[Any], owner: int) -> dict[str, Any]:
+    offset, rest = divmod(array.ctypes.data - whole.ctypes.data, whole.itemsize)
+    is_flat = array.flags.c_contiguous and whole.flags.c_contiguous and array.dtype == whole.dtype
+    if rest or not is_flat or not 0 <= offset <= whole.size - array.size:
+        message = f"argument {number} overlaps argument {owner} but is not a contiguous part of it"
+        raise NeuraError(message)
+    return {"view_of": owner, "offset": offset, "shape": list(array.shape)}
+
+
+def with_arrays(outcome: Outcome, values: Sequence[Any]) -> Outcome:
+    """The outcome with new arrays for the `values` that were arrays, and for memref results."""
+    args = list(outcome.args)
+    for k, value in enumerate(values):
+        if isinstance(value, np.ndarray):
+            arg = outcome.args[k]
+            whole, start = outcome.args[arg.get("view_of", k)], arg.get("offset", 0)
+            args[k] = _array(whole)[start : start + value.size].astype(value.dtype).reshape(value.shape)
+    results = [_array(r).reshape(r["shape"]) if isinstance(r, Mapping) else r for r in outcome.results]
+    return Outcome(results, args, outcome.cycles)
+
+
+def _array(buffer: Mapping[str, Any]) -> NDArray[Any]:
+    return np.array(buffer["data"], dtype=f"{buffer['type'][0]}{int(buffer['type'][1:]) // 8}")

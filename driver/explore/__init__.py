@@ -1,0 +1,1 @@
+"""Sweeps kernels against array parameters."""

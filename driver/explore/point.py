@@ -1,0 +1,67 @@
+"""One point of a sweep: a kernel compiled for one array, simulated and checked."""
+
+from __future__ import annotations
+
+import json
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from neura.execution.comparison import ROUNDING_TOLERANCE, difference
+from neura.execution.data import Outcome
+from neura.support.errors import NeuraError
+from neura.support.version import version
+from neura.target.array import parse_array
+
+
+class Workload(NamedTuple):
+    """A kernel with its input and right outcome. It names no file, so any machine can run it."""
+
+    name: str
+    ir: str
+    function: str | None
+    args: list[Any]
+    expected: Outcome
+
+    def digest(self) -> str:
+        return _digest([version(), self.ir, self.function, self.args])
+
+
+class Job(NamedTuple):
+    key: str
+    """Changes with anything that could change the measurement."""
+    workload: Workload
+    array: str
+    """The text of an architecture file."""
+
+    @staticmethod
+    def key_for(workload_digest: str, array: str) -> str:
+        return _digest([workload_digest, array])
+
+
+class Measurement(NamedTuple):
+    status: str
+    """`ok`; `failed` if it does not compile or run; `wrong`; or `crashed`, which is tried again."""
+    cycles: int | None = None
+    ii: int | None = None
+    """The highest among the program's kernels."""
+    error: str = ""
+
+
+def _digest(parts: list[Any]) -> str:
+    return sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+def measure(job: Job) -> Measurement:
+    from neura.driver import api
+
+    workload = job.workload
+    try:
+        module = api.parse(workload.ir, array=parse_array(job.array), function=workload.function)
+        program = module.compile().program
+        outcome = program.simulate(workload.args)
+    except NeuraError as error:
+        return Measurement("failed", error=error.message)
+    if wrong := difference(outcome, workload.expected, ROUNDING_TOLERANCE):
+        return Measurement("wrong", error=wrong)
+    ii = max((wiring.config.ii for wiring in program.kernels.values()), default=None)
+    return Measurement("ok", outcome.cycles, ii)

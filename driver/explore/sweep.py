@@ -1,0 +1,89 @@
+"""Measures every kernel on every array, and picks up where an earlier run stopped.
+
+Each finished point is a file in `points/`, so a kill loses only the points that were running.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from neura.driver.api import Module
+from neura.driver.explore.point import Job, Measurement, Workload
+from neura.driver.explore.results import Row, to_csv, to_svg
+from neura.driver.explore.space import Space
+from neura.driver.explore.workers import run_locally, run_on_cluster
+from neura.execution.data import read_json
+from neura.execution.interpreter import interpret
+from neura.execution.sampling import sample_arguments
+from neura.support.errors import Location, NeuraError
+from neura.support.files import make_folder, write_text
+
+TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
+
+
+def workload(name: str, module: Module, args: Sequence[Any] | None = None) -> Workload:
+    """A kernel to sweep, on `args` as in an input file, or else on generated ones."""
+    given = sample_arguments(module.ir, module.function) if args is None else list(args)
+    return Workload(name, str(module), module.function, given, interpret(module.ir, given, module.function))
+
+
+def kernel_names(sources: Sequence[Path]) -> list[str]:
+    """The files' stems where those differ, else the paths."""
+    stems = Counter(source.stem for source in sources)
+    return [source.stem if stems[source.stem] == 1 else str(source) for source in sources]
+
+
+def sweep(
+    workloads: Sequence[Workload],
+    space: Space,
+    folder: Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Row]:
+    """Writes `results.csv` and `pareto.svg` in `folder`, and gives the table's rows."""
+    arrays = {design: (len(a.tiles), a.to_yaml()) for design, a in space.arrays().items()}
+    plan = [
+        (design, tiles, Job(Job.key_for(digest, text), each, text))
+        for each, digest in zip(workloads, map(Workload.digest, workloads), strict=True)
+        for design, (tiles, text) in arrays.items()
+    ]
+    distinct = {job.key: job for *_, job in plan}
+    points = _points_folder(folder)
+    done = {key: found for key in distinct if (found := _recall(points / f"{key}.json"))}
+    progress(len(done), len(distinct))
+    if left := [job for key, job in distinct.items() if key not in done]:
+        for job, measured in run_on_cluster(left, scheduler) if scheduler else run_locally(left, jobs):
+            done[job.key] = measured
+            if measured.status != "crashed":
+                write_text(points / f"{job.key}.json", json.dumps(measured._asdict()) + "\n")
+            progress(len(done), len(distinct))
+    rows = [Row(job.workload.name, design, tiles, done[job.key]) for design, tiles, job in plan]
+    write_text(folder / TABLE, to_csv(rows))
+    write_text(folder / PLOT, to_svg(rows))
+    return rows
+
+
+def _points_folder(folder: Path) -> Path:
+    for path in (folder / TABLE, folder / PLOT):
+        if path.exists() and not (folder / POINTS).is_dir():
+            message = "this is in the way, and 'neura explore' did not write it"
+            raise NeuraError(message, Location(str(path)), ["move it, or choose another folder"])
+    return make_folder(folder / POINTS)
+
+
+def _recall(path: Path) -> Measurement | None:
+    """A finished point. One whose file is damaged is measured again."""
+    try:
+        content = read_json(path)
+    except NeuraError:
+        return None
+    types: dict[str, Any] = {"status": str, "cycles": int | None, "ii": int | None, "error": str}
+    if not isinstance(content, Mapping) or content.keys() != types.keys():
+        return None
+    return Measurement(**content) if all(isinstance(content[k], t) for k, t in types.items()) else None
