@@ -37,7 +37,7 @@ def reverse_postorder(region: Region) -> list[Block]:
         return []
     order, seen, stack = [], {entry}, [(entry, list(successors(entry)))]
     while stack:
-        block, waiting = stack[-1]
+        waiting = stack[-1][1]
         if not waiting:
             order.append(stack.pop()[0])
         elif (target := waiting.pop()) not in seen:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from xdsl.ir import Operation, SSAValue
 
 from neura.analysis.access import access_of, accesses_in
-from neura.analysis.alias import may_alias
 from neura.dialects.semantics import constant_of, meaning_of
 from neura.transforms.kernels.loop_tree import LoopTree
 from neura.transforms.kernels.outline import free_values
@@ -60,7 +59,7 @@ class RoundPlan:
         if op.regions or len(op.results) != 1 or not all(map(self._is_steady, op.operands)):
             return False
         if access := access_of(op):
-            return not any(may_alias(access.base, write.base) for write in self._writes)
+            return not any(access.may_alias(write) for write in self._writes)
         is_address = op.name in ("neura.gep", "llvm.getelementptr", "neura.view")
         return is_address or meaning_of(op) is not None or constant_of(op.results[0]) is not None
 

@@ -1,0 +1,127 @@
+"""Which pointers and memrefs may reach the same memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, SymbolRefAttr
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from neura.analysis.cfg import incoming
+from neura.dialects.neura import ConstantOp, GepOp, KernelOp, Source, argument_of
+from neura.dialects.semantics import meaning_of, sources_of
+
+MemoryObject: TypeAlias = SSAValue | str
+"""Where a pointer comes from: a value that is not derived from another, or a global's name."""
+
+_ALLOCATIONS = ("memref.alloc", "memref.alloca", "llvm.alloca", "neura.alloca")
+_VIEWS = (
+    *("llvm.getelementptr", "neura.view", "memref.cast", "memref.subview", "memref.view"),
+    *("memref.reinterpret_cast", "memref.collapse_shape", "memref.expand_shape"),
+)
+
+
+def outer_value(value: SSAValue) -> SSAValue:
+    """What a kernel's input, or a task's argument or memory output, stands for; else the value."""
+    owner = value.owner.parent_op() if isinstance(value, BlockArgument) else value.owner
+    if not isinstance(owner, Operation):
+        return value
+    if owner.name in ("taskflow.task", "taskflow.channel"):
+        from neura.dialects.taskflow import origin_of
+
+        return origin_of(value)
+    if isinstance(owner, KernelOp) and isinstance(value, BlockArgument):
+        is_input = value.block.prev_block is None and value.index < len(owner.inputs)
+        return owner.inputs[value.index] if is_input else value
+    return value
+
+
+def _carried_by_for(loop: Operation, from_end: int) -> list[Source]:
+    end = loop.regions[0].block.last_op
+    return [loop.operands[from_end], *([end.operands[from_end]] if end else [])]
+
+
+def _derived_from(value: SSAValue) -> Sequence[Source] | None:
+    """The pointers that this one is computed from. None if it is an origin."""
+    if (outer := outer_value(value)) is not value:
+        return [outer]
+    if isinstance(value, BlockArgument):
+        if value.block.prev_block:
+            return [values[value.index] for _, values in incoming(value.block)]
+        loop = value.block.parent_op()
+        is_for = loop is not None and loop.name in ("affine.for", "scf.for")
+        return (
+            _carried_by_for(loop, value.index - len(value.block.args)) if is_for and loop else None
+        )
+    assert isinstance(value, OpResult)
+    op = value.op
+    if isinstance(op, GepOp | ConstantOp):
+        return op.sources[:1]
+    if op.name in _VIEWS:
+        return op.operands[:1]
+    if op.name in ("llvm.mlir.addressof", "memref.get_global"):
+        return [a for a in op.properties.values() if isinstance(a, SymbolRefAttr)]
+    if op.name in ("affine.for", "scf.for"):
+        return _carried_by_for(op, value.index - len(op.results))
+    if op.name in ("scf.if", "affine.if", "scf.execute_region"):
+        ends = (block.last_op for region in op.regions for block in region.blocks)
+        return [end.operands[value.index] for end in ends if end and not end.successors]
+    meaning = meaning_of(op)
+    return sources_of(op)[1:] if meaning and meaning.name == "sel" else None
+
+
+def objects_of(pointer: Source, user: Operation | None = None) -> list[MemoryObject]:
+    """Every object that a pointer or memref may point into. A folded constant needs its `user`."""
+    found: dict[MemoryObject, None] = {}
+    seen: set[SSAValue] = set()
+    pending = [(pointer, user)]
+    while pending:
+        source, user = pending.pop()
+        if isinstance(source, SymbolRefAttr):
+            found[source.root_reference.data] = None
+        elif not isinstance(source, SSAValue):
+            argument = user and argument_of(source, user)
+            pending += [(argument.value, None)] if argument else []
+        elif source not in seen:
+            seen.add(source)
+            if (origins := _derived_from(source)) is None:
+                found[source] = None
+            owner = source.owner if isinstance(source.owner, Operation) else None
+            pending += [(origin, owner) for origin in origins or ()]
+    return list(found)
+
+
+def function_argument(origin: MemoryObject) -> tuple[Operation, int] | None:
+    if isinstance(origin, BlockArgument) and origin.block.prev_block is None:
+        function = origin.block.parent_op()
+        if function is not None and function.name in ("func.func", "llvm.func"):
+            return function, origin.index
+    return None
+
+
+def _is_exclusive(origin: MemoryObject) -> bool:
+    """Whether only pointers derived from this origin reach its memory."""
+    if isinstance(origin, OpResult):
+        return origin.op.name in _ALLOCATIONS
+    if isinstance(origin, str) or (argument := function_argument(origin)) is None:
+        return False
+    listed = argument[0].properties.get("arg_attrs")
+    own = listed.data[argument[1]] if isinstance(listed, ArrayAttr) else None
+    is_restrict = isinstance(own, DictionaryAttr) and "llvm.noalias" in own.data
+    return is_restrict or isinstance(origin.type, MemRefType)
+
+
+def _is_known(origin: MemoryObject) -> bool:
+    """A pointer that was loaded or cast from an integer may be a copy of any other."""
+    return isinstance(origin, str) or _is_exclusive(origin) or function_argument(origin) is not None
+
+
+def objects_overlap(a: MemoryObject, b: MemoryObject) -> bool:
+    if a == b or not (_is_known(a) and _is_known(b)):
+        return True
+    return not (_is_exclusive(a) or _is_exclusive(b) or (isinstance(a, str) and isinstance(b, str)))
+
+
+def may_alias(a: SSAValue, b: SSAValue) -> bool:
+    return any(objects_overlap(x, y) for x in objects_of(a) for y in objects_of(b))

@@ -1,0 +1,81 @@
+"""Decides whether linear constraints can hold in the integers. In doubt, it says that they can."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from math import gcd
+from typing import TypeAlias
+
+Row: TypeAlias = tuple[int, ...]
+"""`row[0] + row[1] * x1 + row[2] * x2 + ...`"""
+
+_MOST_ROWS = 200
+
+
+class _Infeasible(Exception):
+    pass
+
+
+def _combine(a: Row, times_a: int, b: Row, times_b: int) -> Row:
+    return tuple(x * times_a + y * times_b for x, y in zip(a, b, strict=True))
+
+
+def _substitute(zero: Row, rows: list[Row]) -> list[Row]:
+    """`rows` with one variable fewer, given that `zero` is 0."""
+    divisor = gcd(*zero[1:])
+    if zero[0] % divisor if divisor else zero[0]:
+        raise _Infeasible
+    if not divisor:
+        return rows
+    zero = tuple(x // divisor for x in zero)
+    while True:
+        k = min((k for k in range(1, len(zero)) if zero[k]), key=lambda k: abs(zero[k]))
+        if abs(zero[k]) == 1:
+            return [_combine(row, 1, zero, -row[k] * zero[k]) if row[k] else row for row in rows]
+        # Euclid's step: shifting x_k by multiples of the others keeps the integer solutions.
+        shift = tuple(0 if j == k else x // zero[k] for j, x in enumerate(zero))
+        zero, *rows = (_combine(row, 1, shift, -row[k]) for row in (zero, *rows))
+
+
+def _tightest(rows: Iterable[Row]) -> dict[Row, int]:
+    """For each direction, the least constant, rounded down to what integers can reach."""
+    found: dict[Row, int] = {}
+    for constant, *factors in rows:
+        if divisor := gcd(*factors):
+            key, constant = tuple(x // divisor for x in factors), constant // divisor
+            found[key] = min(constant, found.get(key, constant))
+        elif constant < 0:
+            raise _Infeasible
+    return found
+
+
+def _eliminate(rows: list[Row]) -> list[Row]:
+    """One step of Fourier-Motzkin, on the variable that makes the fewest new rows."""
+    columns = list(zip(*rows, strict=True))
+    k = min(
+        (k for k in range(1, len(columns)) if any(columns[k])),
+        key=lambda k: sum(x for x in columns[k] if x > 0) * -sum(x for x in columns[k] if x < 0),
+    )
+    lower, upper = [row for row in rows if row[k] > 0], [row for row in rows if row[k] < 0]
+    crossed = [_combine(a, -b[k], b, a[k]) for a in lower for b in upper]
+    return [row for row in rows if not row[k]] + crossed
+
+
+@lru_cache(maxsize=1 << 14)
+def can_hold(nonnegative: tuple[Row, ...]) -> bool:
+    """False only if no integers make every row 0 or more."""
+    rows = list(nonnegative)
+    try:
+        while (bounds := _tightest(rows)) and len(bounds) <= _MOST_ROWS:
+            rows = [(constant, *key) for key, constant in bounds.items()]
+            zero = None
+            for key, constant in bounds.items():
+                slack = constant + bounds.get(tuple(-x for x in key), 1 - constant)
+                if slack < 0:
+                    return False
+                zero = zero or (None if slack else (constant, *key))
+            rows = _substitute(zero, rows) if zero else _eliminate(rows)
+    except _Infeasible:
+        return False
+    return True

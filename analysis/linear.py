@@ -1,0 +1,116 @@
+"""Integers and addresses as linear forms, alike for the llvm, arith, affine and neura dialects."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from xdsl.ir import SSAValue
+from xdsl.ir.affine import (
+    AffineBinaryOpExpr,
+    AffineBinaryOpKind,
+    AffineConstantExpr,
+    AffineDimExpr,
+    AffineExpr,
+    AffineSymExpr,
+)
+
+Atom: TypeAlias = Hashable
+"""What a form is not broken down past: mostly an SSA value, or a `Quotient`."""
+
+
+class Linear:
+    """`constant + sum(factor * atom)`. Immutable."""
+
+    __slots__ = ("constant", "terms")
+
+    def __init__(self, constant: int = 0, terms: Mapping[Atom, int] | None = None) -> None:
+        self.constant = constant
+        self.terms: Mapping[Atom, int] = terms or {}
+
+    @staticmethod
+    def of(atom: Atom) -> Linear:
+        return Linear(0, {atom: 1})
+
+    def __add__(self, other: Linear | int) -> Linear:
+        if isinstance(other, int):
+            return Linear(self.constant + other, self.terms)
+        terms = dict(self.terms)
+        for atom, factor in other.terms.items():
+            if total := terms.get(atom, 0) + factor:
+                terms[atom] = total
+            else:
+                del terms[atom]
+        return Linear(self.constant + other.constant, terms)
+
+    def __mul__(self, factor: int) -> Linear:
+        terms = {atom: own * factor for atom, own in self.terms.items()} if factor else {}
+        return Linear(self.constant * factor, terms)
+
+    def __sub__(self, other: Linear | int) -> Linear:
+        return self + other * -1
+
+    def __floordiv__(self, divisor: int) -> Linear:
+        """The quotient rounded down, for a positive divisor."""
+        if all(factor % divisor == 0 for factor in self.terms.values()):
+            return Linear(
+                self.constant // divisor, {a: f // divisor for a, f in self.terms.items()}
+            )
+        return Linear.of(Quotient(self, divisor))
+
+    @property
+    def variable_part(self) -> frozenset[tuple[Atom, int]]:
+        return frozenset(self.terms.items())
+
+    def __eq__(self, other: object) -> bool:
+        same_terms = isinstance(other, Linear) and self.terms == other.terms
+        return same_terms and isinstance(other, Linear) and self.constant == other.constant
+
+    def __hash__(self) -> int:
+        return hash((self.constant, self.variable_part))
+
+    def atoms(self) -> Iterable[Atom]:
+        """The atoms, and those inside quotients."""
+        for atom in self.terms:
+            yield atom
+            if isinstance(atom, Quotient):
+                yield from atom.dividend.atoms()
+            elif isinstance(atom, Product):
+                yield from (inner for side in atom.sides for inner in side.atoms())
+
+
+class Quotient(NamedTuple):
+    """`dividend // divisor`"""
+
+    dividend: Linear
+    divisor: int
+
+
+class Product(NamedTuple):
+    """An affine expression that is not linear in its symbols, such as `d0 * s0`."""
+
+    kind: AffineBinaryOpKind
+    sides: tuple[Linear, Linear]
+
+
+def affine_form(expr: AffineExpr, dims: int, operands: Sequence[Linear]) -> Linear:
+    """An affine expression applied to `dims` dimensions and then its symbols."""
+    if isinstance(expr, AffineConstantExpr):
+        return Linear(expr.value)
+    if isinstance(expr, AffineDimExpr | AffineSymExpr):
+        return operands[expr.position + (dims if isinstance(expr, AffineSymExpr) else 0)]
+    assert isinstance(expr, AffineBinaryOpExpr)
+    left, right = (affine_form(side, dims, operands) for side in (expr.lhs, expr.rhs))
+    if expr.kind == AffineBinaryOpKind.Add:
+        return left + right
+    if expr.kind == AffineBinaryOpKind.Mul and not (left.terms and right.terms):
+        return left * right.constant if left.terms else right * left.constant
+    if right.terms or (divisor := right.constant) < 1:
+        return Linear.of(Product(expr.kind, (left, right)))
+    if expr.kind == AffineBinaryOpKind.Mod:
+        return left - left // divisor * divisor
+    return (left + (divisor - 1 if expr.kind == AffineBinaryOpKind.CeilDiv else 0)) // divisor
+
+
+def values_in(form: Linear) -> list[SSAValue]:
+    return [atom for atom in dict.fromkeys(form.atoms()) if isinstance(atom, SSAValue)]
