@@ -51,8 +51,12 @@ def with_arrays(outcome: Outcome, values: Sequence[Any]) -> Outcome:
         if isinstance(value, np.ndarray):
             arg = outcome.args[k]
             whole, start = outcome.args[arg.get("view_of", k)], arg.get("offset", 0)
-            args[k] = _array(whole)[start : start + value.size].astype(value.dtype).reshape(value.shape)
-    results = [_array(r).reshape(r["shape"]) if isinstance(r, Mapping) else r for r in outcome.results]
+            args[k] = (
+                _array(whole)[start : start + value.size].astype(value.dtype).reshape(value.shape)
+            )
+    results = [
+        _array(r).reshape(r["shape"]) if isinstance(r, Mapping) else r for r in outcome.results
+    ]
     return Outcome(results, args, outcome.cycles)
 
 

@@ -18,7 +18,8 @@ from neura.dialects.functions import Function, demangle, select_function
 from neura.dialects.location import locate
 from neura.dialects.placement import INFO, mapped_array
 from neura.execution.data import Outcome
-from neura.execution.simulator import DEFAULT_MAX_CYCLES, Simulation
+from neura.execution.simulator import Simulation
+from neura.support.limits import DEFAULT_MAX_CYCLES
 from neura.target.array import Array
 from neura.target.instructions.wiring import Wiring
 from neura.target.instructions.writer import to_yaml

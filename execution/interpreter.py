@@ -10,7 +10,8 @@ from xdsl.dialects.builtin import ModuleOp
 from neura.dialects.functions import Function, select_function
 from neura.dialects.location import error_at
 from neura.execution.data import Arguments, Outcome
-from neura.execution.machine import DEFAULT_MAX_STEPS, Machine
+from neura.execution.machine import Machine
+from neura.support.limits import DEFAULT_MAX_STEPS
 from neura.target.arithmetic import Trap
 
 

@@ -10,12 +10,11 @@ from xdsl.ir import Operation
 
 from neura.dialects.neura import LaunchOp, string_attribute
 from neura.execution.memory import Memory
+from neura.support.limits import DEFAULT_MAX_STEPS
 from neura.target.arithmetic import Function, Trap
 from neura.target.types import Payload
 
 Callee: TypeAlias = Callable[[Sequence[Payload]], Sequence[Payload]]
-
-DEFAULT_MAX_STEPS = 200_000_000
 
 
 class Machine:

@@ -20,6 +20,7 @@ from neura.execution.data import Outcome
 from neura.execution.interpreter import run_function
 from neura.execution.machine import Machine
 from neura.support.errors import NeuraError
+from neura.support.limits import DEFAULT_MAX_CYCLES
 from neura.target.arithmetic import Trap, fit
 from neura.target.instructions.model import MOVES, Constant, Instruction
 from neura.target.instructions.wiring import Wiring
@@ -28,7 +29,6 @@ from neura.target.types import Payload, ValueType
 if TYPE_CHECKING:
     from neura.execution.trace import Trace
 
-DEFAULT_MAX_CYCLES = 50_000_000
 _MAX_SPANS = 2000
 
 

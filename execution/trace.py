@@ -49,6 +49,10 @@ class Trace:
         self._widths: dict[_Signal, int] = {}
         self._count = 0
 
+    @property
+    def has_launch(self) -> bool:
+        return bool(self._widths)
+
     def watch(
         self, laps: Iterator[Sequence[Payload]], wiring: Wiring, cgra: int, zero: int, origin: int
     ) -> Iterator[tuple[Payload, ...]]:

@@ -14,3 +14,7 @@ MAX_REGISTERS = 1000
 """Of one tile. A register's id in a mapping is 1000 * tile + its number."""
 MAX_TRACE_CHANGES = 20_000_000
 MAX_SWEEP_ARRAYS = 10_000
+DEFAULT_MAX_STEPS = 200_000_000
+"""The ops after which the interpreter takes a run to be endless, unless told otherwise."""
+DEFAULT_MAX_CYCLES = 50_000_000
+"""The same for the simulator."""

@@ -26,7 +26,9 @@ class Row(NamedTuple):
 def pareto_front(rows: Sequence[Row]) -> list[Row]:
     """For each kernel, the rows that no other beats in tiles or cycles without losing in either."""
     front: list[Row] = []
-    for row in sorted((r for r in rows if r.measurement.cycles), key=lambda r: (r.kernel, *_cost(r))):
+    for row in sorted(
+        (r for r in rows if r.measurement.cycles), key=lambda r: (r.kernel, *_cost(r))
+    ):
         best = _cost(front[-1]) if front and front[-1].kernel == row.kernel else None
         if best is None or _cost(row) == best or _cost(row)[1] < best[1]:
             front.append(row)
@@ -97,6 +99,8 @@ def _draw_panel(panel: Element, kernel: str, rows: Sequence[Row]) -> None:
         draw(panel, "path", d=f"M{x0:.1f} {y0:.1f}{steps}", kind="edge critical")
     for row in good:
         x, y = at(*_cost(row))
-        dot = draw(panel, "circle", cx=x, cy=y, r=3.5, kind="critical" if row in front else "register")
+        dot = draw(
+            panel, "circle", cx=x, cy=y, r=3.5, kind="critical" if row in front else "register"
+        )
         settings = ", ".join(f"{name} {value}" for name, value in row.design._asdict().items())
         draw(dot, "title", f"{settings}: {row.measurement.cycles} cycles")

@@ -32,7 +32,9 @@ class Design(NamedTuple):
     def shape(self) -> Shape:
         match = re.fullmatch(r"([0-9]{1,4})x([0-9]{1,4})", self.size)
         if not match or not 1 <= int(match[1]) * int(match[2]) <= MAX_TILES:
-            raise NeuraError(f"a size is COLUMNSxROWS with 1 to {MAX_TILES} tiles, not '{self.size}'")
+            raise NeuraError(
+                f"a size is COLUMNSxROWS with 1 to {MAX_TILES} tiles, not '{self.size}'"
+            )
         _require("topology", self.topology, TOPOLOGIES)
         return Shape(int(match[1]), int(match[2]), self.topology)
 

@@ -28,7 +28,9 @@ TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
 def workload(name: str, module: Module, args: Sequence[Any] | None = None) -> Workload:
     """A kernel to sweep, on `args` as in an input file, or else on generated ones."""
     given = sample_arguments(module.ir, module.function) if args is None else list(args)
-    return Workload(name, str(module), module.function, given, interpret(module.ir, given, module.function))
+    return Workload(
+        name, str(module), module.function, given, interpret(module.ir, given, module.function)
+    )
 
 
 def kernel_names(sources: Sequence[Path]) -> list[str]:
@@ -58,7 +60,9 @@ def sweep(
     done = {key: found for key in distinct if (found := _recall(points / f"{key}.json"))}
     progress(len(done), len(distinct))
     if left := [job for key, job in distinct.items() if key not in done]:
-        for job, measured in run_on_cluster(left, scheduler) if scheduler else run_locally(left, jobs):
+        for job, measured in (
+            run_on_cluster(left, scheduler) if scheduler else run_locally(left, jobs)
+        ):
             done[job.key] = measured
             if measured.status != "crashed":
                 write_text(points / f"{job.key}.json", json.dumps(measured._asdict()) + "\n")
@@ -86,4 +90,6 @@ def _recall(path: Path) -> Measurement | None:
     types: dict[str, Any] = {"status": str, "cycles": int | None, "ii": int | None, "error": str}
     if not isinstance(content, Mapping) or content.keys() != types.keys():
         return None
-    return Measurement(**content) if all(isinstance(content[k], t) for k, t in types.items()) else None
+    return (
+        Measurement(**content) if all(isinstance(content[k], t) for k, t in types.items()) else None
+    )

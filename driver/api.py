@@ -1,0 +1,157 @@
+"""The Python API: load, run passes, compile, simulate, and read mappings.
+
+Bad input raises `NeuraError`, whose text is what the commands print.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from xdsl.dialects.builtin import ModuleOp
+
+from neura.dialects.context import NeuraContext, array_of, make_context
+from neura.dialects.parser import parse_module
+from neura.execution.data import Outcome
+from neura.execution.interpreter import interpret
+from neura.support.errors import NeuraError
+from neura.support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_STEPS
+from neura.target.array import Array
+
+if TYPE_CHECKING:
+    from neura.driver.mapped import Mapping
+    from neura.driver.program import Program
+
+__all__ = ["Compiled", "Module", "NeuraError", "Outcome", "load", "load_compiled", "parse"]
+
+ArraySpec: TypeAlias = Array | Path | str | None
+"""An array, the path of its file, or None for the default 4 x 4."""
+
+
+@dataclass(frozen=True)
+class Module:
+    """A program at any stage, with the array that it is meant for. `str()` gives its MLIR."""
+
+    ir: ModuleOp
+    context: NeuraContext
+    function: str | None = None
+
+    @property
+    def array(self) -> Array:
+        return array_of(self.context)
+
+    def run_passes(self, flags: str | Sequence[str]) -> Module:
+        """A new module, after passes that are written as for `neura-opt`."""
+        from neura.transforms.registry import run_passes
+
+        run_passes(self.context, ir := self.ir.clone(), flags)
+        return replace(self, ir=ir)
+
+    def interpret(self, *args: Any, max_steps: int = DEFAULT_MAX_STEPS) -> Outcome:
+        """Runs the function on numbers and NumPy arrays, which stay as they are."""
+        return _on_arrays(lambda given: interpret(self.ir, given, self.function, max_steps), args)
+
+    def compile(self, **options: Any) -> Compiled:
+        """Compiles it as `neura compile` does. The options are the fields of `CompileOptions`."""
+        raise NotImplementedError
+
+    @property
+    def mappings(self) -> dict[str, Mapping]:
+        """The mapping of each mapped function and kernel, by name."""
+        from neura.driver.mapped import mappings_of
+
+        return mappings_of(self.ir, self.array)
+
+    def generate(self) -> Compiled:
+        """The program of a module whose kernels are already mapped."""
+        from neura.driver.program import build_program
+
+        return Compiled(build_program(self.ir.clone(), self.array, self.function))
+
+    def report(self, args: Sequence[Any] | None = None) -> str:
+        """The text of report.html for mapped IR. `args`, as in an input file, time its timeline."""
+        from neura.driver.report.page import render_report
+        from neura.driver.report.timeline_view import Timeline
+
+        try:
+            program = self.generate().program
+        except NeuraError:
+            if args is not None:
+                raise
+            # A mapping that cannot run, such as one with no strides, can still be shown.
+            mappings = self.mappings
+            return render_report(", ".join(mappings), list(mappings.values()), Timeline())
+        return program.report(args)
+
+    def __str__(self) -> str:
+        from neura.dialects.printer import print_module
+
+        return print_module(self.ir)
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """Instructions for the array, and the host code that launches them."""
+
+    program: Program
+
+    def simulate(self, *args: Any, max_cycles: int = DEFAULT_MAX_CYCLES) -> Outcome:
+        """Runs it cycle by cycle on numbers and NumPy arrays, which stay as they are."""
+        return _on_arrays(lambda given: self.program.simulate(given, max_cycles), args)
+
+    @property
+    def mappings(self) -> dict[str, Mapping]:
+        """The mapping of each configuration, by name."""
+        return self.program.mappings
+
+    def save(self, folder: Path | str) -> None:
+        """Writes the folder that `neura compile -o` writes."""
+        self.program.save(Path(folder))
+
+
+def load(
+    path: Path | str,
+    *,
+    array: ArraySpec = None,
+    function: str | None = None,
+    clang: str | None = None,
+    includes: Sequence[str] = (),
+    defines: Sequence[str] = (),
+    cflags: str = "",
+) -> Module:
+    """Reads a C, C++, LLVM IR or MLIR file. The last four options are for C and C++."""
+    from neura.frontend import load as frontend
+
+    context = _context(array)
+    function = function or (array_of(context).kernel if array else None)
+    options = frontend.SourceOptions(function, clang, tuple(includes), tuple(defines), cflags)
+    return Module(frontend.load(context, Path(path), options), context, function)
+
+
+def parse(text: str, *, array: ArraySpec = None, function: str | None = None) -> Module:
+    """Reads MLIR from a string."""
+    context = _context(array)
+    function = function or (array_of(context).kernel if array else None)
+    return Module(parse_module(context, text, "<string>"), context, function)
+
+
+def load_compiled(folder: Path | str) -> Compiled:
+    """Reads a compiled folder, to simulate it."""
+    from neura.driver.folder import load_program
+
+    return Compiled(load_program(Path(folder)))
+
+
+def _context(array: ArraySpec) -> NeuraContext:
+    context = make_context(Path(array) if isinstance(array, Path | str) else None)
+    if isinstance(array, Array):
+        context.array = array
+    return context
+
+
+def _on_arrays(run: Callable[[list[Any]], Outcome], values: Sequence[Any]) -> Outcome:
+    from neura.driver.arrays import to_arguments, with_arrays
+
+    return with_arrays(run(to_arguments(values)), values)

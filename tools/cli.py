@@ -1,0 +1,47 @@
+"""The `neura` command."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from neura.support.errors import NeuraError
+from neura.support.version import version
+from neura.tools.commands.explore import explore
+from neura.tools.commands.interpret import interpret
+from neura.tools.commands.simulate import simulate
+from neura.tools.commands.view import view
+
+app = typer.Typer(name="neura", no_args_is_help=True, pretty_exceptions_enable=False)
+for _command in (interpret, simulate, view, explore):
+    app.command()(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"neura {version()}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Compiles, runs and shows programs for coarse-grained reconfigurable arrays."""
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Runs one command, and gives its exit status."""
+    try:
+        app(argv, prog_name="neura")
+    except SystemExit as exit:
+        return int(exit.code or 0)
+    except NeuraError as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,38 @@
+"""neura simulate."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from neura.support.files import write_text
+from neura.support.limits import DEFAULT_MAX_CYCLES
+from neura.tools.commands import options
+
+
+def simulate(
+    folder: Annotated[Path, Argument(help="What 'neura compile' wrote.", show_default=False)],
+    input: options.Input = None,
+    output: options.Output = None,
+    max_cycles: Annotated[
+        int, Option(min=1, help="Stop after this many cycles.")
+    ] = DEFAULT_MAX_CYCLES,
+    trace: Annotated[
+        Path | None, Option(help="Write a VCD waveform here, also when the run fails.")
+    ] = None,
+) -> None:
+    """Run a compiled program's instructions cycle by cycle."""
+    from neura.driver.api import load_compiled
+    from neura.execution.trace import Trace
+
+    program, recorder = load_compiled(folder).program, Trace() if trace else None
+    with options.arguments_from(input) as args:
+        try:
+            outcome = program.simulate(args, max_cycles, recorder)
+        except BaseException:
+            if trace and recorder and recorder.has_launch:
+                write_text(trace, recorder.to_vcd())
+            raise
+    if trace and recorder:
+        write_text(trace, recorder.to_vcd())
+    options.write_outcome(outcome, output)
