@@ -120,6 +120,11 @@ def _is_vector_op(op: neura.ArrayOp) -> bool:
 
 def tiles_of(op: neura.ArrayOp, array: Array) -> frozenset[int]:
     """The ids of the tiles that have the units for an op."""
+    for _ in range(MAX_LATENCY):  # a part runs where the op that it continues could
+        if op.name != "neura.part" or not op.operands:
+            break
+        made_by = next(_origins(op.operands[0], op), (op.result,))[0].owner
+        op = made_by if isinstance(made_by, neura.ArrayOp) else op
     tiles = array.tiles_for(op.name, op.units, _is_vector_op(op))
     if not isinstance(op, neura.FusedOp):
         return tiles

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, String
 from xdsl.ir import Attribute, Operation
 
 from neura.dialects.location import error_at
-from neura.support.limits import MAX_REGISTERS
+from neura.support.limits import MAX_REGISTERS, MAX_TILES
+from neura.target.array import Array
 
 LOCATIONS, INFO, PIN, NUMBER = "mapping_locs", "mapping_info", "placement", "dfg_id"
 
@@ -44,6 +46,8 @@ class MappingInfo(NamedTuple):
     """Why no lower II exists: `bound` or `solver`; else `unproved`."""
     horizon: int | None = None
     """The longest schedule that the solver's proof covers."""
+    valid_tiles: str | None = None
+    """The option `valid-tiles`, where it was given."""
 
 
 _INFO_KEYS = {
@@ -145,7 +149,35 @@ def mapping_info_of(accelerated: Operation) -> MappingInfo | None:
         strategy=fields.text("mapping_strategy"),
         proof=fields.text("ii_proof") or None,
         horizon=fields.optional("proof_horizon"),
+        valid_tiles=fields.text("valid_tiles") or None,
     )
+
+
+def mapped_array(accelerated: Operation, array: Array) -> Array:
+    """The array that a mapping's tile and link ids refer to: `array`, cut or grown as it was then."""
+    if (info := mapping_info_of(accelerated)) is None:
+        return array
+    return selected_array(accelerated, array, info.x_tiles, info.y_tiles, info.valid_tiles)
+
+
+def selected_array(
+    accelerated: Operation, array: Array, columns: int, rows: int, valid_tiles: str | None
+) -> Array:
+    """The array that `x-tiles`, `y-tiles` and `valid-tiles` ask for."""
+    if columns < 1 or rows < 1 or columns * rows > MAX_TILES:
+        raise error_at(accelerated, f"an array has 1 to {MAX_TILES} tiles, not {columns} x {rows}")
+    if not valid_tiles:
+        return array.resized(columns, rows)
+    kept = set()
+    for name in valid_tiles.split(","):
+        if not (match := re.fullmatch(r"([0-9]{1,4})_([0-9]{1,4})", name.strip())):
+            raise error_at(accelerated, f"a valid tile is written x_y, such as 1_0, not '{name}'")
+        if int(match[1]) >= columns or int(match[2]) >= rows:
+            raise error_at(
+                accelerated, f"the tile {name} is outside the grid of {columns} x {rows}"
+            )
+        kept.add((int(match[1]), int(match[2])))
+    return array.resized(columns, rows, kept)
 
 
 def set_mapping_info(accelerated: Operation, info: MappingInfo) -> None:

@@ -44,6 +44,11 @@ class Router:
         self.work = 0
         """The stops that searches have expanded so far."""
         self._count = len(problem.tiles)
+        nodes = problem.graph.nodes
+        self._timing = [
+            (e.source, nodes[e.source].latency - 1, e.target, e.distance * resources.ii)
+            for e in problem.graph.edges
+        ]
         self._wires = [
             [(link, tile, latency, resources.link[link]) for link, tile, latency in wires]
             for wires in problem.leaving
@@ -52,8 +57,13 @@ class Router:
         cheapest = [(resources.base[w[0]] * 2, resources.base[r[0]]) for w, _, r in pools]
         self._hold_cost, self._step_cost = map(min, zip(*cheapest, strict=True))
 
-    def connect(self, edge: int, start: int, goal: int, limit: float = FORBIDDEN) -> float | None:
-        """Routes an edge from the stop of its source to `goal`, if that costs less than `limit`."""
+    def connect(
+        self, edge: int, tiles: list[int], times: list[int], limit: float = FORBIDDEN
+    ) -> float | None:
+        """Routes an edge between its ops' places and returns the cost, if that is under `limit`."""
+        source, written, target, read = self._timing[edge]
+        start = (times[source] + written) * self._count + tiles[source]
+        goal = (times[target] + read) * self._count + tiles[target]
         net = self.problem.net_of[edge]
         tree = self.trees[net]
         if not tree:

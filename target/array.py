@@ -153,8 +153,7 @@ class Array:
 
         if len(cgras) == 1:
             return self._single(self.shape, self.fabrics[bottom * self.grid.columns + left])
-        topology = "king_mesh" if self.shape.topology == "king_mesh" else "mesh"
-        shape = Shape(width * self.columns, height * self.rows, topology)
+        shape = Shape(width * self.columns, height * self.rows, self.shape.open_topology)
         tiles: dict[Point, TileSpec] = {}
         links: dict[tuple[Point, Point], LinkSpec] = {}
         owner: dict[Point, Point] = {}
@@ -176,6 +175,27 @@ class Array:
             if bridge.spec:
                 links[ends] = bridge.spec
         return self._single(shape, make_fabric(shape, tiles, links))
+
+    def resized(self, columns: int, rows: int, kept: Collection[Point] | None = None) -> Array:
+        """The tiles in a rectangle from the origin, or just those `kept`, numbered anew.
+
+        A rectangle larger than one CGRA takes in its neighbours; past the grid they repeat.
+        """
+        whole = self
+        if columns > self.columns or rows > self.rows:
+            grid = Shape(-(-columns // self.columns), -(-rows // self.rows))
+            own = self.grid
+            places = [y % own.rows * own.columns + x % own.columns for x, y in grid.points()]
+            fabrics = tuple(self.fabrics[place] for place in places)
+            whole = replace(self, grid=grid, fabrics=fabrics).joined(grid.points())
+        shape = whole.shape
+        if (columns, rows) != (shape.columns, shape.rows):
+            shape = Shape(columns, rows, shape.open_topology)
+        elif kept is None:
+            return whole
+        tiles, links = specs_of(whole.fabrics[0])
+        inside = (p for p in shape.points() if p in tiles and (kept is None or p in kept))
+        return self._single(shape, make_fabric(shape, {p: tiles[p] for p in inside}, links))
 
     def _single(self, shape: Shape, fabric: Fabric) -> Array:
         return replace(self, shape=shape, fabrics=(fabric,), grid=Shape(1, 1), bridges=())

@@ -74,6 +74,11 @@ class Shape(NamedTuple):
     rows: int
     topology: str = "mesh"
 
+    @property
+    def open_topology(self) -> str:
+        """The topology of a part of this grid, or of several joined: no ring or torus."""
+        return "king_mesh" if self.topology == "king_mesh" else "mesh"
+
     def points(self) -> list[Point]:
         return [(x, y) for y in range(self.rows) for x in range(self.columns)]
 

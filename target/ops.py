@@ -135,6 +135,7 @@ _TABLE = [
         OpDef(name, (f"call-{name}",), sources, floating(function), "float")
         for name, (sources, function) in SPECIAL_FUNCTIONS.items()
     ),
+    OpDef("part", (), 1, exact(lambda x: x)),  # one cycle of a distributed multi-cycle op
     OpDef("gep", ("add",), None),
     OpDef("load", ("mem",), 1, memory="read"),
     OpDef("store", ("mem",), 2, memory="write"),

@@ -1,0 +1,123 @@
+"""Maps one function or kernel, and writes the mapping onto its IR."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import IntegerAttr, i32
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.graph import OpGraph, graph_of, latency_of
+from neura.dialects import neura, placement
+from neura.dialects.location import locate
+from neura.dialects.placement import Loc, MappingInfo
+from neura.mapping.graph import Hop
+from neura.mapping.mapper import Result, map_graph
+from neura.mapping.search import Options
+from neura.target.array import Array
+from neura.transforms.backend.generate_code.numbering import number_ops
+from neura.transforms.dataflow.insert_data_mov import insert_data_movs
+
+SPATIAL_ONLY, SPATIAL_TEMPORAL = "spatial-only", "spatial-temporal"
+
+
+class MappedUnit(NamedTuple):
+    """A mapping that is not yet written."""
+
+    unit: Operation
+    source: OpGraph
+    array: Array
+    options: Options
+    result: Result
+
+
+def default_options(array: Array) -> Options:
+    """The search that the array's file asks for."""
+    strategy = "exhaustive" if array.exhaustive else "heuristic"
+    return Options(strategy, spatial_only=array.spatial_only)
+
+
+def map_unit(unit: Operation, array: Array, options: Options | None = None) -> MappedUnit:
+    """Maps a unit in dataflow form. It gains any moves and parts that it lacks, and nothing else."""
+    options = options or default_options(array)
+    if array.multi_cycle_strategy == "distributed":
+        _split_into_parts(unit, array)
+    source = graph_of(unit, array)
+    if not _has_own_moves(source):
+        _remove_data_movs(unit)
+        insert_data_movs(unit)
+        source = graph_of(unit, array)
+    return MappedUnit(unit, source, array, options, map_graph(source.graph, array, options))
+
+
+def _has_own_moves(source: OpGraph) -> bool:
+    """Whether each value's edge has one move, which no other edge shares."""
+    moves = [move for move in source.carriers if move is not None]
+    chained = (isinstance(m.operands[0].owner, neura.DataMovOp | neura.ReserveOp) for m in moves)
+    return len(set(moves)) == len(source.carriers) and not any(chained)
+
+
+def _remove_data_movs(unit: Operation) -> None:
+    for op in list(unit.regions[0].block.ops):
+        if isinstance(op, neura.DataMovOp):
+            Rewriter.replace_op(op, [], [op.value])
+
+
+def _split_into_parts(unit: Operation, array: Array) -> None:
+    """An op of L cycles does its work in one, and L - 1 parts pass each result on."""
+    for op in [op for block in unit.regions[0].blocks for op in block.ops]:
+        if not isinstance(op, neura.ArrayOp) or isinstance(op, neura.LoopControlOp):
+            continue
+        if (latency := latency_of(op, array)) > 1:
+            op.attributes["latency"] = IntegerAttr(1, i32)
+            for value in op.values:
+                _pass_through_parts(value, op, latency - 1)
+
+
+def _pass_through_parts(value: SSAValue, op: Operation, count: int) -> None:
+    uses, last = list(value.uses), op
+    for _ in range(count if uses else 0):
+        part = locate(neura.op_class("part").build([value], [value.type]), op)
+        Rewriter.insert_op(part, InsertPoint.after(last))
+        value, last = part.result, part
+    for use in uses:
+        use.operation.operands[use.index] = value
+
+
+def write_mapping(mapped: MappedUnit, valid_tiles: str | None = None) -> None:
+    """Sets `mapping_locs` on the ops and moves, and `mapping_info` on the unit."""
+    unit, (graph, ops, carriers), array, options, result = mapped
+    ii, places, routes = result.mapping
+    for op, node, place in zip(ops, graph.nodes, places, strict=True):
+        tile, steps = array.tile_by_id[place.tile], range(place.time, place.time + node.latency)
+        placement.set_locations(op, (Loc("tile", tile.id, t, tile.x, tile.y) for t in steps), ii)
+        if node.latency > 1:
+            op.attributes["latency"] = IntegerAttr(node.latency, i32)
+    for move, edge, route in zip(carriers, graph.edges, routes, strict=True):
+        if move is not None and edge.is_value:
+            written = places[edge.source].time + graph.nodes[edge.source].latency - 1
+            placement.set_locations(move, _route_locations(route, written), ii)
+    number_ops(unit.regions[0].block)
+    info = MappingInfo(
+        ii,
+        result.bounds.rec_mii,
+        result.bounds.res_mii,
+        array.columns,
+        array.rows,
+        SPATIAL_ONLY if options.spatial_only else SPATIAL_TEMPORAL,
+        options.strategy,
+        result.proof if options.strategy == "exact" else None,
+        result.horizon if options.strategy == "exact" else None,
+        valid_tiles,
+    )
+    placement.set_mapping_info(unit, info)
+
+
+def _route_locations(route: tuple[Hop, ...], start: int) -> Iterator[Loc]:
+    for step, (id, register) in enumerate(route, start):
+        if register is None:
+            yield Loc("link", id, step)
+        else:
+            yield Loc("register", placement.register_id(id, register), step, register=register)
