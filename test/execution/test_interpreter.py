@@ -15,7 +15,9 @@ def results(body, types, args=(), signature=""):
     return run(f"func.func @f({signature}) -> ({types}) {{\n{body}\n}}", args).results
 
 
-@pytest.mark.parametrize("kernel", sorted(KERNELS.glob("*/expected.json")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "kernel", sorted(KERNELS.glob("*/expected.json")), ids=lambda p: p.parent.name
+)
 def test_kernels_give_their_native_results(kernel):
     source = next(s for n in ("mlir", "ll", "c") if (s := kernel.with_name(f"kernel.{n}")).exists())
     args = json.loads(kernel.with_name("input.json").read_text())["args"]

@@ -73,7 +73,10 @@ def test_a_configuration_is_loaded_only_when_it_changes():
     body = "".join(map(launch.format, "aaba"))
     host = transform(f"func.func @f(%m: memref<?xi64>, %n: i64) {{\n{body}return\n}}")
     array = parse_array("{}")
-    kernels = {k: Wiring(Configuration(4, 4, ii, tuple(FILL)), array) for k, ii in zip("ab", (3, 5), strict=True)}
+    kernels = {
+        k: Wiring(Configuration(4, 4, ii, tuple(FILL)), array)
+        for k, ii in zip("ab", (3, 5), strict=True)
+    }
     assert Simulation(host, kernels).run([buffer("i64", [0]), 1]).cycles == 5 + (3 + 5 + 3) + 4 * 2
 
 
@@ -143,7 +146,11 @@ def test_a_fused_op_runs_its_body_with_predicates():
             "DIV (id 11) on tile (1, 0) in cycle 5: division by zero",
         ),
         (
-            [op("phi_start", 0, 0, "#0 $0", "$8"), op("add", 0, 1, "$8 #1", "$0"), op("return_void", 1, 0, "$0")],
+            [
+                op("phi_start", 0, 0, "#0 $0", "$8"),
+                op("add", 0, 1, "$8 #1", "$0"),
+                op("return_void", 1, 0, "$0"),
+            ],
             "PHI_START (id 0) on tile (0, 0) in cycle 100: the run is past its limit of 100 cycles",
         ),
         ([op("return_void", 0, 0, "$0")], "the kernel 'k' never returns: no value in it changes"),
@@ -164,7 +171,10 @@ def test_faults_name_the_op_the_tile_and_the_cycle(ops, message):
 
 
 def test_a_value_of_the_wrong_type_is_refused_before_the_run():
-    half = replace(op("constant", 0, 0, "#1", "EAST"), action=Action("constant", (parse_operand("#0.5", F32),), (F32,), (F32,)))
+    half = replace(
+        op("constant", 0, 0, "#1", "EAST"),
+        action=Action("constant", (parse_operand("#0.5", F32),), (F32,), (F32,)),
+    )
     with pytest.raises(NeuraError, match=re.escape("needs i64 from $3, which holds f32")):
         simulate(1, [half, op("data_mov", 1, 1, "WEST", "$3"), op("not", 1, 2, "$3")])
 
@@ -218,7 +228,11 @@ def test_a_file_reads_back_as_it_was_written(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"COUNTER"', '"COUNTR"', "k.yaml:14:27: error: unknown opcode 'COUNTR'\nnote: did you mean"),
+        (
+            '"COUNTER"',
+            '"COUNTR"',
+            "k.yaml:14:27: error: unknown opcode 'COUNTR'\nnote: did you mean",
+        ),
         ("time_step: 1", "time_step: 2", "time_step 2 has index_per_ii 0 and invalid_iterations 1"),
         ("strides: [8]", "strides: []", "has 3 sources, which do not fit 0 strides"),
         ("strides:", "stride:", "unknown key 'stride'"),
