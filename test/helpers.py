@@ -24,6 +24,12 @@ def buffer(type: str, data: Sequence[float], shape: Sequence[int] | None = None)
     return {"type": type, "data": list(data), **({"shape": list(shape)} if shape else {})}
 
 
+def source_of(kernel: str) -> Path:
+    """A benchmark kernel's source, in a form that needs no C compiler."""
+    affine = KERNELS / kernel / "kernel.mlir"
+    return affine if affine.exists() else affine.with_suffix(".ll")
+
+
 def transform(source: str | Path, passes: str = "", array: Path | None = None) -> ModuleOp:
     """The verified module after `passes`, on the array that the file `array` describes."""
     ctx = make_context(array)

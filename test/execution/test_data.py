@@ -5,7 +5,7 @@ import math
 import re
 
 import pytest
-from helpers import KERNELS, buffer, run, transform
+from helpers import buffer, run, source_of, transform
 
 from neura.execution.comparison import difference
 from neura.execution.data import Outcome, read_arguments
@@ -85,7 +85,7 @@ def test_differences():
     "name", ["spmv_csr", "guarded_divide", "struct_fields", "fill_and_copy", "sibling_loops"]
 )
 def test_generated_arguments_run_and_make_a_difference(name):
-    module = transform(KERNELS / name / "kernel.mlir")
+    module = transform(source_of(name))
     args = sample_arguments(module)
     outcome = interpret(module, args)
     assert outcome.args != args or any(outcome.results)
@@ -93,7 +93,7 @@ def test_generated_arguments_run_and_make_a_difference(name):
 
 
 def test_a_pointer_gets_the_type_and_size_that_the_function_reads():
-    first, second = sample_arguments(transform(KERNELS / "fir" / "kernel.mlir"))
+    first, second = sample_arguments(transform(source_of("fir")))
     assert (first["type"], len(first["data"]), len(second["data"])) == ("i32", 512, 512)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from helpers import KERNELS, assert_same_outcome, buffer, run, transform
+from helpers import KERNELS, assert_same_outcome, buffer, run, source_of, transform
 
 from neura.execution.data import Outcome
 from neura.execution.interpreter import interpret
@@ -19,7 +19,7 @@ def results(body, types, args=(), signature=""):
     "kernel", sorted(KERNELS.glob("*/expected.json")), ids=lambda p: p.parent.name
 )
 def test_kernels_give_their_native_results(kernel):
-    source = next(s for n in ("mlir", "ll", "c") if (s := kernel.with_name(f"kernel.{n}")).exists())
+    source = source_of(kernel.parent.name)
     args = json.loads(kernel.with_name("input.json").read_text())["args"]
     assert_same_outcome(run(source, args), Outcome(**json.loads(kernel.read_text())), 1e-6)
 

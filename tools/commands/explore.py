@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from neura.support.errors import NeuraError
+from neura.support.progress import status_line
 from neura.tools.commands import options
 
 
@@ -85,14 +86,7 @@ def _words(text: str) -> list[str]:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and else a line for each point."""
-    if not sys.stderr.isatty():
-        yield lambda done, total: print(f"{done}/{total} points", file=sys.stderr, flush=True)
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True)) as bar:
-        task = bar.add_task("points")
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    """One line that changes on a terminal, and else a line for each point."""
+    with status_line() as status:
+        show = status if sys.stderr.isatty() else lambda text: print(text, file=sys.stderr)
+        yield lambda done, total: show(f"{done}/{total} points")

@@ -1,0 +1,75 @@
+"""The `neura` command: interpret, simulate and view."""
+
+import json
+
+import pytest
+from samples import MAP, POWERS_ARGS, POWERS_OF_3, powers
+
+from neura.driver import api
+from neura.tools.cli import main
+
+
+@pytest.fixture
+def neura(tmp_path, monkeypatch, capsys):
+    """Runs the command in a folder with a source, its input, and the compiled program `out`."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "k.mlir").write_text(powers())
+    (tmp_path / "in.json").write_text(json.dumps({"args": POWERS_ARGS}))
+    api.load("k.mlir").run_passes(MAP).generate().save("out")
+    return lambda line: (main(line.split()), *capsys.readouterr())
+
+
+@pytest.mark.parametrize("line", ["interpret k.mlir", "interpret out/mapped.mlir", "simulate out"])
+def test_each_way_of_running_gives_the_same_output(neura, tmp_path, line):
+    assert neura(f"{line} --input in.json --output got.json") == (0, "", "")
+    got = json.loads((tmp_path / "got.json").read_text())
+    assert got["args"][0]["data"] == POWERS_OF_3
+    assert ("cycles" in got) == line.startswith("simulate")
+    assert json.loads(neura(f"{line} --input in.json")[1]) == got
+
+
+def test_a_run_past_max_cycles_keeps_the_earlier_output_and_writes_its_trace(neura, tmp_path):
+    (tmp_path / "got.json").write_text("earlier")
+    status, _, error = neura("simulate out --input in.json -o got.json --max-cycles 15 --trace t.vcd")
+    assert status == 1 and error.startswith("out/kernels/powers.yaml:")
+    assert "on tile" in error and "the run is past its limit of 15 cycles" in error
+    assert (tmp_path / "got.json").read_text() == "earlier"
+    assert "$enddefinitions" in (tmp_path / "t.vcd").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("interpret k.mlir", "k.mlir:1:1: error: no function runs without arguments"),
+        ("interpret k.mlir --input short.json", "short.json:1:1: error: the function takes 2"),
+        ("interpret k.mlir --input in.json --max-steps 9", "past its limit of 9 steps"),
+        ("interpret out/host.mlir --input in.json", "use 'neura simulate'"),
+        ("interpret absent.mlir", "absent.mlir:1:1: error: cannot read the file"),
+        ("simulate out", "note: give the arguments with --input"),
+        ("simulate .", "this is not a compiled folder"),
+        ("view k.mlir", "the file has no mapped function or kernel"),
+    ],
+)
+def test_errors(neura, tmp_path, line, message):
+    (tmp_path / "short.json").write_text('{"args": [1]}')
+    status, output, error = neura(line)
+    assert (status, output) == (1, "") and message in error
+
+
+@pytest.mark.parametrize("mapped", ["out", "out/mapped.mlir"])
+def test_view(neura, tmp_path, mapped):
+    assert neura(f"view {mapped} -o page.html --input in.json") == (0, "", "")
+    assert "simulated: " in (tmp_path / "page.html").read_text()
+
+
+def test_version(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out.startswith("neura ")
+
+
+def test_shell_completion(monkeypatch, capsys):
+    environment = {"_NEURA_COMPLETE": "complete_bash", "COMP_WORDS": "neura sim", "COMP_CWORD": "1"}
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    assert main([]) == 0
+    assert capsys.readouterr().out.split() == ["simulate"]
