@@ -81,6 +81,15 @@ def select_function(module: ModuleOp, name: str | None = None) -> Function:
     return functions[select_name(calls, name, module)]
 
 
+def functions_to_compile(module: ModuleOp, name: str | None = None) -> list[Function]:
+    """What a pass works on: the function named, else `kernel`, else all but `main`."""
+    functions = functions_of(module)
+    if name:
+        return [select_function(module, name)]
+    chosen = _matches(functions, "kernel") or [symbol for symbol in functions if symbol != "main"]
+    return [functions[symbol] for symbol in chosen or functions]
+
+
 def select_name(calls: Mapping[str, list[str]], name: str | None, where: Operation) -> str:
     """`select_function` on a call graph, which maps each definition to its callees."""
     matches = _matches(calls, name or "kernel")

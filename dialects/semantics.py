@@ -33,6 +33,7 @@ __all__ = [
     "Meaning",
     "constant_of",
     "evaluator_of",
+    "library_meaning",
     "literal_attribute",
     "meaning_of",
     "required_type",
@@ -108,6 +109,18 @@ _ROWS: list[tuple[Meaning, *tuple[str, ...]]] = [
 FOREIGN_OPS: dict[str, Meaning] = {name: row[0] for row in _ROWS for name in row[1:]}
 """The ops of other dialects whose operands are exactly the sources of a row of the op table."""
 
+_LIBRARY: dict[str, Meaning] = {
+    **{name: Meaning(name) for name in (*SPECIAL_FUNCTIONS, "fabs")},
+    **dict.fromkeys(("abs", "labs", "llabs"), Meaning("abs")),
+    **dict.fromkeys(("rint", "nearbyint", "lrint", "llrint"), Meaning("roundeven")),
+    **dict.fromkeys(("lround", "llround"), Meaning("round")),
+    **dict.fromkeys(("powi", "fpowi"), Meaning("pow")),
+    "fmin": Meaning("fmin", "minnum"),
+    "fmax": Meaning("fmax", "maxnum"),
+    "scalbn": Meaning("ldexp"),
+    "ldexp": Meaning("ldexp"),
+}
+
 _CONSTANTS = ("arith.constant", "llvm.mlir.constant", "neura.constant")
 
 
@@ -124,6 +137,26 @@ def meaning_of(op: Operation) -> Meaning | None:
             raise error_at(op, f"'{op.name}' has no predicate {number}")
         return Meaning(meaning.name, kinds[number])
     return meaning
+
+
+def library_meaning(name: str, call: Operation) -> Meaning | None:
+    """What a call of the C library's function `name` computes, if its types fit the function.
+
+    The result may still need converting to an integer, as `lround`'s does, and the second
+    argument of `ldexp` and `powi` is an integer.
+    """
+    meaning = _LIBRARY.get(name) or _LIBRARY.get(name.removesuffix("f"))
+    if meaning is None or len(call.results) != 1:
+        return None
+    types = [value_type(type) for type in (*call.operand_types, *call.result_types)]
+    kinds = [type and type.kind for type in types]
+    if name.startswith(("ldexp", "scalbn", "powi", "fpowi")):
+        return meaning if kinds == ["float", "int", "float"] and types[0] == types[2] else None
+    if name.startswith(("lr", "llr")):
+        return meaning if kinds == ["float", "int"] else None
+    definition = OPS[meaning.name]
+    fits = len(call.operands) == definition.sources and len(set(types)) == 1
+    return meaning if fits and kinds[0] == definition.domain else None
 
 
 def _index_cast(op: Operation) -> Meaning | None:

@@ -6,22 +6,13 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation
 
-from neura.dialects.semantics import signature_of
+from neura.dialects.semantics import library_meaning, signature_of
 from neura.execution.memory import Memory
-from neura.execution.scope import Scope, Step
-from neura.target.arithmetic import Function, Trap
-from neura.target.ops import OPS, evaluator
-from neura.target.special import SPECIAL_FUNCTIONS
-from neura.target.types import Payload
-
-_TABLE_ROWS = {name: (name, "") for name in SPECIAL_FUNCTIONS} | {
-    "fabs": ("fabs", ""),
-    "fmin": ("fmin", "minnum"),
-    "fmax": ("fmax", "maxnum"),
-    "rint": ("roundeven", ""),
-    "nearbyint": ("roundeven", ""),
-    **dict.fromkeys(("abs", "labs", "llabs"), ("abs", "")),
-}
+from neura.execution.scope import Scope, Step, handles
+from neura.target.arithmetic import Function, Trap, floating, lanewise
+from neura.target.ops import evaluator
+from neura.target.special import scaled
+from neura.target.types import Payload, Signature
 
 
 def call_step(op: Operation, name: str, scope: Scope) -> Step:
@@ -39,10 +30,27 @@ def call_step(op: Operation, name: str, scope: Scope) -> Step:
 
 
 def _arithmetic(op: Operation, name: str) -> Function | None:
-    row, kind = _TABLE_ROWS.get(name) or _TABLE_ROWS.get(name.removesuffix("f"), ("", ""))
-    if not row or len(op.results) != 1 or OPS[row].sources != len(op.operands):
+    if (meaning := library_meaning(name, op)) is None:
         return None
-    return evaluator(row, signature_of(op, kind))
+    signature = signature_of(op, meaning.kind)
+    argument = signature.sources[0]
+    if meaning.name == "ldexp":
+        return (
+            lanewise(floating(scaled), signature) if argument.lanes else floating(scaled)(signature)
+        )
+    compute = evaluator(meaning.name, signature._replace(result=argument))
+    if signature.result == argument:
+        return compute
+    convert = evaluator("cast", Signature((argument,), signature.result, "fptosi"))
+    return lambda x: convert(compute(x))
+
+
+@handles(
+    *(f"llvm.intr.{name}" for name in ("ldexp", "powi", "lround", "llround", "lrint", "llrint")),
+    "math.fpowi",
+)
+def _named_like_a_function(op: Operation, scope: Scope) -> Step:
+    return call_step(op, op.name.rpartition(".")[2], scope)
 
 
 def _memory_function(memory: Memory, name: str) -> Function | None:

@@ -8,6 +8,11 @@ MAX_MEMORY_BYTES = 2**30
 """Of the program that the interpreter or the simulator runs."""
 MAX_PATTERN_OPS = 16
 MAX_GLOBAL_BYTES = 256 * 2**20
+MAX_LLVM_TOKENS = 5_000_000
+MAX_INTEGER_BITS = 256
+MAX_LANES = 1024
+MAX_TYPE_PARTS = 10_000
+"""The fields and element types of one LLVM type, with named structs written out."""
 MAX_II = 4096
 MAX_LATENCY = 256
 MAX_REGISTERS = 1000

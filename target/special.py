@@ -50,10 +50,12 @@ def _fma(a: float, b: float, c: float) -> float:
 
 
 _sqrt = _total(math.sqrt)
+scaled = _total(math.ldexp, lambda x, _: x)
 
 SPECIAL_FUNCTIONS: dict[str, tuple[int, Function]] = {
     "exp": (1, _total(math.exp)),
     "exp2": (1, _total(math.exp2)),
+    "exp10": (1, _total(lambda x: math.pow(10, x))),
     "expm1": (1, _total(math.expm1)),
     "log": (1, _with_pole(math.log)),
     "log2": (1, _with_pole(math.log2)),
@@ -61,10 +63,14 @@ SPECIAL_FUNCTIONS: dict[str, tuple[int, Function]] = {
     "log1p": (1, _with_pole(math.log1p, -1.0)),
     "sqrt": (1, _sqrt),
     "rsqrt": (1, lambda x: float_quotient(1.0, _sqrt(x))),
+    "cbrt": (1, math.cbrt),
+    "hypot": (2, _total(math.hypot)),
     "pow": (2, _total(_power, _power_sign)),
     "sin": (1, _total(math.sin)),
     "cos": (1, _total(math.cos)),
     "tan": (1, _total(math.tan)),
+    "asin": (1, _total(math.asin)),
+    "acos": (1, _total(math.acos)),
     "atan": (1, math.atan),
     "atan2": (2, math.atan2),
     "sinh": (1, _total(math.sinh, lambda x: x)),

@@ -196,10 +196,11 @@ class CallOp(LLVMOp):
         operands: Sequence[SSAValue],
         result_type: Attribute | None,
         entries: Mapping[str, Attribute] | None = None,
+        flags: frozenset[str] = frozenset(),
     ) -> Self:
         own: dict[str, Attribute] = {} if callee is None else {"callee": SymbolRefAttr(callee)}
         own["operandSegmentSizes"] = DenseArrayBase.from_list(i32, [len(operands), 0])
-        return cls.make(operands, result_type, {**own, **(entries or {})})
+        return cls.make(operands, result_type, {**own, **(entries or {})}, flags=flags)
 
     @property
     def callee(self) -> str | None:

@@ -12,7 +12,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect
 
-from neura.dialects.llvm.arithmetic import ConstantOp, scalar_of
+from neura.dialects.llvm.arithmetic import ConstantOp, lanes_of, scalar_of, shaped_like
 from neura.dialects.llvm.base import (
     PURE,
     LLVMOp,
@@ -50,7 +50,8 @@ class GEPOp(LLVMOp):
         entries = {"elem_type": element, "rawConstantIndices": DenseArrayBase.from_list(i32, raw)}
         operands = [base, *(index for index in path if isinstance(index, SSAValue))]
         flags = frozenset(["inbounds"] if inbounds else [])
-        return cls.make(operands, base.type, entries, flags=flags)
+        widest = max((operand.type for operand in operands), key=lanes_of)
+        return cls.make(operands, shaped_like(widest, PTR), entries, flags=flags)
 
     @property
     def base(self) -> SSAValue:

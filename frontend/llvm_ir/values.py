@@ -1,0 +1,215 @@
+"""Reads operands: constants, constant expressions and the names of values."""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Container, Sequence
+from typing import Any, TypeAlias
+
+from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    TensorType,
+    VectorType,
+    f32,
+    f64,
+    i8,
+    i32,
+)
+from xdsl.ir import Attribute, Block, SSAValue
+
+from neura.dialects import llvm
+from neura.frontend.llvm_ir.expressions import OPCODES, read_expression
+from neura.frontend.llvm_ir.tokens import name_of, unescape
+from neura.frontend.llvm_ir.types import TypeReader
+from neura.support.errors import NeuraError
+from neura.target.arithmetic import round_f32, wrap
+
+Constant: TypeAlias = int | float | SSAValue | Sequence["Constant"]
+"""Numbers and lists of members stay as they are, so that a table becomes one attribute."""
+
+_FILLERS: dict[str, type[llvm.LLVMOp]] = {
+    "undef": llvm.UndefOp,
+    "poison": llvm.PoisonOp,
+    "null": llvm.ZeroOp,
+    "zeroinitializer": llvm.ZeroOp,
+}
+_DECIMAL = re.compile(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?")
+_HEXADECIMAL = re.compile(r"0x[0-9A-Fa-f]{1,16}")
+
+
+class ValueReader:
+    """Reads the operands of one function or initializer. Each constant is made once."""
+
+    def __init__(self, types: TypeReader, symbols: Container[str]) -> None:
+        self.types, self.tokens = types, types.tokens
+        self.constants = Block()
+        self._symbols = symbols
+        self._made: dict[object, SSAValue] = {}
+        self._locals: dict[str, SSAValue] = {}
+        self._awaited: dict[str, int] = {}
+        """The names that were used ahead of their definition, and where."""
+
+    def read_typed(self) -> SSAValue:
+        return self.read(self.types.read_sized())
+
+    def read(self, type: Attribute) -> SSAValue:
+        if self.tokens.peek().startswith("%"):
+            return self._local(type)
+        return self.materialize(self.read_constant(type), type)
+
+    def define(self, name: str, value: SSAValue, position: int) -> None:
+        if self._awaited.pop(name, None) is not None:
+            self._check_type(name, value, self._locals[name].type, position)
+            self._locals[name].replace_all_uses_with(value)
+        elif name in self._locals:
+            raise self.tokens.error(f"'%{name}' is defined twice", position)
+        self._locals[name] = value
+
+    def check_all_defined(self) -> None:
+        for name, position in self._awaited.items():
+            raise self.tokens.error(f"'%{name}' is not defined", position)
+
+    def _local(self, type: Attribute) -> SSAValue:
+        position, name = self.tokens.position, self.tokens.take_name("%")
+        if name not in self._locals:
+            self._awaited[name] = position
+            self._locals[name] = llvm.UndefOp.make([], type).result
+        self._check_type(name, self._locals[name], type, position)
+        return self._locals[name]
+
+    def _check_type(self, name: str, value: SSAValue, type: Attribute, position: int) -> None:
+        if value.type != type:
+            raise self.tokens.error(f"'%{name}' is used as {type} and as {value.type}", position)
+
+    def read_constant(self, type: Attribute) -> Constant:
+        tokens, word = self.tokens, self.tokens.peek()
+        if word in _FILLERS:
+            tokens.take()
+            return self._once(_FILLERS[word].make([], type))
+        if word.startswith("@"):
+            if name_of(word) not in self._symbols or type != llvm.PTR:
+                raise tokens.error(f"'{word}' is not a defined global of type {type}")
+            return self._once(llvm.AddressOfOp.of(name_of(tokens.take())))
+        if word in OPCODES:
+            return self._expression(type)
+        if isinstance(type, IntegerType):
+            if word in ("true", "false"):
+                return int(tokens.take() == "true")
+            return wrap(tokens.take_integer(), type.bitwidth)
+        if type in (f32, f64):
+            return round_f32(self._float()) if type == f32 else self._float()
+        if isinstance(type, VectorType | llvm.LLVMArrayType | llvm.LLVMStructType):
+            return self._members(type)
+        raise self._unsupported(type)
+
+    def _unsupported(self, type: Attribute) -> NeuraError:
+        return self.tokens.error(
+            f"the constant '{self.tokens.peek()}' of type {type} is not supported"
+        )
+
+    def _float(self) -> float:
+        word = self.tokens.peek()
+        if _HEXADECIMAL.fullmatch(word):
+            return float(struct.unpack("<d", int(self.tokens.take(), 16).to_bytes(8, "little"))[0])
+        if not _DECIMAL.fullmatch(word):
+            raise self.tokens.expected("a floating-point number")
+        return float(self.tokens.take())
+
+    def _expression(self, type: Attribute) -> SSAValue:
+        start = self.tokens.position
+        made = read_expression(self, is_constant=True)
+        value = made if isinstance(made, SSAValue) else self._once(made)
+        if value.type != type:
+            raise self.tokens.error(f"this constant is a {value.type}, not a {type}", start)
+        return value
+
+    def _members(
+        self, type: VectorType[Attribute] | llvm.LLVMArrayType | llvm.LLVMStructType
+    ) -> Sequence[Constant]:
+        tokens, start = self.tokens, self.tokens.position
+        found: list[tuple[Attribute, Constant]]
+        if tokens.peek().startswith('c"'):
+            found = [(i8, wrap(byte, 8)) for byte in unescape(tokens.take())]
+        elif tokens.accept("splat"):
+            found = tokens.take_list("(", self._typed_constant) * llvm.lanes_of(type)
+        elif isinstance(type, llvm.LLVMStructType):
+            packed = tokens.accept("<")
+            found = tokens.take_list("{", self._typed_constant)
+            if packed:
+                tokens.expect(">")
+        else:
+            opener = "<" if isinstance(type, VectorType) else "["
+            found = tokens.take_list(opener, self._typed_constant)
+        if isinstance(type, llvm.LLVMStructType):
+            fits = tuple(member for member, _ in found) == type.fields
+        else:
+            count = llvm.lanes_of(type) if isinstance(type, VectorType) else type.count
+            element = llvm.member_of(type, 0)[0]
+            fits = len(found) == count and all(member == element for member, _ in found)
+        if not fits:
+            raise tokens.error(f"this constant does not have the members of {type}", start)
+        return [constant for _, constant in found]
+
+    def _typed_constant(self) -> tuple[Attribute, Constant]:
+        type = self.types.read_sized()
+        if self.tokens.peek() in _FILLERS and _is_number(type):
+            self.tokens.take()
+            return type, 0 if isinstance(type, IntegerType) else 0.0
+        return type, self.read_constant(type)
+
+    def materialize(self, constant: Constant, type: Attribute) -> SSAValue:
+        if isinstance(constant, SSAValue):
+            return constant
+        if (attribute := attribute_of(constant, type)) is not None:
+            return self._once(llvm.ConstantOp(attribute, type))
+        assert isinstance(constant, Sequence)
+        whole = self._once(llvm.UndefOp.make([], type))
+        for index, member in enumerate(constant):
+            part = self.materialize(member, llvm.member_of(type, index)[0])
+            if isinstance(type, VectorType):
+                lane = self.materialize(index, i32)
+                whole = self._once(llvm.InsertElementOp.of(whole, lane, part))
+            else:
+                whole = self._once(llvm.InsertValueOp.of(whole, [index], part))
+        return whole
+
+    def _once(self, op: llvm.LLVMOp) -> SSAValue:
+        # A float's text tells 0.0 from -0.0, which compare equal.
+        properties = [str(p) if isinstance(p, FloatAttr) else p for p in op.properties.values()]
+        key = (op.name, op.result.type, *op.operands, *properties)
+        if key in self._made:
+            op.drop_all_references()
+        else:
+            self.constants.add_op(op)
+            self._made[key] = op.result
+        return self._made[key]
+
+
+def _is_number(type: Attribute) -> bool:
+    return isinstance(type, IntegerType) or type in (f32, f64)
+
+
+def attribute_of(constant: Constant, type: Attribute) -> Attribute | None:
+    """The attribute for a number, or for a vector or an array that holds only numbers."""
+    element: Any = type
+    if isinstance(constant, float):
+        return FloatAttr(constant, element)
+    if isinstance(constant, int):
+        return IntegerAttr(constant, element)
+    numbers, shape = list[Any]([constant]), list[int]()
+    while isinstance(element, llvm.LLVMArrayType | VectorType):
+        if not numbers or not all(isinstance(row, Sequence) for row in numbers):
+            return None
+        shape.append(len(numbers[0]))
+        numbers = [member for row in numbers for member in row]
+        element = llvm.member_of(element, 0)[0]
+    is_packable = _is_number(element) and llvm.bits_of(element) <= 64
+    if not (numbers and is_packable) or any(isinstance(n, SSAValue) for n in numbers):
+        return None
+    holder: Any = type if isinstance(type, VectorType) else TensorType(element, shape)
+    dense: Attribute = DenseIntOrFPElementsAttr.from_list(holder, numbers)
+    return dense

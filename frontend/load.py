@@ -1,0 +1,36 @@
+"""Reads any kind of source file into a module."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+
+from neura.dialects.context import NeuraContext
+from neura.dialects.parser import parse_module
+from neura.frontend.options import SourceOptions
+from neura.support.errors import Location, NeuraError
+from neura.support.files import read_text
+
+__all__ = ["SourceOptions", "load"]
+
+C_SUFFIXES = (".c",)
+CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
+
+
+def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) -> ModuleOp:
+    """The verified module for C, C++, LLVM IR text (`.ll`) or, with any other suffix, MLIR."""
+    options = options or SourceOptions()
+    if path.suffix == ".bc":
+        message = "LLVM bitcode is not read, only LLVM IR text"
+        raise NeuraError(message, Location(str(path)), ["llvm-dis turns bitcode into text"])
+    text = read_text(path)
+    if path.suffix not in (".ll", *C_SUFFIXES, *CXX_SUFFIXES):
+        return parse_module(ctx, text, str(path))
+    from neura.frontend.llvm_ir import import_llvm_ir
+
+    if path.suffix != ".ll":
+        from neura.frontend.clang import emit_llvm_ir
+
+        text = emit_llvm_ir(path, options, is_cxx=path.suffix in CXX_SUFFIXES)
+    return import_llvm_ir(text, str(path), options.function)

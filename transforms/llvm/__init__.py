@@ -1,0 +1,6 @@
+"""From what clang emits to loops and arithmetic that the array has."""
+
+PASSES = {
+    "expand-math": "expand_math:ExpandMath",
+    "legalize-llvm": "legalize:LegalizeLlvm",
+}

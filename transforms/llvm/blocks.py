@@ -1,0 +1,89 @@
+"""Edits to control flow that work on the branches of the cf and llvm dialects alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from xdsl.dialects import scf
+from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.cfg import edge_arguments, reverse_postorder
+from neura.dialects import llvm
+from neura.dialects.llvm import Edge
+from neura.dialects.location import locate
+
+_TAKE_MANY_BLOCKS = ("func.func", "llvm.func", "neura.kernel", "scf.execute_region")
+
+
+def edges_of(branch: Operation) -> list[Edge]:
+    if isinstance(branch, llvm.BranchOp):
+        return branch.edges
+    return [Edge(block, edge_arguments(branch, k)) for k, block in enumerate(branch.successors)]
+
+
+def set_edges(branch: Operation, edges: Sequence[Edge]) -> Operation:
+    """Replaces a branch of one or two ways. With a single edge it no longer tests anything."""
+    new = llvm.BrOp.of(*edges) if len(edges) == 1 else llvm.CondBrOp.of(branch.operands[0], *edges)
+    Rewriter.replace_op(branch, locate(new, branch))
+    return new
+
+
+def branches_to(block: Block) -> list[Operation]:
+    return list(dict.fromkeys(use.operation for use in block.uses))
+
+
+def edit_edges_to(block: Block, edit: Callable[[Operation, Edge], Edge]) -> None:
+    for branch in branches_to(block):
+        edges = [edit(branch, edge) if edge.block is block else edge for edge in edges_of(branch)]
+        set_edges(branch, edges)
+
+
+def terminator_of(block: Block) -> Operation:
+    assert block.last_op is not None
+    return block.last_op
+
+
+def new_block_after(block: Block, arg_types: Sequence[Attribute] = ()) -> Block:
+    assert block.parent is not None
+    new = Block(arg_types=arg_types)
+    block.parent.insert_block_after(new, block)
+    return new
+
+
+def open_gap(op: Operation) -> tuple[Block, Block]:
+    """Cuts the block after `op`, and gives the two parts. The first is left with no terminator.
+
+    Where the region must stay one block, the cut is made inside a new `scf.execute_region`.
+    """
+    parent = op.parent_op()
+    if parent is not None and parent.name not in _TAKE_MANY_BLOCKS:
+        body = Block()
+        wrapper = locate(scf.ExecuteRegionOp(op.result_types, Region(body)), op)
+        Rewriter.insert_op(wrapper, InsertPoint.before(op))
+        for old, new in zip(op.results, wrapper.results, strict=True):
+            old.replace_all_uses_with(new)
+        op.detach()
+        body.add_ops([op, scf.YieldOp(*op.results)])
+    assert op.parent is not None and op.next_op is not None
+    return op.parent, op.parent.split_before(op.next_op)
+
+
+def erase_blocks(blocks: Sequence[Block]) -> None:
+    """Removes blocks whose values and labels only they use."""
+    for block in blocks:
+        for op in block.ops:
+            op.drop_all_references()
+        assert block.parent is not None
+        block.parent.detach_block(block)
+
+
+def erase_unreachable_blocks(region: Region) -> None:
+    if region.first_block is region.last_block:
+        return
+    reached = set(reverse_postorder(region))
+    erase_blocks([block for block in region.blocks if block not in reached])
+
+
+def regions_under(op: Operation) -> list[Region]:
+    return [region for nested in op.walk() for region in nested.regions]

@@ -1,0 +1,53 @@
+"""Leaves only two-way branches, and none to code that a valid run never reaches."""
+
+from __future__ import annotations
+
+from functools import reduce
+from operator import or_
+
+from xdsl.ir import Operation, Region
+from xdsl.rewriter import Rewriter
+
+from neura.dialects import llvm
+from neura.dialects.llvm import Edge
+from neura.dialects.location import error_at, locate
+from neura.transforms.llvm.blocks import branches_to, edges_of, new_block_after, set_edges
+from neura.transforms.llvm.emitter import Emitter
+
+
+def lower_switch(switch: llvm.SwitchOp) -> None:
+    """One test for each distinct target. All the comparisons come first, side by side."""
+    numbers_of: dict[Edge, list[int]] = {}
+    default = switch.default
+    for number, edge in switch.cases:
+        if edge != default:
+            numbers_of.setdefault(edge, []).append(number)
+    emit, block = Emitter(switch), switch.parent
+    assert block is not None
+    tests = [
+        (reduce(or_, (emit(switch.value).test("eq", number) for number in numbers)), edge)
+        for edge, numbers in numbers_of.items()
+    ]
+    for test, edge in tests:
+        following = new_block_after(block)
+        block.add_op(locate(llvm.CondBrOp.of(test.ssa, edge, Edge(following)), switch))
+        block = following
+    block.add_op(locate(llvm.BrOp.of(default), switch))
+    Rewriter.erase_op(switch)
+
+
+def avoid_unreachable(region: Region) -> None:
+    """Drops the edges that can only end in `llvm.unreachable`, as C allows."""
+    pending = [block for block in region.blocks if isinstance(block.last_op, llvm.UnreachableOp)]
+    while pending:
+        doomed = pending.pop()
+        if doomed is region.first_block:
+            end: Operation | None = doomed.last_op
+            assert end is not None
+            raise error_at(end, "every path through the function has undefined behaviour")
+        for branch in branches_to(doomed):
+            if edges := [edge for edge in edges_of(branch) if edge.block is not doomed]:
+                set_edges(branch, edges)
+            elif branch.parent is not None:
+                pending.append(branch.parent)
+                Rewriter.replace_op(branch, locate(llvm.UnreachableOp.make(), branch))

@@ -1,0 +1,148 @@
+"""Puts the bodies of functions in the place of their calls."""
+
+from __future__ import annotations
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp, i32, i64
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.dialects import llvm
+from neura.dialects.functions import (
+    Function,
+    argument_attributes,
+    callee_of,
+    callees_of,
+    demangle,
+    functions_of,
+    reachable,
+)
+from neura.dialects.location import error_at, locate
+from neura.dialects.semantics import constant_of
+from neura.support.limits import MAX_OPS
+from neura.target.array import Array
+from neura.transforms.llvm.blocks import open_gap, terminator_of
+from neura.transforms.llvm.emitter import Emitter
+
+
+def inline_calls(unit: Operation, array: Array) -> None:
+    """Inlines each call of a function with a body, unless the array has a unit for it."""
+    calls = _calls_in(unit)
+    module = unit.get_toplevel_object()
+    if not calls or not isinstance(module, ModuleOp):
+        return
+    functions = functions_of(module)
+    _check_growth(calls, functions)
+    while calls:
+        call = calls.pop()  # last first, so that each cut of a block moves few ops
+        callee = functions.get(callee_of(call) or "")
+        if callee and not runs_on_unit(callee, array):
+            calls += _inline(call, callee, unit)
+
+
+def runs_on_unit(function: Function, array: Array) -> bool:
+    """Whether a call can stay as one op: it gives one value and touches no memory but tables."""
+    if f"call-{demangle(function.sym_name.data)}" not in array.units:
+        return False
+    type = function.function_type
+    takes_memory = any(input.name in ("llvm.ptr", "memref") for input in type.inputs)
+    return len(type.outputs) == 1 and not takes_memory and not _shares_memory(function)
+
+
+def _shares_memory(function: Function) -> bool:
+    """Whether it, or a function that it calls, names a global that may change."""
+    module = function.get_toplevel_object()
+    assert isinstance(module, ModuleOp)
+    functions = functions_of(module)
+    calls = {name: callees_of(other) for name, other in functions.items()}
+    bodies = [functions[n] for n in reachable([function.sym_name.data], calls) if n in functions]
+    tables = {op.symbol for op in module.ops if isinstance(op, llvm.GlobalOp) and op.is_constant}
+    return any(
+        op.name == "memref.get_global"
+        or (isinstance(op, llvm.AddressOfOp) and op.symbol not in tables)
+        for body in bodies
+        for op in body.walk()
+    )
+
+
+def _calls_in(holder: Operation | Region) -> list[Operation]:
+    return [op for op in holder.walk() if callee_of(op)]
+
+
+def _check_growth(calls: list[Operation], functions: dict[str, Function]) -> None:
+    """Refuses recursion, and calls that would multiply past the limit on ops."""
+    sizes, active, pending = dict[str, int](), set[str](), [(call, False) for call in calls]
+    while pending:
+        call, is_leaving = pending.pop()
+        name = callee_of(call) or ""
+        if name in sizes or name not in functions:
+            continue
+        if is_leaving:
+            sizes[name] = sum(
+                1 + sizes.get(callee_of(op) or "", 0) for op in functions[name].walk()
+            )
+        elif name in active:
+            raise error_at(call, f"'{demangle(name)}' is recursive, so it cannot be inlined")
+        else:
+            active.add(name)
+            pending += [(call, True), *((inner, False) for inner in _calls_in(functions[name]))]
+    total = 0
+    for call in calls:
+        total += sizes.get(callee_of(call) or "", 0)
+        if total > MAX_OPS:
+            raise error_at(call, f"inlining this call would give more than {MAX_OPS} ops")
+
+
+def _inline(call: Operation, callee: Function, unit: Operation) -> list[Operation]:
+    """Gives the calls in the copy."""
+    type = callee.function_type
+    if (call.operand_types, call.result_types) != (type.inputs.data, type.outputs.data):
+        name = demangle(callee.sym_name.data)
+        raise error_at(call, f"this call does not match the arguments and result of '{name}'")
+    body = callee.body.clone()
+    entry, inner_calls = body.blocks[0], _calls_in(body)
+    for number, argument in enumerate(entry.args):
+        argument.replace_all_uses_with(_passed(call, number, callee, unit))
+    for argument in reversed(entry.args):
+        entry.erase_arg(argument)
+    for op in list(entry.ops):
+        if isinstance(op, llvm.AllocaOp) and (count := constant_of(op.count)) is not None:
+            Rewriter.replace_op(op, [], [_local(unit, count, op.elem_type)])
+    last = terminator_of(entry)
+    if entry is body.last_block and isinstance(last, func.ReturnOp | llvm.ReturnOp):
+        Rewriter.inline_block(body.detach_block(entry), InsertPoint.before(call))
+        Rewriter.replace_op(call, [], list(last.operands))
+        Rewriter.erase_op(last)
+    else:
+        _splice(call, body, entry)
+    return inner_calls
+
+
+def _splice(call: Operation, body: Region, entry: Block) -> None:
+    before, after = open_gap(call)
+    for block in body.blocks:
+        if isinstance(last := block.last_op, func.ReturnOp | llvm.ReturnOp):
+            Rewriter.replace_op(last, locate(llvm.BrOp.of(llvm.Edge(after, last.operands)), last))
+    body.move_blocks_before(after)
+    before.add_op(locate(llvm.BrOp.of(llvm.Edge(entry)), call))
+    Rewriter.replace_op(call, [], [after.insert_arg(r.type, r.index) for r in call.results])
+
+
+def _passed(call: Operation, number: int, callee: Function, unit: Operation) -> SSAValue:
+    """An argument as the callee sees it: a struct passed by value is a copy."""
+    type = argument_attributes(callee, number).get("llvm.byval")
+    if type is None:
+        return call.operands[number]
+    emit, copy = Emitter(call), _local(unit, 1, type)
+    size = emit.constant(llvm.size_of(type), i64)
+    emit.insert(llvm.MemcpyOp.make([copy, call.operands[number], size.ssa]))
+    return copy
+
+
+def _local(unit: Operation, count: int, type: Attribute) -> SSAValue:
+    """A buffer made once on entry, however often the call runs."""
+    first = unit.regions[0].blocks[0].first_op
+    assert first is not None
+    emit = Emitter(first)
+    size = emit.constant(count, i32).ssa
+    return emit.insert(llvm.AllocaOp.make([size], llvm.PTR, {"elem_type": type})).result
