@@ -67,7 +67,7 @@ class _Orderer:
                 yield meeting.least(
                     left + meeting.later(spent) + self._between(a, b, shared), floor, _FARTHEST
                 )
-                if a is b:
+                if a is b and not floor:
                     return
         for depth in range(1, len(shared)):
             meeting, level = (

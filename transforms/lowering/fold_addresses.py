@@ -28,7 +28,7 @@ from neura.target.array import Array
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
 from neura.transforms.dataflow.fold_constant import folded
-from neura.transforms.lowering.rewrite import insert_before
+from neura.transforms.editing import insert_before
 
 _MOST_SOURCES = 4
 """More would fit an inner tile's ports, but are seldom routable."""

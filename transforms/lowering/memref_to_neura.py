@@ -36,7 +36,8 @@ from neura.dialects.neura import (
 from neura.dialects.semantics import constant_of
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.promote_arguments import argument_name
-from neura.transforms.lowering.rewrite import Lowering, by_name, insert_before, lower_ops
+from neura.transforms.editing import insert_before
+from neura.transforms.lowering.rewrite import Lowering, by_name, lower_ops
 
 
 def _type_of(memref: SSAValue) -> MemRefType[Attribute]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
-from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.rewriter import Rewriter
 
 from neura.dialects.location import locate
 
@@ -28,9 +28,3 @@ def lower_ops(unit: Operation, lowering_for: Callable[[Operation], Lowering | No
 
 def by_name(lowerings: Mapping[str, Lowering]) -> Callable[[Operation], Lowering | None]:
     return lambda op: lowerings.get(op.name)
-
-
-def insert_before(anchor: Operation, op: Operation) -> SSAValue:
-    """Adds a helper op for `anchor`, and gives its result."""
-    Rewriter.insert_op(locate(op, anchor), InsertPoint.before(anchor))
-    return op.results[0]

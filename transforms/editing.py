@@ -1,0 +1,79 @@
+"""Small edits that passes on structured code share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import DenseArrayBase, IndexType, i32
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.dialects.location import locate
+from neura.dialects.semantics import literal_attribute
+from neura.target.types import Payload
+
+INDEX = IndexType()
+
+
+def insert_before(anchor: Operation, op: Operation) -> SSAValue:
+    """Adds a helper op for `anchor`, and gives its result."""
+    Rewriter.insert_op(locate(op, anchor), InsertPoint.before(anchor))
+    return op.results[0]
+
+
+def constant_before(anchor: Operation, payload: Payload, type: Attribute = INDEX) -> SSAValue:
+    value = {"value": literal_attribute(payload, type)}
+    return insert_before(anchor, arith.ConstantOp.create(properties=value, result_types=[type]))
+
+
+def move_before(op: Operation, anchor: Operation) -> None:
+    op.detach()
+    Rewriter.insert_op(op, InsertPoint.before(anchor))
+
+
+def erase(op: Operation) -> None:
+    """Removes an op whose results are unused, or used only by ops that go too."""
+    op.detach()
+    op.drop_all_references()
+
+
+def terminator(block: Block) -> Operation:
+    assert block.last_op is not None
+    return block.last_op
+
+
+def is_defined_in(value: SSAValue, op: Operation) -> bool:
+    return value.owner is not op and op.is_ancestor(value.owner)
+
+
+def inline_before(block: Block, op: Operation, arguments: Sequence[SSAValue] = ()) -> None:
+    """Replaces `op` with a block of its own, whose terminator gives the results."""
+    end = terminator(block)
+    Rewriter.inline_block(block, InsertPoint.before(op), arguments)
+    results = list(end.operands)
+    erase(end)
+    Rewriter.replace_op(op, [], results)
+
+
+def carried_inits(loop: Operation) -> list[SSAValue]:
+    """The initial values of an affine or scf for loop's iter_args."""
+    return list(loop.operands[len(loop.operands) - len(loop.results) :])
+
+
+def rebuilt(op: Operation, operands: Sequence[SSAValue], types: Sequence[Attribute]) -> Operation:
+    """A for or an if like `op`, inserted before it, that takes over its regions."""
+    properties = dict(op.properties)
+    if isinstance(sizes := properties.get("operandSegmentSizes"), DenseArrayBase):
+        bounds = [int(size) for size in sizes.get_values()[:-1]]
+        properties["operandSegmentSizes"] = DenseArrayBase.from_list(i32, [*bounds, len(types)])
+    new = op.create(
+        operands=operands,
+        result_types=types,
+        properties=properties,
+        attributes=op.attributes,
+        location=op.location,
+        regions=[Rewriter.move_region_contents_to_new_regions(region) for region in op.regions],
+    )
+    Rewriter.insert_op(new, InsertPoint.before(op))
+    return new

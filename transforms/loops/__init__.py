@@ -1,0 +1,14 @@
+"""Transforms of structured loops. Each checks the dependences, and does nothing where it may not."""
+
+PASSES = {
+    "affine-loop-unroll": "unroll:AffineLoopUnroll",
+    "affine-loop-unroll-jam": "unroll_jam:AffineLoopUnrollJam",
+    "affine-loop-interchange": "interchange:AffineLoopInterchange",
+    "affine-loop-tile": "tile:AffineLoopTile",
+    "affine-loop-invariant-code-motion": "hoist:AffineLoopInvariantCodeMotion",
+    "affine-loop-unswitch": "unswitch:AffineLoopUnswitch",
+    "affine-scalrep": "scalar_replacement:AffineScalrep",
+    "convert-if-to-select": "if_to_select:ConvertIfToSelect",
+    "reassociate": "reassociate:Reassociate",
+    "reload-carried-values": "reload:ReloadCarriedValues",
+}

@@ -1,0 +1,64 @@
+"""--affine-loop-invariant-code-motion"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.traits import IsolatedFromAbove
+
+from neura.analysis.access import access_of, accesses_in
+from neura.analysis.dependence import Dependences
+from neura.analysis.loops import is_loop
+from neura.dialects.effects import is_pure, is_speculatable
+from neura.transforms.editing import is_defined_in, move_before
+from neura.transforms.loops.nests import always_runs
+
+
+def _ops_in(owner: Operation) -> Iterator[Operation]:
+    for op in [op for region in owner.regions for block in region.blocks for op in block.ops]:
+        yield op
+        if op.regions and not op.has_trait(IsolatedFromAbove):
+            yield from _ops_in(op)
+
+
+def _hoist_from(loop: Operation) -> None:
+    runs, dependences = always_runs(loop), Dependences()
+    writes = [access for access in accesses_in(loop) if access.writes]
+
+    def may_run_earlier(op: Operation) -> bool:
+        if not (runs and op.parent_op() is loop):
+            return is_speculatable(op)
+        if (access := access_of(op)) is None:
+            return is_pure(op)
+        return not access.writes and not any(
+            dependences.can_meet(access, w, [loop]) for w in writes
+        )
+
+    for op in _ops_in(loop):
+        if not any(is_defined_in(operand, loop) for operand in op.operands) and may_run_earlier(op):
+            move_before(op, loop)
+
+
+def hoist_invariants(root: Operation) -> None:
+    for loop in [op for op in root.walk(region_first=True) if is_loop(op)]:
+        _hoist_from(loop)
+
+
+@dataclass(frozen=True)
+class AffineLoopInvariantCodeMotion(ModulePass):
+    """Moves what is the same in every iteration out of its loop, where it becomes an argument.
+
+    A load or a division moves only out of a loop that is known to run.
+
+        for %i { %s = mulf %a, %b; use %s }    ->    %s = mulf %a, %b; for %i { use %s }
+    """
+
+    name = "affine-loop-invariant-code-motion"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        hoist_invariants(op)

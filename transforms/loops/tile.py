@@ -1,0 +1,71 @@
+"""--affine-loop-tile"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Region
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.linear import Linear
+from neura.analysis.loops import outermost_loops
+from neura.dialects.location import error_at, locate
+from neura.transforms.editing import INDEX, move_before
+from neura.transforms.loops.interchange import is_permutable
+from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, step_of, trip_count
+from neura.transforms.stock.affine_maps import IndexForms, set_bounds
+
+
+def perfect_band(loop: affine.ForOp) -> list[affine.ForOp]:
+    """The loops from this one in that hold only the next, carry nothing and span a rectangle."""
+    band: list[affine.ForOp] = []
+    ops = [loop]
+    while len(ops) == 1 and isinstance(ops[0], affine.ForOp) and not ops[0].results:
+        if band and not has_bounds_fixed_in(ops[0], loop):
+            break
+        band.append(ops[0])
+        ops = body_ops(ops[0])  # type: ignore[assignment]
+    return band
+
+
+def tile(band: Sequence[affine.ForOp], sizes: Sequence[int]) -> list[affine.ForOp] | None:
+    """Wraps a perfect band in loops over its tiles, and gives those, if that is legal."""
+    if not band or not is_permutable(band):
+        return None
+    tiles = []
+    for loop, size in zip(band, sizes, strict=True):
+        if size < 1:
+            raise error_at(loop, f"a tile size is 1 or more, not {size}")
+        (lowers, uppers), trips = IndexForms().bounds(loop), trip_count(loop)
+        body, extent = Block([end := affine.YieldOp.get()], arg_types=[INDEX]), size * step_of(loop)
+        outer = locate(affine.ForOp.from_region([], [], [], [], 0, 0, Region(body), extent), loop)
+        set_bounds(outer, lowers, uppers)
+        start, is_even = Linear.of(body.args[0]), trips is not None and trips % size == 0
+        set_bounds(loop, [start], [start + extent, *([] if is_even else uppers)])
+        Rewriter.insert_op(outer, InsertPoint.before(band[0]))
+        move_before(band[0], end)
+        tiles.append(outer)
+    return tiles
+
+
+@dataclass(frozen=True)
+class AffineLoopTile(ModulePass):
+    """Tiles each outermost perfect nest by `tile-size`, or loop by loop by `tile-sizes`.
+
+    for %i = 0 to 10 { A }    ->    for %t = 0 to 10 step 4 { for %i = %t to min(%t + 4, 10) { A } }
+    """
+
+    name = "affine-loop-tile"
+
+    tile_size: int = 4
+    tile_sizes: tuple[int, ...] = ()
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for loop in outermost_loops(op):
+            band = perfect_band(loop) if isinstance(loop, affine.ForOp) else []
+            tile(band, [*self.tile_sizes, *[self.tile_size] * len(band)][: len(band)])

@@ -1,0 +1,58 @@
+"""--affine-loop-unroll"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from neura.dialects.location import error_at
+from neura.support.limits import MAX_OPS
+from neura.transforms.loops.nests import innermost_loops, trip_count
+from neura.transforms.loops.replicate import Unrolled, replicate, unroll_fully
+from neura.transforms.stock.canonicalize import canonicalize
+
+
+def check_growth(loop: affine.ForOp, factor: int) -> None:
+    if factor < 1:
+        raise error_at(loop, f"a factor is 1 or more, not {factor}")
+    if factor * sum(1 for _ in loop.walk()) > MAX_OPS:
+        raise error_at(loop, f"{factor} copies of this loop pass the limit of {MAX_OPS} ops")
+
+
+def unroll(loop: affine.ForOp, factor: int) -> Unrolled:
+    """Unrolls by `factor`, or by the number of trips if that is less."""
+    factor = min(factor, trip_count(loop) or factor)
+    check_growth(loop, factor)
+    return replicate(loop, factor, jam=False) if factor > 1 else Unrolled(loop, None)
+
+
+@dataclass(frozen=True)
+class AffineLoopUnroll(ModulePass):
+    """Unrolls innermost loops by `unroll-factor`; a second loop runs any trips that are left.
+
+    `unroll-full` (or a factor of -1) removes those with a known trip count, up to
+    `unroll-full-threshold` if that is set. `unroll-num-reps` repeats the pass.
+
+        for %i = 0 to 9 { A(%i) }  ->  for %i = 0 to 8 step 2 { A(%i); A(%i + 1) }; for %i = 8 to 9 ...
+    """
+
+    name = "affine-loop-unroll"
+
+    unroll_factor: int = 4
+    unroll_full: bool = False
+    unroll_full_threshold: int | None = None
+    unroll_num_reps: int = 1
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for loop in (loop for _ in range(self.unroll_num_reps) for loop in innermost_loops(op)):
+            trips = trip_count(loop)
+            if not self.unroll_full and self.unroll_factor != -1:
+                unroll(loop, self.unroll_factor)
+            elif trips and trips <= (self.unroll_full_threshold or trips):
+                check_growth(loop, trips)
+                unroll_fully(loop)
+        canonicalize(op)

@@ -1,0 +1,81 @@
+"""--affine-loop-unswitch"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import affine, arith, scf
+from xdsl.dialects.builtin import ModuleOp, UnitAttr, i1
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.loops import RUNS, contains_loop, outermost_loops
+from neura.dialects.location import locate
+from neura.transforms.editing import carried_inits, constant_before, insert_before, is_defined_in
+from neura.transforms.loops.hoist import hoist_invariants
+from neura.transforms.loops.nests import affine_loops, always_runs, has_bounds_fixed_in
+from neura.transforms.stock.canonicalize import canonicalize
+from neura.transforms.stock.cse import cse
+from neura.transforms.stock.lower_affine import loop_bounds
+
+_MOST_CONDITIONS = 3
+"""Each may double the code."""
+
+
+def _branch_around(op: Operation, condition: SSAValue, otherwise: Block) -> scf.IfOp:
+    """Runs `op` only if the condition holds."""
+    branch = locate(scf.IfOp(condition, op.result_types, Region(Block()), Region(otherwise)), op)
+    Rewriter.insert_op(branch, InsertPoint.before(op))
+    for result, merged in zip(op.results, branch.results, strict=True):
+        result.replace_all_uses_with(merged)
+    op.detach()
+    branch.true_region.block.add_ops([op, scf.YieldOp(*op.results)])
+    return branch
+
+
+def guard_loop(loop: affine.ForOp) -> None:
+    """Puts a loop under the test that it has trips, so that code may be moved out of it."""
+    runs = insert_before(loop, arith.CmpiOp(*loop_bounds(loop), "slt"))
+    _branch_around(loop, runs, Block([scf.YieldOp(*carried_inits(loop))]))
+    loop.attributes[RUNS] = UnitAttr()
+
+
+def _unswitch(loop: Operation, budget: int) -> None:
+    guards = (op for op in loop.walk() if isinstance(op, scf.IfOp) and contains_loop(op))
+    condition = next((op.cond for op in guards if not is_defined_in(op.cond, loop)), None)
+    if condition is None or not budget:
+        return
+    twin = loop.clone()
+    branch = _branch_around(loop, condition, Block([twin, scf.YieldOp(*twin.results)]))
+    for version, outcome in ((loop, 1), (twin, 0)):
+        known = constant_before(version, outcome, i1)
+        condition.replace_uses_with_if(known, lambda use, v=version: v.is_ancestor(use.operation))  # type: ignore[misc]
+    canonicalize(branch)
+    for version in outermost_loops(branch):
+        _unswitch(version, budget - 1)
+
+
+def unswitch(root: Operation) -> None:
+    for nest in outermost_loops(root):
+        inner = [loop for loop in affine_loops(nest) if loop is not nest and not always_runs(loop)]
+        for loop in [loop for loop in inner if has_bounds_fixed_in(loop, nest)][:_MOST_CONDITIONS]:
+            guard_loop(loop)
+    hoist_invariants(root)
+    cse(root)
+    for nest in outermost_loops(root):
+        _unswitch(nest, _MOST_CONDITIONS)
+
+
+@dataclass(frozen=True)
+class AffineLoopUnswitch(ModulePass):
+    """Decides ahead of a nest whether its inner loops run, so that counters can drive them all.
+
+    for %i { if %c { for %j { A } }; B }  ->  if %c { for %i { for %j { A }; B } } else { for %i { B } }
+    """
+
+    name = "affine-loop-unswitch"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        unswitch(op)

@@ -1,0 +1,9 @@
+"""The passes of MLIR that our pipelines need."""
+
+PASSES = {
+    "canonicalize": "canonicalize:Canonicalize",
+    "cse": "cse:Cse",
+    "lower-affine": "lower_affine:LowerAffine",
+    "convert-scf-to-cf": "scf_to_cf:ConvertScfToCf",
+    "convert-cf-to-llvm": "cf_to_llvm:ConvertCfToLlvm",
+}

@@ -1,0 +1,87 @@
+"""Reads affine maps as linear forms over index values, and builds them back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import AffineMapAttr, DenseArrayBase, i32
+from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir.affine import AffineBinaryOpExpr, AffineExpr, AffineMap
+
+from neura.analysis.evolution import Evolution
+from neura.analysis.linear import Atom, Linear, Product, Quotient, values_in
+from neura.transforms.editing import INDEX, constant_before, insert_before
+
+
+class IndexForms(Evolution):
+    """Forms whose atoms are all index values, so that a map can take them."""
+
+    def _derive(self, value: SSAValue) -> Linear | None:
+        is_plain = isinstance(value, OpResult) and value.op.dialect_name() in ("affine", "arith")
+        if is_plain and isinstance(value, OpResult) and set(value.op.operand_types) <= {INDEX}:
+            return super()._derive(value)
+        return None
+
+    def subscripts(self, op: affine.LoadOp | affine.StoreOp) -> list[Linear]:
+        return self.applied(op.map.data, op.indices)
+
+    def bounds(self, loop: affine.ForOp) -> tuple[list[Linear], list[Linear]]:
+        lowers = self.applied(loop.lowerBoundMap.data, loop.lowerBoundOperands)
+        return lowers, self.applied(loop.upperBoundMap.data, loop.upperBoundOperands)
+
+
+def map_of(forms: Sequence[Linear]) -> tuple[AffineMapAttr, list[SSAValue]]:
+    """A map that gives `forms`, and its operands. Loop indices are dims and all else symbols."""
+    values = list(dict.fromkeys(value for form in forms for value in values_in(form)))
+    dims = [value for value in values if _varies(value)]
+    symbols = [value for value in values if value not in dims]
+
+    def of_atom(atom: Atom) -> AffineExpr:
+        if isinstance(atom, Quotient):
+            return of_form(atom.dividend) // atom.divisor
+        if isinstance(atom, Product):
+            return AffineBinaryOpExpr(atom.kind, *map(of_form, atom.sides))
+        assert isinstance(atom, SSAValue)
+        return (
+            AffineExpr.dimension(dims.index(atom))
+            if atom in dims
+            else AffineExpr.symbol(symbols.index(atom))
+        )
+
+    def of_form(form: Linear) -> AffineExpr:
+        terms = [of_atom(a) if n == 1 else of_atom(a) * n for a, n in form.terms.items()]
+        terms += [AffineExpr.constant(form.constant)] if form.constant or not terms else []
+        return sum(terms[1:], terms[0])
+
+    map = AffineMap(len(dims), len(symbols), tuple(of_form(form) for form in forms))
+    return AffineMapAttr(map), dims + symbols
+
+
+def _varies(value: SSAValue) -> bool:
+    owner = value.owner.parent_op()
+    return owner is not None and owner.dialect_name() in ("affine", "scf")
+
+
+def value_of(form: Linear, anchor: Operation) -> SSAValue:
+    """The form as an index value, computed ahead of `anchor`."""
+    if not form.terms:
+        return constant_before(anchor, form.constant)
+    map, operands = map_of([form])
+    if form == Linear.of(operands[0]):
+        return operands[0]
+    return insert_before(anchor, affine.ApplyOp(operands, map))
+
+
+def set_subscripts(op: affine.LoadOp | affine.StoreOp, forms: Sequence[Linear]) -> None:
+    leading = op.operands[: len(op.operands) - len(op.indices)]
+    op.map, indices = map_of(forms)
+    op.operands = [*leading, *indices]
+
+
+def set_bounds(loop: affine.ForOp, lowers: Sequence[Linear], uppers: Sequence[Linear]) -> None:
+    (loop.lowerBoundMap, low), (loop.upperBoundMap, high) = map_of(lowers), map_of(uppers)
+    inits = list(loop.inits)
+    loop.operands = [*low, *high, *inits]
+    sizes = [len(low), len(high), len(inits)]
+    loop.properties["operandSegmentSizes"] = DenseArrayBase.from_list(i32, sizes)

@@ -1,0 +1,77 @@
+"""--cse"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, Region
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+from xdsl.traits import IsolatedFromAbove
+
+from neura.analysis.cfg import Dominators
+from neura.dialects.effects import is_pure
+from neura.dialects.semantics import constant_of, meaning_of
+from neura.target.ops import OPS
+
+_Known = dict[Hashable, Operation]
+
+
+def identity(op: Operation) -> Hashable:
+    """Equal for two pure ops with equal results."""
+    if not op.operands and (literal := constant_of(op.results[0])) is not None:
+        return op.name, op.results[0].type, repr(literal)
+    meaning = meaning_of(op)
+    commutes = meaning and OPS[meaning.name].commutative
+    operands = frozenset(op.operands) if commutes else tuple(op.operands)
+    settings = frozenset((op.properties | op.attributes).items())
+    return op.name, operands, op.result_types, settings
+
+
+def _merge_in_block(block: Block, known: _Known) -> list[Hashable]:
+    """Returns what it added to `known`."""
+    added = []
+    for op in list(block.ops):
+        for region in op.regions:
+            _merge_in_region(region, {} if op.has_trait(IsolatedFromAbove) else known)
+        if not is_pure(op):
+            continue
+        if (first := known.setdefault(key := identity(op), op)) is op:
+            added.append(key)
+        else:
+            Rewriter.replace_op(op, [], first.results)
+    return added
+
+
+def _merge_in_region(region: Region, known: _Known) -> None:
+    if (entry := region.first_block) is None:
+        return
+    children = Dominators(region).children if entry.next_block else {entry: []}
+    pending: list[Block | list[Hashable]] = [entry]
+    while pending:
+        if isinstance(item := pending.pop(), Block):
+            pending += [_merge_in_block(item, known), *children[item]]
+        else:
+            for key in item:
+                del known[key]
+
+
+def cse(root: Operation) -> None:
+    for region in root.regions:
+        _merge_in_region(region, {})
+
+
+@dataclass(frozen=True)
+class Cse(ModulePass):
+    """Replaces a pure op with an equal one that dominates it, across blocks and regions.
+
+    %a = addi %x, %y; %b = addi %y, %x; use %b    ->    %a = addi %x, %y; use %a
+    """
+
+    name = "cse"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        cse(op)

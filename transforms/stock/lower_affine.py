@@ -1,0 +1,158 @@
+"""--lower-affine"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects import affine, arith, memref, scf
+from xdsl.dialects.builtin import ModuleOp, i1
+from xdsl.ir import Operation, SSAValue
+from xdsl.ir.affine import (
+    AffineBinaryOpExpr,
+    AffineBinaryOpKind,
+    AffineConstantExpr,
+    AffineConstraintKind,
+    AffineDimExpr,
+    AffineExpr,
+    AffineMap,
+    AffineSymExpr,
+)
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+
+from neura.dialects.location import error_at, locate
+from neura.transforms.editing import constant_before, insert_before
+
+_RELATIONS = {
+    AffineConstraintKind.ge: "sge",
+    AffineConstraintKind.le: "sle",
+    AffineConstraintKind.eq: "eq",
+}
+
+
+class _Expander:
+    """Computes affine expressions with arith ops, ahead of `op`."""
+
+    def __init__(self, op: Operation, dims: int, operands: Sequence[SSAValue]) -> None:
+        self.op, self.dims, self.operands = op, dims, operands
+
+    def emit(self, kind: Callable[..., Operation], *sources: SSAValue | int) -> SSAValue:
+        values = [constant_before(self.op, s) if isinstance(s, int) else s for s in sources]
+        return insert_before(self.op, kind(*values))
+
+    def expand(self, expr: AffineExpr) -> SSAValue:
+        if isinstance(expr, AffineConstantExpr):
+            return constant_before(self.op, expr.value)
+        if isinstance(expr, AffineDimExpr | AffineSymExpr):
+            return self.operands[expr.position + self.dims * isinstance(expr, AffineSymExpr)]
+        assert isinstance(expr, AffineBinaryOpExpr)
+        left = self.expand(expr.lhs)
+        if expr.kind in (AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul):
+            kind = arith.AddiOp if expr.kind == AffineBinaryOpKind.Add else arith.MuliOp
+            return self.emit(kind, left, self.expand(expr.rhs))
+        divisor = (
+            expr.rhs.value if isinstance(expr.rhs, AffineConstantExpr) else self.expand(expr.rhs)
+        )
+        if isinstance(divisor, int) and divisor < 1:
+            raise error_at(self.op, f"an affine divisor must be positive, not {divisor}")
+        if expr.kind == AffineBinaryOpKind.Mod:
+            return self._modulo(left, divisor)
+        if expr.kind == AffineBinaryOpKind.CeilDiv:
+            return self.emit(
+                arith.AddiOp, self._floor(self.emit(arith.AddiOp, left, -1), divisor), 1
+            )
+        return self._floor(left, divisor)
+
+    def _floor(self, value: SSAValue, divisor: SSAValue | int) -> SSAValue:
+        if isinstance(divisor, int) and divisor.bit_count() == 1:
+            return self.emit(arith.ShRSIOp, value, divisor.bit_length() - 1)
+        # Complementing a negative value before and after makes the division round down.
+        sign = self.emit(arith.ShRSIOp, value, 63)
+        quotient = self.emit(arith.DivSIOp, self.emit(arith.XOrIOp, value, sign), divisor)
+        return self.emit(arith.XOrIOp, quotient, sign)
+
+    def _modulo(self, value: SSAValue, divisor: SSAValue | int) -> SSAValue:
+        if isinstance(divisor, int) and divisor.bit_count() == 1:
+            return self.emit(arith.AndIOp, value, divisor - 1)
+        positive = self.emit(arith.AddiOp, self.emit(arith.RemSIOp, value, divisor), divisor)
+        return self.emit(arith.RemSIOp, positive, divisor)
+
+
+def expand_map(op: Operation, map: AffineMap, operands: Sequence[SSAValue]) -> list[SSAValue]:
+    """The results of a map, computed ahead of `op`."""
+    expander = _Expander(op, map.num_dims, operands)
+    return [expander.expand(result) for result in map.results]
+
+
+def _fold(op: Operation, kind: Callable[..., Operation], values: list[SSAValue]) -> SSAValue:
+    return reduce(lambda a, b: insert_before(op, kind(a, b)), values)
+
+
+def loop_bounds(loop: affine.ForOp) -> tuple[SSAValue, SSAValue]:
+    """A loop's lower and upper bound, computed ahead of it."""
+    lowers = expand_map(loop, loop.lowerBoundMap.data, loop.lowerBoundOperands)
+    lower = _fold(loop, arith.MaxSIOp, lowers)
+    uppers = expand_map(loop, loop.upperBoundMap.data, loop.upperBoundOperands)
+    return lower, _fold(loop, arith.MinSIOp, uppers)
+
+
+def _lower_for(op: affine.ForOp) -> Operation:
+    bounds, step = loop_bounds(op), constant_before(op, op.step.value.data)
+    loop = scf.ForOp(*bounds, step, op.inits, Rewriter.move_region_contents_to_new_regions(op.body))
+    loop.attributes |= op.attributes
+    return loop
+
+
+def _lower_if(op: affine.IfOp) -> Operation:
+    expander = _Expander(op, op.condition.data.num_dims, op.operands)
+    tests = [
+        insert_before(op, arith.CmpiOp(*map(expander.expand, (c.lhs, c.rhs)), _RELATIONS[c.kind]))
+        for c in op.condition.data.constraints
+    ]
+    condition = _fold(op, arith.AndIOp, tests or [constant_before(op, 1, i1)])
+    regions = map(Rewriter.move_region_contents_to_new_regions, op.regions)
+    return scf.IfOp(condition, op.result_types, *regions)
+
+
+def _subscripts(op: affine.LoadOp | affine.StoreOp) -> list[SSAValue]:
+    return expand_map(op, op.map.data, op.indices)
+
+
+_LOWERINGS: dict[str, Callable[[Any], Operation | SSAValue]] = {
+    "affine.for": _lower_for,
+    "affine.if": _lower_if,
+    "affine.yield": lambda op: scf.YieldOp(*op.operands),
+    "affine.load": lambda op: memref.LoadOp.get(op.memref, _subscripts(op)),
+    "affine.store": lambda op: memref.StoreOp.get(op.value, op.memref, _subscripts(op)),
+    "affine.apply": lambda op: expand_map(op, op.map.data, op.operands)[0],
+    "affine.min": lambda op: _fold(op, arith.MinSIOp, expand_map(op, op.map.data, op.operands)),
+    "affine.max": lambda op: _fold(op, arith.MaxSIOp, expand_map(op, op.map.data, op.operands)),
+}
+
+
+def lower_affine(root: Operation) -> None:
+    """Lowers the affine ops under `root`."""
+    for op in [op for op in root.walk() if op is not root and op.name.startswith("affine.")]:
+        if op.name not in _LOWERINGS:
+            raise error_at(op, f"'{op.name}' is not supported", "mlir-opt --lower-affine lowers it")
+        if isinstance(new := _LOWERINGS[op.name](op), Operation):
+            Rewriter.replace_op(op, locate(new, op))
+        else:
+            Rewriter.replace_op(op, [], [new])
+
+
+@dataclass(frozen=True)
+class LowerAffine(ModulePass):
+    """Lowers the affine dialect to scf, memref and arith.
+
+    affine.load %m[%i mod 8]    ->    %k = arith.andi %i, %c7; memref.load %m[%k]
+    """
+
+    name = "lower-affine"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        lower_affine(op)

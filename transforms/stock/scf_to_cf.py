@@ -1,0 +1,112 @@
+"""--convert-scf-to-cf"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects import arith, cf, scf
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import BlockInsertPoint, Rewriter
+
+from neura.dialects.location import error_at, locate
+from neura.transforms.editing import erase, insert_before, terminator
+
+
+def _inline(region: Region, after: Block) -> list[Block]:
+    blocks = list(region.blocks)
+    Rewriter.inline_region(region, BlockInsertPoint.before(after))
+    return blocks
+
+
+def _leave_to(blocks: Sequence[Block], target: Block, *leading: SSAValue) -> None:
+    for end in map(terminator, blocks):
+        if isinstance(end, scf.YieldOp):
+            Rewriter.replace_op(end, locate(cf.BranchOp(target, *leading, *end.operands), end))
+
+
+def _lower_for(op: scf.ForOp, after: Block) -> Operation:
+    header, *rest = _inline(op.body, after)
+    assert header.first_op is not None
+    body = [header.split_before(header.first_op), *rest]
+    index, *carried = header.args
+    for end in [end for end in map(terminator, body) if isinstance(end, scf.YieldOp)]:
+        following = insert_before(end, locate(arith.AddiOp(index, op.step), op))
+        Rewriter.replace_op(end, locate(cf.BranchOp(header, following, *end.operands), op))
+    test = locate(arith.CmpiOp(index, op.ub, "slt"), op)
+    header.add_ops([test, locate(cf.ConditionalBranchOp(test, body[0], [], after, []), op)])
+    for argument, value in zip(after.args[::-1], carried[::-1], strict=True):
+        argument.replace_all_uses_with(value)
+        after.erase_arg(argument)
+    return cf.BranchOp(header, op.lb, *op.iter_args)
+
+
+def _lower_if(op: scf.IfOp, after: Block) -> Operation:
+    entries = []
+    for region in op.regions:
+        blocks = _inline(region, after)
+        _leave_to(blocks, after)
+        entries.append(blocks[0] if blocks else after)
+    return cf.ConditionalBranchOp(op.cond, entries[0], [], entries[1], [])
+
+
+def _lower_while(op: scf.WhileOp, after: Block) -> Operation:
+    before, body = _inline(op.before_region, after), _inline(op.after_region, after)
+    _leave_to(body, before[0])
+    for end in [end for end in map(terminator, before) if isinstance(end, scf.ConditionOp)]:
+        test, *passed = end.operands
+        branch = cf.ConditionalBranchOp(test, body[0], passed, after, passed)
+        Rewriter.replace_op(end, locate(branch, end))
+    return cf.BranchOp(before[0], *op.operands)
+
+
+def _lower_region(op: scf.ExecuteRegionOp, after: Block) -> Operation:
+    blocks = _inline(op.region, after)
+    _leave_to(blocks, after)
+    return cf.BranchOp(blocks[0])
+
+
+_LOWERINGS: dict[str, Callable[[Any, Block], Operation]] = {
+    "scf.for": _lower_for,
+    "scf.if": _lower_if,
+    "scf.while": _lower_while,
+    "scf.execute_region": _lower_region,
+}
+
+
+def scf_to_cf(root: Operation) -> None:
+    """Lowers the scf ops under `root`."""
+    # Last first, so that each split moves only the ops up to the next one.
+    for op in [op for op in root.walk(reverse=True, region_first=True) if op is not root]:
+        if not op.regions or op.dialect_name() != "scf":
+            continue
+        if op.name not in _LOWERINGS:
+            raise error_at(
+                op, f"'{op.name}' is not supported", "mlir-opt --convert-scf-to-cf lowers it"
+            )
+        block, owner = op.parent, op.parent_op()
+        if owner is not None and owner.dialect_name() == "affine":
+            raise error_at(op, f"'{owner.name}' cannot hold branches", "run --lower-affine first")
+        assert block is not None and op.next_op is not None
+        after = block.split_before(op.next_op, arg_types=op.result_types)
+        for result, argument in zip(op.results, after.args, strict=True):
+            result.replace_all_uses_with(argument)
+        block.add_op(locate(_LOWERINGS[op.name](op, after), op))
+        erase(op)
+
+
+@dataclass(frozen=True)
+class ConvertScfToCf(ModulePass):
+    """Lowers structured control flow to blocks and branches.
+
+    scf.if %c { A }    ->    cf.cond_br %c, ^then, ^after;  ^then: A; cf.br ^after
+    """
+
+    name = "convert-scf-to-cf"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        scf_to_cf(op)

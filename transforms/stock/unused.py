@@ -1,0 +1,80 @@
+"""Removes ops, loop-carried values and results of ifs that nothing observable depends on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import compress
+
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from neura.analysis.access import access_of
+from neura.dialects.effects import is_pure
+from neura.transforms.editing import carried_inits, erase, rebuilt, terminator
+
+_FORS = ("affine.for", "scf.for")
+_STRUCTURED = (*_FORS, "affine.if", "scf.if")
+_UNSEEN = ("memref.alloc", "memref.alloca", "llvm.alloca")
+
+
+def _ends(op: Operation) -> list[Operation]:
+    return [terminator(block) for region in op.regions for block in region.blocks]
+
+
+def _is_needed_anyway(op: Operation) -> bool:
+    owner = op.parent_op()
+    if op.name in _STRUCTURED or (op.next_op is None and owner and owner.name in _STRUCTURED):
+        return False
+    access = access_of(op)
+    return access.writes if access else not (is_pure(op) or op.name in _UNSEEN)
+
+
+def _needs(item: Operation | SSAValue) -> Iterable[Operation | SSAValue | None]:
+    if isinstance(item, Operation):
+        own = len(item.operands) - len(item.results) * (item.name in _FORS)
+        return [item.parent_op(), *item.operands[:own]]
+    if isinstance(item, BlockArgument):
+        loop = item.block.parent_op()
+        return [loop.results[item.index - 1]] if loop and loop.name in _FORS and item.index else []
+    if not isinstance(item, OpResult) or item.op.name not in _STRUCTURED:
+        return [item.owner] if isinstance(item.owner, Operation) else []
+    inits = carried_inits(item.op)[item.index : item.index + 1] if item.op.name in _FORS else []
+    return [item.op, *inits, *(end.operands[item.index] for end in _ends(item.op))]
+
+
+def keep_results(op: Operation, keep: list[bool]) -> None:
+    """Drops results of a for or an if, and a for's iter_args with them."""
+    operands = list(op.operands)
+    for end in _ends(op):
+        end.operands = list(compress(end.operands, keep))
+    if op.name in _FORS:
+        operands[len(operands) - len(keep) :] = compress(carried_inits(op), keep)
+        block = op.regions[0].block
+        for argument, kept in list(zip(block.args[1:], keep, strict=True)):
+            if not kept:
+                block.erase_arg(argument, safe_erase=False)
+    results = list(compress(op.results, keep))
+    new = rebuilt(op, operands, [result.type for result in results])
+    for old, result in zip(results, new.results, strict=True):
+        old.replace_all_uses_with(result)
+    erase(op)
+
+
+def remove_unused(root: Operation) -> None:
+    ops = list(root.walk())[1:]
+    live: set[Operation | SSAValue] = {root}
+    pending: list[Operation | SSAValue | None] = [*filter(_is_needed_anyway, ops)]
+    pending += [v for end in _ends(root) for v in end.operands] if root.name in _STRUCTURED else []
+    while pending:
+        if (item := pending.pop()) is not None and item not in live:
+            live.add(item)
+            if root.is_ancestor(item if isinstance(item, Operation) else item.owner):
+                pending += _needs(item)
+    for op in [op for op in ops if op not in live and op.next_op and op.parent_op() in live]:
+        erase(op)
+    for op in ops:
+        if (
+            op in live
+            and op.name in _STRUCTURED
+            and not all(keep := [r in live for r in op.results])
+        ):
+            keep_results(op, keep)
