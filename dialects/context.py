@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 from xdsl.context import Context
 from xdsl.ir import Dialect
 
+from neura.support.plugins import load_plugins
+
 if TYPE_CHECKING:
     from neura.target.array import Array
 
@@ -42,6 +44,14 @@ DIALECTS: dict[str, Callable[[], Dialect]] = {
 """Each dialect is imported when an input first names it."""
 
 
+def register_dialect(dialect: Dialect) -> Dialect:
+    """Adds a dialect to every context made from now on. Its name must be new."""
+    if dialect.name in DIALECTS:
+        raise ValueError(f"the dialect '{dialect.name}' is already defined")
+    DIALECTS[dialect.name] = lambda: dialect
+    return dialect
+
+
 @dataclass
 class NeuraContext(Context):
     array_spec: Path | None = None
@@ -51,6 +61,7 @@ class NeuraContext(Context):
 
 
 def make_context(array_spec: Path | None = None, latency_spec: Path | None = None) -> NeuraContext:
+    load_plugins()
     ctx = NeuraContext(array_spec=array_spec, latency_spec=latency_spec)
     for name, load in DIALECTS.items():
         ctx.register_dialect(name, load)

@@ -55,9 +55,12 @@ class _LocatingParser(Parser):
         )
 
 
-def parse_module(ctx: Context, text: str, filename: str = "<stdin>") -> ModuleOp:
+def parse_module(
+    ctx: Context, text: str, filename: str = "<stdin>", first_line: int = 1
+) -> ModuleOp:
     """The verified module in `text`."""
     parser = None
+    text = "\n" * (first_line - 1) + text
     try:
         parser = _LocatingParser(ctx, text, filename)
         module = parser.parse_file()

@@ -11,14 +11,23 @@ from neura.support.limits import MAX_FILE_BYTES
 
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file, with no BOM and with plain newlines."""
+    return _read(path, str(path))
+
+
+def read_stdin() -> str:
+    """Standard input, read as `read_text` reads a file."""
+    return _read(0, "<stdin>")
+
+
+def _read(source: Path | int, name: str) -> str:
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
+        with open(source, encoding="utf-8-sig", errors="replace", closefd=source != 0) as file:
             text = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise NeuraError(f"cannot read the file: {error.strerror}", Location(str(path))) from None
+        raise NeuraError(f"cannot read the file: {error.strerror}", Location(name)) from None
     if len(text) > MAX_FILE_BYTES:
         limit = MAX_FILE_BYTES // 2**20
-        raise NeuraError(f"the file is larger than the limit of {limit} MiB", Location(str(path)))
+        raise NeuraError(f"the file is larger than the limit of {limit} MiB", Location(name))
     return text
 
 

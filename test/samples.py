@@ -27,7 +27,9 @@ def powers(*kernels):
         _KERNEL.replace("NAME", name).replace("MEMREF", memref).replace("FACTOR", str(factor))
         for name, memref, factor in kernels or [("powers", "%a", 3)]
     )
-    return f"func.func @kernel(%a: memref<9xi32>, %b: memref<9xi32>) {{{''.join(bodies)}\n  return\n}}"
+    return (
+        f"func.func @kernel(%a: memref<9xi32>, %b: memref<9xi32>) {{{''.join(bodies)}\n  return\n}}"
+    )
 
 
 POWERS_ARGS = [buffer("i32", [1] * 9), buffer("i32", [2] * 9)]

@@ -26,7 +26,9 @@ def program():
 
 
 def files_in(folder):
-    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    return {
+        p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()
+    }
 
 
 def test_dropping_a_needed_token_changes_the_result(program):
@@ -41,7 +43,9 @@ def test_corrupting_any_route_changes_the_result(program):
     for n, instruction in enumerate(config.instructions):
         for k, source in enumerate(sources := instruction.action.sources):
             if isinstance(source, Register | Side):
-                action = replace(instruction.action, sources=(*sources[:k], Register(63), *sources[k + 1 :]))
+                action = replace(
+                    instruction.action, sources=(*sources[:k], Register(63), *sources[k + 1 :])
+                )
                 changed = list(config.instructions)
                 changed[n] = replace(instruction, action=action)
                 wiring = Wiring(replace(config, instructions=tuple(changed)), program.array)
@@ -106,7 +110,9 @@ def test_equal_kernels_share_a_configuration_and_names_stay_distinct():
 
 
 def test_generate_code_gives_each_kernel_its_own_files(tmp_path):
-    transform(powers(("p", "%a", 3), ("q", "%b", 2)), f"{MAP} --generate-code=output-dir={tmp_path}")
+    transform(
+        powers(("p", "%a", 3), ("q", "%b", 2)), f"{MAP} --generate-code=output-dir={tmp_path}"
+    )
     stems = "dfg-{}.dot", "dfg-{}.yaml", "instructions-{}.asm", "instructions-{}.yaml"
     assert set(files_in(tmp_path)) == {f"tmp-generated-{s.format(k)}" for s in stems for k in "pq"}
 
@@ -115,7 +121,9 @@ def test_code_needs_a_whole_mapping():
     with pytest.raises(NeuraError, match=r"(?s)code needs a mapping.*run --map-to-accelerator"):
         api.parse(powers()).generate()
     module = api.parse(powers()).run_passes(MAP)
-    del next(op for op in module.ir.walk() if op.name == "neura.data_mov").attributes["mapping_locs"]
+    del next(op for op in module.ir.walk() if op.name == "neura.data_mov").attributes[
+        "mapping_locs"
+    ]
     with pytest.raises(NeuraError, match="the route must cover steps"):
         module.generate()
 
@@ -137,7 +145,9 @@ def test_saving_again_removes_our_stale_kernels_and_nothing_else(tmp_path, progr
     for name in ("notes.txt", "kernels/mine.yaml"):
         (tmp_path / name).write_text("mine")
     manifest = json.loads((tmp_path / MANIFEST).read_text())
-    (tmp_path / MANIFEST).write_text(json.dumps(manifest | {"files": [*manifest["files"], "notes.txt"]}))
+    (tmp_path / MANIFEST).write_text(
+        json.dumps(manifest | {"files": [*manifest["files"], "notes.txt"]})
+    )
     program.save(tmp_path)
     names = {path.name for path in (tmp_path / "kernels").iterdir()}
     assert names == {"mine.yaml", "powers.yaml", "powers.asm"}
@@ -177,7 +187,9 @@ def test_a_full_disk_leaves_the_earlier_output_whole(tmp_path, program, monkeypa
 )
 def test_folders_that_cannot_be_trusted(tmp_path, program, change, message):
     program.save(tmp_path)
-    (tmp_path / MANIFEST).write_text(json.dumps(json.loads((tmp_path / MANIFEST).read_text()) | change))
+    (tmp_path / MANIFEST).write_text(
+        json.dumps(json.loads((tmp_path / MANIFEST).read_text()) | change)
+    )
     with pytest.raises(NeuraError, match=message):
         load_program(tmp_path)
 
@@ -190,7 +202,9 @@ def test_corrupt_instructions_give_an_error_or_a_result_and_never_a_crash(tmp_pa
     refused = 0
     for _ in range(150):
         changed, k = list(lines), random.randrange(len(lines))
-        changed[k] = f"{lines[k].partition(':')[0]}: {random.choice(values)}" * (random.random() < 0.8)
+        changed[k] = f"{lines[k].partition(':')[0]}: {random.choice(values)}" * (
+            random.random() < 0.8
+        )
         path.write_text("\n".join(changed))
         try:
             load_program(tmp_path).simulate(POWERS_ARGS, max_cycles=1000)

@@ -62,7 +62,9 @@ def test_a_mapping_is_a_graph_and_draws_itself(module):
     mapping = module.mappings["powers"]
     graph = mapping.to_networkx()
     opcode = dict(graph.nodes(data="opcode"))
-    critical = {(opcode[a], opcode[b], e["kind"]) for a, b, e in graph.edges(data=True) if e["critical"]}
+    critical = {
+        (opcode[a], opcode[b], e["kind"]) for a, b, e in graph.edges(data=True) if e["critical"]
+    }
     assert critical == {
         ("LOAD_INDEXED", "MUL", "value"),
         ("MUL", "STORE_INDEXED", "value"),

@@ -30,7 +30,9 @@ def test_each_way_of_running_gives_the_same_output(neura, tmp_path, line):
 
 def test_a_run_past_max_cycles_keeps_the_earlier_output_and_writes_its_trace(neura, tmp_path):
     (tmp_path / "got.json").write_text("earlier")
-    status, _, error = neura("simulate out --input in.json -o got.json --max-cycles 15 --trace t.vcd")
+    status, _, error = neura(
+        "simulate out --input in.json -o got.json --max-cycles 15 --trace t.vcd"
+    )
     assert status == 1 and error.startswith("out/kernels/powers.yaml:")
     assert "on tile" in error and "the run is past its limit of 15 cycles" in error
     assert (tmp_path / "got.json").read_text() == "earlier"

@@ -1,0 +1,17 @@
+"""`lit test/lit` runs the IR tests, as does pytest."""
+
+from pathlib import Path
+
+from neura.tools.lit_config import configure
+
+root = Path(__file__).parent
+suite = globals()["config"]  # lit puts it there
+configure(suite)
+suite.test_source_root = str(root)
+suite.test_exec_root = str(root / "build" / "lit")
+suite.excludes |= {
+    path.name
+    for path in root.iterdir()
+    if path.suffix or path.name in ("benchmarks", "build", "docs", "examples")
+}
+suite.substitutions.append(("%root", str(root)))

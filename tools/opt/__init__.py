@@ -1,0 +1,33 @@
+"""neura-opt: reads IR, runs passes on it, and prints it, as mlir-opt does."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+
+from neura.support.errors import NeuraError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command, and gives its exit status."""
+    # Imports and IR are long-lived objects, which Python's default would scan over and over.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    from neura.tools.opt.arguments import parse_arguments
+    from neura.tools.opt.session import Session
+
+    try:
+        return Session(parse_arguments(sys.argv[1:] if argv is None else argv)).run()
+    except SystemExit as exit:
+        return int(exit.code or 0)
+    except NeuraError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit complains
+        return 1
+    except KeyboardInterrupt:
+        return 130

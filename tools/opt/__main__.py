@@ -1,0 +1,7 @@
+"""`python -m neura.tools.opt` is neura-opt."""
+
+import sys
+
+from neura.tools.opt import main
+
+sys.exit(main())

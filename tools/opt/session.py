@@ -1,0 +1,140 @@
+"""One run of neura-opt."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from neura.dialects.context import NeuraContext, array_of, make_context
+from neura.dialects.location import location_of
+from neura.dialects.parser import parse_module
+from neura.dialects.printer import print_module
+from neura.dialects.verifier import verify
+from neura.frontend.load import SourceOptions, is_mlir, load
+from neura.support.errors import NeuraError
+from neura.support.files import read_stdin, read_text, write_text
+from neura.support.plugins import load_plugins
+from neura.tools.opt.arguments import OPTIONS, Arguments
+from neura.tools.opt.timing import Timer
+from neura.transforms.registry import make_pass
+
+_SEPARATOR = "// -----"
+
+
+class Session:
+    def __init__(self, arguments: Arguments) -> None:
+        self.arguments = arguments
+        self.timer = Timer()
+        self.file = str(arguments.input or "<stdin>")
+        self.status = 0
+        load_plugins(map(Path, arguments.given["load-plugin"]))
+        self.passes = [make_pass(flag, OPTIONS) for flag in arguments.passes]
+
+    def run(self) -> int:
+        if self.arguments.is_on("help") or self.arguments.is_on("version"):
+            from neura.tools.opt.help import help_text, version_text
+
+            print(help_text() if self.arguments.is_on("help") else version_text())
+            return 0
+        ctx = make_context(*map(self.arguments.path, ("architecture-spec", "latency-spec")))
+        if ctx.array_spec:
+            for note in array_of(ctx).notes:
+                print(f"note: {note}", file=sys.stderr)
+        outputs = [self._checked_output(ctx, *part) for part in self._parts()]
+        self._write(f"{_SEPARATOR}\n".join(outputs))
+        if self.arguments.is_on("mlir-timing"):
+            print(self.timer.report(), file=sys.stderr)
+        return self.status
+
+    def _write(self, text: str) -> None:
+        if (path := self.arguments.path("o")) is None or str(path) == "-":
+            sys.stdout.write(text)
+            sys.stdout.flush()
+        elif self.status == 0:
+            write_text(path, text)
+
+    def _parts(self) -> Iterator[tuple[str, int]]:
+        """Each input's text, and the number of its first line."""
+        text = read_text(self.arguments.input) if self.arguments.input else read_stdin()
+        is_split = self.arguments.is_on("split-input-file")
+        line = 1
+        for part in re.split(rf"(?m)^[ \t]*{_SEPARATOR}(?!-|//)", text) if is_split else [text]:
+            yield part, line
+            line += part.count("\n")
+
+    def _checked_output(self, ctx: NeuraContext, text: str, line: int) -> str:
+        """What one input gives. Its errors are reported here, so that the next input still runs."""
+        output, failure = "", None
+        try:
+            output = self._output(ctx, text, line)
+        except NeuraError as error:
+            failure = error
+        faults = [failure] if failure else []
+        if self.arguments.is_on("verify-diagnostics"):
+            from neura.tools.opt.expectations import mismatches
+
+            faults = mismatches(text, self.file, line, failure)
+        for fault in faults:
+            print(fault, file=sys.stderr)
+            self.status = 1
+        return output
+
+    def _output(self, ctx: NeuraContext, text: str, line: int) -> str:
+        with self.timer.measure("Parser"):
+            module = self._read(ctx, text, line)
+        for step in self.passes:
+            try:
+                with self.timer.measure(type(step).__name__):
+                    self._apply(step, ctx, module)
+            except NeuraError:
+                if self.arguments.is_on("mlir-print-ir-after-failure"):
+                    self._dump(step, module, has_failed=True)
+                raise
+            if self.arguments.is_on("mlir-print-ir-after-all"):
+                self._dump(step, module, has_failed=False)
+        with self.timer.measure("Output"):
+            return print_module(module, self.arguments.is_on("mlir-print-op-generic")) + "\n"
+
+    def _read(self, ctx: NeuraContext, text: str, line: int) -> ModuleOp:
+        arguments = self.arguments
+        if arguments.input is None or is_mlir(arguments.input):
+            return parse_module(ctx, text, self.file, line)
+        options = SourceOptions(
+            function=arguments.text("function"),
+            clang=arguments.text("clang"),
+            includes=tuple(arguments.given["I"]),
+            defines=tuple(arguments.given["D"]),
+            cflags=" ".join(arguments.given["cflags"]),
+        )
+        return load(ctx, arguments.input, options)
+
+    def _apply(self, step: ModulePass, ctx: NeuraContext, module: ModuleOp) -> None:
+        try:
+            step.apply(ctx, module)
+        except (NeuraError, BrokenPipeError):
+            raise
+        except Exception as error:
+            if self.arguments.is_on("traceback"):
+                raise
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
+            note = "this is a fault in the pass; --traceback shows where"
+            raise NeuraError(
+                f"--{step.name} crashed: {cause}", location_of(module), [note]
+            ) from None
+        if step is self.passes[-1] or self.arguments.is_on("verify-each", default=True):
+            try:
+                verify(module)
+            except NeuraError as error:
+                error.notes += (f"found after --{step.name}",)
+                raise
+
+    def _dump(self, step: ModulePass, module: ModuleOp, has_failed: bool) -> None:
+        title = f"{type(step).__name__}{' Failed' * has_failed} ({step.name})"
+        # Only the generic form is sure to print IR that may be malformed.
+        text = print_module(module, has_failed or self.arguments.is_on("mlir-print-op-generic"))
+        print(f"// -----// IR Dump After {title} //----- //\n{text}\n", file=sys.stderr)
