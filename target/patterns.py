@@ -62,9 +62,12 @@ def make_pattern(
     recurrence: bool = False,
 ) -> Pattern:
     """A checked pattern. With no `edges`, each op feeds the next."""
+    name = name or "-".join(ops)
+    if recurrence and edges is None and "phi" in ops:  # a round enters the cycle at its phi
+        ops = [*ops[ops.index("phi") :], *ops[: ops.index("phi")]]
     chain = ((k, k + 1) for k in range(len(ops) - 1))
     pairs = tuple(chain if edges is None else dict.fromkeys(edges))
-    pattern = Pattern(name or "-".join(ops), tuple(ops), pairs, fusion_class, latency, recurrence)
+    pattern = Pattern(name, tuple(ops), pairs, fusion_class, latency, recurrence)
     _check_ops(pattern)
     _check_edges(pattern)
     return pattern

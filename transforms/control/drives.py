@@ -31,7 +31,7 @@ TRUE = IntegerAttr(1, i1)
 
 
 def loop_control(
-    enable: Source, start: Attribute, end: Attribute, step: int, types: Sequence[Attribute]
+    enable: Source, start: Source, end: Source, step: int, types: Sequence[Attribute]
 ) -> LoopControlOp:
     direction = {"iterationType": StringAttr("increment" if step > 0 else "decrement")}
     return LoopControlOp.build([enable, start, end, IntegerAttr(step, i64)], types, direction)

@@ -56,7 +56,7 @@ def _describe(template: Template, ops: Mapping[Shape, Sequence[FusedOp]]) -> dic
 class HardwareMerge(ModulePass):
     """Writes to `output`, as JSON, templates of shared units that run the module's fused ops.
 
-    not->grant_predicate, phi->grant_predicate   ->   units not, phi, grant_predicate; wires 0-2, 1-2
+    not->grant_predicate, phi->grant_predicate   ->   one template: not, phi, grant_predicate
     """
 
     name = "hardware-merge"

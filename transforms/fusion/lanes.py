@@ -57,7 +57,7 @@ def _after(value: SSAValue, origin: Operation) -> Emitter:
 
 
 class Lanes:
-    """Gives any vector as parts of any width. Conversions that nothing uses are left as dead ops."""
+    """Gives any vector as parts of any width. Unused conversions are left as dead ops."""
 
     def __init__(self) -> None:
         self._parts: dict[tuple[SSAValue, int], list[SSAValue]] = {}

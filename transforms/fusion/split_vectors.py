@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue, SSAValues
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.cfg import reverse_postorder
@@ -83,7 +83,7 @@ def _split_interface(kernel: KernelOp, lanes: Lanes) -> None:
         new = [OpResult(type, kernel, len(results) + k) for k in range(count or 1)]
         old.replace_all_uses_with(host.join(new, old.type, emit) if count else new[0])
         results += new
-    kernel.results = type(kernel.results)(results)
+    kernel.results = SSAValues(tuple(results))
 
 
 def _split_exit(end: Operation | None, lanes: Lanes) -> None:
