@@ -12,10 +12,14 @@ from neura.frontend.options import SourceOptions
 from neura.support.errors import Location, NeuraError
 from neura.support.files import read_text
 
-__all__ = ["SourceOptions", "load"]
+__all__ = ["SourceOptions", "is_mlir", "load"]
 
 C_SUFFIXES = (".c",)
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
+
+
+def is_mlir(path: Path) -> bool:
+    return path.suffix not in (".ll", ".bc", *C_SUFFIXES, *CXX_SUFFIXES)
 
 
 def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) -> ModuleOp:
@@ -25,7 +29,7 @@ def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) ->
         message = "LLVM bitcode is not read, only LLVM IR text"
         raise NeuraError(message, Location(str(path)), ["llvm-dis turns bitcode into text"])
     text = read_text(path)
-    if path.suffix not in (".ll", *C_SUFFIXES, *CXX_SUFFIXES):
+    if is_mlir(path):
         return parse_module(ctx, text, str(path))
     from neura.frontend.llvm_ir import import_llvm_ir
 

@@ -32,9 +32,8 @@ def configure(config: Any, name: str = "neura") -> None:
     config.excludes = {"Inputs", "Output"}
     if "PYTHONPATH" in os.environ:
         config.environment["PYTHONPATH"] = os.environ["PYTHONPATH"]
-    python = shlex.quote(sys.executable).replace("\\", "\\\\")
+    python = shlex.quote(sys.executable)
     for command, module in _MODULES.items():
-        # Only where a command can stand: `neura` is also a word in IR and in paths.
-        start = r"(^|[|;&)]|\bnot)(\s*)"
-        config.substitutions.append((rf"{start}{command}(?!\S)", rf"\1\2{python} -P -m {module}"))
+        word = rf"(?<![^\s|;&]){command}(?![^\s|;&])"
+        config.substitutions.append((word, f"{python} -P -m {module}"))
     config.substitutions.append(("%python", python))
