@@ -89,7 +89,7 @@ def _as_func(function: llvm.FuncOp) -> Operation:
     new = func.FuncOp.create(
         properties={
             **kept,
-            "function_type": FunctionType.from_lists(inputs, [function.function_type.result]),
+            "function_type": FunctionType.from_lists(inputs, [function.function_type.output]),
         },
         attributes=settings,
         regions=[Rewriter.move_region_contents_to_new_regions(function.body)],
