@@ -100,7 +100,7 @@ def function_argument(origin: MemoryObject) -> tuple[Operation, int] | None:
     return None
 
 
-def _is_exclusive(origin: MemoryObject) -> bool:
+def is_exclusive(origin: MemoryObject) -> bool:
     """Whether only pointers derived from this origin reach its memory."""
     if isinstance(origin, OpResult):
         return origin.op.name in _ALLOCATIONS
@@ -114,13 +114,13 @@ def _is_exclusive(origin: MemoryObject) -> bool:
 
 def _is_known(origin: MemoryObject) -> bool:
     """A pointer that was loaded or cast from an integer may be a copy of any other."""
-    return isinstance(origin, str) or _is_exclusive(origin) or function_argument(origin) is not None
+    return isinstance(origin, str) or is_exclusive(origin) or function_argument(origin) is not None
 
 
 def objects_overlap(a: MemoryObject, b: MemoryObject) -> bool:
     if a == b or not (_is_known(a) and _is_known(b)):
         return True
-    return not (_is_exclusive(a) or _is_exclusive(b) or (isinstance(a, str) and isinstance(b, str)))
+    return not (is_exclusive(a) or is_exclusive(b) or (isinstance(a, str) and isinstance(b, str)))
 
 
 def may_alias(a: SSAValue, b: SSAValue) -> bool:

@@ -157,6 +157,9 @@ def mapped_array(accelerated: Operation, array: Array) -> Array:
     """The array that a mapping's tile and link ids refer to: `array`, cut or grown as it was then."""
     if (info := mapping_info_of(accelerated)) is None:
         return array
+    from neura.dialects.taskflow.allocation import array_for
+
+    array = array_for(accelerated, array)
     return selected_array(accelerated, array, info.x_tiles, info.y_tiles, info.valid_tiles)
 
 

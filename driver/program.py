@@ -48,7 +48,15 @@ class Program:
         self, max_cycles: int = DEFAULT_MAX_CYCLES, trace: Trace | None = None
     ) -> Simulation:
         """A machine that is ready for one run."""
-        return Simulation(self.host, self.kernels, max_cycles, trace)
+        machine = Simulation(self.host, self.kernels, max_cycles, trace)
+        self._spread_over_grid(machine, moves_data=True)
+        return machine
+
+    def _spread_over_grid(self, machine: Simulation, moves_data: bool) -> None:
+        if len(self.array.fabrics) > 1:
+            from neura.execution.grid_timeline import GridTimeline
+
+            GridTimeline(machine, self.array, moves_data)
 
     def simulate(
         self, args: Sequence[Any], max_cycles: int = DEFAULT_MAX_CYCLES, trace: Trace | None = None
@@ -72,6 +80,7 @@ class Program:
 
         if args is None:
             run: Simulation = (dry := DryRun(self.host, self.kernels))
+            self._spread_over_grid(dry, moves_data=False)
             part = "" if dry.finishes(self.function) else "the start only, "
             note = (
                 f"{part}estimated: scalar arguments and dynamic sizes are taken as {ASSUMED_SIZE}, "

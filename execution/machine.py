@@ -15,6 +15,9 @@ from neura.target.arithmetic import Function, Trap
 from neura.target.types import Payload
 
 Callee: TypeAlias = Callable[[Sequence[Payload]], Sequence[Payload]]
+TaskRunner: TypeAlias = Callable[
+    [Operation, Sequence[Payload], Callable[[], Sequence[Payload]]], Sequence[Payload]
+]
 
 
 class Machine:
@@ -26,6 +29,8 @@ class Machine:
         self.limit = limit
         self.stack: list[int] = []
         """The allocas of the functions that are running."""
+        self.run_task: TaskRunner = lambda task, arguments, body: body()
+        """Decides when and where the body of a task runs."""
         self._symbols = _symbols_in(module)
         self._functions: dict[Operation, Callee] = {}
         self._addresses: dict[str, int] = {}

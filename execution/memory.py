@@ -21,6 +21,11 @@ _MAX_OBJECTS = 1 << 63 - _SHIFT  # an address is a positive i64
 _INT_FORMATS = {8: "b", 16: "h", 32: "i", 64: "q"}
 
 
+def object_of(address: int) -> int:
+    """The number of the object that an address lies in."""
+    return address >> _SHIFT
+
+
 class MemRef(int):
     """The address of a memref's first element, which also knows its sizes and byte strides."""
 

@@ -74,6 +74,11 @@ class Simulation(Machine):
         """Notes that a task took these cycles on the current CGRA."""
         self.timeline.append(Span(name, self.cgra, start, end))
 
+    def unload(self, cgras: Sequence[int]) -> None:
+        """Makes these CGRAs load their next configuration, whichever it is."""
+        for cgra in cgras:
+            self._loaded.pop(cgra, None)
+
     def overrun(self) -> Trap:
         return Trap(f"the run is past its limit of {self.limit} cycles")
 

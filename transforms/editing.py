@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import DenseArrayBase, IndexType, i32
@@ -36,6 +36,14 @@ def erase(op: Operation) -> None:
     """Removes an op whose results are unused, or used only by ops that go too."""
     op.detach()
     op.drop_all_references()
+
+
+def substitute(ops: Iterable[Operation], values: Mapping[SSAValue, SSAValue]) -> None:
+    """Makes these ops use each of the values in place of its key."""
+    for op in ops:
+        for number, operand in enumerate(op.operands):
+            if operand in values:
+                op.operands[number] = values[operand]
 
 
 def terminator(block: Block) -> Operation:

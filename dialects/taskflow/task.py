@@ -135,7 +135,7 @@ class TaskOp(IRDLOperation):
         for number, value in enumerate(end.memory_results):
             if value not in memory_arguments:
                 raise VerifyException(
-                    f"a memory output is one of the task's memory inputs, but output {number} is not"
+                    f"a task's memory output is one of its memory inputs, but #{number} is not"
                 )
         nest_of(self.body)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from xdsl.ir import Operation
 
 from neura.dialects.location import error_at
-from neura.dialects.semantics import value_type
+from neura.dialects.neura import value_type
 from neura.dialects.taskflow import ChannelOp, CounterOp, HyperblockOp, Loop, TaskOp, nest_of
 from neura.execution.handlers.scf import steps_between
 from neura.execution.scope import Frame, Runner, Scope, Step, handles, slots_reader
@@ -20,7 +20,12 @@ def _task(op: TaskOp, scope: Scope) -> Step:
     has_nest = any(isinstance(inner, HyperblockOp) for inner in op.body.blocks[0].ops)
     body = _nest_runner(op, scope) if has_nest else scope.region(op.body)
     read, write = scope.reader(op.operands), scope.writer(op.results)
-    return lambda frame: write(frame, body(frame, read(frame)))
+
+    def step(frame: Frame) -> None:
+        arguments = read(frame)
+        write(frame, scope.machine.run_task(op, arguments, lambda: body(frame, arguments)))
+
+    return step
 
 
 @handles("taskflow.channel")
@@ -81,7 +86,8 @@ def _loop(loop: Loop, scope: Scope) -> Step:
 
     def step(frame: Frame) -> None:
         enter(frame)
-        for frame[index] in steps_between(*bounds(frame)):
+        for value in steps_between(*bounds(frame)):
+            frame[index] = value
             machine.clock += 1  # so that a loop around one with no trips meets the limit too
             if machine.clock > machine.limit:
                 raise machine.overrun()

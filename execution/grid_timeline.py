@@ -1,0 +1,187 @@
+"""Times tasks on a grid of CGRAs, where those with no edge between them run at the same time.
+
+Tasks are computed one after another, each on a clock of its own. That gives what the grid would,
+because two that overlap in time and conflict in memory stop the run with an error.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from xdsl.ir import Operation
+
+from neura.dialects.taskflow import TaskOp
+from neura.dialects.taskflow.allocation import ALLOCATION, Allocation, allocation_of
+from neura.dialects.taskflow.order import host_waits_after, producers_of
+from neura.execution.memory import Loader, Memory, Storer, object_of
+from neura.execution.simulator import Simulation
+from neura.target.arithmetic import Trap
+from neura.target.array import Array
+from neura.target.fabric import Point
+from neura.target.grid import grid_of
+from neura.target.types import Payload, ValueType
+
+
+class WatchedMemory(Memory):
+    """Notes each access as (address, size), apart from reads of what was just written."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._reads: set[tuple[int, int]] = set()
+        self._writes: set[tuple[int, int]] = set()
+
+    def take_accesses(self) -> tuple[set[int], set[int]]:
+        """The bytes read and the bytes written since the last call."""
+        read, written = set(_bytes(self._reads)), set(_bytes(self._writes))
+        self._reads.clear()
+        self._writes.clear()
+        return read, written
+
+    def _note_read(self, access: tuple[int, int]) -> None:
+        if access not in self._writes:
+            self._reads.add(access)
+
+    def read(self, address: int, size: int) -> bytes:
+        content = super().read(address, size)
+        self._note_read((address, size))
+        return content
+
+    def write(self, address: int, content: bytes) -> None:
+        super().write(address, content)
+        self._writes.add((address, len(content)))
+
+    def fill(self, address: int, byte: int, size: int) -> None:
+        super().fill(address, byte, size)
+        self._writes.add((address, size))
+
+    def loader(self, type: ValueType) -> Loader:
+        plain, note, size = super().loader(type), self._note_read, type.size
+
+        def load(address: int) -> Payload:
+            note((address, size))
+            return plain(address)
+
+        return load
+
+    def storer(self, type: ValueType) -> Storer:
+        plain, note, size = super().storer(type), self._writes.add, type.size
+
+        def store(payload: Payload, address: int) -> None:
+            note((address, size))
+            plain(payload, address)
+
+        return store
+
+
+def _bytes(accesses: set[tuple[int, int]]) -> Iterator[int]:
+    return (byte for address, size in accesses for byte in range(address, address + size))
+
+
+class _Run(NamedTuple):
+    """One run of a task, by when it ended."""
+
+    end: int
+    name: str
+
+
+_NEVER = _Run(0, "")
+
+
+class GridTimeline:
+    """The host hands each task to its CGRAs and goes on, until it needs memory or a result."""
+
+    def __init__(self, machine: Simulation, array: Array, moves_data: bool = True) -> None:
+        """Takes over the timing of the machine's tasks. A dry run has no data to move."""
+        self._machine, self._memory = machine, WatchedMemory()
+        machine.run_task = self._run_task
+        if moves_data:
+            machine.memory = self._memory
+        self._grid = grid_of(array)
+        self._is_in_task = False
+        self._free = dict.fromkeys(self._grid.numbers, 0)
+        self._ends: dict[Operation, int] = {}
+        self._homes: dict[int, Point] = {}
+        self._holders: dict[int, tuple[Point, ...]] = {}
+        self._writers: dict[int, _Run] = {}
+        self._readers: dict[int, _Run] = {}
+
+    def _run_task(
+        self, task: Operation, arguments: Sequence[Payload], body: Callable[[], Sequence[Payload]]
+    ) -> Sequence[Payload]:
+        assert isinstance(task, TaskOp)
+        allocation = allocation_of(task, self._grid.array)
+        if allocation is None or self._is_in_task:
+            return body()
+        for byte in self._memory.take_accesses()[1]:  # the host writes to a buffer's home
+            self._holders.pop(byte, None)
+        for address, home in zip(
+            arguments[: len(task.memory_inputs)], allocation.reads, strict=False
+        ):
+            self._homes.setdefault(object_of(address), home)
+        host_clock = self._machine.clock
+        inputs_ready = (self._ends.get(producer, 0) for producer in producers_of(task))
+        start = max(host_clock, *inputs_ready, *(self._free[cgra] for cgra in allocation.cgras))
+        results = self._run_from(start, allocation, body)
+        self._account(task, start, allocation)
+        waits = host_waits_after(task, lambda op: ALLOCATION in op.attributes)
+        self._machine.clock = max(self._free.values()) if waits else host_clock
+        return results
+
+    def _run_from(
+        self, start: int, allocation: Allocation, body: Callable[[], Sequence[Payload]]
+    ) -> Sequence[Payload]:
+        numbers = [self._grid.numbers[cgra] for cgra in allocation.cgras]
+        shared = numbers if len(numbers) > 1 else []  # a joined array's configuration spans all
+        self._machine.clock, self._machine.cgra, self._is_in_task = start, numbers[0], True
+        self._machine.unload(shared)
+        results = body()
+        self._machine.unload(shared)
+        self._machine.cgra, self._is_in_task = 0, False
+        return results
+
+    def _account(self, task: TaskOp, start: int, allocation: Allocation) -> None:
+        """Adds the time that the task waited for data, and notes where its data now is."""
+        read, written = self._memory.take_accesses()
+        name, cgras = task.task_name.data, allocation.cgras
+        self._refuse_race(name, start, read, written)
+        waited = self._grid.fetch_cycles(self._fetch(read, cgras), cgras)
+        run = _Run(self._machine.clock + waited, name)
+        if run.end > self._machine.limit:
+            raise self._machine.overrun()
+        self._holders |= dict.fromkeys(written, cgras[:1])
+        self._writers |= dict.fromkeys(written, run)
+        self._readers |= {byte: max(run, self._readers.get(byte, run)) for byte in read}
+        self._ends[task] = run.end
+        for cgra in cgras:
+            self._free[cgra], self._machine.cgra = run.end, self._grid.numbers[cgra]
+            self._machine.record(name, start, run.end)
+        self._machine.cgra = 0
+
+    def _fetch(self, read: set[int], cgras: tuple[Point, ...]) -> Counter[Point]:
+        """Copies bytes to the task's SRAM. Returns how many came from each nearest holder."""
+
+        @cache
+        def route(holders: tuple[Point, ...]) -> tuple[Point, tuple[Point, ...]]:
+            source = min(holders, key=lambda p: min(self._grid.hops(p, cgra) for cgra in cgras))
+            return source, holders if source in cgras else (*holders, cgras[0])
+
+        sizes = Counter[Point]()
+        for byte in read:
+            holders = self._holders.get(byte) or (
+                self._homes.setdefault(object_of(byte), cgras[0]),
+            )
+            source, self._holders[byte] = route(holders)
+            sizes[source] += 1
+        return sizes
+
+    def _refuse_race(self, name: str, start: int, read: set[int], written: set[int]) -> None:
+        rivals = {self._writers.get(byte, _NEVER) for byte in read | written}
+        rivals |= {self._readers.get(byte, _NEVER) for byte in written}
+        if (last := max(rivals, default=_NEVER)).end > start:
+            raise Trap(
+                f"the task '{name}' starts in cycle {start} and shares memory with "
+                f"'{last.name}', which runs until cycle {last.end}; no edge orders the two"
+            )

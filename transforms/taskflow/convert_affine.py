@@ -1,0 +1,66 @@
+"""--convert-affine-to-taskflow: makes a task of every outermost loop.
+
+    affine.for ... { store %a }          %a1 = taskflow.task(%a) { affine.for ...; yield %a }
+    affine.for ... { load %a }     ->    %a2 = taskflow.task(%a1) { affine.for ...; yield %a }
+    affine.for ... { store %a }          %a3 = taskflow.task(%a2) { affine.for ...; yield %a }
+
+A task yields what it writes, and what it only reads if a later task writes it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.loops import is_loop
+from neura.dialects.functions import functions_of
+from neura.dialects.location import locate
+from neura.dialects.taskflow import TaskOp, tasks_in
+from neura.transforms.taskflow.edges import TaskNames, make_open_task, opened
+
+
+def convert_to_tasks(function: Operation) -> None:
+    """Makes tasks of the function's loops that are in none yet, and draws all edges."""
+    loops = list(_loose_loops(function))
+    if not loops:
+        return
+    names = TaskNames(function)
+    with opened(function):
+        for loop in loops:
+            _wrap(loop, names.fresh("Task"))
+
+
+def _loose_loops(owner: Operation) -> Iterator[Operation]:
+    for op in (op for region in owner.regions for block in region.blocks for op in block.ops):
+        if is_loop(op) and not tasks_in(op):
+            yield op
+        elif not isinstance(op, TaskOp) and op.name != "neura.kernel":
+            yield from _loose_loops(op)
+
+
+def _wrap(loop: Operation, name: str) -> None:
+    assert loop.next_op is not None
+    place, uses = InsertPoint.before(loop.next_op), [list(r.uses) for r in loop.results]
+    loop.detach()
+    task = locate(make_open_task(name, [loop], loop.results), loop)
+    Rewriter.insert_op(task, place)
+    for output, outside in zip(task.results, uses, strict=True):
+        for use in outside:
+            use.operation.operands[use.index] = output
+
+
+@dataclass(frozen=True)
+class ConvertAffineToTaskflowPass(ModulePass):
+    """Makes a task of every outermost loop, with an edge for every dependence."""
+
+    name = "convert-affine-to-taskflow"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions_of(op).values():
+            convert_to_tasks(function)
