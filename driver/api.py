@@ -55,7 +55,11 @@ class Module:
 
     def compile(self, **options: Any) -> Compiled:
         """Compiles it as `neura compile` does. The options are the fields of `CompileOptions`."""
-        raise NotImplementedError
+        from neura.driver.compile import compile_module
+        from neura.driver.options import CompileOptions
+
+        chosen = CompileOptions(**options)
+        return Compiled(compile_module(self.context, self.ir.clone(), self.function, chosen))
 
     @property
     def mappings(self) -> dict[str, Mapping]:

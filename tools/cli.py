@@ -9,13 +9,14 @@ import typer
 
 from neura.support.errors import NeuraError
 from neura.support.version import version
+from neura.tools.commands.compile import compile
 from neura.tools.commands.explore import explore
 from neura.tools.commands.interpret import interpret
 from neura.tools.commands.simulate import simulate
 from neura.tools.commands.view import view
 
 app = typer.Typer(name="neura", no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (interpret, simulate, view, explore):
+for _command in (compile, interpret, simulate, view, explore):
     app.command()(_command)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr, i32
@@ -13,7 +13,7 @@ from neura.analysis.graph import OpGraph, graph_of, latency_of
 from neura.dialects import neura, placement
 from neura.dialects.location import locate
 from neura.dialects.placement import Loc, MappingInfo
-from neura.mapping.graph import Hop
+from neura.mapping.graph import Graph, Hop
 from neura.mapping.mapper import Result, map_graph
 from neura.mapping.search import Options
 from neura.target.array import Array
@@ -39,7 +39,7 @@ def default_options(array: Array) -> Options:
     return Options(strategy, spatial_only=array.spatial_only)
 
 
-def map_unit(unit: Operation, array: Array, options: Options | None = None) -> MappedUnit:
+def map_unit(unit: Operation, array: Array, options: Options | None = None, solve: Callable[[Graph, Array, Options], Result] = map_graph) -> MappedUnit:
     """Maps a unit in dataflow form. It gains any moves and parts that it lacks, and nothing else."""
     options = options or default_options(array)
     if array.multi_cycle_strategy == "distributed":
@@ -49,7 +49,7 @@ def map_unit(unit: Operation, array: Array, options: Options | None = None) -> M
         _remove_data_movs(unit)
         insert_data_movs(unit)
         source = graph_of(unit, array)
-    return MappedUnit(unit, source, array, options, map_graph(source.graph, array, options))
+    return MappedUnit(unit, source, array, options, solve(source.graph, array, options))
 
 
 def _has_own_moves(source: OpGraph) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -20,19 +20,14 @@ def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
     return [v for v in dict.fromkeys(v for op in nested for v in op.operands) if v not in defined]
 
 
-def make_kernel(
-    blocks: Sequence[Block],
-    iter_args_init: Sequence[SSAValue],
-    result_types: Sequence[Attribute],
-    like: Operation,
-) -> KernelOp:
-    """A kernel of `blocks`, whose first takes the iter_args. What they use from the host becomes
-    an input, except that literals are copied in."""
+def isolate(blocks: Sequence[Block], key: Callable[[SSAValue], int] = lambda _: 0) -> list[SSAValue]:
+    """Makes what the blocks use from outside leading arguments of the first, sorted by `key`, and
+    returns those values. Literals are copied in."""
     entry, own = blocks[0], {argument for block in blocks for argument in block.args}
     ops = [op for block in blocks for op in block.ops]
     inside: dict[SSAValue, SSAValue] = {}
-    inputs, literals = [], []
-    for value in (value for value in free_values(ops) if value not in own):
+    inputs, literals = list[SSAValue](), list[Operation]()
+    for value in sorted((value for value in free_values(ops) if value not in own), key=key):
         if isinstance(value.owner, Operation) and constant_of(value) is not None:
             literals.append(value.owner.clone())
             inside[value] = literals[-1].results[0]
@@ -40,9 +35,20 @@ def make_kernel(
             inside[value] = entry.insert_arg(value.type, len(inputs))
             inputs.append(value)
     for inner in (inner for op in ops for inner in op.walk()):
-        inner.operands = [inside.get(operand, operand) for operand in inner.operands]
+        if not inside.keys().isdisjoint(inner.operands):
+            inner.operands = [inside.get(operand, operand) for operand in inner.operands]
     Rewriter.insert_op(literals, InsertPoint.at_start(entry))
-    return locate(KernelOp(inputs, iter_args_init, result_types, Region(blocks)), like)
+    return inputs
+
+
+def make_kernel(
+    blocks: Sequence[Block],
+    iter_args_init: Sequence[SSAValue],
+    result_types: Sequence[Attribute],
+    like: Operation,
+) -> KernelOp:
+    """A kernel of `blocks`, whose first takes the iter_args."""
+    return locate(KernelOp(isolate(blocks), iter_args_init, result_types, Region(blocks)), like)
 
 
 def outline(ops: Sequence[Operation]) -> KernelOp:

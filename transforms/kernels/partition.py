@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.cost import TRIPS, expect_trips, expected_rounds
 from neura.analysis.loops import contains_loop, is_loop
 from neura.dialects.location import locate
 from neura.dialects.neura import KernelOp, UndefOp
@@ -29,12 +30,16 @@ def make_kernels(owner: Operation, array: Array, fuse: bool) -> None:
         if isinstance(op, KernelOp):
             continue
         tree = counted_tree(op) if has_counters(array) else None
+        rounds = expected_rounds(op, tree is not None) if TRIPS in op.attributes else None
         if tree and (fuse or is_perfect(tree)):
-            make_counted_kernel(tree)
+            kernel = make_counted_kernel(tree)
         elif is_loop(op) and (ORDINARY in op.attributes or not contains_loop(op)):
-            outline([op])
+            kernel = outline([op])
         else:
             make_kernels(op, array, fuse)
+            continue
+        if rounds is not None:
+            expect_trips(kernel, rounds)
 
 
 def _share_one_root(block: Block) -> None:

@@ -13,6 +13,7 @@ from neura.dialects.neura import ArrayOp, ConstantOp, op_class
 from neura.dialects.semantics import constant_of, literal_attribute, meaning_of, signature_of
 from neura.target.types import I1
 from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.lowering.rewrite import Lowering, lower_ops
 
 _ON_VECTORS = {"add": "vadd", "mul": "vmul", "fadd": "vfadd", "fmul": "vfmul"}
@@ -43,12 +44,6 @@ def arithmetic_lowering(op: Operation) -> Lowering | None:
     return lower_arithmetic if not isinstance(op, ArrayOp) and meaning_of(op) else None
 
 
-def expand_math_in(ctx: Context, unit: Operation) -> None:
-    from neura.transforms.llvm.expand_math import expand_math
-
-    expand_math(unit, array_of(ctx))
-
-
 @dataclass(frozen=True)
 class LowerArithToNeura(AcceleratedPass):
     """Lowers the arith and math dialects. A math function with no unit of its own is expanded.
@@ -59,7 +54,7 @@ class LowerArithToNeura(AcceleratedPass):
     name = "lower-arith-to-neura"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        expand_math_in(ctx, unit)
+        expand_math(unit, array_of(ctx))
         lower_ops(
             unit,
             lambda op: arithmetic_lowering(op) if op.dialect_name() in ("arith", "math") else None,

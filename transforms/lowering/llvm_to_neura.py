@@ -30,7 +30,9 @@ from neura.dialects.neura import (
 from neura.dialects.semantics import constant_of, zero_attribute
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.llvm.legalize import legalize
-from neura.transforms.lowering.arith_to_neura import arithmetic_lowering, expand_math_in
+from neura.transforms.lowering.arith_to_neura import arithmetic_lowering
+from neura.target.array import Array
+from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.lowering.rewrite import Lowering, lower_ops
 
 
@@ -111,6 +113,13 @@ def _forward_arguments(block: Block) -> None:
             block.erase_arg(argument)
 
 
+def legalized(unit: Operation, array: Array) -> Operation:
+    """The unit with only ops that the array has. An `llvm.func` is replaced by a `func.func`."""
+    legalize(unit, array)
+    expand_math(unit, array)
+    return _as_func(unit) if isinstance(unit, llvm.FuncOp) else unit
+
+
 def lower_to_neura(unit: Operation) -> None:
     """Lowers every op of a legal unit but those on memrefs."""
     lower_ops(unit, lambda op: _LOWERINGS.get(op.name) or arithmetic_lowering(op))
@@ -128,6 +137,4 @@ class LowerLlvmToNeura(AcceleratedPass):
     name = "lower-llvm-to-neura"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        legalize(unit, array_of(ctx))
-        expand_math_in(ctx, unit)
-        lower_to_neura(_as_func(unit) if isinstance(unit, llvm.FuncOp) else unit)
+        lower_to_neura(legalized(unit, array_of(ctx)))

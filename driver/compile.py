@@ -1,0 +1,120 @@
+"""Takes a module at any stage to a program that runs."""
+
+from __future__ import annotations
+
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from neura.analysis.cost import expect_trips
+from neura.analysis.loops import contains_loop, is_loop, outermost_loops
+from neura.dialects.context import NeuraContext, array_of
+from neura.dialects.functions import Function, callees_of, functions_of, reachable, select_function
+from neura.dialects.neura import ArrayOp, KernelOp, accelerated_ops
+from neura.dialects.placement import mapping_info_of
+from neura.dialects.taskflow import tasks_in
+from neura.driver.kernel_mapper import KernelMapper
+from neura.driver.options import CompileOptions
+from neura.driver.program import Program, build_program
+from neura.driver.variants.recipe import tidy
+from neura.driver.variants.search import compile_nest
+from neura.target.array import Array
+from neura.transforms.editing import erase
+from neura.transforms.llvm.expand_math import expand_math
+from neura.transforms.llvm.legalize import legalize
+from neura.transforms.loops.if_to_select import convert_ifs
+from neura.transforms.loops.nests import has_bounds_fixed_in, trip_count
+from neura.transforms.loops.unswitch import unswitch
+from neura.transforms.lowering.assign_accelerator import assign_accelerator
+from neura.transforms.lowering.llvm_to_neura import legalized
+from neura.transforms.pipelines.data_flow import lower_to_dataflow
+from neura.transforms.registry import run_passes
+from neura.transforms.taskflow.rebuild_loops import rebuild_loops
+
+_GUESSED_TRIPS = {"alone": 256, "nested": 32, "varying": 12}
+"""For a loop whose trips only a run can tell, by how it stands to other loops."""
+
+
+def _lower_tensors(ctx: NeuraContext, module: ModuleOp) -> None:
+    names = {op.name for op in module.walk()}
+    if any(name.startswith(("linalg.", "tensor.")) for name in names):
+        run_passes(ctx, module, "--linalg-to-affine-conversion")
+    elif names & {"memref.subview", "memref.copy"}:
+        run_passes(ctx, module, "--convert-copy-to-affine-loops --fold-subview")
+
+
+def _drop_other_functions(module: ModuleOp, function: Function) -> None:
+    functions = functions_of(module)
+    calls = {name: callees_of(other) for name, other in functions.items()}
+    needed = reachable([function.sym_name.data], calls)
+    if not any(op.name == "neura.call" for op in function.walk()):
+        for name in functions.keys() - needed:
+            erase(functions[name])
+
+
+def _structure(function: Function, array: Array) -> Operation:
+    """The function as tidy structured loops."""
+    if function.name == "llvm.func" or len(function.body.blocks) > 1:
+        from neura.transforms.llvm.raise_to_affine import raise_function
+
+        function = raise_function(function)
+    expand_math(function, array)
+    for task in tasks_in(function):
+        rebuild_loops(task)
+    tidy(function)
+    convert_ifs(function)
+    unswitch(function)
+    tidy(function)
+    return function
+
+
+def _guess_trips(nest: Operation) -> None:
+    for loop in filter(is_loop, nest.walk()):
+        is_affine = isinstance(loop, affine.ForOp)
+        if isinstance(loop, affine.ForOp) and (trips := trip_count(loop)) is not None:
+            expect_trips(loop, trips)
+        elif loop is nest:
+            expect_trips(loop, _GUESSED_TRIPS["nested" if contains_loop(nest) else "alone"])
+        else:
+            is_fixed = is_affine and has_bounds_fixed_in(loop, nest)  # type: ignore[arg-type]
+            expect_trips(loop, _GUESSED_TRIPS["nested" if is_fixed else "varying"])
+
+
+def compile_task(task: Operation, mapper: KernelMapper, options: CompileOptions) -> None:
+    """Replaces the loops in a task with mapped kernels, for the mapper's array."""
+    for nest in outermost_loops(task):
+        _guess_trips(nest)
+        compile_nest(nest, mapper, options)
+
+
+def _map_as_written(function: Operation, mapper: KernelMapper) -> None:
+    """Maps the kernels that a function has, or else the whole of it."""
+    assign_accelerator(function)
+    for unit in accelerated_ops(function):
+        if mapping_info_of(unit) is None:
+            lower_to_dataflow(unit := legalized(unit, mapper.array), mapper.array)
+            mapper.map(unit)
+
+
+def compile_module(
+    ctx: NeuraContext, module: ModuleOp, name: str | None, options: CompileOptions
+) -> Program:
+    """Compiles one function of a module, which it changes."""
+    array = array_of(ctx)
+    mapper = KernelMapper(array, options)
+    _lower_tensors(ctx, module)
+    chosen = select_function(module, name)
+    name = chosen.sym_name.data
+    legalize(chosen, array)
+    _drop_other_functions(module, chosen)
+    function: Operation = chosen
+    is_lowered = any(isinstance(op, ArrayOp | KernelOp) for op in function.walk())
+    if options.optimize and not is_lowered:
+        function = _structure(chosen, array)
+    if options.optimize and not is_lowered and contains_loop(function):
+        run_passes(ctx, module, f"--convert-affine-to-taskflow")
+        for task in tasks_in(function):
+            compile_task(task, mapper, options)
+    else:
+        _map_as_written(function, mapper)
+    return build_program(module, array, name)

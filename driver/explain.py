@@ -1,0 +1,78 @@
+"""Says what limits a kernel's II, in the terms of its source."""
+
+from __future__ import annotations
+
+from xdsl.ir import Operation
+
+from neura.analysis.access import Access, access_of
+from neura.analysis.alias import function_argument
+from neura.dialects.functions import Function, argument_name
+from neura.dialects.location import location_of
+from neura.dialects.neura import ArrayOp, OrderOp, access_behind
+from neura.mapping.bounds import bounds
+from neura.mapping.mapper import explain
+from neura.transforms.backend.mapped_unit import MappedUnit
+
+
+def _line(op: Operation) -> str:
+    location = location_of(op)
+    return f" at line {location.line}" if location else ""
+
+
+def _name(access: Access) -> str:
+    origin = access.objects[0] if access.objects else None
+    if isinstance(origin, str):
+        return origin
+    argument = None if origin is None else function_argument(origin)
+    if argument and isinstance(argument[0], Function):
+        return argument_name(argument[0], argument[1])
+    return "a buffer"
+
+
+def _ends(carrier: Operation | None) -> tuple[Access, Access] | None:
+    """The two accesses of a memory order."""
+    if not isinstance(carrier, OrderOp):
+        return None
+    first, second = (op and access_of(op) for op in map(access_behind, carrier.operands))
+    return (first, second) if first and second else None
+
+
+def _spans_arguments(carrier: Operation | None) -> bool:
+    """Whether an order stands only because two pointer arguments may overlap."""
+    first, second = (end.objects or [] for end in ends) if (ends := _ends(carrier)) else ([], [])
+    is_known = all(isinstance(o, str) or function_argument(o) for o in (*first, *second))
+    return bool(first and second) and is_known and set(first).isdisjoint(second)
+
+
+def _recurrence(mapped: MappedUnit) -> str:
+    (graph, ops, carriers), cycle = mapped.source, mapped.result.bounds.cycle
+    if ends := next((_ends(carriers[k]) for k in cycle if _spans_arguments(carriers[k])), None):
+        kept = (edge for edge, c in zip(graph.edges, carriers, strict=True) if not _spans_arguments(c))
+        freed = bounds(graph._replace(edges=tuple(kept))).ii
+        if freed < mapped.result.bounds.ii:
+            names = " and ".join(sorted(map(_name, ends)))
+            return f"{names} may overlap; with restrict the II would be {freed}"
+    orders = [(graph.edges[k].distance, ends) for k in cycle if (ends := _ends(carriers[k]))]
+    if orders:
+        distance, (first, second) = max(orders, key=lambda order: (order[1][0].writes, order[0]))
+        when = {0: "a later", 1: "the next iteration's"}.get(distance, "a later iteration's")
+        if first.writes and not second.writes:
+            return f"the store to {_name(first)}{_line(first.op)} may feed {when} load"
+        verb = "store to" if first.writes else "load from"
+        return f"the {verb} {_name(first)}{_line(first.op)} must come before {when} store"
+    members = [ops[graph.edges[k].source] for k in cycle]
+    work = [op for op in members if _does_work(op)] or members
+    names = ", ".join(dict.fromkeys(op.definition.name for op in work))
+    return f"each iteration waits for the last one's {names}{_line(work[0])}"
+
+
+def _does_work(op: ArrayOp) -> bool:
+    return op.definition.units not in (("phi",), ("grant",))
+
+
+def explain_ii(mapped: MappedUnit) -> str:
+    found, graph = mapped.result.bounds, mapped.source.graph
+    if mapped.result.ii == 1:
+        return "a round starts in every cycle"
+    reason = _recurrence(mapped) if found.rec_mii >= max(2, found.res_mii) else explain(graph, found)
+    return reason if mapped.result.ii == found.ii else f"no routes were found at the bound, where {reason}"

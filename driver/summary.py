@@ -1,0 +1,26 @@
+"""What `neura compile` prints about a program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from neura.dialects.location import location_of
+from neura.dialects.neura import ArrayOp, string_attribute
+from neura.dialects.placement import mapping_info_of
+from neura.driver.kernel_mapper import II_REASON
+from neura.driver.program import Program
+from neura.driver.variants.trial import RECIPE
+
+
+def summary_of(program: Program) -> Iterator[str]:
+    """For each configuration: what it is, then its II, the bound and what sets it."""
+    units = {name: unit for unit, name in reversed(program.names.items())}
+    for name in program.kernels:
+        unit = units[name]
+        if (info := mapping_info_of(unit)) is None:
+            continue
+        ops = sum(isinstance(op, ArrayOp) for op in unit.regions[0].block.ops)
+        where = f" (line {location.line})" if (location := location_of(unit)) else ""
+        facts = filter(None, [f"{ops} ops", string_attribute(unit, RECIPE)])
+        yield f"{name}{where}: {', '.join(facts)}; bound {max(info.rec_mii, info.res_mii)}"
+        yield f"  II {info.ii}: {string_attribute(unit, II_REASON) or 'as it was mapped'}"

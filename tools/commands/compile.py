@@ -1,0 +1,68 @@
+"""neura compile."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from neura.support.errors import Location, NeuraError
+from neura.tools.commands import options
+
+if TYPE_CHECKING:
+    from neura.driver.api import Compiled, Module
+
+
+def compile(
+    source: options.Source,
+    folder: Annotated[Path | None, Option("--output", "-o", help="The folder to write.")] = None,
+    architecture_spec: options.ArchitectureSpec = None,
+    function: options.Function = None,
+    check: Annotated[
+        bool, Option("--check", help="Run the source and the instructions, and compare them.")
+    ] = False,
+    input: options.Input = None,
+    level: Annotated[int, Option("-O", min=0, max=3, help="0 is the plain pipeline.")] = 2,
+    unroll: Annotated[int | None, Option(min=1, help="Force this unroll factor.")] = None,
+    fast_math: Annotated[bool, Option("--fast-math", help="Reassociate float reductions.")] = False,
+    effort: Annotated[str, Option(help="The mapper's effort: low, default or high.")] = "default",
+    seed: Annotated[int, Option(help="The mapper's seed.")] = 0,
+    clang: options.Clang = None,
+    includes: options.Includes = None,
+    defines: options.Defines = None,
+    cflags: options.CFlags = "",
+) -> None:
+    """Compile a function, and say for each kernel what sets its II."""
+    from neura.driver.api import load
+    from neura.driver.summary import summary_of
+
+    module = load(
+        source,
+        array=architecture_spec,
+        function=function,
+        clang=clang,
+        includes=includes or (),
+        defines=defines or (),
+        cflags=cflags,
+    )
+    compiled = module.compile(
+        optimize=level > 0, unroll=unroll, fast_math=fast_math, effort=effort, seed=seed
+    )
+    print(*summary_of(compiled.program), sep="\n")
+    if check:
+        _check(module, compiled, source, input, fast_math)
+    if folder:
+        compiled.program.save(folder)
+
+
+def _check(module: Module, compiled: Compiled, source: Path, input: Path | None, fast_math: bool) -> None:
+    from neura.driver.check import check_program
+    from neura.execution.sampling import sample_arguments
+
+    with options.arguments_from(input) as given:
+        args = given if input else sample_arguments(module.ir, module.function)
+        cycles, mismatch = check_program(module.ir, compiled.program, args, fast_math)
+    if mismatch:
+        raise NeuraError(f"the instructions and the source disagree: {mismatch}", Location(str(source)))
+    print(f"check passed on {input or 'generated data'}: {cycles} cycles, same results as the source")
