@@ -29,6 +29,7 @@ from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
 from neura.transforms.registry import run_passes
+from neura.transforms.taskflow.convert_affine import convert_to_tasks
 from neura.transforms.taskflow.rebuild_loops import rebuild_loops
 
 _GUESSED_TRIPS = {"alone": 256, "nested": 32, "varying": 12}
@@ -112,7 +113,7 @@ def compile_module(
     if options.optimize and not is_lowered:
         function = _structure(chosen, array)
     if options.optimize and not is_lowered and contains_loop(function):
-        run_passes(ctx, module, f"--convert-affine-to-taskflow")
+        convert_to_tasks(function)
         for task in tasks_in(function):
             compile_task(task, mapper, options)
     else:

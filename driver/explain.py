@@ -47,7 +47,9 @@ def _spans_arguments(carrier: Operation | None) -> bool:
 def _recurrence(mapped: MappedUnit) -> str:
     (graph, ops, carriers), cycle = mapped.source, mapped.result.bounds.cycle
     if ends := next((_ends(carriers[k]) for k in cycle if _spans_arguments(carriers[k])), None):
-        kept = (edge for edge, c in zip(graph.edges, carriers, strict=True) if not _spans_arguments(c))
+        kept = (
+            edge for edge, c in zip(graph.edges, carriers, strict=True) if not _spans_arguments(c)
+        )
         freed = bounds(graph._replace(edges=tuple(kept))).ii
         if freed < mapped.result.bounds.ii:
             names = " and ".join(sorted(map(_name, ends)))
@@ -74,5 +76,11 @@ def explain_ii(mapped: MappedUnit) -> str:
     found, graph = mapped.result.bounds, mapped.source.graph
     if mapped.result.ii == 1:
         return "a round starts in every cycle"
-    reason = _recurrence(mapped) if found.rec_mii >= max(2, found.res_mii) else explain(graph, found)
-    return reason if mapped.result.ii == found.ii else f"no routes were found at the bound, where {reason}"
+    reason = (
+        _recurrence(mapped) if found.rec_mii >= max(2, found.res_mii) else explain(graph, found)
+    )
+    return (
+        reason
+        if mapped.result.ii == found.ii
+        else f"no routes were found at the bound, where {reason}"
+    )

@@ -37,7 +37,11 @@ class Outline(NamedTuple):
         # The kernel's outermost loop keeps enough rounds to be a pipeline.
         most = min(_LARGEST_FACTOR, trips if level < len(self.extents) - 1 else trips // 2)
         if level <= self.recipe.host:
-            return [n for n in range(1, max(1, most) + 1) if is_known or n.bit_count() == 1 or n in (3, 6)]
+            return [
+                n
+                for n in range(1, max(1, most) + 1)
+                if is_known or n.bit_count() == 1 or n in (3, 6)
+            ]
         return [n for n in range(1, max(1, most) + 1) if n == 1 or (is_known and trips % n == 0)]
 
     def cycles(self, jam: int, unroll: int, timing_of: Callable[[int, int], Timing]) -> float:
@@ -50,7 +54,10 @@ class Outline(NamedTuple):
                 trips = [*(e.trips for e in outer), middle_trips, inner_trips]
                 timing = timing_of(own_jam, own_unroll)
                 launch = timing.launch(prod(trips[host + 1 :])) + _HOST_OPS
-                total += prod(trips[: host + 1]) * (launch + timing.ii * (len(inner_parts) > 1)) + timing.ii
+                total += (
+                    prod(trips[: host + 1]) * (launch + timing.ii * (len(inner_parts) > 1))
+                    + timing.ii
+                )
         return total
 
 
@@ -87,5 +94,7 @@ class Growth(NamedTuple):
 
     def timing(self, jam: int, unroll: int) -> Timing:
         recurrence = self._at(jam, unroll, lambda figures: figures.recurrence)
-        length = max(self.corners[1, 1].length, self._at(jam, unroll, lambda figures: figures.length))
+        length = max(
+            self.corners[1, 1].length, self._at(jam, unroll, lambda figures: figures.length)
+        )
         return Timing(max(recurrence, resource_bound(self.demand(jam, unroll))[0]), length)

@@ -20,7 +20,6 @@ from neura.driver.variants.trial import Trial
 from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
 from neura.transforms.kernels.loop_tree import ON_HOST
-from neura.transforms.kernels.partition import has_counters
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
 
 _MOST_ESTIMATED = 5
@@ -60,8 +59,15 @@ class NestSearch:
             counts = [(trip_count(loop), loop) for loop in chain]
             extents = [Extent(n or expected_trips(loop), n is not None) for n, loop in counts]
             # The host also runs each loop that a bound inside it depends on.
-            moving = (k + 1 for k, a in enumerate(chain) for b in chain[k + 1 :] if not has_bounds_fixed_in(b, a))
-            self.outlines[recipe] = Outline(recipe._replace(host=max(recipe.host, *moving, 0)), extents)
+            moving = (
+                k + 1
+                for k, a in enumerate(chain)
+                for b in chain[k + 1 :]
+                if not has_bounds_fixed_in(b, a)
+            )
+            self.outlines[recipe] = Outline(
+                recipe._replace(host=max(recipe.host, *moving, 0)), extents
+            )
         if not widen(trial.task, recipe, self.options.fast_math):
             return False
         try:
@@ -86,7 +92,9 @@ class NestSearch:
                 self.trial(recipe)
 
     def _best_score(self) -> float:
-        return min((_score(t.cycles, t.size) for t in self.trials.values() if t), default=float("inf"))
+        return min(
+            (_score(t.cycles, t.size) for t in self.trials.values() if t), default=float("inf")
+        )
 
     def _shapes(self) -> Iterator[Recipe]:
         """The recipes with no factors that apply."""
@@ -97,7 +105,9 @@ class NestSearch:
                 continue
             yield shape
             outline = self.outlines[shape]
-            for host in range(max(outline.recipe.host + 1, len(outline.extents) - 2), len(outline.extents)):
+            for host in range(
+                max(outline.recipe.host + 1, len(outline.extents) - 2), len(outline.extents)
+            ):
                 # The host's loop may allow any factor, or cut a recurrence through memory.
                 is_awkward = len(outline.factors(host)) < 2 and outline.extents[host].trips > 3
                 if is_awkward or trial.figures.recurrence > 2 or self.options.unroll:
@@ -109,7 +119,10 @@ class NestSearch:
         body = len(body_ops(chain_of(self.nest)[-1]))
         for depth in range(1, len(outline.extents) - outline.recipe.host):
             inner = outline.extents[-depth:]
-            if all(e.is_known for e in inner) and prod(e.trips for e in inner) * body <= self.most_ops * 3 // 4:
+            if (
+                all(e.is_known for e in inner)
+                and prod(e.trips for e in inner) * body <= self.most_ops * 3 // 4
+            ):
                 found = [start._replace(dissolve=depth)]
         return [] if self.options.unroll else found
 
@@ -122,11 +135,18 @@ class NestSearch:
             return
         outline, room = self.outlines[shape], 2 * self.most_ops // max(1, base.size)
         depth = len(outline.extents)
-        jams, unrolls = ([n for n in outline.factors(depth - k) if n <= room] or [1] for k in (2, 1))
+        jams, unrolls = (
+            [n for n in outline.factors(depth - k) if n <= room] or [1] for k in (2, 1)
+        )
         if len(jams) > 1 and self.trial(shape._replace(jam=jams[1])) is None:
             jams = [1]
-        corners = {(j, u): self.trial(shape._replace(jam=j, unroll=u)) for j, u in product(jams[:2], unrolls[:2])}
-        figures = {place: trial.figures for place, trial in corners.items() if trial and trial.kernels}
+        corners = {
+            (j, u): self.trial(shape._replace(jam=j, unroll=u))
+            for j, u in product(jams[:2], unrolls[:2])
+        }
+        figures = {
+            place: trial.figures for place, trial in corners.items() if trial and trial.kernels
+        }
         if len(figures) < len(corners):
             return
         growth = Growth(jams[:2][-1], unrolls[:2][-1], figures)
@@ -134,12 +154,17 @@ class NestSearch:
         for jam, unroll in product(jams, unrolls):
             ops = sum(growth.demand(jam, unroll).values())
             if ops <= self.most_ops and timing(jam, unroll).ii <= self.mapper.array.ctrl_mem_items:
-                yield _score(outline.cycles(jam, unroll, timing), ops), shape._replace(jam=jam, unroll=unroll)
+                yield (
+                    _score(outline.cycles(jam, unroll, timing), ops),
+                    shape._replace(jam=jam, unroll=unroll),
+                )
 
     def best(self, rival: Trial | None) -> Trial | None:
         """The fastest of `rival`, which is mapped already, and the variants that map."""
         trials = [trial for trial in self.trials.values() if trial]
-        if self.options.unroll and (forced := [t for t in trials if t.recipe.unroll == self.options.unroll]):
+        if self.options.unroll and (
+            forced := [t for t in trials if t.recipe.unroll == self.options.unroll]
+        ):
             trials = forced
         best, attempts = rival, 0
         for trial in sorted(trials, key=lambda trial: _score(trial.cycles, trial.size)):

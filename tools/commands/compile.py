@@ -56,7 +56,9 @@ def compile(
         compiled.program.save(folder)
 
 
-def _check(module: Module, compiled: Compiled, source: Path, input: Path | None, fast_math: bool) -> None:
+def _check(
+    module: Module, compiled: Compiled, source: Path, input: Path | None, fast_math: bool
+) -> None:
     from neura.driver.check import check_program
     from neura.execution.sampling import sample_arguments
 
@@ -64,5 +66,9 @@ def _check(module: Module, compiled: Compiled, source: Path, input: Path | None,
         args = given if input else sample_arguments(module.ir, module.function)
         cycles, mismatch = check_program(module.ir, compiled.program, args, fast_math)
     if mismatch:
-        raise NeuraError(f"the instructions and the source disagree: {mismatch}", Location(str(source)))
-    print(f"check passed on {input or 'generated data'}: {cycles} cycles, same results as the source")
+        raise NeuraError(
+            f"the instructions and the source disagree: {mismatch}", Location(str(source))
+        )
+    print(
+        f"check passed on {input or 'generated data'}: {cycles} cycles, same results as the source"
+    )

@@ -39,7 +39,12 @@ def default_options(array: Array) -> Options:
     return Options(strategy, spatial_only=array.spatial_only)
 
 
-def map_unit(unit: Operation, array: Array, options: Options | None = None, solve: Callable[[Graph, Array, Options], Result] = map_graph) -> MappedUnit:
+def map_unit(
+    unit: Operation,
+    array: Array,
+    options: Options | None = None,
+    solve: Callable[[Graph, Array, Options], Result] = map_graph,
+) -> MappedUnit:
     """Maps a unit in dataflow form. It gains any moves and parts that it lacks, and nothing else."""
     options = options or default_options(array)
     if array.multi_cycle_strategy == "distributed":

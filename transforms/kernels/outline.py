@@ -20,7 +20,9 @@ def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
     return [v for v in dict.fromkeys(v for op in nested for v in op.operands) if v not in defined]
 
 
-def isolate(blocks: Sequence[Block], key: Callable[[SSAValue], int] = lambda _: 0) -> list[SSAValue]:
+def isolate(
+    blocks: Sequence[Block], key: Callable[[SSAValue], int] = lambda _: 0
+) -> list[SSAValue]:
     """Makes what the blocks use from outside leading arguments of the first, sorted by `key`, and
     returns those values. Literals are copied in."""
     entry, own = blocks[0], {argument for block in blocks for argument in block.args}

@@ -28,11 +28,11 @@ from neura.dialects.neura import (
     StoreOp,
 )
 from neura.dialects.semantics import constant_of, zero_attribute
+from neura.target.array import Array
 from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.llvm.legalize import legalize
 from neura.transforms.lowering.arith_to_neura import arithmetic_lowering
-from neura.target.array import Array
-from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.lowering.rewrite import Lowering, lower_ops
 
 

@@ -2,6 +2,5 @@
 
 PASSES = {
     "lower-to-data-flow": "data_flow:LowerToDataFlow",
-    "neura-conversion": "conversions:NeuraConversion",
-    "taskflow-conversion": "conversions:TaskflowConversion",
+    "neura-conversion": "neura_conversion:NeuraConversion",
 }

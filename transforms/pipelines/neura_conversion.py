@@ -1,4 +1,4 @@
-"""--neura-conversion and --taskflow-conversion"""
+"""--neura-conversion"""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from neura.transforms.pipelines.data_flow import LowerToDataFlow
 from neura.transforms.registry import pass_class, run_passes
 
 
@@ -21,18 +22,6 @@ class NeuraConversion(ModulePass):
     output_dir: str = "."
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        pass_class("lower-to-data-flow")(function=self.function).apply(ctx, op)  # type: ignore[call-arg]
+        LowerToDataFlow(self.function).apply(ctx, op)
         run_passes(ctx, op, "--insert-data-mov --map-to-accelerator")
         pass_class("generate-code")(output_dir=self.output_dir).apply(ctx, op)  # type: ignore[call-arg]
-
-
-@dataclass(frozen=True)
-class TaskflowConversion(ModulePass):
-    """--convert-affine-to-taskflow, --construct-hyperblock-from-task, --classify-counters and
-    --convert-taskflow-to-neura."""
-
-    name = "taskflow-conversion"
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        run_passes(ctx, op, "--convert-affine-to-taskflow --construct-hyperblock-from-task")
-        run_passes(ctx, op, "--classify-counters --convert-taskflow-to-neura")
