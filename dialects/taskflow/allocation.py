@@ -14,6 +14,7 @@ from neura.target.fabric import Point
 from neura.target.grid import Footprint, footprint_name, grid_of, parse_footprint
 
 ALLOCATION = "task_allocation_info"
+BINDING_KEYS = (ALLOCATION, "cgra_count", "cgra_shape", "compiled_ii", "steps", "trip_count")
 _KEYS = ("cgra_positions", "read_sram_locations", "write_sram_locations")
 
 

@@ -20,7 +20,7 @@ def _ends(op: Operation) -> list[Operation]:
     return [terminator(block) for region in op.regions for block in region.blocks]
 
 
-def _is_needed_anyway(op: Operation) -> bool:
+def is_needed_anyway(op: Operation) -> bool:
     owner = op.parent_op()
     if op.name in _STRUCTURED or (op.next_op is None and owner and owner.name in _STRUCTURED):
         return False
@@ -28,7 +28,7 @@ def _is_needed_anyway(op: Operation) -> bool:
     return access.writes if access else not (is_pure(op) or op.name in _UNSEEN)
 
 
-def _needs(item: Operation | SSAValue) -> Iterable[Operation | SSAValue | None]:
+def needs(item: Operation | SSAValue) -> Iterable[Operation | SSAValue | None]:
     if isinstance(item, Operation):
         own = len(item.operands) - len(item.results) * (item.name in _FORS)
         return [item.parent_op(), *item.operands[:own]]
@@ -62,13 +62,13 @@ def keep_results(op: Operation, keep: list[bool]) -> None:
 def remove_unused(root: Operation) -> None:
     ops = list(root.walk())[1:]
     live: set[Operation | SSAValue] = {root}
-    pending: list[Operation | SSAValue | None] = [*filter(_is_needed_anyway, ops)]
+    pending: list[Operation | SSAValue | None] = [*filter(is_needed_anyway, ops)]
     pending += [v for end in _ends(root) for v in end.operands] if root.name in _STRUCTURED else []
     while pending:
         if (item := pending.pop()) is not None and item not in live:
             live.add(item)
             if root.is_ancestor(item if isinstance(item, Operation) else item.owner):
-                pending += _needs(item)
+                pending += needs(item)
     for op in [op for op in ops if op not in live and op.next_op and op.parent_op() in live]:
         erase(op)
     for op in ops:

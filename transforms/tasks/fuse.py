@@ -1,0 +1,109 @@
+"""--fuse-task"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from neura.analysis.effects import Touch
+from neura.dialects.functions import functions_of
+from neura.dialects.taskflow import TaskOp
+from neura.transforms.taskflow.edges import tasks_by_block
+from neura.transforms.tasks.merge import Merger, Mover
+from neura.transforms.tasks.stages import is_sealed, opened_as_loops
+
+MOST_OPS = 512
+"""A task grows no larger by fusion, which keeps the work linear on a long chain of tasks."""
+_MOST_PARTNERS = 6
+
+Relation = Callable[[Touch, Touch], bool]
+"""Whether two tasks that touch one object in these ways, the earlier first, are worth fusing."""
+Judge = Callable[[Merger], bool]
+
+
+def feeds(early: Touch, late: Touch) -> bool:
+    return early.writes
+
+
+def shares_an_input(early: Touch, late: Touch) -> bool:
+    return not early.writes and not late.writes
+
+
+def size_of(task: TaskOp) -> int:
+    return sum(1 for _ in task.walk())
+
+
+def fuse_related(function: Operation, relation: Relation, accept: Judge) -> None:
+    """Fuses each open task with the nearest earlier ones that it can, for as long as it can."""
+    for tasks in tasks_by_block(function):
+        fuser = _Fuser(relation, accept)
+        for task in tasks:
+            if not is_sealed(task):
+                fuser.add(task)
+
+
+class _Fuser:
+    def __init__(self, relation: Relation, accept: Judge) -> None:
+        self._relation, self._accept, self._mover = relation, accept, Mover()
+        self._users: dict[object, dict[TaskOp, list[Touch]]] = defaultdict(dict)
+
+    def add(self, task: TaskOp) -> None:
+        while fused := next(
+            filter(None, (self._fuse(p, task) for p in self._partners(task))), None
+        ):
+            task = fused
+        for touch in self._mover.touches(task):
+            self._users[touch.target].setdefault(task, []).append(touch)
+
+    def _partners(self, task: TaskOp) -> list[TaskOp]:
+        found = (p for t in self._mover.touches(task) for p in islice(self._related(t), 2))
+        return list(dict.fromkeys(found))[:_MOST_PARTNERS]
+
+    def _related(self, touch: Touch) -> Iterator[TaskOp]:
+        for earlier, touches in reversed(self._users[touch.target].items()):
+            if any(self._relation(other, touch) and other.overlaps(touch) for other in touches):
+                yield earlier
+
+    def _fuse(self, first: TaskOp, second: TaskOp) -> TaskOp | None:
+        if size_of(first) + size_of(second) > MOST_OPS or not first.is_before_in_block(second):
+            return None
+        if (behind := self._mover.ops_behind(first, second)) is None:
+            return None
+        merger = Merger(first, second, behind)
+        if not (merger.depth and self._accept(merger)):
+            merger.drop()
+            return None
+        for touch in self._mover.touches(first):
+            self._users[touch.target].pop(first, None)
+        return merger.keep()
+
+
+def fuse_tasks(function: Operation, accept: Judge = lambda merger: True) -> None:
+    """Fuses producers with their consumers, and then tasks that read the same buffer."""
+    with opened_as_loops(function):
+        for relation in (feeds, shares_an_input):
+            fuse_related(function, relation, accept)
+
+
+@dataclass(frozen=True)
+class FuseTaskPass(ModulePass):
+    """Fuses a task with its producer, or with a sibling that reads the same buffer.
+
+        task { for %i { A } }  task { for %i { B } }  ->  task { for %i { A  B } }
+
+    Their loops must run over the same indices. They are fused as deep as no dependence is reversed;
+    if that forbids even the outermost, the tasks stay apart.
+    """
+
+    name = "fuse-task"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions_of(op).values():
+            fuse_tasks(function)
