@@ -160,7 +160,9 @@ class Evolution:
                 if _keeps_value(op, name, narrow.bits, result.bits)
                 else None
             )
-        if name == "or" and "disjoint" in _flags(op):
+        if name == "xor" and constant_of(sources[1]) == -1:
+            return self.form(sources[0], op) * -1 - 1
+        if name == "or" and ("disjoint" in _flags(op) or self._fills_zeros(op, *sources)):
             name = "add"
         elif name not in ("add", "sub", "mul", "shl") or (
             result.bits != 64 and "nsw" not in _flags(op)
@@ -177,6 +179,13 @@ class Evolution:
             )
         factor, other = (right, left) if left.terms else (left, right)
         return None if factor.terms or abs(factor.constant) >> 32 else other * factor.constant
+
+    def _fills_zeros(self, op: Operation, value: Source, bits: Source) -> bool:
+        """Whether `bits` is a constant that lies in the low bits of `value` that are always 0."""
+        if not isinstance(mask := constant_of(bits), int) or mask < 0:
+            return False
+        form = self.form(value, op)
+        return not any(n % (1 << mask.bit_length()) for n in (form.constant, *form.terms.values()))
 
     def _induction(self, value: SSAValue) -> Linear | None:
         """`start + step * iteration`, for a header's argument that grows by a constant."""

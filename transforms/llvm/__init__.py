@@ -3,4 +3,5 @@
 PASSES = {
     "expand-math": "expand_math:ExpandMath",
     "legalize-llvm": "legalize:LegalizeLlvm",
+    "raise-to-affine": "raise_to_affine:RaiseToAffine",
 }

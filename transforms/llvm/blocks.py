@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from xdsl.dialects import scf
-from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.cfg import edge_arguments, reverse_postorder
@@ -37,11 +37,6 @@ def edit_edges_to(block: Block, edit: Callable[[Operation, Edge], Edge]) -> None
     for branch in branches_to(block):
         edges = [edit(branch, edge) if edge.block is block else edge for edge in edges_of(branch)]
         set_edges(branch, edges)
-
-
-def terminator_of(block: Block) -> Operation:
-    assert block.last_op is not None
-    return block.last_op
 
 
 def new_block_after(block: Block, arg_types: Sequence[Attribute] = ()) -> Block:
@@ -87,3 +82,33 @@ def erase_unreachable_blocks(region: Region) -> None:
 
 def regions_under(op: Operation) -> list[Region]:
     return [region for nested in op.walk() for region in nested.regions]
+
+
+def outside_uses(values: Iterable[SSAValue], inside: Container[Operation]) -> dict[SSAValue, list[Use]]:
+    """Those of `values` that ops other than `inside` use, with these uses."""
+    found = {value: [use for use in value.uses if use.operation not in inside] for value in values}
+    return {value: uses for value, uses in found.items() if uses}
+
+
+def values_of(blocks: Iterable[Block]) -> list[SSAValue]:
+    """What the blocks define for one another."""
+    return [v for b in blocks for v in (*b.args, *(result for op in b.ops for result in op.results))]
+
+
+def redirect(uses: Iterable[Use], value: SSAValue) -> None:
+    for use in uses:
+        use.operation.operands[use.index] = value
+
+
+def bind_arguments(block: Block, values: Sequence[SSAValue]) -> None:
+    """Removes a block's arguments, with `values` in their place."""
+    for argument, value in zip(block.args, values, strict=True):
+        argument.replace_all_uses_with(value)
+    for argument in reversed(block.args):
+        block.erase_arg(argument)
+
+
+def jump(block: Block, edge: Edge, like: Operation) -> Operation:
+    """Ends a block with a branch."""
+    block.add_op(branch := locate(llvm.BrOp.of(edge), like))
+    return branch

@@ -8,17 +8,19 @@ emit.replace((x + y * 2).where(x.test("sgt", 0), 0))
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 from xdsl.dialects import arith, math
-from xdsl.dialects.builtin import AnyFloat, IntegerAttr, IntegerType, VectorType, i1, i64
+from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerAttr, IntegerType, VectorType, i1, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.dialects import llvm
 from neura.dialects.location import locate
-from neura.dialects.semantics import FOREIGN_OPS, Meaning, literal_attribute
-from neura.target.arithmetic import wrap
+from neura.dialects.semantics import FOREIGN_OPS, Meaning, constant_of, evaluator_of, meaning_of, literal_attribute
+from neura.target.arithmetic import Trap, wrap
+from neura.dialects.neura import UndefOp, value_type
 
 OpT = TypeVar("OpT", bound=Operation)
 Operand: TypeAlias = "Value | SSAValue | float"
@@ -71,7 +73,21 @@ class Emitter:
         return op
 
     def value(self, op: Operation) -> Value:
+        """The result of a new op, or the scalar constant that it would give."""
+        meaning, payloads = meaning_of(op), [constant_of(operand) for operand in op.operands]
+        is_known = all(isinstance(payload, int | float) for payload in payloads)
+        type = op.results[0].type
+        is_plain = isinstance(type, IntegerType | IndexType | AnyFloat) and value_type(type)
+        if meaning and is_known and is_plain and (compute := evaluator_of(op)):
+            with suppress(Trap):
+                constant = self.constant(compute(*payloads), type)
+                op.drop_all_references()
+                return constant
         return self(self.insert(op).results[0])
+
+    def placeholder(self, type: Attribute) -> SSAValue:
+        """A value to pass where none will be read."""
+        return self.constant(0, type).ssa if value_type(type) else self.insert(UndefOp(type)).results[0]
 
     def constant(self, number: float, type: Attribute) -> Value:
         """A scalar, or a vector with `number` in each lane."""
@@ -128,6 +144,10 @@ class Value:
         return self.emit.value(stock_op(f"arith.{name}", [self.ssa], type))
 
     def resize(self, bits: int, signed: bool = False) -> Value:
+        if isinstance(self.type, IndexType):
+            return self.cast("index_cast", i64).resize(bits, signed)
+        if self.type == llvm.PTR:
+            return self.emit.value(llvm.OPS["llvm.ptrtoint"].make([self.ssa], IntegerType(bits)))
         extension = "extsi" if signed else "extui"
         return self.cast("trunci" if bits < self.bits else extension, IntegerType(bits))
 

@@ -21,7 +21,8 @@ from neura.dialects.location import error_at, locate
 from neura.dialects.semantics import constant_of
 from neura.support.limits import MAX_OPS
 from neura.target.array import Array
-from neura.transforms.llvm.blocks import open_gap, terminator_of
+from neura.transforms.llvm.blocks import bind_arguments, jump, open_gap
+from neura.transforms.editing import terminator
 from neura.transforms.llvm.emitter import Emitter
 
 
@@ -101,14 +102,11 @@ def _inline(call: Operation, callee: Function, unit: Operation) -> list[Operatio
         raise error_at(call, f"this call does not match the arguments and result of '{name}'")
     body = callee.body.clone()
     entry, inner_calls = body.blocks[0], _calls_in(body)
-    for number, argument in enumerate(entry.args):
-        argument.replace_all_uses_with(_passed(call, number, callee, unit))
-    for argument in reversed(entry.args):
-        entry.erase_arg(argument)
+    bind_arguments(entry, [_passed(call, k, callee, unit) for k in range(len(entry.args))])
     for op in list(entry.ops):
         if isinstance(op, llvm.AllocaOp) and (count := constant_of(op.count)) is not None:
             Rewriter.replace_op(op, [], [_local(unit, count, op.elem_type)])
-    last = terminator_of(entry)
+    last = terminator(entry)
     if entry is body.last_block and isinstance(last, func.ReturnOp | llvm.ReturnOp):
         Rewriter.inline_block(body.detach_block(entry), InsertPoint.before(call))
         Rewriter.replace_op(call, [], list(last.operands))
@@ -124,7 +122,7 @@ def _splice(call: Operation, body: Region, entry: Block) -> None:
         if isinstance(last := block.last_op, func.ReturnOp | llvm.ReturnOp):
             Rewriter.replace_op(last, locate(llvm.BrOp.of(llvm.Edge(after, last.operands)), last))
     body.move_blocks_before(after)
-    before.add_op(locate(llvm.BrOp.of(llvm.Edge(entry)), call))
+    jump(before, llvm.Edge(entry), call)
     Rewriter.replace_op(call, [], [after.insert_arg(r.type, r.index) for r in call.results])
 
 

@@ -1,0 +1,62 @@
+"""--raise-to-affine"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from neura.dialects import llvm
+from neura.dialects.functions import Function, functions_to_compile
+from neura.transforms.llvm.blocks import regions_under
+from neura.transforms.llvm.raising.stock_ops import as_func, shorten_cast, use_stock_op
+from neura.transforms.llvm.raising.structure import structure
+from neura.transforms.llvm.raising.subscripts import raise_subscripts
+from neura.transforms.stock.canonicalize import canonicalize
+from neura.transforms.stock.cse import cse
+
+
+def raise_function(function: Function) -> func.FuncOp:
+    """Raises a legal function, and gives the op that stands for it afterwards."""
+    unstructured = [r for r in regions_under(function) if r.first_block is not r.last_block]
+    if not unstructured and not any(isinstance(op, llvm.LLVMOp) for op in function.walk()):
+        assert isinstance(function, func.FuncOp)
+        return function
+    for region in reversed(unstructured):
+        structure(region)
+    raise_subscripts(function)
+    raised = as_func(function)
+    for op in list(raised.walk()):
+        if isinstance(op, llvm.LLVMOp):
+            use_stock_op(op)
+    canonicalize(raised)
+    for op in list(raised.walk()):
+        shorten_cast(op)
+    cse(raised)
+    canonicalize(raised)
+    return raised
+
+
+@dataclass(frozen=True)
+class RaiseToAffine(ModulePass):
+    """Turns the blocks of a legalized function back into loops, ifs and subscripts.
+
+    A loop with a known trip count becomes an `affine.for` from 0. Any other loop keeps its
+    branches, inside an `scf.execute_region` of its own.
+
+        ^loop(%p):                                    %a = neura.view %start
+          llvm.store %x, %p                           affine.for %i = 0 to 8 {
+          %q = llvm.getelementptr %p[2] : i32   ->      affine.store %x, %a[%i * 2]
+          llvm.cond_br (%q != %start + 64), ^loop(%q)   } {neura.runs}
+    """
+
+    name = "raise-to-affine"
+
+    function: str | None = None
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions_to_compile(op, self.function):
+            raise_function(function)

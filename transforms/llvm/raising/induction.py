@@ -1,0 +1,201 @@
+"""A natural loop's induction variables, and how often its exit test lets it go on.
+
+Unlike `analysis.evolution`, this follows arithmetic that wraps, and steps that are not constants.
+Like it, it takes 64-bit counters not to wrap, which would take centuries.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import IndexType, IntegerType, i8, i64
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from neura.analysis.cfg import NaturalLoop, incoming
+from neura.analysis.evolution import block_of
+from neura.analysis.linear import Linear
+from neura.dialects import llvm
+from neura.dialects.semantics import constant_of, meaning_of
+from neura.transforms.llvm.emitter import Emitter, Value
+
+NO_WRAP = frozenset(["nsw", "nuw"])
+_LONGEST_CHAIN = 256
+_NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
+_MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+
+
+class Offset(NamedTuple):
+    """`variable + distance`, where the distance is made of values from outside the loop."""
+
+    variable: BlockArgument
+    distance: Linear
+    flags: frozenset[str]
+    """The senses in which the sum does not wrap."""
+
+
+def _can_count(value: SSAValue) -> bool:
+    type = value.type
+    return 1 < type.bitwidth <= 64 if isinstance(type, IntegerType) else type in (llvm.PTR, IndexType())
+
+
+def _term(value: SSAValue) -> Linear:
+    return Linear(known) if isinstance(known := constant_of(value), int) else Linear.of(value)
+
+
+class Inductions:
+    def __init__(self, loop: NaturalLoop, starts: Sequence[SSAValue]) -> None:
+        self.loop, self.starts = loop, starts
+        self.steps: dict[BlockArgument, Offset] = {}
+        """For each induction variable, its value in the next iteration."""
+        nexts = [values for block, values in incoming(loop.header) if block in loop.blocks]
+        for variable in filter(_can_count, loop.header.args):
+            step, *others = (self.offset_of(values[variable.index]) for values in nexts)
+            if step and step.variable is variable and all(other == step for other in others):
+                self.steps[variable] = step
+
+    def is_invariant(self, value: SSAValue) -> bool:
+        return block_of(value) not in self.loop.blocks
+
+    def offset_of(self, value: SSAValue) -> Offset | None:
+        distance, flags = Linear(), NO_WRAP
+        for _ in range(_LONGEST_CHAIN):
+            if isinstance(value, BlockArgument) and value.block is self.loop.header:
+                return Offset(value, distance, flags)
+            is_inside = isinstance(value, OpResult) and not self.is_invariant(value)
+            link = self._link(value.op) if is_inside and isinstance(value, OpResult) else None
+            if link is None:
+                return None
+            value, distance, flags = link[0], distance + link[1], flags & link[2]
+        return None
+
+    def _link(self, op: Operation) -> tuple[SSAValue, Linear, frozenset[str]] | None:
+        """The operand that an op adds to, what it adds, and how it does not wrap."""
+        if isinstance(op, llvm.GEPOp) and all(map(self.is_invariant, op.indices)):
+            terms = (_term(k) * stride for k, stride in zip(op.indices, op.strides, strict=True))
+            return op.base, sum(terms, Linear(op.offset)), NO_WRAP
+        meaning, flags = meaning_of(op), llvm.flags_of(op)
+        name = meaning.name if meaning else ""
+        if name == "or" and "disjoint" in flags:
+            name, flags = "add", NO_WRAP
+        if name not in ("add", "sub"):
+            return None
+        base, other = op.operands
+        base, other = (other, base) if name == "add" and self.is_invariant(base) else (base, other)
+        if not self.is_invariant(other):
+            return None
+        term = _term(other)
+        if term.terms or term.constant < 0:  # as an unsigned number it is something else
+            flags -= {"nuw"}
+        return base, term * (1 if name == "add" else -1), flags
+
+    def value_at(self, iteration: Value, offset: Offset, never_wraps: bool = False) -> SSAValue:
+        """What an offset from an induction variable is in the iteration of that number."""
+        emit, step = iteration.emit, self.steps[offset.variable]
+        start, type = emit(self.starts[offset.variable.index]), offset.variable.type
+        moved = _scaled(iteration, step.distance) + _scaled(iteration.like(1), offset.distance)
+        if type == llvm.PTR:
+            return emit.insert(llvm.GEPOp.of(start.ssa, i8, [moved.ssa], inbounds=False)).result
+        wide = start.resize(64, signed=True) + moved
+        if start.bits == 64:
+            return wide.cast("index_cast", type).ssa
+        flags = frozenset(["nsw"]) & (NO_WRAP if never_wraps else step.flags & offset.flags)
+        return emit.value(llvm.OPS["llvm.trunc"].make([wide.ssa], type, flags=flags)).ssa
+
+    def stays_in_range(self, variable: BlockArgument, trips: Value) -> bool:
+        """Whether constants alone show that the variable does not wrap as a signed number."""
+        start, count = constant_of(self.starts[variable.index]), constant_of(trips.ssa)
+        step, half = self.steps[variable].distance, 1 << llvm.bits_of(variable.type) - 1
+        if start is None or count is None or step.terms:
+            return False
+        return bool(-half <= start + step.constant * (count - 1) < half)
+
+    def passes(self, emit: Emitter, test: SSAValue, stays_if: bool) -> Value | None:
+        """How many times in a row `test` keeps the loop going, as an i64."""
+        meaning = meaning_of(test.op) if isinstance(test, OpResult) else None
+        if meaning is None or meaning.name != "icmp" or not isinstance(test, OpResult):
+            return None
+        (tested, bound), sign, relation = test.op.operands, meaning.kind[:-2], meaning.kind[-2:]
+        relation = relation if stays_if else _NEGATED[relation]
+        if self.is_invariant(tested):
+            tested, bound, relation = bound, tested, _MIRRORED[relation]
+        counter = self._counter(emit, tested) if self.is_invariant(bound) else None
+        if counter is None or relation == "eq":
+            return None
+        if relation == "ne":
+            return counter.steps_to(emit(bound))
+        return counter.steps_past(emit(bound), relation, signed=sign == "s")
+
+    def _counter(self, emit: Emitter, tested: SSAValue) -> _Counter | None:
+        cast = tested.op if isinstance(tested, OpResult) and len(tested.op.operands) == 1 else None
+        meaning = meaning_of(cast) if cast else None
+        offset = self.offset_of(cast.operands[0] if cast and meaning else tested)
+        if offset is None or offset.variable not in self.steps or not _can_count(tested):
+            return None
+        step = self.steps[offset.variable]
+        stride, flags = step.distance.constant, step.flags & offset.flags
+        if step.distance.terms or not 0 < abs(stride) < 1 << llvm.bits_of(tested.type) - 1:
+            return None
+        first = emit(self.value_at(emit.constant(0, i64), offset))
+        if cast is None or meaning is None:
+            return _Counter(first, stride, flags)
+        kind, bits = meaning.kind or meaning.name, llvm.bits_of(tested.type)
+        if kind == "trunc":
+            return _Counter(first.resize(bits), stride, llvm.flags_of(cast) & flags)
+        if kind == "sext" and "nsw" in flags:
+            return _Counter(first.resize(bits, signed=True), stride, frozenset(["nsw"]))
+        return _Counter(first.resize(bits), stride, NO_WRAP) if kind == "zext" and "nuw" in flags else None
+
+
+def _scaled(count: Value, amount: Linear) -> Value:
+    """The constant factors come last, where a subscript can see them."""
+    total = count * amount.constant if amount.constant else count.like(0)
+    for atom, factor in amount.terms.items():
+        assert isinstance(atom, SSAValue)
+        total += count * count.emit(atom).resize(64, signed=True) * factor
+    return total
+
+
+class _Counter(NamedTuple):
+    """The values that an exit test sees: `first`, `first + stride` and so on."""
+
+    first: Value
+    stride: int
+    flags: frozenset[str]
+
+    def _in_strides(self, distance: Value) -> Value:
+        size = abs(self.stride)
+        if size & size - 1:
+            return distance.op("divui", size)
+        return distance.shift_right(size.bit_length() - 1) if size > 1 else distance
+
+    def _from(self, first: Value, last: Value) -> Value:
+        return last - first if self.stride > 0 else first - last
+
+    def steps_to(self, bound: Value) -> Value | None:
+        if bound.bits == 64 or self.flags & NO_WRAP:
+            ends = (end.resize(64, signed="nsw" in self.flags) for end in (self.first, bound))
+            return self._in_strides(self._from(*ends))
+        distance, size = self._from(self.first, bound).resize(64), abs(self.stride)
+        known = constant_of(distance.ssa)
+        # Another stride may step over the bound, and meet it after wrapping round.
+        meets_at_once = not size & size - 1 if known is None else known % size == 0
+        return self._in_strides(distance) if meets_at_once else None
+
+    def steps_past(self, bound: Value, relation: str, signed: bool) -> Value | None:
+        rises, is_strict = relation[0] == "l", relation[1] == "t"
+        if rises != (self.stride > 0):
+            return None
+        first, limit = self.first.resize(64, signed), bound.resize(64, signed)
+        limit = limit if is_strict else limit + (1 if rises else -1)
+        if bound.bits < 64 and not self._cannot_wrap(limit, bound.bits, is_strict, signed):
+            return None
+        last = limit.op(("max" if rises else "min") + ("si" if signed or bound.bits < 64 else "ui"), first)
+        return self._in_strides(self._from(first, last) + (abs(self.stride) - 1))
+
+    def _cannot_wrap(self, limit: Value, bits: int, is_strict: bool, signed: bool) -> bool:
+        if ("nsw" if signed else "nuw") in self.flags or (is_strict and abs(self.stride) == 1):
+            return True
+        known, lowest = constant_of(limit.ssa), -(1 << bits - 1) if signed else 0
+        overshoot = self.stride - (1 if self.stride > 0 else -1)
+        return known is not None and 0 <= known + overshoot - lowest < 1 << bits

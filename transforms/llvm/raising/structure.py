@@ -1,0 +1,100 @@
+"""Rebuilds loops and conditionals from a region's blocks, outermost first."""
+
+from __future__ import annotations
+
+from xdsl.ir import Block, Operation, Region
+from xdsl.rewriter import Rewriter
+
+from neura.analysis.cfg import NaturalLoop, incoming, loop_forest
+from neura.analysis.evolution import block_of
+from neura.dialects import llvm
+from neura.dialects.effects import is_speculatable
+from neura.dialects.llvm import Edge
+from neura.dialects.location import error_at, locate
+from neura.support.limits import MAX_NESTING
+from neura.transforms.editing import move_before, terminator
+from neura.transforms.llvm.blocks import (
+    edges_of,
+    edit_edges_to,
+    erase_unreachable_blocks,
+    jump,
+    set_edges,
+)
+from neura.transforms.llvm.raising.conditionals import lay_out_flat, nest_branches
+from neura.transforms.llvm.raising.counted import raise_counted
+from neura.transforms.llvm.raising.uncounted import enclose
+
+_DEEPEST_LOOPS = MAX_NESTING // 2
+
+
+def structure(region: Region) -> None:
+    """Leaves one block, in which only the regions of uncounted loops have branches."""
+    erase_unreachable_blocks(region)
+    for block in region.blocks:
+        end = terminator(block)
+        if end.name not in ("cf.br", "cf.cond_br", "llvm.br", "llvm.cond_br"):
+            _check_end(end)
+        elif not isinstance(end, llvm.BranchOp):
+            set_edges(end, edges_of(end))
+    _join_ends(region)
+    _structure(region, holds_own_loop=False)
+
+
+def _check_end(end: Operation) -> None:
+    if end.successors or isinstance(end, llvm.UnreachableOp):
+        raise error_at(end, f"cannot raise '{end.name}'", "run --legalize-llvm first")
+
+
+def _join_ends(region: Region) -> None:
+    ends = [end for block in region.blocks if not (end := terminator(block)).successors]
+    if len(ends) < 2:
+        return
+    region.add_block(last := Block(arg_types=ends[0].operand_types))
+    last.add_op(locate(ends[0].create(operands=last.args), ends[0]))
+    for end in ends:
+        Rewriter.replace_op(end, locate(llvm.BrOp.of(Edge(last, end.operands)), end))
+
+
+def _structure(region: Region, holds_own_loop: bool) -> None:
+    nest_branches(region)
+    forest = loop_forest(region)
+    for loop in forest.loops:
+        if len(forest.around(loop.header)) > _DEEPEST_LOOPS:
+            raise error_at(terminator(loop.header), f"loops nest more than {_DEEPEST_LOOPS} deep")
+    outer = forest.loops[0] if holds_own_loop else None
+    for loop in [loop for loop in forest.loops if loop.parent is outer]:
+        entrance = _single_entrance(loop, region)
+        _hoist_invariants(loop, entrance)
+        if body := raise_counted(loop, entrance, forest.dominators):
+            _structure(body, holds_own_loop=False)
+        else:
+            _structure(enclose(loop, entrance, forest.dominators), holds_own_loop=True)
+    nest_branches(region)
+    if not holds_own_loop:
+        lay_out_flat(region)
+
+
+def _single_entrance(loop: NaturalLoop, region: Region) -> Operation:
+    """Puts a block ahead of the loop that every way into it passes, and gives its branch."""
+    header, ahead = loop.header, Block()
+    passed = [values for block, values in incoming(header) if block not in loop.blocks]
+    varying = [k for k in range(len(header.args)) if len({values[k] for values in passed}) > 1]
+    starts = [
+        ahead.insert_arg(value.type, len(ahead.args)) if k in varying else value
+        for k, value in enumerate(passed[0])
+    ]
+
+    def enter(branch: Operation, edge: Edge) -> Edge:
+        is_back = branch.parent in loop.blocks
+        return edge if is_back else Edge(ahead, [edge.arguments[k] for k in varying])
+
+    region.insert_block_before(ahead, header)
+    edit_edges_to(header, enter)
+    return jump(ahead, Edge(header, starts), terminator(loop.latches[-1]))
+
+
+def _hoist_invariants(loop: NaturalLoop, entrance: Operation) -> None:
+    """A bound or a step must be known before the loop starts."""
+    for op in [op for block in loop.blocks for op in block.ops]:
+        if is_speculatable(op) and all(block_of(v) not in loop.blocks for v in op.operands):
+            move_before(op, entrance)
