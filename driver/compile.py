@@ -15,6 +15,7 @@ from neura.dialects.placement import mapping_info_of
 from neura.dialects.taskflow import tasks_in
 from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.options import CompileOptions
+from neura.driver.pieces import launch_in_pieces
 from neura.driver.program import Program, build_program
 from neura.driver.variants.recipe import tidy
 from neura.driver.variants.search import compile_nest
@@ -22,8 +23,10 @@ from neura.target.array import Array
 from neura.transforms.editing import erase
 from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.llvm.legalize import legalize
+from neura.transforms.llvm.raise_to_affine import raise_function
 from neura.transforms.loops.if_to_select import convert_ifs
 from neura.transforms.loops.nests import has_bounds_fixed_in, trip_count
+from neura.transforms.loops.raise_scf import raise_scf
 from neura.transforms.loops.unswitch import unswitch
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
@@ -55,13 +58,11 @@ def _drop_other_functions(module: ModuleOp, function: Function) -> None:
 
 def _structure(function: Function, array: Array) -> Operation:
     """The function as tidy structured loops."""
-    if function.name == "llvm.func" or len(function.body.blocks) > 1:
-        from neura.transforms.llvm.raise_to_affine import raise_function
-
-        function = raise_function(function)
+    function = raise_function(function)
     expand_math(function, array)
     for task in tasks_in(function):
         rebuild_loops(task)
+    raise_scf(function)
     tidy(function)
     convert_ifs(function)
     unswitch(function)
@@ -116,6 +117,8 @@ def compile_module(
         convert_to_tasks(function)
         for task in tasks_in(function):
             compile_task(task, mapper, options)
-    else:
+    elif options.optimize and not is_lowered:
+        launch_in_pieces(function, mapper)
+    if not any(map(mapping_info_of, accelerated_ops(function))) or is_lowered:
         _map_as_written(function, mapper)
     return build_program(module, array, name)

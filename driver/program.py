@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import FunctionType, ModuleOp
 from xdsl.ir import Block, Operation
 from xdsl.rewriter import Rewriter
 
@@ -127,7 +127,10 @@ def _replace_by_launch(unit: Operation, name: str) -> None:
         return
     assert isinstance(unit, Function)
     body = Block(arg_types=unit.function_type.inputs.data)
-    launch = locate(neura.LaunchOp(name, body.args, unit.function_type.outputs.data), unit)
+    results = [type for type in unit.function_type.outputs.data if type != llvm.LLVMVoidType()]
+    launch = locate(neura.LaunchOp(name, body.args, results), unit)
+    if isinstance(unit, func.FuncOp):
+        unit.function_type = FunctionType.from_lists(body.arg_types, results)
     end = func.ReturnOp if isinstance(unit, func.FuncOp) else llvm.ReturnOp
     body.add_ops([launch, locate(end.create(operands=launch.results), unit)])
     unit.regions[0].erase_block(0, safe_erase=False)

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import product
 from math import prod
 
+from xdsl.dialects import affine
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
 
@@ -14,12 +15,14 @@ from neura.analysis.cost import expected_trips
 from neura.analysis.loops import contains_loop, outermost_loops
 from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.options import CompileOptions
+from neura.driver.pieces import launch_in_pieces
 from neura.driver.variants.factors import Extent, Growth, Outline
 from neura.driver.variants.recipe import Recipe, chain_of, reshape, widen
 from neura.driver.variants.trial import Trial
 from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
 from neura.transforms.kernels.loop_tree import ON_HOST
+from neura.transforms.loops.distribute import distribute
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
 
 _MOST_ESTIMATED = 5
@@ -190,6 +193,20 @@ def _on_host(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> 
     return trial
 
 
+def _split(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Trial:
+    """Makes several kernels of a nest that is too big for one."""
+    if contains_loop(nest):
+        return _on_host(nest, mapper, options)
+    trial = Trial(nest, Recipe(), mapper)
+    (loop,) = outermost_loops(trial.task)
+    if isinstance(loop, affine.ForOp) and distribute(loop):
+        for part in outermost_loops(trial.task):
+            compile_nest(part, mapper, options)
+    else:
+        launch_in_pieces(loop, mapper)
+    return trial
+
+
 def compile_nest(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> None:
     """Replaces a loop nest with mapped kernels and the host code around them."""
     search = NestSearch(nest, mapper, options)
@@ -199,6 +216,6 @@ def compile_nest(nest: Operation, mapper: KernelMapper, options: CompileOptions)
     for trial in (rival, *search.trials.values()):
         if trial is not None and trial is not best:
             trial.discard()
-    if best is None:
+    if best is None and not any(isinstance(error, DoesNotFit) for error in search.errors):
         raise search.errors[0]
-    best.adopt()
+    (best or _split(nest, mapper, options)).adopt()

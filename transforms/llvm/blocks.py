@@ -84,7 +84,9 @@ def regions_under(op: Operation) -> list[Region]:
     return [region for nested in op.walk() for region in nested.regions]
 
 
-def outside_uses(values: Iterable[SSAValue], inside: Container[Operation]) -> dict[SSAValue, list[Use]]:
+def outside_uses(
+    values: Iterable[SSAValue], inside: Container[Operation]
+) -> dict[SSAValue, list[Use]]:
     """Those of `values` that ops other than `inside` use, with these uses."""
     found = {value: [use for use in value.uses if use.operation not in inside] for value in values}
     return {value: uses for value, uses in found.items() if uses}
@@ -92,7 +94,9 @@ def outside_uses(values: Iterable[SSAValue], inside: Container[Operation]) -> di
 
 def values_of(blocks: Iterable[Block]) -> list[SSAValue]:
     """What the blocks define for one another."""
-    return [v for b in blocks for v in (*b.args, *(result for op in b.ops for result in op.results))]
+    return [
+        v for b in blocks for v in (*b.args, *(result for op in b.ops for result in op.results))
+    ]
 
 
 def redirect(uses: Iterable[Use], value: SSAValue) -> None:

@@ -18,9 +18,16 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.dialects import llvm
 from neura.dialects.location import locate
-from neura.dialects.semantics import FOREIGN_OPS, Meaning, constant_of, evaluator_of, meaning_of, literal_attribute
-from neura.target.arithmetic import Trap, wrap
 from neura.dialects.neura import UndefOp, value_type
+from neura.dialects.semantics import (
+    FOREIGN_OPS,
+    Meaning,
+    constant_of,
+    evaluator_of,
+    literal_attribute,
+    meaning_of,
+)
+from neura.target.arithmetic import Trap, wrap
 
 OpT = TypeVar("OpT", bound=Operation)
 Operand: TypeAlias = "Value | SSAValue | float"
@@ -87,7 +94,11 @@ class Emitter:
 
     def placeholder(self, type: Attribute) -> SSAValue:
         """A value to pass where none will be read."""
-        return self.constant(0, type).ssa if value_type(type) else self.insert(UndefOp(type)).results[0]
+        return (
+            self.constant(0, type).ssa
+            if value_type(type)
+            else self.insert(UndefOp(type)).results[0]
+        )
 
     def constant(self, number: float, type: Attribute) -> Value:
         """A scalar, or a vector with `number` in each lane."""

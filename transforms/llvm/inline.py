@@ -21,8 +21,8 @@ from neura.dialects.location import error_at, locate
 from neura.dialects.semantics import constant_of
 from neura.support.limits import MAX_OPS
 from neura.target.array import Array
-from neura.transforms.llvm.blocks import bind_arguments, jump, open_gap
 from neura.transforms.editing import terminator
+from neura.transforms.llvm.blocks import bind_arguments, jump, open_gap
 from neura.transforms.llvm.emitter import Emitter
 
 

@@ -9,6 +9,7 @@ PASSES = {
     "affine-loop-unswitch": "unswitch:AffineLoopUnswitch",
     "affine-scalrep": "scalar_replacement:AffineScalrep",
     "convert-if-to-select": "if_to_select:ConvertIfToSelect",
+    "raise-scf-to-affine": "raise_scf:RaiseScfToAffine",
     "reassociate": "reassociate:Reassociate",
     "reload-carried-values": "reload:ReloadCarriedValues",
 }

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.dialects import affine
-from xdsl.dialects.builtin import UnitAttr, i64
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue, Use
-from xdsl.rewriter import Rewriter
 
 from neura.analysis.cfg import Dominators, NaturalLoop
 from neura.analysis.linear import Linear
@@ -46,10 +45,16 @@ class _Raiser:
     def __init__(
         self, inductions: Inductions, entrance: Operation, test: Operation, passes: Value
     ) -> None:
-        self.inductions, self.loop, self.header = inductions, inductions.loop, inductions.loop.header
+        self.inductions, self.loop, self.header = (
+            inductions,
+            inductions.loop,
+            inductions.loop.header,
+        )
         self.entrance, self.test, self.passes = entrance, test, passes
         self.carried = [a for a in self.header.args if a not in inductions.steps]
-        self.stay, self.leave = sorted(edges_of(test), key=lambda e: e.block not in self.loop.blocks)
+        self.stay, self.leave = sorted(
+            edges_of(test), key=lambda e: e.block not in self.loop.blocks
+        )
         self.tests_last = self.stay.block is self.header
         self.tests_first = not self.tests_last and all(
             op is test or is_pure(op) for op in self.header.ops
@@ -68,12 +73,16 @@ class _Raiser:
         escaping = outside_uses(values_of(blocks), inside)
         offsets = {value: self._induction_offset(value) for value in escaping}
         nexts = list(terminator(self.loop.latches[0]).operands) if self.tests_last else []
-        extras = [] if self.tests_first else [v for v in escaping if not offsets[v] and v not in nexts]
+        extras = (
+            [] if self.tests_first else [v for v in escaping if not offsets[v] and v not in nexts]
+        )
         inits = [starts[argument.index] for argument in self.carried]
         inits += [self.passes.emit.placeholder(value.type) for value in extras]
         entry = Block(arg_types=[INDEX, *(value.type for value in inits)])
         end.add_op(locate(affine.YieldOp.get(*end.args, *extras), self.test))
-        body = Region([entry, *(block.parent.detach_block(block) for block in blocks if block.parent), end])
+        body = Region(
+            [entry, *(block.parent.detach_block(block) for block in blocks if block.parent), end]
+        )
         raised = self._for(body, inits)
         if self.tests_first:
             self._repeat_header(raised, escaping)
@@ -82,7 +91,10 @@ class _Raiser:
             results |= zip(nexts, raised.results, strict=False)
             for value, uses in escaping.items():
                 offset = offsets[value]
-                redirect(uses, self.inductions.value_at(self.passes, offset) if offset else results[value])
+                redirect(
+                    uses,
+                    self.inductions.value_at(self.passes, offset) if offset else results[value],
+                )
         index = Emitter(jump(entry, Edge(header), self.test))(entry.args[0]).resize(64)
         bind_arguments(header, self._arguments(index, entry.args[1:]))
         return body

@@ -36,7 +36,11 @@ class Offset(NamedTuple):
 
 def _can_count(value: SSAValue) -> bool:
     type = value.type
-    return 1 < type.bitwidth <= 64 if isinstance(type, IntegerType) else type in (llvm.PTR, IndexType())
+    return (
+        1 < type.bitwidth <= 64
+        if isinstance(type, IntegerType)
+        else type in (llvm.PTR, IndexType())
+    )
 
 
 def _term(value: SSAValue) -> Linear:
@@ -144,7 +148,11 @@ class Inductions:
             return _Counter(first.resize(bits), stride, llvm.flags_of(cast) & flags)
         if kind == "sext" and "nsw" in flags:
             return _Counter(first.resize(bits, signed=True), stride, frozenset(["nsw"]))
-        return _Counter(first.resize(bits), stride, NO_WRAP) if kind == "zext" and "nuw" in flags else None
+        return (
+            _Counter(first.resize(bits), stride, NO_WRAP)
+            if kind == "zext" and "nuw" in flags
+            else None
+        )
 
 
 def _scaled(count: Value, amount: Linear) -> Value:
@@ -190,7 +198,9 @@ class _Counter(NamedTuple):
         limit = limit if is_strict else limit + (1 if rises else -1)
         if bound.bits < 64 and not self._cannot_wrap(limit, bound.bits, is_strict, signed):
             return None
-        last = limit.op(("max" if rises else "min") + ("si" if signed or bound.bits < 64 else "ui"), first)
+        last = limit.op(
+            ("max" if rises else "min") + ("si" if signed or bound.bits < 64 else "ui"), first
+        )
         return self._in_strides(self._from(first, last) + (abs(self.stride) - 1))
 
     def _cannot_wrap(self, limit: Value, bits: int, is_strict: bool, signed: bool) -> bool:

@@ -63,7 +63,9 @@ def _use_arithmetic(op: llvm.LLVMOp, meaning: Meaning) -> None:
     elif "nneg" in flags and meaning.name == "zext":
         meaning = Meaning("sext")
     name = stock_name(meaning._replace(kind="") if isinstance(op, llvm.CompareOp) else meaning)
-    shapes = {t.get_shape() if isinstance(t, VectorType) else () for t in (first.type, op.result.type)}
+    shapes = {
+        t.get_shape() if isinstance(t, VectorType) else () for t in (first.type, op.result.type)
+    }
     if name is not None and first.type != llvm.PTR and len(shapes) == 1:
         kept = {key: value for key, value in op.properties.items() if key == "predicate"}
         emit.replace(emit.value(stock_op(name, op.operands, op.result.type, flags, **kept)))

@@ -62,7 +62,9 @@ class Subscripts:
         for atom, factor in form.terms.items():
             if not isinstance(atom, SSAValue) or llvm.bits_of(atom.type) == 1:
                 return None
-            total += Linear.of(atom if atom.type == INDEX else self._once(atom, INDEX, user)) * factor
+            total += (
+                Linear.of(atom if atom.type == INDEX else self._once(atom, INDEX, user)) * factor
+            )
         return total
 
     def _once(self, value: SSAValue, type: Attribute, user: Operation) -> SSAValue:
@@ -70,7 +72,11 @@ class Subscripts:
         if (value, type) not in self._made:
             op = arith.IndexCastOp(value, INDEX) if type == INDEX else ViewOp(value, type)
             owner = value.owner
-            place = InsertPoint.at_start(owner) if isinstance(owner, Block) else InsertPoint.after(owner)
+            place = (
+                InsertPoint.at_start(owner)
+                if isinstance(owner, Block)
+                else InsertPoint.after(owner)
+            )
             Rewriter.insert_op(locate(op, user), place)
             self._made[value, type] = op.results[0]
         return self._made[value, type]

@@ -44,16 +44,22 @@ def enclose(loop: NaturalLoop, entrance: Operation, tree: Dominators) -> Region:
         known: dict[SSAValue, SSAValue] = dict(zip(edge.block.args, edge.arguments, strict=True))
         known |= {v: v for v in escaping if tree.dominates(block_of(v) or source, source)}
         values = [known.get(slot) or emit.placeholder(slot.type) for slot in slots]
-        return Edge(end, values + [emit.constant(targets.index(edge.block), t).ssa for t in selector])
+        return Edge(
+            end, values + [emit.constant(targets.index(edge.block), t).ssa for t in selector]
+        )
 
     for source in dict.fromkeys(source for source, _ in loop.exits):
         branch = terminator(source)
-        set_edges(branch, [e if e.block in loop.blocks else leave(source, e) for e in edges_of(branch)])
+        set_edges(
+            branch, [e if e.block in loop.blocks else leave(source, e) for e in edges_of(branch)]
+        )
     entry, outer = Block(), entrance.parent_region()
     assert outer is not None
     jump(entry, edges_of(entrance)[0], entrance)
     region = Region([entry, *map(outer.detach_block, blocks), end])
-    results = iter(locate(emit.insert(scf.ExecuteRegionOp(end.arg_types, region)), last_branch).results)
+    results = iter(
+        locate(emit.insert(scf.ExecuteRegionOp(end.arg_types, region)), last_branch).results
+    )
     for uses in escaping.values():
         redirect(uses, next(results))
     first, *others = (Edge(target, tuple(islice(results, len(target.args)))) for target in targets)

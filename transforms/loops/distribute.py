@@ -1,0 +1,126 @@
+"""Cuts a loop in two loops that run in turn, with buffers for the values that cross the cut."""
+
+from __future__ import annotations
+
+from itertools import accumulate
+
+from xdsl.dialects import affine, arith, memref
+from xdsl.dialects.builtin import DYNAMIC_INDEX, AnyFloat, IndexType, IntegerType
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.access import access_of, accesses_in
+from neura.analysis.dependence import Dependences, Gap, conflicting_pairs
+from neura.dialects.effects import is_pure
+from neura.dialects.location import locate
+from neura.transforms.editing import INDEX, erase, insert_before, is_defined_in, terminator
+from neura.transforms.loops.nests import body_ops, index_of
+from neura.transforms.stock.lower_affine import loop_bounds
+from neura.transforms.stock.unused import remove_unused
+
+
+class _Body:
+    """A loop's ops by position. A cut at `k` leaves the first `k` in the first loop."""
+
+    def __init__(self, loop: affine.ForOp) -> None:
+        self.loop, self.ops = loop, body_ops(loop)
+        self.position = {inner: k for k, op in enumerate(self.ops) for inner in op.walk()}
+        block = loop.body.block
+        self.yields = dict(zip(block.args[1:], terminator(block).operands, strict=True))
+        self.cheap: set[SSAValue] = {index_of(loop)}
+        """Subscripts and read-only loads, which either loop can compute for itself."""
+        writes = [access for access in accesses_in(loop) if access.writes]
+        for op in self.ops:
+            access = access_of(op)
+            is_read_only = access and not any(access.may_alias(write) for write in writes)
+            if (is_read_only or (is_pure(op) and op.result_types == (INDEX,))) and all(
+                operand in self.cheap or not is_defined_in(operand, loop) for operand in op.operands
+            ):
+                self.cheap.update(op.results)
+
+    def home(self, value: SSAValue) -> int:
+        """The position that makes a value. For an iter_arg, that of the value which it carries."""
+        for _ in self.yields:
+            value = self.yields.get(value, value)
+        return self.position.get(value.owner, -1) if isinstance(value.owner, Operation) else -1
+
+    def readers(self, value: SSAValue) -> list[int]:
+        places = [
+            self.position[use.operation] for use in value.uses if use.operation in self.position
+        ]
+        return places + [self.home(arg) for arg, yielded in self.yields.items() if yielded is value]
+
+    def values(self) -> list[SSAValue]:
+        made = (result for op in self.ops for result in op.results)
+        return [value for value in (*self.yields, *made) if value not in self.cheap]
+
+    def crossing(self, cut: int) -> list[SSAValue]:
+        return [v for v in self.values() if self.home(v) < cut <= max(self.readers(v), default=-1)]
+
+    def best_cut(self) -> int | None:
+        """The legal cut that leaves the larger part smallest, if that is smaller than the whole."""
+        barred, crossed = [0] * (len(self.ops) + 2), [0] * (len(self.ops) + 2)
+
+        def mark(counts: list[int], after: int, upto: int) -> None:
+            counts[after + 1] += after < upto
+            counts[upto + 1] -= after < upto
+
+        for value in self.values():
+            home, readers = self.home(value), self.readers(value) or [self.home(value)]
+            is_storable = isinstance(value.type, IntegerType | IndexType | AnyFloat)
+            mark(crossed if is_storable else barred, home, max(readers))
+            mark(barred, min(readers), home)
+        dependences, index = Dependences(), index_of(self.loop)
+        for first, second in conflicting_pairs(accesses_in(self.loop)):
+            late, early = self.position[first.op], self.position[second.op]
+            if early < late and dependences.can_meet(
+                first, second, [self.loop], Gap(index, index, 1, None)
+            ):
+                mark(barred, early, late)
+        sizes = (sum(1 for _ in op.walk()) * self.cheap.isdisjoint(op.results) for op in self.ops)
+        work = [0, *accumulate(sizes)]
+        choices = zip(work, accumulate(crossed), accumulate(barred), strict=False)
+        larger = {
+            k: max(done, work[-1] - done) + n for k, (done, n, bar) in enumerate(choices) if not bar
+        }
+        cut = min(larger, key=larger.__getitem__, default=None)
+        return cut if cut is not None and larger[cut] < work[-1] else None
+
+
+def _drop_stores(ops: list[Operation]) -> None:
+    for op in ops:
+        if any(access.writes for access in accesses_in(op)):
+            erase(op)
+
+
+def distribute(loop: affine.ForOp) -> bool:
+    """Splits a loop, if the dependences allow a cut that makes both parts smaller."""
+    body = _Body(loop)
+    if (cut := body.best_cut()) is None:
+        return False
+    copies: dict[SSAValue, SSAValue] = {}
+    crossing, (lower, upper) = body.crossing(cut), loop_bounds(loop)
+    size = insert_before(
+        loop, arith.SubiOp(insert_before(loop, arith.MaxSIOp(lower, upper)), lower)
+    )
+    buffers = [
+        insert_before(loop, memref.AllocOp.get(value.type, None, [DYNAMIC_INDEX], [size]))
+        for value in crossing
+    ]
+    first = loop.clone(copies)
+    Rewriter.insert_op(first, InsertPoint.before(loop))
+    for argument, result, early in zip(body.yields, loop.results, first.results, strict=True):
+        if body.home(argument) < cut:
+            result.replace_all_uses_with(early)
+    later, end, start = body_ops(first)[cut:], terminator(first.body.block), body.ops[cut]
+    written = insert_before(end, arith.SubiOp(index_of(first), lower))
+    read = insert_before(start, arith.SubiOp(index_of(loop), lower))
+    for value, buffer in zip(crossing, buffers, strict=True):
+        store = memref.StoreOp.get(copies[value], buffer, [written])
+        Rewriter.insert_op(locate(store, start), InsertPoint.before(end))
+        loaded = insert_before(start, memref.LoadOp.get(buffer, [read]))
+        value.replace_uses_with_if(loaded, lambda use: body.position.get(use.operation, cut) >= cut)
+        Rewriter.insert_op(locate(memref.DeallocOp.get(buffer), loop), InsertPoint.after(loop))
+    _drop_stores([*later, *body.ops[:cut]])
+    remove_unused(loop.parent_op() or loop)
+    return True
