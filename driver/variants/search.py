@@ -21,6 +21,7 @@ from neura.driver.variants.recipe import Recipe, chain_of, reshape, widen
 from neura.driver.variants.trial import Trial
 from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
+from neura.transforms.fusion.split_vectors import has_split_division
 from neura.transforms.kernels.loop_tree import ON_HOST
 from neura.transforms.loops.distribute import distribute
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
@@ -136,6 +137,8 @@ class NestSearch:
             forced = self.trial(shape._replace(unroll=self.options.unroll))
             yield from [(forced.cycles, forced.recipe)] if forced else []
             return
+        if has_split_division(self.nest, self.mapper.array):
+            return  # the file says how many dividers an iteration is to use
         outline, room = self.outlines[shape], 2 * self.most_ops // max(1, base.size)
         depth = len(outline.extents)
         jams, unrolls = (

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
+from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Block, Operation, OpResult, SSAValue, SSAValues
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -21,11 +22,22 @@ from neura.dialects.neura import (
     source_type,
     syntax,
 )
+from neura.dialects.semantics import meaning_of
 from neura.target.array import Array
+from neura.target.ops import OPS
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
 from neura.transforms.fusion.lanes import Emitter, Lanes, lane_count, part_type
 from neura.transforms.fusion.scalar_ops import Split, can_split
+
+_DIVIDER = ("div",)
+
+
+def has_split_division(root: Operation, array: Array) -> bool:
+    """Whether the array's file sets the number of parts of a division under `root`."""
+    vector_ops = (op for op in root.walk() if any(map(lane_count, op.result_types)))
+    names = (meaning.name for op in vector_ops if (meaning := meaning_of(op)))
+    return array.division_factor > 1 and any(OPS[name].units == _DIVIDER for name in names)
 
 
 def _width(op: ArrayOp, array: Array) -> int | None:
@@ -33,7 +45,7 @@ def _width(op: ArrayOp, array: Array) -> int | None:
     lanes = max(lane_count(source_type(source, op)) for source in [*op.results, *op.sources])
     if not lanes:
         return None
-    factor = array.division_factor if op.units == ("div",) else 1
+    factor = array.division_factor if op.units == _DIVIDER else 1
     if lanes % factor:
         raise error_at(op, f"a division of {lanes} lanes cannot be split into {factor} equal parts")
     if not array.supports(op.name, op.units, vector=True):
@@ -99,9 +111,8 @@ def _split_exit(end: Operation | None, lanes: Lanes) -> None:
 def split_vectors(unit: Operation, array: Array) -> None:
     """Works on a function or kernel that is in the Neura dialect and still has its branches."""
     region, lanes = unit.regions[0], Lanes()
-    values = (v for block in region.blocks for op in block.ops for v in op.operands)
-    folded = (v for op in region.walk() if isinstance(op, ArrayOp) for v in op.results)
-    if is_dataflow(unit) or not any(lane_count(v.type) for v in (*values, *folded)):
+    values = (value for op in region.walk() for value in (*op.operands, *op.results))
+    if is_dataflow(unit) or not any(isinstance(value.type, VectorType) for value in values):
         return
     carries_vectors = array.supports("phi", vector=True)
     if not carries_vectors:
