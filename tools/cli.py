@@ -15,6 +15,8 @@ from neura.tools.commands.interpret import interpret
 from neura.tools.commands.simulate import simulate
 from neura.tools.commands.view import view
 
+_TRACEBACK = "--traceback"
+
 app = typer.Typer(name="neura", no_args_is_help=True, pretty_exceptions_enable=False)
 for _command in (compile, interpret, simulate, view, explore):
     app.command()(_command)
@@ -32,6 +34,9 @@ def _options(
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
+    traceback: Annotated[
+        bool, typer.Option(_TRACEBACK, help="Show where a fault in the compiler itself lies.")
+    ] = False,
 ) -> None:
     """Compiles, runs and shows programs for coarse-grained reconfigurable arrays."""
 
@@ -44,6 +49,13 @@ def main(argv: list[str] | None = None) -> int:
         return int(exit.code or 0)
     except NeuraError as error:
         print(error, file=sys.stderr)
+        return 1
+    except Exception as error:
+        if _TRACEBACK in (sys.argv if argv is None else argv):
+            raise
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        note = f"this is a fault in the compiler; 'neura {_TRACEBACK} ...' shows where"
+        print(NeuraError(f"neura crashed: {cause}", None, [note]), file=sys.stderr)
         return 1
     return 0
 

@@ -4,26 +4,32 @@ from __future__ import annotations
 
 import json
 from hashlib import sha256
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
 from neura.execution.data import Outcome
 from neura.support.errors import NeuraError
+from neura.support.files import read_text
+from neura.support.plugins import load_plugins
 from neura.support.version import version
 from neura.target.array import parse_array
 
 
 class Workload(NamedTuple):
-    """A kernel with its input and right outcome. It names no file, so any machine can run it."""
+    """A kernel with its input and right outcome. Only plugins are named as files."""
 
     name: str
     ir: str
     function: str | None
     args: list[Any]
     expected: Outcome
+    plugins: tuple[Path, ...] = ()
 
     def digest(self) -> str:
-        return _digest([version(), self.ir, self.function, self.args])
+        return _digest(
+            [version(), self.ir, self.function, self.args, *map(read_text, self.plugins)]
+        )
 
 
 class Job(NamedTuple):
@@ -56,6 +62,7 @@ def measure(job: Job) -> Measurement:
 
     workload = job.workload
     try:
+        load_plugins(workload.plugins)
         module = api.parse(workload.ir, array=parse_array(job.array), function=workload.function)
         program = module.compile().program
         outcome = program.simulate(workload.args)

@@ -21,6 +21,7 @@ from neura.execution.interpreter import interpret
 from neura.execution.sampling import sample_arguments
 from neura.support.errors import Location, NeuraError
 from neura.support.files import make_folder, write_text
+from neura.support.plugins import LOADED_FILES
 
 TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
 
@@ -28,9 +29,8 @@ TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
 def workload(name: str, module: Module, args: Sequence[Any] | None = None) -> Workload:
     """A kernel to sweep, on `args` as in an input file, or else on generated ones."""
     given = sample_arguments(module.ir, module.function) if args is None else list(args)
-    return Workload(
-        name, str(module), module.function, given, interpret(module.ir, given, module.function)
-    )
+    expected = interpret(module.ir, given, module.function)
+    return Workload(name, str(module), module.function, given, expected, tuple(LOADED_FILES))
 
 
 def kernel_names(sources: Sequence[Path]) -> list[str]:

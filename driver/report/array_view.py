@@ -12,8 +12,18 @@ from neura.driver.report.picture import Picture, draw, marks, shortened
 from neura.target.array import Array
 from neura.target.fabric import Link, Tile
 
-_TILE, _PITCH, _TITLE, _GAP, _PAGE = 46, 66, 22, 18, 1160
-_SHORT = {"GRANT_PREDICATE": "GRANT", "LOAD_INDEXED": "LOAD[]", "STORE_INDEXED": "STORE[]"}
+_TILE, _PITCH, _TITLE, _GAP, _PAGE = 46, 66, 22, 44, 1160
+_SHORT = {
+    "EXTRACT_PREDICATE": "IS_TRUE",
+    "RETURN_VALUE": "RETURN",
+    "RETURN_VOID": "RETURN",
+    "GRANT_ONCE": "ONCE",
+    "GRANT_ALWAYS": "ALWAYS",
+    "LOOP_CONTROL": "LOOP",
+    "GRANT_PREDICATE": "GRANT",
+    "LOAD_INDEXED": "LOAD[]",
+    "STORE_INDEXED": "STORE[]",
+}
 _FAMILIES = {
     "memory": ("LOAD", "STORE", "MEMSET", "ALLOCA"),
     "loop": ("COUNTER", "LOOP_CONTROL"),
@@ -68,7 +78,7 @@ def _arrow(array: Array, link: Link) -> str:
 def _panels(array: Array, titles: Sequence[str]) -> tuple[Picture, list[Element]]:
     """A picture with a titled place for each copy of the array."""
     width = (array.columns - 1) * _PITCH + _TILE + _GAP
-    height = (array.rows - 1) * _PITCH + _TILE + _GAP + _TITLE
+    height = (array.rows - 1) * _PITCH + _TILE + _GAP // 2 + _TITLE
     across = max(1, min(len(titles), _PAGE // width))
     picture, panels = Picture(across * width, math.ceil(len(titles) / across) * height), []
     for k, title in enumerate(titles):
@@ -123,7 +133,7 @@ def _draw_op(panel: Element, mapping: Mapping, op: PlacedOp, age: int, ops: str)
     group = draw(panel, "g", kind=f"op {family(op)}{' busy' * bool(age)}", data_ops=ops)
     _box(group, mapping.array, tile)
     x, y = _centre(mapping.array, tile)
-    draw(group, "text", label(op, 8), x=x, y=y - 4)
+    draw(group, "text", label(op, 9), x=x, y=y - 4)
     draw(group, "text", f"#{op.id}", x=x, y=y + 8, kind="minor")
 
 

@@ -10,7 +10,7 @@ from neura.driver.report.array_view import family, label
 from neura.driver.report.picture import Picture, draw, marks
 
 _WIDTH, _HEIGHT, _COLUMN, _ROW, _MARGIN = 84, 20, 94, 40, 44
-_SWEEPS = 6
+_PAGE, _SWEEPS = 1060, 6
 
 
 def _columns(mapping: Mapping, rows: list[list[int]]) -> dict[int, float]:
@@ -48,11 +48,13 @@ def graph_picture(mapping: Mapping, prefix: str) -> Picture:
         by_step[op.time].append(number)
     steps = sorted(by_step)
     column = _columns(mapping, [by_step[step] for step in steps])
+    span = max(column.values()) + 1
+    pitch = min(max(_COLUMN, _PAGE / span), 2 * _COLUMN)
     height = {step: (k + 0.5) * _ROW for k, step in enumerate(steps)}
     at = [
-        (_MARGIN + (column[k] + 0.5) * _COLUMN, height[op.time]) for k, op in enumerate(mapping.ops)
+        (_MARGIN + (column[k] + 0.5) * pitch, height[op.time]) for k, op in enumerate(mapping.ops)
     ]
-    picture = Picture((max(column.values()) + 1) * _COLUMN + 2 * _MARGIN, len(steps) * _ROW)
+    picture = Picture(span * pitch + 2 * _MARGIN, len(steps) * _ROW)
     for step in steps:
         draw(picture.root, "text", f"t={step}", y=height[step] + 4, kind="axis")
     for route in sorted(mapping.routes, key=lambda route: route.is_critical):

@@ -75,3 +75,11 @@ def test_shell_completion(monkeypatch, capsys):
         monkeypatch.setenv(name, value)
     assert main([]) == 0
     assert capsys.readouterr().out.split() == ["simulate"]
+
+
+def test_a_crash_is_one_line_unless_a_traceback_is_asked_for(neura, monkeypatch):
+    monkeypatch.setattr(api, "load", lambda *_, **__: 1 // 0)
+    status, _, error = neura("interpret k.mlir")
+    assert status == 1 and error.startswith("error: neura crashed: ZeroDivisionError")
+    with pytest.raises(ZeroDivisionError):
+        neura("--traceback interpret k.mlir")

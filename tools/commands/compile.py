@@ -32,19 +32,13 @@ def compile(
     includes: options.Includes = None,
     defines: options.Defines = None,
     cflags: options.CFlags = "",
+    _: options.Plugins = None,
 ) -> None:
     """Compile a function, and say for each kernel what sets its II."""
-    from neura.driver.api import load
     from neura.driver.summary import summary_of
 
-    module = load(
-        source,
-        array=architecture_spec,
-        function=function,
-        clang=clang,
-        includes=includes or (),
-        defines=defines or (),
-        cflags=cflags,
+    module = options.load_source(
+        source, architecture_spec, function, clang, includes, defines, cflags
     )
     compiled = module.compile(
         optimize=level > 0, unroll=unroll, fast_math=fast_math, effort=effort, seed=seed

@@ -41,12 +41,12 @@ def explore(
     includes: options.Includes = None,
     defines: options.Defines = None,
     cflags: options.CFlags = "",
+    _: options.Plugins = None,
 ) -> None:
     """Measure kernels on each combination of array parameters, given as lists with commas.
 
     Run it again to resume.
     """
-    from neura.driver import api
     from neura.driver.explore import sweep
     from neura.driver.explore.space import Space
     from neura.target.array import load_array
@@ -57,17 +57,10 @@ def explore(
         raise NeuraError(f"--registers takes numbers, not '{registers}'")
     counts, base = [int(word) for word in _words(registers)], load_array(architecture_spec)
     space = Space(_words(size), _words(topology), counts, _words(memory_tiles), _words(units), base)
+    options.show_notes(base)
     workloads = []
     for k, (name, source) in enumerate(zip(sweep.kernel_names(sources), sources, strict=True)):
-        module = api.load(
-            source,
-            array=base,
-            function=function,
-            clang=clang,
-            includes=includes or (),
-            defines=defines or (),
-            cflags=cflags,
-        )
+        module = options.load_source(source, base, function, clang, includes, defines, cflags)
         with options.arguments_from(inputs[k] if inputs else None) as args:
             workloads.append(sweep.workload(name, module, args if inputs else None))
     with _progress() as progress:

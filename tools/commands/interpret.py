@@ -26,22 +26,16 @@ def interpret(
     includes: options.Includes = None,
     defines: options.Defines = None,
     cflags: options.CFlags = "",
+    _: options.Plugins = None,
 ) -> None:
     """Run a program at any stage, from source to mapped.
 
     With no --input or --output, run each function that takes no arguments and print its results.
     """
-    from neura.driver import api
     from neura.execution import interpreter
 
-    module = api.load(
-        source,
-        array=architecture_spec,
-        function=function,
-        clang=clang,
-        includes=includes or (),
-        defines=defines or (),
-        cflags=cflags,
+    module = options.load_source(
+        source, architecture_spec, function, clang, includes, defines, cflags
     )
     if input or output:
         with options.arguments_from(input) as args:

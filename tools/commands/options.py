@@ -8,13 +8,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from neura.support.errors import Location, NeuraError
 from neura.support.files import write_text
+from neura.support.plugins import load_plugins
 
 if TYPE_CHECKING:
+    from neura.driver.api import Module
     from neura.execution.data import Outcome
+    from neura.target.array import Array
+
+
+def _load_plugins(context: Context, files: list[Path] | None) -> None:
+    if not context.resilient_parsing:  # as it is for shell completion
+        load_plugins(files or ())
+
 
 Source = Annotated[Path, Argument(help="A C, C++, LLVM IR or MLIR file.", show_default=False)]
 ArchitectureSpec = Annotated[
@@ -32,6 +41,41 @@ Clang = Annotated[str | None, Option("--clang", help="The clang that compiles C 
 Includes = Annotated[list[str] | None, Option("-I", help="A folder to search for headers.")]
 Defines = Annotated[list[str] | None, Option("-D", help="A macro: NAME or NAME=VALUE.")]
 CFlags = Annotated[str, Option("--cflags", help="Further flags for clang.")]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--load-plugin", callback=_load_plugins, help="A Python file that adds ops or passes."),
+]
+
+
+def load_source(
+    source: Path,
+    array: Array | Path | None,
+    function: str | None,
+    clang: str | None = None,
+    includes: list[str] | None = None,
+    defines: list[str] | None = None,
+    cflags: str = "",
+) -> Module:
+    """Reads a source file, and passes on what there is to say about the array's file."""
+    from neura.driver.api import load
+
+    module = load(
+        source,
+        array=array,
+        function=function,
+        clang=clang,
+        includes=includes or (),
+        defines=defines or (),
+        cflags=cflags,
+    )
+    if isinstance(array, Path):
+        show_notes(module.array)
+    return module
+
+
+def show_notes(array: Array) -> None:
+    for note in array.notes:
+        print(f"note: {note}", file=sys.stderr)
 
 
 @contextmanager

@@ -20,6 +20,7 @@ def simulate(
     trace: Annotated[
         Path | None, Option(help="Write a VCD waveform here, also when the run fails.")
     ] = None,
+    _: options.Plugins = None,
 ) -> None:
     """Run a compiled program's instructions cycle by cycle."""
     from neura.driver.api import load_compiled

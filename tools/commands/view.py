@@ -23,16 +23,16 @@ def view(
     ] = None,
     function: options.Function = None,
     architecture_spec: options.ArchitectureSpec = None,
+    _: options.Plugins = None,
 ) -> None:
     """Write a page that shows the mappings in mapped IR."""
-    from neura.driver import api
     from neura.driver.folder import load_program
 
     if mapped.is_dir():
         function = function or load_program(mapped).function
         architecture_spec = architecture_spec or mapped / "architecture.yaml"
         mapped /= "mapped.mlir"
-    module = api.load(mapped, array=architecture_spec, function=function)
+    module = options.load_source(mapped, architecture_spec, function)
     if not module.mappings:
         message = "the file has no mapped function or kernel"
         raise NeuraError(message, Location(str(mapped)), ["run --map-to-accelerator first"])
