@@ -123,7 +123,7 @@ def save_program(program: Program, folder: Path) -> None:
 
 
 def _leave_others_alone(folder: Path, files: dict[str, str], earlier: Collection[str]) -> None:
-    """Refuses to replace a file that is not ours. One that already has our text stays the user's."""
+    """Refuses to replace a file that is not ours. One that has our text stays the user's."""
     for name in list(files):
         path = folder / name
         for parent in (folder, path.parent):
@@ -151,7 +151,7 @@ def _create(folder: Path, files: Mapping[str, str]) -> None:
 def _update(
     folder: Path, files: Mapping[str, str], manifest: _Manifest, earlier: Collection[str]
 ) -> None:
-    """Writes everything aside first, so that only renames remain, and marks the folder meanwhile."""
+    """Writes everything aside, and marks the folder as unfinished while it renames."""
     with TemporaryDirectory(prefix=".neura-", dir=folder) as scratch:
         _write_all(Path(scratch), files)
         unfinished = manifest._replace(files=sorted({*earlier, *files}), complete=False)

@@ -1,4 +1,4 @@
-"""Times a program that has no input yet: the host runs on zeros, and kernels only take their time."""
+"""Times a program with no input: the host runs on zeros, and kernels only take their time."""
 
 from __future__ import annotations
 

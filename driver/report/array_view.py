@@ -75,11 +75,13 @@ def _arrow(array: Array, link: Link) -> str:
     return f"M{point(inset)}L{point(tip)}M{point(tip - 6, 4)}L{point(tip)}L{point(tip - 6, -4)}"
 
 
-def _panels(array: Array, titles: Sequence[str]) -> tuple[Picture, list[Element]]:
+def _panels(
+    array: Array, titles: Sequence[str], page: float = _PAGE
+) -> tuple[Picture, list[Element]]:
     """A picture with a titled place for each copy of the array."""
     width = (array.columns - 1) * _PITCH + _TILE + _GAP
     height = (array.rows - 1) * _PITCH + _TILE + _GAP // 2 + _TITLE
-    across = max(1, min(len(titles), _PAGE // width))
+    across = max(1, int(min(len(titles), page / width)))
     picture, panels = Picture(across * width, math.ceil(len(titles) / across) * height), []
     for k, title in enumerate(titles):
         shift = f"translate({k % across * width + 2} {k // across * height + _TITLE})"
@@ -138,7 +140,7 @@ def _draw_op(panel: Element, mapping: Mapping, op: PlacedOp, age: int, ops: str)
 
 
 def use_picture(mapping: Mapping, prefix: str) -> Picture:
-    """Three maps: the slots in which each tile starts an op, each link sends, and peak registers."""
+    """Three maps: the slots that each tile and each link is busy in, and the peak of registers."""
     array, ii = mapping.array, mapping.ii
     on_tile: dict[int, list[int]] = defaultdict(list)
     for number, op in enumerate(mapping.ops):
@@ -154,7 +156,7 @@ def use_picture(mapping: Mapping, prefix: str) -> Picture:
         f"links: {sent / (len(array.links) * ii or 1):.0%} of slots",
         f"registers: at most {max(peaks.values(), default=0)} on a tile",
     ]
-    picture, (tiles, links, registers) = _panels(array, titles)
+    picture, (tiles, links, registers) = _panels(array, titles, math.inf)
     for tile in array.tiles:
         _draw_share(tiles, array, tile, len(on_tile[tile.id]), ii, marks(prefix, on_tile[tile.id]))
         _box(links, array, tile, kind="tile")

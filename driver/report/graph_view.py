@@ -39,7 +39,8 @@ def _curve(route: Route, start: tuple[float, float], end: tuple[float, float]) -
         return f"{body}m-3 -4l3 4l3 -4"
     x0, x1, y0, y1 = x0 + _WIDTH / 2, x1 + _WIDTH / 2, y0 + 4, y1 - 4  # round the right side
     bend = max(x0, x1) + min(_MARGIN, 16 + abs(y1 - y0) / 8)
-    return f"M{x0:.0f} {y0:.0f}C{bend:.0f} {y0:.0f} {bend:.0f} {y1:.0f} {x1:.0f} {y1:.0f}m4 -3l-4 3l4 3"
+    body = f"M{x0:.0f} {y0:.0f}C{bend:.0f} {y0:.0f} {bend:.0f} {y1:.0f} {x1:.0f} {y1:.0f}"
+    return f"{body}m4 -3l-4 3l4 3"
 
 
 def graph_picture(mapping: Mapping, prefix: str) -> Picture:

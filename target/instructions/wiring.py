@@ -1,4 +1,4 @@
-"""Connects a configuration's operands to an array's links and registers, and checks that it fits."""
+"""Connects a configuration to an array's links and registers, and checks that it fits."""
 
 from __future__ import annotations
 
