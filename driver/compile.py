@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from xdsl.dialects import affine
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from neura.analysis.cost import expect_trips
-from neura.analysis.loops import contains_loop, is_loop, outermost_loops
+from neura.analysis.loops import contains_loop, outermost_loops
 from neura.dialects.context import NeuraContext, array_of
 from neura.dialects.functions import Function, callees_of, functions_of, reachable, select_function
 from neura.dialects.neura import ArrayOp, KernelOp, accelerated_ops
@@ -25,18 +23,16 @@ from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.llvm.legalize import legalize
 from neura.transforms.llvm.raise_to_affine import raise_function
 from neura.transforms.loops.if_to_select import convert_ifs
-from neura.transforms.loops.nests import has_bounds_fixed_in, trip_count
 from neura.transforms.loops.raise_scf import raise_scf
+from neura.transforms.loops.trips import guess_trips
 from neura.transforms.loops.unswitch import unswitch
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
 from neura.transforms.registry import run_passes
+from neura.transforms.stock.unused import remove_unused
 from neura.transforms.taskflow.convert_affine import convert_to_tasks
 from neura.transforms.taskflow.rebuild_loops import rebuild_loops
-
-_GUESSED_TRIPS = {"alone": 256, "nested": 32, "varying": 12}
-"""For a loop whose trips only a run can tell, by how it stands to other loops."""
 
 
 def _lower_tensors(ctx: NeuraContext, module: ModuleOp) -> None:
@@ -70,23 +66,12 @@ def _structure(function: Function, array: Array) -> Operation:
     return function
 
 
-def _guess_trips(nest: Operation) -> None:
-    for loop in filter(is_loop, nest.walk()):
-        is_affine = isinstance(loop, affine.ForOp)
-        if isinstance(loop, affine.ForOp) and (trips := trip_count(loop)) is not None:
-            expect_trips(loop, trips)
-        elif loop is nest:
-            expect_trips(loop, _GUESSED_TRIPS["nested" if contains_loop(nest) else "alone"])
-        else:
-            is_fixed = is_affine and has_bounds_fixed_in(loop, nest)  # type: ignore[arg-type]
-            expect_trips(loop, _GUESSED_TRIPS["nested" if is_fixed else "varying"])
-
-
 def compile_task(task: Operation, mapper: KernelMapper, options: CompileOptions) -> None:
     """Replaces the loops in a task with mapped kernels, for the mapper's array."""
     for nest in outermost_loops(task):
-        _guess_trips(nest)
+        guess_trips(nest)
         compile_nest(nest, mapper, options)
+    remove_unused(task)
 
 
 def _map_as_written(function: Operation, mapper: KernelMapper) -> None:

@@ -11,6 +11,7 @@ from neura.driver.options import CompileOptions
 from neura.mapping.graph import Graph
 from neura.mapping.mapper import Result, map_graph
 from neura.mapping.search import Options
+from neura.support.progress import status_line
 from neura.target.array import Array
 from neura.transforms.backend.mapped_unit import default_options, map_unit, write_mapping
 
@@ -26,7 +27,9 @@ class KernelMapper:
 
     def map(self, unit: Operation, max_ii: int | None = None) -> None:
         """Writes the mapping onto a unit in dataflow form, with the reason for its II."""
-        mapped = map_unit(unit, self.array, self.options._replace(max_ii=max_ii), self._map_once)
+        with status_line() as show:
+            options = self.options._replace(max_ii=max_ii, progress=show)
+            mapped = map_unit(unit, self.array, options, self._map_once)
         write_mapping(mapped)
         unit.attributes[II_REASON] = StringAttr(explain_ii(mapped))
         self.timings[unit] = Timing(mapped.result.ii, mapped.result.length)

@@ -24,7 +24,9 @@ from neura.support.errors import NeuraError
 from neura.transforms.fusion.split_vectors import has_split_division
 from neura.transforms.kernels.loop_tree import ON_HOST
 from neura.transforms.loops.distribute import distribute
+from neura.transforms.loops.hoist import hoist_invariants
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
+from neura.transforms.stock.unused import remove_unused
 
 _MOST_ESTIMATED = 5
 _MOST_MAPPED = 4
@@ -193,6 +195,8 @@ def _on_host(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> 
     outer.attributes[ON_HOST] = UnitAttr()
     for inner in outermost_loops(outer):
         compile_nest(inner, mapper, options)
+    hoist_invariants(trial.task)
+    remove_unused(trial.task)
     return trial
 
 

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation, Region
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.cost import Timing, expected_cycles, expected_timing, expected_trips
+from neura.analysis.cost import Timing, expected_cycles, expected_timing
 from neura.analysis.graph import graph_of
 from neura.dialects.location import locate
 from neura.dialects.neura import KernelOp
@@ -27,6 +27,7 @@ from neura.transforms.loops.hoist import hoist_invariants
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
 from neura.transforms.stock.canonicalize import canonicalize
 from neura.transforms.stock.cse import cse
+from neura.transforms.stock.unused import remove_unused
 from neura.transforms.taskflow.construct_hyperblocks import construct_hyperblocks
 from neura.transforms.taskflow.rebuild_loops import rebuild_loops
 
@@ -65,11 +66,15 @@ class Trial:
         cse(self.task)
         hoist_invariants(self.task)
         make_kernels(self.task, self.mapper.array, fuse=True)
-        for kernel in self.kernels:
+        hoist_invariants(self.task)
+        remove_unused(self.task)
+        kernels = self.kernels
+        for kernel in kernels:
             kernel.attributes["accelerator"] = StringAttr("neura")
             lower_to_dataflow(kernel, self.mapper.array)
-            if self.recipe.describe():
-                kernel.attributes[RECIPE] = StringAttr(self.recipe.describe())
+            if steps := self.recipe.describe():
+                is_main = kernel is kernels[0]
+                kernel.attributes[RECIPE] = StringAttr(steps if is_main else "the trips left over")
             self.graphs[kernel] = graph = graph_of(kernel, self.mapper.array).graph
             if not all(node.tiles for node in graph.nodes):
                 self.mapper.map(kernel)  # raises the error that names the missing unit
@@ -77,9 +82,8 @@ class Trial:
 
     @property
     def kernels(self) -> list[KernelOp]:
-        """The kernels, that with the most work first."""
-        found = [op for op in self.task.walk() if isinstance(op, KernelOp)]
-        return sorted(found, key=lambda k: -expected_trips(k) * sum(1 for _ in k.walk()))
+        """The kernels in program order, in which a main loop comes before its remainder."""
+        return [op for op in self.task.walk() if isinstance(op, KernelOp)]
 
     @property
     def cycles(self) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,6 +41,8 @@ def compile(
     module = options.load_source(
         source, architecture_spec, function, clang, includes, defines, cflags
     )
+    for note in module.array.notes:
+        print(f"note: {note}", file=sys.stderr)
     compiled = module.compile(
         optimize=level > 0, unroll=unroll, fast_math=fast_math, effort=effort, seed=seed
     )

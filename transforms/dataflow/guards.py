@@ -32,6 +32,8 @@ Facts: TypeAlias = frozenset[SSAValue]
 
 _NOTHING: Facts = frozenset()
 BOOLEAN = predicated(i1)
+MOST_PHI_SOURCES = 3
+"""As many as a select has, so that any tile with the ports for one can run it."""
 
 
 @dataclass(eq=False)
@@ -159,6 +161,9 @@ class GuardedGraph:
         return isinstance(value.owner, ReserveOp)
 
     def phi(self, sources: Sequence[SSAValue], kind: type[Operation] = PhiOp) -> SSAValue:
+        sources = list(sources)
+        while len(sources) > MOST_PHI_SOURCES:
+            sources[:MOST_PHI_SOURCES] = [self.phi(sources[:MOST_PHI_SOURCES])]
         result = self.emit(kind.create(operands=sources, result_types=[sources[0].type]))
         self.assume(result, frozenset.intersection(*(self._if_true[s] for s in sources)))
         return result

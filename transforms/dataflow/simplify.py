@@ -23,6 +23,7 @@ from neura.dialects.semantics import constant_of, meaning_of
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
 from neura.transforms.dataflow.fold_constant import fold_constants, folded
+from neura.transforms.dataflow.guards import MOST_PHI_SOURCES
 
 _OPPOSITES = [
     *[("eq", "ne"), ("slt", "sge"), ("sle", "sgt"), ("ult", "uge"), ("ule", "ugt")],
@@ -61,6 +62,20 @@ def _fold_into_control(op: ArrayOp) -> None:
         op.sources = sources
 
 
+def _absorb_phis(op: ArrayOp) -> None:
+    """Lets a phi read the sources of a phi that only it uses, one step earlier."""
+    for source in op.operands if isinstance(op, PhiOp) else ():
+        inner, sources = source.owner, list(op.sources)
+        if (
+            isinstance(inner, PhiOp)
+            and source.has_one_use()
+            and len(sources) + len(inner.sources) - 1 <= MOST_PHI_SOURCES
+        ):
+            k = sources.index(source)
+            op.sources = [*sources[:k], *inner.sources, *sources[k + 1 :]]
+            return
+
+
 def _unchanged_source(op: ArrayOp) -> Source | None:
     """The source that a grant, phi or cast passes on just as it is."""
     sources = op.sources
@@ -94,6 +109,7 @@ def simplify_dataflow(unit: Operation) -> None:
         if not isinstance(op, ArrayOp):
             continue
         op = _negate_directly(op)
+        _absorb_phis(op)
         _fold_into_control(op)
         if isinstance(same := _unchanged_source(op), SSAValue):
             op.result.replace_all_uses_with(same)

@@ -34,6 +34,17 @@ _RELATIONS = {
 }
 
 
+def _negation_of(expr: AffineExpr) -> AffineExpr | None:
+    is_product = isinstance(expr, AffineBinaryOpExpr) and expr.kind == AffineBinaryOpKind.Mul
+    return (
+        expr.lhs
+        if is_product
+        and isinstance(expr, AffineBinaryOpExpr)
+        and expr.rhs == AffineConstantExpr(-1)
+        else None
+    )
+
+
 class _Expander:
     """Computes affine expressions with arith ops, ahead of `op`."""
 
@@ -51,6 +62,8 @@ class _Expander:
             return self.operands[expr.position + self.dims * isinstance(expr, AffineSymExpr)]
         assert isinstance(expr, AffineBinaryOpExpr)
         left = self.expand(expr.lhs)
+        if expr.kind == AffineBinaryOpKind.Add and (subtracted := _negation_of(expr.rhs)):
+            return self.emit(arith.SubiOp, left, self.expand(subtracted))
         if expr.kind in (AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul):
             kind = arith.AddiOp if expr.kind == AffineBinaryOpKind.Add else arith.MuliOp
             return self.emit(kind, left, self.expand(expr.rhs))

@@ -1,0 +1,57 @@
+"""Marks each loop with the trips to expect of it, for the cost model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import IndexType, IntegerType
+from xdsl.ir import Operation, SSAValue
+from xdsl.ir.affine import AffineMap
+
+from neura.analysis.cost import expect_trips
+from neura.analysis.linear import Linear, affine_form
+from neura.analysis.loops import contains_loop, is_loop
+from neura.dialects.semantics import constant_of, evaluator_of
+from neura.target.arithmetic import Trap
+from neura.transforms.loops.nests import has_bounds_fixed_in, step_of, trip_count
+
+# Neither size is a multiple of 4, so that remainder loops are expected to run.
+_SIZE_ALONE, _SIZE_IN_NEST = 250, 30
+_VARYING_TRIPS = 12
+"""For an inner loop whose trips differ from one run of it to the next."""
+_MOST_DEPTH = 6
+
+
+def _supposed(value: SSAValue, size: int, depth: int = _MOST_DEPTH) -> int:
+    """An integer's value, if all that only a run can tell is `size`."""
+    op, found = value.owner, constant_of(value)
+    if found is None and depth and isinstance(op, Operation):
+        on_integers = all(isinstance(type, IntegerType | IndexType) for type in op.operand_types)
+        with suppress(Trap):
+            compute = evaluator_of(op) if on_integers else None
+            found = compute and compute(
+                *(_supposed(operand, size, depth - 1) for operand in op.operands)
+            )
+    return found if isinstance(found, int) else size
+
+
+def _supposed_trips(loop: affine.ForOp, size: int) -> int:
+    def results(map: AffineMap, operands: Sequence[SSAValue]) -> list[int]:
+        numbers = [Linear(_supposed(operand, size)) for operand in operands]
+        return [affine_form(result, map.num_dims, numbers).constant for result in map.results]
+
+    lower = max(results(loop.lowerBoundMap.data, loop.lowerBoundOperands))
+    upper = min(results(loop.upperBoundMap.data, loop.upperBoundOperands))
+    return len(range(lower, min(upper, lower + size**2), step_of(loop))) or size
+
+
+def guess_trips(nest: Operation) -> None:
+    size = _SIZE_IN_NEST if contains_loop(nest) else _SIZE_ALONE
+    for loop in filter(is_loop, nest.walk()):
+        trips = size if loop is nest else _VARYING_TRIPS
+        if isinstance(loop, affine.ForOp) and (loop is nest or has_bounds_fixed_in(loop, nest)):
+            trips = _supposed_trips(loop, size)
+        known = trip_count(loop) if isinstance(loop, affine.ForOp) else None
+        expect_trips(loop, trips if known is None else known)
