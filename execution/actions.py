@@ -30,7 +30,7 @@ _PASSING_OPS = (neura.DataMovOp, neura.ConstantOp, neura.GrantOnceOp, neura.Gran
 def folded_constant(source: neura.Source, user: Operation) -> Constant:
     """The operand for a literal, an argument's name or a global's symbol."""
     if isinstance(source, SymbolRefAttr):
-        return Global(source.string_value())
+        return Global(source.root_reference.data)
     if argument := neura.argument_of(source, user):
         return Parameter(argument.number, argument.dimension)
     if (payload := constant_of(source)) is None:

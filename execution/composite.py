@@ -1,16 +1,18 @@
-"""Integer ops that the array lacks. Passes expand them; here they have their defining meaning."""
+"""Ops that the array lacks. Passes expand them; here they have their defining meaning."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import reduce
 from typing import TypeAlias
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
+from neura.dialects.neura import int_attribute
 from neura.dialects.semantics import required_type
 from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import Function, Trap, lanewise, wrap
+from neura.target.arithmetic import Arithmetic, Function, Trap, exact, lanewise, wrap
 from neura.target.ops import evaluator
 from neura.target.types import Signature
 
@@ -61,14 +63,17 @@ _OVERFLOWING = {
     for name, compute in (("add", int.__add__), ("sub", int.__sub__), ("mul", int.__mul__))
 }
 
+_EXTENDED: dict[str, _Meaning] = {
+    "arith.addui_extended": lambda n, a, b: a + b,
+    "arith.mului_extended": lambda n, a, b: a * b,
+    "arith.mulsi_extended": lambda n, a, b: _signed(n, a) * _signed(n, b),
+}
+
+_ROWS = ("mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "fadd", "fmul", "fmin", "fmax")
 _REDUCTIONS = {
-    f"llvm.intr.vector.reduce.{name}": name
-    for group in (
-        ("mul", "and", "or", "xor"),
-        ("smin", "smax", "umin", "umax"),
-        ("fadd", "fmul", "fmin", "fmax"),
-    )
-    for name in group
+    **{f"llvm.intr.vector.reduce.{name}": (name, "") for name in _ROWS},
+    "llvm.intr.vector.reduce.fminimum": ("fmin", "minimum"),
+    "llvm.intr.vector.reduce.fmaximum": ("fmax", "maximum"),
 }
 
 _BY_NAME = {name: meaning for meaning, names in _MEANINGS for name in names}
@@ -83,10 +88,42 @@ def _plain(op: Operation, scope: Scope) -> Step:
             meaning(bits, *(source & mask for source in sources)), signature.result.bits
         )
 
+    return _lanewise_step(build, op, op.results[0], scope)
+
+
+def _lanewise_step(build: Arithmetic, op: Operation, result: SSAValue, scope: Scope) -> Step:
     sources = tuple(required_type(value, op) for value in op.operands)
-    signature = Signature(sources, required_type(op.results[0], op))
+    signature = Signature(sources, required_type(result, op))
     function = lanewise(build, signature) if signature.result.lanes else build(signature)
-    return scope.apply(function, op.operands, op.results[0])
+    return scope.apply(function, op.operands, result)
+
+
+def _extended(op: Operation, scope: Scope) -> Step:
+    """Gives the low half of the exact result, and then the high half."""
+    meaning, bits = _EXTENDED[op.name], required_type(op.operands[0], op).bits
+    mask = (1 << bits) - 1
+
+    def half(shift: int) -> Arithmetic:
+        return lambda signature: (
+            lambda a, b: wrap(meaning(bits, a & mask, b & mask) >> shift, signature.result.bits)
+        )
+
+    low, high = (_lanewise_step(half(r.index * bits), op, r, scope) for r in op.results)
+    return lambda frame: (low(frame), high(frame))
+
+
+def _float_class(op: Operation, scope: Scope) -> Step:
+    """Bits 0 and 1 of the mask ask for NaNs, and 2 to 9 for the classes from -inf to +inf."""
+    mask = int_attribute(op, "bit") or 0
+    least_normal = 2.0 ** (-126 if required_type(op.operands[0], op).bits == 32 else -1022)
+
+    def is_in_class(x: float) -> int:
+        if math.isnan(x):
+            return mask >> 1 & 1  # a payload does not keep whether a NaN signals
+        size = (x != 0) + (abs(x) >= least_normal) + math.isinf(x)
+        return mask >> (5 - size if math.copysign(1, x) < 0 else 6 + size) & 1
+
+    return _lanewise_step(exact(is_in_class), op, op.results[0], scope)
 
 
 def _overflowing(op: Operation, scope: Scope) -> Step:
@@ -97,15 +134,16 @@ def _overflowing(op: Operation, scope: Scope) -> Step:
         return _signed(bits, unsigned) if is_signed else unsigned
 
     def function(a: int, b: int) -> tuple[int, int]:
-        exact = compute(read(a), read(b))
-        return wrap(exact, bits), int(read(exact) != exact)
+        whole = compute(read(a), read(b))
+        return wrap(whole, bits), int(read(whole) != whole)
 
     return scope.apply(function, op.operands, op.results[0])
 
 
 def _reduction(op: Operation, scope: Scope) -> Step:
     type = required_type(op.results[0], op)
-    combine = evaluator(_REDUCTIONS[op.name], Signature((type, type), type))
+    name, kind = _REDUCTIONS[op.name]
+    combine = evaluator(name, Signature((type, type), type, kind))
     # The float sum and product take a value to start from, before the vector.
     return scope.apply(
         lambda *sources: reduce(combine, sources[-1], *sources[:-1]), op.operands, op.results[0]
@@ -117,6 +155,8 @@ def register(dialect: str) -> None:
     for names, handler in (
         (list(_BY_NAME), _plain),
         (list(_OVERFLOWING), _overflowing),
+        (list(_EXTENDED), _extended),
         (list(_REDUCTIONS), _reduction),
+        (["llvm.intr.is.fpclass"], _float_class),
     ):
         handles(*(name for name in names if name.startswith(f"{dialect}.")))(handler)

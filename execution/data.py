@@ -63,7 +63,7 @@ def read_arguments(path: Path) -> list[Any]:
 class _Buffer(NamedTuple):
     address: int
     element: ValueType
-    count: int
+    length: int
 
 
 class Arguments:
@@ -190,7 +190,7 @@ def _memref(buffer: _Buffer, shape: Any, type: MemRefType[Attribute], whole: boo
         known = prod(size for size in static if size != DYNAMIC_INDEX)
         if static.count(DYNAMIC_INDEX) > 1:
             raise ArgumentError(f'a {type} needs a "shape"')
-        shape = [buffer.count // (known or 1) if s == DYNAMIC_INDEX else s for s in static]
+        shape = [buffer.length // (known or 1) if s == DYNAMIC_INDEX else s for s in static]
     if not (
         isinstance(shape, list | tuple)
         and len(shape) == len(static)
@@ -205,8 +205,8 @@ def _memref(buffer: _Buffer, shape: Any, type: MemRefType[Attribute], whole: boo
     ]
     if tuple(strides) != view.strides:  # the data is then the storage that the layout steps over
         return MemRef(view, shape, strides)
-    if prod(shape) > buffer.count or (whole and prod(shape) < buffer.count):
+    if prod(shape) > buffer.length or (whole and prod(shape) < buffer.length):
         raise ArgumentError(
-            f"the shape {list(shape)} has {prod(shape)} elements, not {buffer.count}"
+            f"the shape {list(shape)} has {prod(shape)} elements, not {buffer.length}"
         )
     return view

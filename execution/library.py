@@ -60,7 +60,7 @@ def _memory_function(memory: Memory, name: str) -> Function | None:
     functions: dict[str, Function] = {
         "malloc": lambda size: memory.allocate(size, "a malloc"),
         "calloc": lambda count, size: memory.allocate(count * size, "a calloc"),
-        "free": lambda address: address and memory.free(address),
+        "free": lambda address: memory.free(address) if address else None,
         "memset": giving_destination(memory.fill),
         "memcpy": giving_destination(memory.copy),
         "memmove": giving_destination(memory.copy),

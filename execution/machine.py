@@ -24,7 +24,7 @@ class Machine:
     """Runs a module's ops. Each op that runs moves `clock` on by 1, up to `limit`."""
 
     def __init__(self, module: ModuleOp, limit: int = DEFAULT_MAX_STEPS) -> None:
-        self.memory = Memory()
+        self.memory: Memory = Memory()
         self.clock = 0
         self.limit = limit
         self.stack: list[int] = []

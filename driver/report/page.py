@@ -71,20 +71,14 @@ def _loop_tree(mapping: Mapping) -> list[_Loop]:
     return children[None]
 
 
+def _kernel(prefix: str, mapping: Mapping) -> _Kernel:
+    views = (view(mapping, prefix) for view in (slots_picture, graph_picture, use_picture))
+    return _Kernel(prefix, mapping, _loop_tree(mapping), *(view.inline() for view in views))
+
+
 def render_report(title: str, mappings: Sequence[Mapping], timeline: Timeline) -> str:
     """The text of report.html."""
-    kernels = [
-        _Kernel(
-            prefix := f"k{number}",
-            mapping,
-            _loop_tree(mapping),
-            *(
-                view(mapping, prefix).inline()
-                for view in (slots_picture, graph_picture, use_picture)
-            ),
-        )
-        for number, mapping in enumerate(mappings)
-    ]
+    kernels = [_kernel(f"k{number}", mapping) for number, mapping in enumerate(mappings)]
     ops = {k.mapping.name: marks(k.prefix, range(len(k.mapping.ops))) for k in kernels}
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(asset("page.html")).render(

@@ -19,7 +19,7 @@ def marks(prefix: str, ops: Iterable[int]) -> str:
     return " ".join(f"{prefix}-{op}" for op in dict.fromkeys(ops))
 
 
-def draw(parent: Element, tag: str, text: str | None = None, **attributes: Value) -> Element:
+def draw(parent: Element, tag: str, text: str | None = None, /, **attributes: Value) -> Element:
     """Adds a shape. In attribute names `_` stands for `-`, and `kind` for `class`."""
     names = ("class" if name == "kind" else name.replace("_", "-") for name in attributes)
     values = (f"{v:.6g}" if isinstance(v, float) else str(v) for v in attributes.values())

@@ -10,4 +10,4 @@ from neura.execution.scope import Scope, Step, handles
 
 @handles("func.call")
 def _call(op: func.CallOp, scope: Scope) -> Step:
-    return call_step(op, op.callee.string_value(), scope)
+    return call_step(op, op.callee.root_reference.data, scope)

@@ -100,7 +100,7 @@ def _alloca_scope(op: Operation, scope: Scope) -> Step:
 
 @handles("memref.get_global")
 def _get_global(op: memref.GetGlobalOp, scope: Scope) -> None:
-    type, address = _type(op.memref), scope.machine.address_of(op.name_.string_value())
+    type, address = _type(op.memref), scope.machine.address_of(op.name_.root_reference.data)
     scope.define(op.memref, MemRef.dense(address, type.get_shape(), element_of(type).size))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import struct
+from collections.abc import Callable
 
 from neura.target.arithmetic import fit
 from neura.target.instructions.model import (
@@ -19,7 +20,7 @@ from neura.target.instructions.model import (
 from neura.target.types import Payload, ValueType
 
 _FLOAT_FORMATS = {32: ">f", 64: ">d"}
-_NUMBERED = {"$": Register, "%": Value, "arg": Parameter}
+_NUMBERED: dict[str, Callable[[int], Operand]] = {"$": Register, "%": Value, "arg": Parameter}
 
 
 def operand_text(operand: Operand, type: ValueType | None = None) -> str:
@@ -53,8 +54,7 @@ def _literal_text(payload: Payload, type: ValueType) -> str:
 def parse_operand(text: str, type: ValueType) -> Operand:
     """The inverse of `operand_text`. Raises ValueError for any other text."""
     if match := re.fullmatch(r"(\$|%|arg)([0-9]{1,6})", text):
-        operand: Operand = _NUMBERED[match[1]](int(match[2]))
-        return operand
+        return _NUMBERED[match[1]](int(match[2]))
     if re.fullmatch(r"[A-Z][A-Z0-9_]*", text):
         return Side(text)
     if not text.startswith("#"):

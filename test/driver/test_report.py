@@ -17,7 +17,8 @@ MARKUP = "</script><img src=x onerror=alert(1)>"
 
 CLICK_THE_PRODUCT = """<script>
 const ops = [...document.querySelectorAll(".graph .op")];
-ops.find((op) => op.textContent.startsWith("mul")).dispatchEvent(new Event("click", {bubbles: true}));
+const product = ops.find((op) => op.textContent.startsWith("mul"));
+product.dispatchEvent(new Event("click", {bubbles: true}));
 const views = [".limit", ".slots", ".graph", ".use", ".ops", "#timeline", ".counters"];
 document.title = JSON.stringify({
   marked: views.filter((view) => document.querySelector(`${view} .selected`)),

@@ -1,6 +1,7 @@
 """The interpreter, on each dialect."""
 
 import json
+import math
 import re
 
 import pytest
@@ -234,3 +235,24 @@ def test_runs_that_cannot_finish(body, message):
     module = transform(f"func.func private @g()\nfunc.func @f() {{\n{body}\n}}")
     with pytest.raises(NeuraError, match=re.escape(message)):
         interpret(module, [], "f", 5000)
+
+
+@pytest.mark.parametrize(
+    ("op", "high", "wanted"),
+    [
+        ("arith.addui_extended %a, %b : i8, i1", "i1", [97, 1]),
+        ("arith.mului_extended %a, %b : i8", "i8", [-44, 98]),
+        ("arith.mulsi_extended %a, %b : i8", "i8", [-44, -2]),
+    ],
+)
+def test_extended_integer_ops(op, high, wanted):
+    body = f"%l, %h = {op}\nreturn %l, %h : i8, {high}"
+    assert results(body, f"i8, {high}", [-3, 100], "%a: i8, %b: i8") == wanted
+
+
+def test_float_classes():
+    values = [math.nan, -math.inf, -1.0, -1e-40, -0.0, 0.0, 1e-40, 1.0, math.inf]
+    for bit in range(1, 10):
+        test = f'"llvm.intr.is.fpclass"(%x) <{{bit = {1 << bit} : i32}}> : (f32) -> i1'
+        found = [results(f"%r = {test}\nreturn %r : i1", "i1", [x], "%x: f32") for x in values]
+        assert found == [[int(k == bit)] for k in range(1, 10)]
