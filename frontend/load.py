@@ -6,11 +6,12 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.dialects.context import NeuraContext
+from neura.dialects.context import NeuraContext, array_of
 from neura.dialects.parser import parse_module
 from neura.frontend.options import SourceOptions
 from neura.support.errors import Location, NeuraError
 from neura.support.files import read_text
+from neura.target.ops import OPS
 
 __all__ = ["SourceOptions", "is_mlir", "load"]
 
@@ -20,6 +21,11 @@ CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 
 def is_mlir(path: Path) -> bool:
     return path.suffix not in (".ll", ".bc", *C_SUFFIXES, *CXX_SUFFIXES)
+
+
+def _names_special_function(source: str, ctx: NeuraContext) -> bool:
+    names = (unit.removeprefix("call-") for unit in array_of(ctx).units if unit.startswith("call-"))
+    return any(name in source for name in names if name not in OPS)
 
 
 def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) -> ModuleOp:
@@ -36,5 +42,7 @@ def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) ->
     if path.suffix != ".ll":
         from neura.frontend.clang import emit_llvm_ir
 
+        if _names_special_function(text, ctx):  # legalizing inlines the other calls
+            options = options._replace(cflags=f"-fno-inline {options.cflags}")
         text = emit_llvm_ir(path, options, is_cxx=path.suffix in CXX_SUFFIXES)
     return import_llvm_ir(text, str(path), options.function)

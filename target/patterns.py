@@ -14,7 +14,8 @@ BRANCH = "br"
 
 _FAMILIES = {
     "add": ("add", "sub", "fadd", "fsub"),
-    "mul": ("mul", "fmul"),
+    # A shift counts only by a literal, which is what compilers turn `2 * x` into.
+    "mul": ("mul", "fmul", "shl"),
     "phi": ("phi", "phi_start"),
     "cmp": ("icmp", "fcmp"),
     "load": ("load", "load_indexed"),

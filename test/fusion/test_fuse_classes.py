@@ -140,7 +140,7 @@ def test_an_inner_value_with_other_users_is_a_further_result(tmp_path):
 
 def test_no_cycle_is_made(tmp_path):
     array = with_patterns(tmp_path, {"ops": ["mul", "xor"]})
-    body = "%p = arith.muli %x, %z; %q = arith.shli %p, %two; %y = arith.xori %p, %q"
+    body = "%p = arith.muli %x, %z; %q = arith.shli %p, %z; %y = arith.xori %p, %q"
     assert not fused_ops(fuse(body, array))
 
 

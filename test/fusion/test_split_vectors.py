@@ -5,6 +5,7 @@ from array_helpers import FLATTEN, TO_NEURA, op_counts, param_file, simulated_ii
 from helpers import assert_same_behaviour, buffer, transform
 
 from neura.dialects.neura import payload_type
+from neura.dialects.printer import print_module
 from neura.support.errors import NeuraError
 
 SPLIT = f"{TO_NEURA} --split-vectors"
@@ -96,30 +97,8 @@ def test_the_parts_of_one_division_feed_the_next_directly(tmp_path):
     ],
 )
 def test_with_no_vector_tiles_no_vector_is_left(tmp_path, body):
-    passes = f"{SPLIT} {FLATTEN}"
-    module = assert_same_behaviour(program(body), passes, ARGS, array=param_file(tmp_path))
+    lowered = print_module(transform(program(body), TO_NEURA))  # for an array with vector tiles
+    assert "vector" in lowered
+    passes = f"--split-vectors {FLATTEN}"
+    module = assert_same_behaviour(lowered, passes, ARGS, array=param_file(tmp_path))
     assert "vector" not in str(module)
-
-
-def test_the_host_takes_a_kernels_vectors_apart(tmp_path):
-    source = """
-    func.func @kernel(%a: !llvm.ptr, %b: !llvm.ptr, %k: i32) {
-      %x = llvm.load %a : !llvm.ptr -> V
-      %z = llvm.load %b : !llvm.ptr -> V
-      %r, %n = neura.kernel inputs(%z, %k : V, i32) iter_args_init(%x, %k : V, i32) {
-      ^bb0(%step: V, %count: i32, %s: V, %u: i32):
-        %i = neura.counter attributes {counter_id = 0 : i32, lower_bound_value = 0 : index,
-          upper_bound_value = "%input1", step_value = 1 : index} -> index
-        %t = llvm.add %s, %step : V
-        %v = llvm.add %u, %u : i32
-        neura.yield iter_args_next(%t, %v : V, i32) results(%t, %v : V, i32)
-      } : V, i32
-      llvm.store %r, %a : V, !llvm.ptr
-      llvm.store %n, %b : i32, !llvm.ptr
-      return
-    }""".replace("V", "vector<4xi32>")
-    passes = f"--assign-accelerator --lower-llvm-to-neura --split-vectors {FLATTEN}"
-    array = param_file(tmp_path, additionalFunc={"counter": [0]})
-    module = assert_same_behaviour(source, passes, ARGS, [*ARGS[:2], 0], array=array)
-    assert op_counts(module)["add"] == 5
-    assert simulated_ii(source, passes, ARGS, array) == 2

@@ -21,7 +21,7 @@ from neura.transforms.fusion.fuser import Fuser
 from neura.transforms.fusion.matcher import Match, find_matches
 from neura.transforms.lowering.fold_addresses import fold_addresses
 
-_PATTERNS = [make_pattern([first, "add"]) for first in ("mul", "shl", "neura.fadd", "neura.fsub")]
+_PATTERNS = [make_pattern([first, "add"]) for first in ("mul", "neura.fadd", "neura.fsub")]
 _FUSED_NAMES = {
     "neura.mul": "mul_add",
     "neura.shl": "mul_add",

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from xdsl.ir import Operation, SSAValue
 
 from neura.dialects.neura import ArrayOp, GrantPredicateOp, Source
+from neura.dialects.semantics import constant_of
 from neura.target.patterns import BRANCH, Pattern, op_names
 from neura.transforms.fusion.edges import carried_sources, earlier_accesses
 
@@ -129,8 +130,16 @@ def _closing_grants(first: ArrayOp, lasts: Sequence[ArrayOp]) -> _Ops | None:
     return () if any(access in lasts for access in earlier_accesses(first)) else None
 
 
+def _is_variable_shift(op: ArrayOp) -> bool:
+    return op.name == "neura.shl" and constant_of(op.sources[1]) is None
+
+
 def _complete(pattern: Pattern, ops: _Ops) -> Iterator[Match]:
     """Checks all edges. Grants may lie on them only in a match that holds its whole recurrence."""
+    if any(
+        name == "mul" and _is_variable_shift(op) for name, op in zip(pattern.ops, ops, strict=True)
+    ):
+        return
     between: _Ops = ()
     must_close = pattern.recurrence
     for first, second in pattern.edges:

@@ -7,20 +7,17 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import VectorType
-from xdsl.ir import Block, Operation, OpResult, SSAValue, SSAValues
-from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import InsertPoint
 
 from neura.analysis.cfg import reverse_postorder
 from neura.dialects.context import array_of
-from neura.dialects.location import error_at, locate
+from neura.dialects.location import error_at
 from neura.dialects.neura import (
     ArrayOp,
     BranchOp,
-    KernelOp,
-    YieldOp,
     is_dataflow,
     source_type,
-    syntax,
 )
 from neura.dialects.semantics import meaning_of
 from neura.target.array import Array
@@ -63,49 +60,19 @@ def _scalars(values: Sequence[SSAValue], user: Operation, lanes: Lanes) -> list[
     ]
 
 
-def _split_arguments(block: Block, first: int, lanes: Lanes, unit: Operation) -> None:
-    """Gives a block one argument for each lane of its vector arguments from `first` on."""
+def _split_arguments(block: Block, lanes: Lanes, unit: Operation) -> None:
+    """Gives a block one argument for each lane of its vector arguments."""
     emit = Emitter(InsertPoint.at_start(block), unit)
-    for vector in [argument for argument in block.args[first:] if lane_count(argument.type)]:
+    for vector in [argument for argument in block.args if lane_count(argument.type)]:
         count, type = lane_count(vector.type), part_type(vector.type, 1)
         scalars = [block.insert_arg(type, vector.index) for _ in range(count)]
         vector.replace_all_uses_with(lanes.join(scalars, vector.type, emit))
         block.erase_arg(vector)
 
 
-def _split_interface(kernel: KernelOp, lanes: Lanes) -> None:
-    """Has the host take a kernel's vector operands apart, and put its results together."""
-    entry, inputs, host = kernel.body.blocks[0], list(kernel.inputs), Lanes()
-    inits = _scalars(kernel.iter_args_init, kernel, host)
-    # The lanes go after the other inputs, whose numbers folded constants may already name.
-    for value, argument in list(zip(inputs, entry.args, strict=False)):
-        if lane_count(value.type):
-            copy = entry.insert_arg(value.type, len(inputs))
-            argument.replace_all_uses_with(copy)
-            inputs += _scalars([value], kernel, host)
-            _split_arguments(entry, copy.index, lanes, kernel)
-    _split_arguments(entry, len(inputs), lanes, kernel)
-    kernel.operands = [*inputs, *inits]
-    kernel.properties |= syntax.segments(len(inputs), len(inits))
-    results: list[OpResult] = []
-    emit = Emitter(InsertPoint.after(kernel), kernel)
-    for old in kernel.results:
-        count = lane_count(old.type)
-        type = part_type(old.type, 1) if count else old.type
-        new = [OpResult(type, kernel, len(results) + k) for k in range(count or 1)]
-        old.replace_all_uses_with(host.join(new, old.type, emit) if count else new[0])
-        results += new
-    kernel.results = SSAValues(tuple(results))
-
-
-def _split_exit(end: Operation | None, lanes: Lanes) -> None:
-    if isinstance(end, BranchOp):
-        for edge in range(len(end.successors)):
-            end.set_arguments(edge, _scalars(end.arguments(edge), end, lanes))
-    elif isinstance(end, YieldOp):
-        split = YieldOp(_scalars(end.iter_args_next, end, lanes), _scalars(end.outputs, end, lanes))
-        split.attributes = end.attributes
-        Rewriter.replace_op(end, locate(split, end))
+def _split_edges(branch: BranchOp, lanes: Lanes) -> None:
+    for edge in range(len(branch.successors)):
+        branch.set_arguments(edge, _scalars(branch.arguments(edge), branch, lanes))
 
 
 def split_vectors(unit: Operation, array: Array) -> None:
@@ -117,15 +84,14 @@ def split_vectors(unit: Operation, array: Array) -> None:
     carries_vectors = array.supports("phi", vector=True)
     if not carries_vectors:
         for block in list(region.blocks)[1:]:
-            _split_arguments(block, 0, lanes, unit)
-        if isinstance(unit, KernelOp):
-            _split_interface(unit, lanes)
+            _split_arguments(block, lanes, unit)
     order = reverse_postorder(region)
     for op in [op for block in order for op in block.ops if isinstance(op, ArrayOp)]:
         if can_split(op) and (width := _width(op, array)):
             Split(op, width, lanes).run()
     for block in () if carries_vectors else region.blocks:
-        _split_exit(block.last_op, lanes)
+        if isinstance(block.last_op, BranchOp):
+            _split_edges(block.last_op, lanes)
     remove_dead_ops(unit)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp, i32, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -46,8 +48,12 @@ def runs_on_unit(function: Function, array: Array) -> bool:
     if f"call-{demangle(function.sym_name.data)}" not in array.units:
         return False
     type = function.function_type
-    takes_memory = any(input.name in ("llvm.ptr", "memref") for input in type.inputs)
-    return len(type.outputs) == 1 and not takes_memory and not _shares_memory(function)
+    return is_on_values(type.inputs.data, type.outputs.data) and not _shares_memory(function)
+
+
+def is_on_values(inputs: Sequence[Attribute], outputs: Sequence[Attribute]) -> bool:
+    """Whether a function of these types takes no memory and gives one value."""
+    return len(outputs) == 1 and not any(type.name in ("llvm.ptr", "memref") for type in inputs)
 
 
 def _shares_memory(function: Function) -> bool:

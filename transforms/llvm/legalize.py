@@ -21,7 +21,7 @@ from neura.target.array import Array
 from neura.transforms.llvm.blocks import erase_unreachable_blocks, regions_under
 from neura.transforms.llvm.branches import avoid_unreachable, lower_switch
 from neura.transforms.llvm.emitter import Emitter
-from neura.transforms.llvm.inline import inline_calls
+from neura.transforms.llvm.inline import inline_calls, is_on_values
 from neura.transforms.llvm.integer_ops import EXPANSIONS, expand_integer_op
 from neura.transforms.llvm.members import is_aggregate, split_values
 from neura.transforms.llvm.transfers import lower_transfer
@@ -33,7 +33,7 @@ def legalize(unit: Operation, array: Array) -> None:
     """Rewrites one function or kernel, or refuses it. Legal code stays exactly as it is."""
     inline_calls(unit, array)
     for op in reversed(list(unit.walk())):  # so that each cut of a block moves few ops
-        _legalize_op(op)
+        _legalize_op(op, array)
     for region in regions_under(unit):
         avoid_unreachable(region)
         erase_unreachable_blocks(region)
@@ -49,7 +49,7 @@ def legalize(unit: Operation, array: Array) -> None:
         _finish(op, is_whole)
 
 
-def _legalize_op(op: Operation) -> None:
+def _legalize_op(op: Operation, array: Array) -> None:
     if isinstance(op, llvm.HintOp):
         Rewriter.erase_op(op)
     elif isinstance(op, llvm.StackOp):  # only a variable-length array needs it, and is refused
@@ -67,10 +67,10 @@ def _legalize_op(op: Operation) -> None:
     elif isinstance(op, llvm.AllocaOp) and constant_of(op.count) is None:
         raise error_at(op, "a local array needs a constant size")
     elif isinstance(op, llvm.CallOp) or callee_of(op):
-        _legalize_call(op)
+        _legalize_call(op, array)
 
 
-def _legalize_call(call: Operation) -> None:
+def _legalize_call(call: Operation, array: Array) -> None:
     """The calls left after inlining go to a unit of the array, or to the C library."""
     name, module = callee_of(call), call.get_toplevel_object()
     if name is None:
@@ -89,7 +89,17 @@ def _legalize_call(call: Operation) -> None:
     elif name.startswith("llvm."):
         raise error_at(call, f"the intrinsic '{name}' is not supported")
     else:
-        raise error_at(call, f"'{demangle(name)}' has no body here, so it cannot run on the array")
+        _require_unit(call, demangle(name), array)
+
+
+def _require_unit(call: Operation, name: str, array: Array) -> None:
+    """A function with no body can only be a special function. It then maps, but cannot simulate."""
+    message = f"'{name}' has no body here, so it cannot run on the array"
+    if not is_on_values(call.operand_types, call.result_types):
+        raise error_at(call, message)
+    if f"call-{name}" not in array.units:
+        advice = f"define it, or add 'call-{name}' to a tile's fu_types or to additionalFunc"
+        raise error_at(call, message, advice)
 
 
 def _finish(op: Operation, is_whole: Callable[[Attribute], bool]) -> None:
