@@ -19,6 +19,12 @@ ARGUMENT_NAME = "neura.name"
 """The argument attribute that holds the argument's name in the source."""
 
 
+def result_types(function: Function) -> list[Attribute]:
+    """What a function gives. A lowered `llvm.func` keeps `!llvm.void` in its type."""
+    outputs = function.function_type.outputs.data
+    return [type for type in outputs if not isinstance(type, llvm.LLVMVoidType)]
+
+
 def functions_of(module: ModuleOp) -> dict[str, Function]:
     """The functions that have a body, by name."""
     return {

@@ -14,7 +14,7 @@ from xdsl.ir import Block, Operation
 from xdsl.rewriter import Rewriter
 
 from neura.dialects import llvm, neura
-from neura.dialects.functions import Function, demangle, select_function
+from neura.dialects.functions import Function, demangle, result_types, select_function
 from neura.dialects.location import locate
 from neura.dialects.placement import INFO, mapped_array
 from neura.execution.data import Outcome
@@ -127,7 +127,7 @@ def _replace_by_launch(unit: Operation, name: str) -> None:
         return
     assert isinstance(unit, Function)
     body = Block(arg_types=unit.function_type.inputs.data)
-    results = [type for type in unit.function_type.outputs.data if type != llvm.LLVMVoidType()]
+    results = result_types(unit)
     launch = locate(neura.LaunchOp(name, body.args, results), unit)
     if isinstance(unit, func.FuncOp):
         unit.function_type = FunctionType.from_lists(body.arg_types, results)

@@ -7,7 +7,7 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.dialects.functions import Function, select_function
+from neura.dialects.functions import Function, result_types, select_function
 from neura.dialects.location import error_at
 from neura.execution.data import Arguments, Outcome
 from neura.execution.machine import Machine
@@ -29,7 +29,7 @@ def run_function(machine: Machine, function: Function, args: Sequence[Any]) -> O
     arguments = Arguments(args, function.function_type.inputs.data, machine.memory)
     try:
         results = machine.call(function, arguments.payloads)
-        return arguments.outcome(results, function.function_type.outputs.data)
+        return arguments.outcome(results, result_types(function))
     except Trap as trap:
         raise error_at(function, str(trap)) from None
     except RecursionError:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from xdsl.ir import Operation
 
 from neura.dialects import neura
-from neura.dialects.functions import Function
+from neura.dialects.functions import Function, result_types
 from neura.dialects.location import error_at
 from neura.execution.actions import Describer, own_ops
 from neura.execution.behaviours import Launch
@@ -23,7 +23,7 @@ def _result_count(unit: Operation) -> int:
     if isinstance(unit, neura.KernelOp):
         return len(unit.results)
     assert isinstance(unit, Function)
-    return len(unit.function_type.outputs)
+    return len(result_types(unit))
 
 
 def compile_unit(machine: Machine, unit: Operation) -> Callee:
