@@ -6,7 +6,6 @@ Each finished point is a file in `points/`, so a kill loses only the points that
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -34,9 +33,14 @@ def workload(name: str, module: Module, args: Sequence[Any] | None = None) -> Wo
 
 
 def kernel_names(sources: Sequence[Path]) -> list[str]:
-    """The files' stems where those differ, else the paths."""
-    stems = Counter(source.stem for source in sources)
-    return [source.stem if stems[source.stem] == 1 else str(source) for source in sources]
+    """The files' stems if those differ, else their folders' names, else the paths."""
+    for names in (
+        [path.stem for path in sources],
+        [path.resolve().parent.name for path in sources],
+    ):
+        if len(set(names)) == len(sources):
+            return names
+    return list(map(str, sources))
 
 
 def sweep(

@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -135,3 +136,12 @@ def test_a_cluster_finishes_when_a_worker_is_killed_midway(tmp_path, workloads):
                 worker.wait()
     assert len(workers) == 2
     assert [row["status"] for row in table(tmp_path)] == STATUSES
+
+
+def test_kernels_get_the_shortest_names_that_tell_them_apart():
+    for paths, names in {
+        "a/x.c a/y.c": "x y",
+        "a/x.c b/x.c": "a b",
+        "x.c x.ll": "x.c x.ll",
+    }.items():
+        assert sweep.kernel_names([*map(Path, paths.split())]) == names.split()
