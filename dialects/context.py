@@ -28,17 +28,20 @@ DIALECTS: dict[str, Callable[[], Dialect]] = {
     name: partial(_load, *place.split(":"))
     for name, place in {
         "affine": "neura.dialects.stock.affine:Affine",
-        "arith": "xdsl.dialects.arith:Arith",
+        "arith": "neura.dialects.stock.arith:Arith",
         "builtin": "xdsl.dialects.builtin:Builtin",
         "cf": "xdsl.dialects.cf:Cf",
         "dlti": "neura.dialects.stock.dlti:DLTI",
-        "func": "xdsl.dialects.func:Func",
+        "func": "neura.dialects.stock.func:Func",
+        "linalg": "neura.dialects.stock.linalg:Linalg",
         "llvm": "neura.dialects.llvm:LLVM",
         "math": "xdsl.dialects.math:Math",
-        "memref": "xdsl.dialects.memref:MemRef",
+        "memref": "neura.dialects.stock.memref:MemRef",
+        "ml_program": "neura.dialects.stock.ml_program:MlProgram",
         "neura": "neura.dialects.neura:make_dialect",
-        "scf": "xdsl.dialects.scf:Scf",
+        "scf": "neura.dialects.stock.scf:Scf",
         "taskflow": "neura.dialects.taskflow:Taskflow",
+        "tensor": "neura.dialects.stock.tensor:Tensor",
     }.items()
 }
 """Each dialect is imported when an input first names it."""

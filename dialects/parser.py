@@ -3,41 +3,68 @@
 from __future__ import annotations
 
 import re
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr
-from xdsl.ir import Operation, Region
-from xdsl.parser import Parser
+from xdsl.ir import Operation, Region, SSAValue
+from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
+from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from neura.dialects.verifier import verify
-from neura.support.errors import Location, NeuraError
+from neura.dialects.attribute_parser import AttributeParser
+from neura.dialects.lexer import Lexer
+from neura.dialects.location import error_at
+from neura.dialects.stock.advice import advice_for
+from neura.dialects.verifier import cause_of, verify
+from neura.support.errors import Location, NeuraError, did_you_mean
 from neura.support.limits import MAX_NESTING, MAX_OPS
 
 
-class _LocatingParser(Parser):
-    def __init__(self, ctx: Context, text: str, filename: str) -> None:
-        super().__init__(ctx, text, filename)
-        self.filename = StringAttr(filename)
-        self.line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
-        self.op_count = self.depth = 0
+class _Scopes(dict[str, tuple[SSAValue, ...]]):
+    """The values in scope. xDSL copies them for each region, which takes quadratic time."""
+
+    def copy(self) -> _Scopes:
+        return self
+
+
+class _ModuleParser(AttributeParser):
+    def __init__(self, ctx: Context, text: str, filename: str, first_line: int) -> None:
+        super().__init__(ctx, "", filename)
+        self.text, self.filename, self.first_line = text, StringAttr(filename), first_line
+        self.ssa_values = _Scopes()
+        self.op_count = 0
+        self.depth = -1  # so that the module's own region does not count
+        self._line_starts = array("q", [0])
+        self._line_starts.extend(match.end() for match in re.finditer("\n", text))
 
     def place(self, position: int) -> Location:
-        line = bisect_right(self.line_starts, position)
-        return Location(self.filename.data, line, position - self.line_starts[line - 1] + 1)
+        line = bisect_right(self._line_starts, position) - 1
+        column = position - self._line_starts[line] + 1
+        return Location(self.filename.data, self.first_line + line, column)
+
+    def _location(self, position: int) -> FileLineColLoc:
+        _, line, column = self.place(position)
+        return FileLineColLoc(self.filename, IntAttr(line), IntAttr(column))
 
     def parse_operation(self) -> Operation:
         self.op_count += 1
         if self.op_count > MAX_OPS:
             self.raise_error(f"the file has more than the limit of {MAX_OPS} ops")
-        start = self.pos
+        location = self._location(self.pos)
         op = super().parse_operation()
-        _, line, column = self.place(start)
-        op.location = FileLineColLoc(self.filename, IntAttr(line), IntAttr(column))
+        op.location = location
         return op
+
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
+            return found
+        notes = advice_for(name) or did_you_mean(name, (op.name for op in self.ctx.loaded_ops))
+        start = self.text.rfind(name, 0, self.pos)
+        raise NeuraError(f"unknown op '{name}'", self.place(max(start, 0)), notes)
 
     def parse_optional_region(
         self, arguments: Iterable[Parser.Argument] | None = None
@@ -45,39 +72,49 @@ class _LocatingParser(Parser):
         self.depth += 1
         if self.depth > MAX_NESTING:
             self.raise_error(f"regions nest deeper than the limit of {MAX_NESTING}")
+        outer = len(self.ssa_values)
         region = super().parse_optional_region(arguments)
+        while len(self.ssa_values) > outer:
+            self.ssa_values.popitem()
         self.depth -= 1
         return region
 
     def parse_file(self) -> ModuleOp:
-        return (
-            ModuleOp([]) if self._current_token.kind == MLIRTokenKind.EOF else self.parse_module()
-        )
+        self._parser_state = ParserState(Lexer(Input(self.text, self.filename.data)))
+        ops = []
+        while (kind := self._current_token.kind) != MLIRTokenKind.EOF:
+            if kind in (MLIRTokenKind.HASH_IDENT, MLIRTokenKind.EXCLAMATION_IDENT):
+                self._parse_alias_def()
+            elif kind == MLIRTokenKind.FILE_METADATA_BEGIN:
+                self.skip_resources()
+            else:
+                ops.append(self.expect(self.parse_optional_operation, "expected an op"))
+        for name, uses in self.forward_ssa_references.items():
+            user = next(use.operation for value in uses.values() for use in value.uses)
+            raise error_at(user, f"the value '%{name}' is never defined")
+        if len(ops) == 1 and isinstance(ops[0], ModuleOp):
+            return ops[0]
+        module = ModuleOp(ops)
+        module.location = self._location(0)
+        return module
 
 
 def parse_module(
     ctx: Context, text: str, filename: str = "<stdin>", first_line: int = 1
 ) -> ModuleOp:
-    """The verified module in `text`."""
-    parser = None
-    text = "\n" * (first_line - 1) + text
+    """The verified module in `text`, which starts at `first_line` of its file."""
+    parser = _ModuleParser(ctx, text, filename, first_line)
+    if text.startswith("ML\ufffdR"):
+        note = "mlir-opt turns bytecode into text"
+        raise NeuraError("MLIR bytecode is not read, only text", parser.place(0), [note])
     try:
-        parser = _LocatingParser(ctx, text, filename)
         module = parser.parse_file()
     except ParseError as error:
-        raise NeuraError(error.msg, _place(text, filename, error.span.start)) from None
-    except NeuraError:
+        raise NeuraError(error.msg, parser.place(error.span.start)) from None
+    except NeuraError as error:
+        error.location = error.location or parser.place(parser.pos)
         raise
     except Exception as error:  # xDSL reports some malformed input through whatever it trips over
-        cause = "nesting is too deep" if isinstance(error, RecursionError) else str(error)
-        where = _place(text, filename, parser.pos if parser else 0)
-        raise NeuraError(cause or "malformed input", where) from None
-    if not isinstance(module.location, FileLineColLoc):
-        module.location = FileLineColLoc(StringAttr(filename), IntAttr(1), IntAttr(1))
+        raise NeuraError(cause_of(error), parser.place(parser.pos)) from None
     verify(module)
     return module
-
-
-def _place(text: str, filename: str, position: int) -> Location:
-    line = text.count("\n", 0, position) + 1
-    return Location(filename, line, position - text.rfind("\n", 0, position))

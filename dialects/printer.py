@@ -4,27 +4,43 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     AffineSetAttr,
+    AnyFloat,
     ArrayAttr,
+    DenseIntOrFPElementsAttr,
     FloatAttr,
     IntegerAttr,
+    MemRefType,
     f64,
+    i1,
     i64,
 )
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.printer import Printer
 
+from neura.dialects.float_text import float_text
 from neura.dialects.value_names import ValueNames
 
 PRINTERS: dict[str, Callable[[Any, MlirPrinter], None]] = {}
 """By op name: what prints a stock op after its name, where xDSL's syntax is not MLIR's."""
 
+_WITH_PRINTERS = ("affine", "arith", "cf", "func", "memref", "scf", "tensor")
+_MOST_LISTED = 100
 _ALIAS = re.compile("\0(\\d+)\0")
+
+
+@cache
+def _printer_of(name: str) -> Callable[[Any, MlirPrinter], None] | None:
+    if (dialect := name.partition(".")[0]) in _WITH_PRINTERS:
+        import_module(f"neura.dialects.stock.{dialect}")
+    return PRINTERS.get(name)
 
 
 class MlirPrinter(Printer):
@@ -46,6 +62,15 @@ class MlirPrinter(Printer):
 
     def name_of(self, value: SSAValue) -> str:
         return self.names.values.get(value, "<<UNKNOWN SSA VALUE>>")
+
+    def names_of(self, values: Iterable[SSAValue]) -> str:
+        return ", ".join(map(self.name_of, values))
+
+    def texts_of(self, attributes: Iterable[Attribute]) -> str:
+        return ", ".join(map(self.text_of, attributes))
+
+    def print_float(self, value: float, type: AnyFloat) -> None:
+        self.parts.append(float_text(value, type))
 
     def print_ssa_value(self, value: SSAValue) -> str:
         self.parts.append(name := self.name_of(value))
@@ -74,6 +99,11 @@ class MlirPrinter(Printer):
             return "  // no predecessors" if block.prev_block else ""
         return f"  // pred: {names}" if len(numbers) == 1 else f"  // {len(numbers)} preds: {names}"
 
+    def print_successors(self, successors: Sequence[Block]) -> None:
+        if successors:
+            with self.in_square_brackets():
+                self.print_list(successors, self.print_block_name)
+
     def print_attr_dict(self, attr_dict: Mapping[str, Attribute]) -> None:
         super().print_attr_dict({key: attr_dict[key] for key in sorted(attr_dict)})
 
@@ -86,6 +116,8 @@ class MlirPrinter(Printer):
         outer, self.parts = self.parts, []
         alias = self._print_in_full(attribute)
         text, self.parts = "".join(self.parts), outer
+        if isinstance(attribute, MemRefType):
+            text = text.replace(" : i64>", ">")  # of the memory space
         if alias:
             text = f"\0{self._aliases.setdefault(text, (len(self._aliases), alias))[0]}\0"
         self._texts[id(attribute)] = attribute, text
@@ -101,12 +133,27 @@ class MlirPrinter(Printer):
                 return "map"
             self.parts.append(set_text(attribute.data))
             return "set"
-        if isinstance(attribute, ArrayAttr):
+        if isinstance(attribute, DenseIntOrFPElementsAttr):
+            self._print_dense(attribute)
+        elif isinstance(attribute, ArrayAttr):
             self.parts.append(f"[{', '.join(map(self._element_text, attribute.data))}]")
         else:
             super().print_attribute(attribute)
         alias_name: Callable[[], str | None] = getattr(attribute, "alias_name", lambda: None)
         return alias_name()
+
+    def _print_dense(self, dense: DenseIntOrFPElementsAttr) -> None:
+        """xDSL would take 0.0 and -0.0 for one value, and would unpack a large constant."""
+        data, count = dense.data.data, len(dense)
+        first = data[: len(data) // max(count, 1)]
+        self.parts.append("dense<")
+        if count and data == first * count:
+            dense._print_one_elem(next(dense.iter_values()), self)
+        elif count > _MOST_LISTED and dense.get_element_type() != i1:
+            self.parts.append(f'"0x{data.hex().upper()}"')
+        elif count:
+            dense._print_dense_list(dense.get_values(), dense.get_shape(), self)
+        self.parts.append(f"> : {self.text_of(dense.type)}")
 
     def _element_text(self, element: Attribute) -> str:
         text = self.text_of(element)
@@ -116,7 +163,7 @@ class MlirPrinter(Printer):
     def print_op(self, op: Operation) -> None:
         if op.results:
             self.parts.append(f"{self.names.definitions[op]} = ")
-        custom = PRINTERS.get(op.name)
+        custom = _printer_of(op.name)
         if self.print_generic_format or not (custom or type(op).print is not Operation.print):
             self.parts.append(f'"{op.name}"')
             self.print_op_with_default_format(op)
@@ -131,7 +178,7 @@ class MlirPrinter(Printer):
             op.print(self)
 
     def finish(self) -> str:
-        """The aliases' definitions, each after those that it uses, and then all that was printed."""
+        """The aliases' definitions, each after those that it uses, then all that was printed."""
         depths: list[int] = []
         for text in self._aliases:
             depths.append(1 + max((depths[int(n)] for n in _ALIAS.findall(text)), default=0))
@@ -146,8 +193,6 @@ class MlirPrinter(Printer):
 
 def print_module(module: Operation, generic: bool = False) -> str:
     """The text of a module, or of any op that is isolated from above."""
-    if any(op.dialect_name() == "affine" for op in module.walk()):
-        import neura.dialects.stock.affine  # noqa: F401 (adds its printers)
     printer = MlirPrinter(module, generic)
     printer.print_op(module)
     return printer.finish()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr, IntegerType
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -13,11 +14,32 @@ _FIXED_NAMES = {
     **{f"memref.{name}": name for name in ("alloc", "alloca", "dim", "cast", "subview", "view")},
     **{f"memref.{name}": name for name in ("collapse_shape", "expand_shape", "reinterpret_cast")},
     **{f"tensor.{name}": name for name in ("cast", "dim")},
+    "memref.extract_aligned_pointer_as_index": "intptr",
+    "memref.memory_space_cast": "memspacecast",
+    **{f"tensor.{name}": name for name in ("concat", "from_elements", "splat")},
+    "tensor.extract_slice": "extracted_slice",
+    "tensor.insert_slice": "inserted_slice",
+    "tensor.insert": "inserted",
+    "linalg.broadcast": "broadcasted",
+    "linalg.transpose": "transposed",
+    "linalg.reduce": "reduced",
+    "linalg.map": "mapped",
     "tensor.pad": "padded",
     "tensor.collapse_shape": "collapsed",
     "tensor.expand_shape": "expanded",
     "tensor.extract": "extracted",
 }
+_RESULT_NAMES = {
+    "arith.addui_extended": ("sum", "overflow"),
+    "arith.mulsi_extended": ("low", "high"),
+    "arith.mului_extended": ("low", "high"),
+}
+_ARGUMENT_NAMES = {
+    "linalg.generic": ("in", "out"),
+    "linalg.reduce": ("in", "init"),
+    "linalg.map": ("in", "init"),
+}
+"""For the arguments of the op's body that stand for its inputs, and for the rest."""
 
 
 def _constant_name(op: Operation) -> str:
@@ -35,6 +57,8 @@ def _groups(op: Operation) -> Sequence[tuple[str | None, int]]:
     """The op's results in groups, each with its name, or with None for a number."""
     if op.name == "arith.constant":
         return [(_constant_name(op), 1)]
+    if op.name in _RESULT_NAMES:
+        return [(name, 1) for name in _RESULT_NAMES[op.name]]
     if hasattr(op, "result_names"):
         named: Sequence[tuple[str, int]] = op.result_names()
         return named
@@ -80,9 +104,14 @@ class ValueNames:
             )
 
     def _name_region(self, region: Region, scope: _Scope) -> None:
+        owner: Any = region.parent
+        special = None if self.generic else _ARGUMENT_NAMES.get(owner.name)
         for number, block in enumerate(region.blocks):
             self.blocks[block] = number
             for argument in block.args:
+                if special:
+                    self.values[argument] = scope.name(special[argument.index >= len(owner.inputs)])
+                    continue
                 self.values[argument] = scope.name(None if number else f"arg{scope.arguments}")
                 scope.arguments += not number
             for op in block.ops:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import cast
 
 from xdsl.dialects import affine
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     AffineSetAttr,
     IndexType,
-    IntegerAttr,
     MemRefType,
 )
-from xdsl.ir import Attribute, Dialect, Operation, Region, SSAValue
-from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -24,11 +22,19 @@ from xdsl.irdl import (
     var_operand_def,
 )
 from xdsl.parser import Parser
-from xdsl.parser.affine_parser import AffineParser
 from xdsl.traits import Pure
 
 from neura.dialects.printer import PRINTERS, MlirPrinter
+from neura.dialects.stock.affine_parser import Subscripts
 from neura.dialects.stock.affine_text import expression_text
+from neura.dialects.stock.syntax import (
+    arrow_text,
+    parse_arrow_types,
+    parse_body,
+    parse_in_parens,
+    print_branches,
+    with_parsers,
+)
 
 
 @irdl_op_definition
@@ -43,36 +49,14 @@ class MaxOp(IRDLOperation):
     traits = traits_def(Pure())
 
 
-def _parse_subscripts(parser: Parser) -> tuple[AffineMapAttr, list[SSAValue]]:
-    """`[%i + symbol(%n), 0]`"""
-    dims: list[SSAValue] = []
-    symbols: list[SSAValue] = []
-
-    def place(values: list[SSAValue], value: SSAValue) -> int:
-        if value not in values:
-            values.append(value)
-        return values.index(value)
-
-    def parse_name() -> AffineExpr | None:
-        if parser.parse_optional_keyword("symbol"):
-            with parser.in_parens():
-                return AffineExpr.symbol(place(symbols, parser.parse_operand(IndexType())))
-        value = parser.parse_optional_operand(IndexType())
-        return None if value is None else AffineExpr.dimension(place(dims, value))
-
-    inner = AffineParser(parser._parser_state)
-    results = parser.parse_comma_separated_list(
-        Parser.Delimiter.SQUARE, lambda: inner._parse_affine_expr(parse_name)
-    )
-    return AffineMapAttr(AffineMap(len(dims), len(symbols), tuple(results))), dims + symbols
-
-
 def _parse_access(parser: Parser, is_store: bool) -> Operation:
     stored = [parser.parse_unresolved_operand()] if is_store else []
     if is_store:
         parser.parse_punctuation(",")
     name = parser.parse_unresolved_operand()
-    map, indices = _parse_subscripts(parser)
+    subscripts = Subscripts(parser)
+    results = parser.parse_comma_separated_list(Parser.Delimiter.SQUARE, subscripts.parse)
+    map, indices = subscripts.applied(results)
     attributes = parser.parse_optional_attr_dict()
     parser.parse_punctuation(":")
     if not isinstance(type := parser.parse_type(), MemRefType):
@@ -90,16 +74,12 @@ def _parse_access(parser: Parser, is_store: bool) -> Operation:
 def _print_access(op: affine.LoadOp | affine.StoreOp, printer: MlirPrinter) -> None:
     map, names = op.map.data, [printer.name_of(index) for index in op.indices]
     dims, symbols = names[: map.num_dims], [f"symbol({name})" for name in names[map.num_dims :]]
-    leading = map_names(printer, op.operands[: len(op.operands) - len(names)])
+    leading = printer.names_of(op.operands[: len(op.operands) - len(names)])
     subscripts = ", ".join(expression_text(result, dims, symbols) for result in map.results)
     printer.print_string(f" {leading}[{subscripts}]")
     printer.print_op_attributes(op.attributes)
     printer.print_string(" : ")
     printer.print_attribute(op.memref.type)
-
-
-def map_names(printer: MlirPrinter, values: Sequence[SSAValue]) -> str:
-    return ", ".join(map(printer.name_of, values))
 
 
 def _parse_applied(parser: Parser, kind: type[Attribute]) -> tuple[Attribute, list[SSAValue]]:
@@ -125,9 +105,9 @@ def _print_applied(
     dims, symbols = operands[: applied.data.num_dims], operands[applied.data.num_dims :]
     printer.print_string(" ")
     printer.print_attribute(applied)
-    printer.print_string(f"({map_names(printer, dims)})")
+    printer.print_string(f"({printer.names_of(dims)})")
     if symbols:
-        printer.print_string(f"[{map_names(printer, symbols)}]")
+        printer.print_string(f"[{printer.names_of(symbols)}]")
 
 
 def _map_parser(kind: type[Operation]) -> Callable[[Parser], Operation]:
@@ -148,23 +128,11 @@ def _print_map_op(op: affine.ApplyOp | affine.MinOp | MaxOp, printer: MlirPrinte
     printer.print_op_attributes(op.attributes)
 
 
-def _parse_branch(parser: Parser) -> Region:
-    region = parser.parse_region(())
-    if not isinstance((block := region.blocks[-1]).last_op, affine.YieldOp):
-        block.add_op(affine.YieldOp.get())
-    return region
-
-
 def _parse_if(parser: Parser) -> Operation:
     condition, operands = _parse_applied(parser, AffineSetAttr)
-    types: list[Attribute] = []
-    if parser.parse_optional_punctuation("->"):
-        listed = parser.parse_optional_comma_separated_list(
-            Parser.Delimiter.PAREN, parser.parse_type
-        )
-        types = [parser.parse_type()] if listed is None else listed
-    then = _parse_branch(parser)
-    otherwise = _parse_branch(parser) if parser.parse_optional_keyword("else") else Region()
+    types, then = parse_arrow_types(parser), parse_body(parser, affine.YieldOp)
+    has_else = parser.parse_optional_keyword("else")
+    otherwise = parse_body(parser, affine.YieldOp) if has_else else Region()
     return affine.IfOp.create(
         operands=operands,
         result_types=types,
@@ -176,28 +144,54 @@ def _parse_if(parser: Parser) -> Operation:
 
 def _print_if(op: affine.IfOp, printer: MlirPrinter) -> None:
     _print_applied(printer, op.condition, op.operands)
-    if op.results:
-        types = ", ".join(map(printer.text_of, op.result_types))
-        printer.print_string(f" -> {types}" if len(op.results) == 1 else f" -> ({types})")
-    for keyword, region in ((" ", op.then_region), (" else ", op.else_region)):
-        if region.first_block is not None:
-            printer.print_string(keyword)
-            printer.print_region(region, False, False, bool(op.results))
-    printer.print_op_attributes(op.attributes)
+    printer.print_string(arrow_text(printer, op.result_types))
+    print_branches(op, printer)
 
 
-def _parse_for(parser: Parser) -> Operation:
-    start, loop = parser.pos, affine.ForOp.parse(parser)
-    if cast(IntegerAttr[Any], loop.step).value.data < 1:
-        parser.raise_error("the step of 'affine.for' must be positive", start)
-    return loop
+def _parse_bounds(parser: Parser, keyword: str) -> list[tuple[AffineMapAttr, list[SSAValue]]]:
+    """`(0, max(%i, 2))`"""
+
+    def bound() -> tuple[AffineMapAttr, list[SSAValue]]:
+        subscripts = Subscripts(parser)
+        if parser.parse_optional_keyword(keyword):
+            return subscripts.applied(parse_in_parens(parser, subscripts.parse))
+        return subscripts.applied([subscripts.parse()])
+
+    return parse_in_parens(parser, bound)
+
+
+def _parse_parallel(parser: Parser) -> Operation:
+    """Reads `affine.parallel` as a nest of `affine.for`: the passes find the parallelism again."""
+    start = parser.pos
+    names = parse_in_parens(parser, lambda: parser.parse_argument(expect_type=False))
+    parser.parse_punctuation("=")
+    lowers = _parse_bounds(parser, "max")
+    parser.parse_keyword("to")
+    uppers = _parse_bounds(parser, "min")
+    has_steps = parser.parse_optional_keyword("step")
+    steps = parse_in_parens(parser, parser.parse_integer) if has_steps else [1] * len(names)
+    if not len(names) == len(lowers) == len(uppers) == len(steps) > 0:
+        parser.raise_error("'affine.parallel' needs two bounds and a step for each index", start)
+    if parser.parse_optional_keyword("reduce"):
+        parser.raise_error("'affine.parallel' with reductions is not supported", start)
+    body = parse_body(parser, affine.YieldOp, [name.resolve(IndexType()) for name in names])
+    block = body.block
+    while True:
+        (lower, low), (upper, high) = lowers.pop(), uppers.pop()
+        loop = affine.ForOp.from_region(low, high, [], [], lower, upper, body, steps.pop())
+        if not steps:
+            loop.attributes |= parser.parse_optional_attr_dict()
+            return loop
+        body = Region(Block([loop, affine.YieldOp.get()], arg_types=[IndexType()]))
+        block.args[-2].replace_all_uses_with(body.block.args[0])
+        block.erase_arg(block.args[-2])
 
 
 _PARSERS: dict[type[Operation], Callable[[Parser], Operation]] = {
     affine.LoadOp: lambda parser: _parse_access(parser, is_store=False),
     affine.StoreOp: lambda parser: _parse_access(parser, is_store=True),
     affine.IfOp: _parse_if,
-    affine.ForOp: _parse_for,
+    affine.ParallelOp: _parse_parallel,
     **{kind: _map_parser(kind) for kind in (affine.ApplyOp, affine.MinOp, MaxOp)},
 }
 PRINTERS.update(
@@ -209,10 +203,4 @@ PRINTERS.update(
     }
 )
 
-
-def _with_parser(kind: type[Operation]) -> type[Operation]:
-    parse = _PARSERS.get(kind)
-    return type(kind.__name__, (kind,), {"parse": staticmethod(parse)}) if parse else kind
-
-
-Affine = Dialect("affine", [*map(_with_parser, (*affine.Affine.operations, MaxOp))])
+Affine = with_parsers(affine.Affine, _PARSERS, MaxOp)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from xdsl.ir import Data, Dialect
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
-_BRACKET = re.compile(r'"(?:[^"\\\n]|\\.)*"|[<>]')
+from neura.dialects.attribute_parser import parse_bracketed
 
 
 @irdl_attr_definition
@@ -18,14 +16,7 @@ class DataLayoutSpec(Data[str]):
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> str:
-        start, text, depth = parser.pos, parser.lexer.input.content, 0
-        parser.parse_punctuation("<")
-        for bracket in _BRACKET.finditer(text, start):
-            depth += {"<": 1, ">": -1}.get(bracket[0], 0)
-            if depth == 0:
-                parser._resume_from(bracket.end())
-                return text[start : bracket.end()]
-        parser.raise_error("this '<' is never closed", start)
+        return parse_bracketed(parser, "<", ">")
 
     def print_parameter(self, printer: Printer) -> None:
         printer.print_string(self.data)

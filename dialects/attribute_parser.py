@@ -1,0 +1,167 @@
+"""Reads attributes and types where xDSL differs from MLIR, and keeps them within the limits."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from math import prod
+from typing import Any
+
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    BytesAttr,
+    DenseIntOrFPElementsAttr,
+    IntegerType,
+    LocationAttr,
+    UnknownLoc,
+    i1,
+)
+from xdsl.ir import Attribute, TypeAttribute
+from xdsl.ir.affine import AffineMap, AffineSet
+from xdsl.parser import AttrParser, Parser
+
+from neura.dialects.lexer import STRING
+from neura.support.limits import MAX_GLOBAL_BYTES, MAX_INTEGER_BITS, MAX_NESTING
+
+_ALIGNMENT_BYTES = 4
+"""A resource starts with its alignment."""
+
+
+def parse_bracketed(parser: AttrParser, opening: str, closing: str) -> str:
+    """The text from the `opening` that comes next to its `closing`, unread."""
+    start, text, depth = parser.pos, parser.lexer.input.content, 0
+    parser.parse_characters(opening)
+    marks = re.compile(f'{STRING}|".*|{re.escape(opening)}|{re.escape(closing)}')
+    for mark in marks.finditer(text, start):
+        depth += {opening: 1, closing: -1}.get(mark[0], 0)
+        if depth == 0:
+            break
+    else:
+        parser.raise_error(f"this '{opening}' is never closed", start)
+    parser._resume_from(mark.end())
+    return text[start : mark.end()]
+
+
+class AttributeParser(Parser):
+    _attribute_depth = 0
+    _dense_bytes = 0
+
+    def parse_optional_attribute(self) -> Attribute | None:
+        self._attribute_depth += 1
+        if self._attribute_depth > MAX_NESTING:
+            self.raise_error(f"attributes nest deeper than the limit of {MAX_NESTING}")
+        attribute = super().parse_optional_attribute()
+        self._attribute_depth -= 1
+        return attribute
+
+    def _parse_optional_integer_or_float_type(self) -> TypeAttribute | None:
+        start, type = self.pos, super()._parse_optional_integer_or_float_type()
+        if isinstance(type, IntegerType) and not 1 <= type.bitwidth <= MAX_INTEGER_BITS:
+            message = f"an integer has 1 to {MAX_INTEGER_BITS} bits, not {type.bitwidth}"
+            self.raise_error(message, start)
+        return type
+
+    def parse_optional_location(self) -> LocationAttr | None:
+        """Errors point into the file that was read, so the places that it names are dropped."""
+        if not self.parse_optional_keyword("loc"):
+            return None
+        parse_bracketed(self, "(", ")")
+        return UnknownLoc()
+
+    def parse_affine_map(self) -> AffineMap:
+        from neura.dialects.stock.affine_parser import ExpressionParser
+
+        return ExpressionParser(self._parser_state).parse_affine_map()
+
+    def parse_affine_set(self) -> AffineSet:
+        from neura.dialects.stock.affine_parser import ExpressionParser
+
+        return ExpressionParser(self._parser_state).parse_affine_set()
+
+    def _parse_dense_literal_type(self) -> Any:
+        start, type = self.pos, super()._parse_dense_literal_type()
+        self._dense_bytes += prod(type.get_shape()) * type.element_type.compile_time_size
+        if self._dense_bytes > MAX_GLOBAL_BYTES:
+            limit = MAX_GLOBAL_BYTES // 2**20
+            self.raise_error(f"the constants are larger than the limit of {limit} MiB", start)
+        return type
+
+    def _parse_builtin_dense_attr(self) -> DenseIntOrFPElementsAttr:
+        start, literal = self.pos, self._parse_dense_literal()
+        self.parse_punctuation(":", " in dense attribute")
+        return self._dense(literal, self._parse_dense_literal_type(), start)
+
+    def parse_dense_of(self, type: Any) -> Attribute:
+        """A `dense` or `dense_resource` attribute whose type is known and not written."""
+        start = self.pos
+        if self.parse_optional_keyword("dense_resource"):
+            return self._dense(self._parse_resource_literal(), type, start)
+        self.parse_keyword("dense")
+        return self._dense(self._parse_dense_literal(), type, start)
+
+    def _parse_dense_literal(self) -> bytes | tuple[list[Any], list[int]]:
+        """Raw bytes, or elements and their shape. A single element has no shape."""
+        with self.in_angle_brackets():
+            if self._current_token.text == ">":
+                return b""
+            if (text := self.parse_optional_str_literal()) is None:
+                return self._parse_tensor_literal()
+            return self._hexadecimal(text)
+
+    def _hexadecimal(self, text: str) -> bytes:
+        if len(text) % 2 or not re.fullmatch("0x[0-9a-fA-F]*", text):
+            self.raise_error("expected a string of hexadecimal bytes that starts with 0x")
+        return bytes.fromhex(text[2:])
+
+    def _dense(
+        self, literal: bytes | tuple[list[Any], list[int]], type: Any, start: int
+    ) -> DenseIntOrFPElementsAttr:
+        element, count = type.element_type, prod(type.get_shape())
+        size = element.compile_time_size
+        if count * size > MAX_GLOBAL_BYTES:
+            limit = MAX_GLOBAL_BYTES // 2**20
+            self.raise_error(f"the constant is larger than the limit of {limit} MiB", start)
+        if not isinstance(literal, bytes):
+            items, shape = literal
+            if shape and shape != list(type.get_shape()):
+                self.raise_error(f"a literal of shape {shape} is not a {type}", start)
+            data = b"".join(self._packed(item, element) for item in items)
+        elif element == i1 and len(literal) == (count + 7) // 8:
+            data = element.pack([-(literal[k // 8] >> k % 8 & 1) for k in range(count)])
+        else:
+            data = literal
+        if len(data) not in (size, size * count):
+            self.raise_error(f"a {type} has {size * count} bytes, not {len(data)}", start)
+        return DenseIntOrFPElementsAttr(
+            type, BytesAttr(data * count if len(data) == size else data)
+        )
+
+    def _packed(self, item: Any, element: Any) -> bytes:
+        if isinstance(element, AnyFloat) and item.span.text.startswith("0x"):
+            return int(item.value).to_bytes(element.compile_time_size, "little")
+        value = item.to_type(self, element)
+        is_integer = isinstance(element, IntegerType)
+        return bytes(element.pack([element.get_normalized_value(value) if is_integer else value]))
+
+    def _parse_builtin_dense_resource_attr(self) -> Any:
+        """Reads a resource as the `dense` attribute with the same elements."""
+        start, literal = self.pos, self._parse_resource_literal()
+        self.parse_punctuation(":", " in dense_resource attribute")
+        return self._dense(literal, self._parse_dense_literal_type(), start)
+
+    def _parse_resource_literal(self) -> bytes:
+        with self.in_angle_brackets():
+            start, key = self.pos, self.parse_identifier_or_str_literal()
+        if key not in self._resources:
+            self.raise_error(f"the file does not hold the data of the resource '{key}'", start)
+        return self._hexadecimal(self._resources[key])[_ALIGNMENT_BYTES:]
+
+    @cached_property
+    def _resources(self) -> dict[str, str]:
+        """They stand at the end of the file, after their uses."""
+        section = self.lexer.input.content.rpartition("{-#")[2]
+        entries = re.findall(rf'({STRING}|[\w$.]++)(?:\s*+:\s*+"(0x\w*+)")?', section)
+        return {key.strip('"'): data for key, data in entries if data}
+
+    def skip_resources(self) -> None:
+        parse_bracketed(self, "{-#", "#-}")

@@ -1,0 +1,89 @@
+"""The arith ops that xDSL lacks, or has in a narrower form than MLIR."""
+
+from __future__ import annotations
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IndexType, ShapedType, i1
+from xdsl.ir import Attribute, Operation
+from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def, traits_def
+from xdsl.parser import Parser
+from xdsl.traits import Pure
+from xdsl.utils.exceptions import VerifyException
+
+from neura.dialects.printer import PRINTERS, MlirPrinter
+from neura.dialects.stock.syntax import with_parsers
+
+
+@irdl_op_definition
+class RemfOp(arith.FloatingPointLikeBinaryOperation):
+    """The remainder of a float division, with the sign of the dividend."""
+
+    name = "arith.remf"
+    traits = traits_def(Pure())
+
+
+@irdl_op_definition
+class IndexCastUIOp(IRDLOperation):
+    """Converts between an index and an unsigned integer."""
+
+    name = "arith.index_castui"
+
+    input = operand_def(arith.signlessIntegerLike)
+    result = result_def(arith.signlessIntegerLike)
+    traits = traits_def(Pure())
+    assembly_format = "$input attr-dict `:` type($input) `to` type($result)"
+
+    def verify_(self) -> None:
+        if (self.input.type == IndexType()) == (self.result.type == IndexType()):
+            raise VerifyException("it must convert between an index and an integer")
+
+
+class SelectOp(arith.SelectOp):
+    """A select whose condition may have a lane for each of its values' lanes."""
+
+    def verify_(self) -> None:
+        types = (*self.operand_types, *self.result_types)
+        if len(self.operands) != 3 or not isinstance(types[0], ShapedType):
+            return super().verify_()
+        condition, *values = types
+        shapes = {type.get_shape() if isinstance(type, ShapedType) else None for type in types}
+        if len(set(values)) > 1 or len(shapes) > 1 or getattr(condition, "element_type", 0) != i1:
+            raise VerifyException(f"a {condition} cannot choose between its values")
+        return None
+
+    @classmethod
+    def parse(cls, parser: Parser) -> SelectOp:
+        start, plain = parser.pos, Parser.Delimiter.NONE
+        names = parser.parse_comma_separated_list(plain, parser.parse_unresolved_operand)
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        types: list[Attribute] = [i1, *parser.parse_comma_separated_list(plain, parser.parse_type)]
+        operands = parser.resolve_operands(names, [*types[-2:], types[-1]], start)
+        return cls.create(operands=operands, result_types=types[-1:], attributes=attributes)
+
+
+def _print_select(op: Operation, printer: MlirPrinter) -> None:
+    printer.print_string(f" {printer.names_of(op.operands)}")
+    printer.print_op_attributes(op.attributes)
+    types = op.operand_types[:2]
+    printer.print_string(f" : {printer.texts_of(types[types[0] == i1 :])}")
+
+
+def _parse_cmpf(parser: Parser) -> Operation:
+    predicate = parser.parse_identifier_or_str_literal()
+    parser.parse_punctuation(",")
+    start, plain = parser.pos, Parser.Delimiter.NONE
+    names = parser.parse_comma_separated_list(plain, parser.parse_unresolved_operand)
+    flags = arith.FastMathFlagsAttr("none")
+    if parser.parse_optional_keyword("fastmath"):
+        flags = arith.FastMathFlagsAttr(arith.FastMathFlagsAttr.parse_parameter(parser))
+    attributes = parser.parse_optional_attr_dict()
+    parser.parse_punctuation(":")
+    left, right = parser.resolve_operands(names, [parser.parse_type()] * 2, start)
+    comparison = arith.CmpfOp(left, right, predicate, flags)
+    comparison.attributes |= attributes
+    return comparison
+
+
+PRINTERS["arith.select"] = _print_select
+Arith = with_parsers(arith.Arith, {arith.CmpfOp: _parse_cmpf}, RemfOp, IndexCastUIOp, SelectOp)

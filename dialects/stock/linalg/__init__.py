@@ -1,0 +1,21 @@
+"""The linalg dialect. Every op is a body that runs over a loop space, with a map for each operand."""
+
+from xdsl.ir import Dialect
+
+from neura.dialects.stock.linalg.base import (
+    IndexOp,
+    IteratorTypeAttr,
+    StructuredOp,
+    TypeFnAttr,
+    YieldOp,
+)
+from neura.dialects.stock.linalg.generic import BroadcastOp, GenericOp, MapOp, ReduceOp, TransposeOp
+from neura.dialects.stock.linalg.named import NAMED_OPS
+
+__all__ = ["IndexOp", "Linalg", "StructuredOp", "YieldOp"]
+
+Linalg = Dialect(
+    "linalg",
+    [GenericOp, BroadcastOp, TransposeOp, MapOp, ReduceOp, IndexOp, YieldOp, *NAMED_OPS],
+    [IteratorTypeAttr, TypeFnAttr],
+)

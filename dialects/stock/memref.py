@@ -1,0 +1,147 @@
+"""MLIR's syntax and rules for the memref ops that have none, or others, in xDSL."""
+
+from __future__ import annotations
+
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    DenseIntOrFPElementsAttr,
+    IntegerAttr,
+    MemRefType,
+    StringAttr,
+    TensorType,
+    UnitAttr,
+    i32,
+)
+from xdsl.ir import Attribute, Operation
+from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def
+from xdsl.parser import Parser
+from xdsl.utils.exceptions import VerifyException
+
+from neura.dialects.attribute_parser import AttributeParser
+from neura.dialects.printer import PRINTERS, MlirPrinter
+from neura.dialects.stock.rules import same_shape
+from neura.dialects.stock.syntax import parse_arrow_types, parse_body, use_format, with_parsers
+
+
+@irdl_op_definition
+class AssumeAlignmentOp(IRDLOperation):
+    """Promises an alignment. In MLIR 20 it has no result."""
+
+    name = "memref.assume_alignment"
+
+    buffer = operand_def(MemRefType)
+    alignment = prop_def(IntegerAttr.constr(type=i32))
+    assembly_format = "$buffer `,` $alignment attr-dict `:` type($buffer)"
+
+
+class CopyOp(memref.CopyOp):
+    """A copy in which a size may be dynamic on one side only."""
+
+    def verify_(self) -> None:
+        self.get_irdl_definition().verify(self)
+        source, target = self.operand_types
+        assert isinstance(source, MemRefType) and isinstance(target, MemRefType)
+        if not same_shape(source, target) or source.element_type != target.element_type:
+            raise VerifyException(f"cannot copy a {source} to a {target}")
+
+
+class GlobalOp(memref.GlobalOp):
+    """A global that need not state its visibility, nor be defined in this module."""
+
+    def verify_(self) -> None:
+        type, initial = self.properties.get("type"), self.properties.get("initial_value")
+        if not isinstance(self.properties.get("sym_name"), StringAttr):
+            raise VerifyException("it needs a name")
+        if not isinstance(type, MemRefType) or DYNAMIC_INDEX in type.get_shape():
+            raise VerifyException(f"its type must be a memref with static sizes, not {type}")
+        wanted = TensorType(type.element_type, type.get_shape())
+        if initial not in (None, UnitAttr()) and getattr(initial, "type", None) != wanted:
+            raise VerifyException(f"its initial value must be a {wanted}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> GlobalOp:
+        assert isinstance(parser, AttributeParser)
+        found: dict[str, Attribute] = {}
+        if (visibility := parser.parse_optional_str_literal()) is not None:
+            found["sym_visibility"] = StringAttr(visibility)
+        if parser.parse_optional_keyword("constant"):
+            found["constant"] = UnitAttr()
+        found["sym_name"] = parser.parse_symbol_name()
+        parser.parse_punctuation(":")
+        start = parser.pos
+        found["type"] = type = parser.parse_type()
+        if not isinstance(type, MemRefType) or DYNAMIC_INDEX in type.get_shape():
+            parser.raise_error(f"expected a memref type with static sizes, not {type}", start)
+        if parser.parse_optional_punctuation("="):
+            is_blank = parser.parse_optional_keyword("uninitialized")
+            tensor = TensorType(type.element_type, type.get_shape())
+            found["initial_value"] = UnitAttr() if is_blank else parser.parse_dense_of(tensor)
+        attributes = parser.parse_optional_attr_dict()
+        if "alignment" in attributes:
+            found["alignment"] = attributes.pop("alignment")
+        return cls.create(properties=found, attributes=attributes)
+
+
+def _print_global(op: memref.GlobalOp, printer: MlirPrinter) -> None:
+    rest = op.properties | op.attributes
+    if (visibility := rest.pop("sym_visibility", None)) is not None:
+        printer.print_string(f" {printer.text_of(visibility)}")
+    printer.print_string(" constant " if rest.pop("constant", None) else " ")
+    printer.print_symbol_name(op.sym_name.data)
+    printer.print_string(f" : {printer.text_of(op.type)}")
+    if (initial := rest.pop("initial_value", None)) is not None:
+        is_dense = isinstance(initial, DenseIntOrFPElementsAttr)
+        text = printer.text_of(initial).partition(" : ")[0] if is_dense else "uninitialized"
+        printer.print_string(f" = {text}")
+    printer.print_op_attributes(rest, reserved_attr_names=("sym_name", "type"))
+
+
+def _print_alloc(op: memref.AllocOp, printer: MlirPrinter) -> None:
+    symbols = f"[{printer.names_of(op.symbol_operands)}]" if op.symbol_operands else ""
+    printer.print_string(f"({printer.names_of(op.dynamic_sizes)}){symbols}")
+    hidden = ["operandSegmentSizes"]
+    printer.print_op_attributes(op.properties | op.attributes, reserved_attr_names=hidden)
+    printer.print_string(f" : {printer.text_of(op.memref.type)}")
+
+
+def _parse_scope(parser: Parser) -> Operation:
+    return memref.AllocaScopeOp.create(
+        result_types=parse_arrow_types(parser),
+        regions=[parse_body(parser, memref.AllocaScopeReturnOp)],
+        attributes=parser.parse_optional_attr_dict(),
+    )
+
+
+def _print_scope(op: memref.AllocaScopeOp, printer: MlirPrinter) -> None:
+    printer.print_string(f"  -> ({printer.texts_of(op.result_types)}) " if op.results else "  ")
+    printer.print_region(op.scope, False, False, bool(op.results))
+    printer.print_op_attributes(op.attributes)
+
+
+_CAST = "$source attr-dict `:` type($source) `to` type($dest)"
+_FORMATS: dict[type[IRDLOperation], str] = {
+    CopyOp: "$source `,` $destination attr-dict `:` type($source) `to` type($destination)",
+    memref.CastOp: _CAST,
+    memref.MemorySpaceCastOp: _CAST,
+    memref.RankOp: "$source attr-dict `:` type($source)",
+    memref.AllocaScopeReturnOp: "attr-dict ($ops^ `:` type($ops))?",
+    memref.ExtractAlignedPointerAsIndexOp: "$source `:` type($source) `->` type(results) attr-dict",
+}
+PRINTERS.update(
+    {
+        "memref.global": _print_global,
+        "memref.alloc": _print_alloc,
+        "memref.alloca_scope": _print_scope,
+    }
+)
+MemRef = with_parsers(
+    memref.MemRef,
+    {
+        memref.AllocaScopeOp: _parse_scope,
+        **{kind: use_format(kind, format) for kind, format in _FORMATS.items()},
+    },
+    AssumeAlignmentOp,
+    CopyOp,
+    GlobalOp,
+)

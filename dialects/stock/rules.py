@@ -1,0 +1,136 @@
+"""MLIR's rules for stock ops that xDSL does not check. Each gives what is wrong, or None."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.ir import Attribute, Operation, Region
+
+
+def _mismatch(what: str, got: Sequence[Attribute], wanted: Sequence[Attribute]) -> str | None:
+    if tuple(got) == tuple(wanted):
+        return None
+    return f"{what} ({', '.join(map(str, wanted))}), not ({', '.join(map(str, got))})"
+
+
+def _ends(region: Region, name: str, types: Sequence[Attribute], skipped: int = 0) -> str | None:
+    """Each block that leaves the region must do so through a `name` that passes `types`."""
+    for end in (block.last_op for block in region.blocks):
+        if end is None or end.successors or end.name == "llvm.unreachable":
+            continue
+        if end.name != name:
+            return f"its body must end in '{name}', not '{end.name}'"
+        if fault := _mismatch("its body must yield", end.operand_types[skipped:], types):
+            return fault
+    return None
+
+
+def _yields(op: Operation) -> str | None:
+    if op.results and not all(region.first_block for region in op.regions):
+        return "it has results, so it needs an else region"
+    faults = (_ends(r, f"{op.dialect_name()}.yield", op.result_types) for r in op.regions)
+    return next(filter(None, faults), None)
+
+
+def _choice(op: Operation) -> str | None:
+    if any(region.first_block and region.first_block.args for region in op.regions):
+        return "its regions take no arguments"
+    return _yields(op)
+
+
+def _while(op: Any) -> str | None:
+    before, after = op.regions
+    return (
+        _mismatch("its first region must take", before.block.arg_types, op.operand_types)
+        or _mismatch("its second region must take", after.block.arg_types, op.result_types)
+        or _ends(before, "scf.condition", op.result_types, skipped=1)
+        or _ends(after, "scf.yield", op.operand_types)
+    )
+
+
+def _affine_for(op: Any) -> str | None:
+    if op.step.value.data < 1:
+        return "the step of 'affine.for' must be positive"
+    if not (op.lowerBoundMap.data.results and op.upperBoundMap.data.results):
+        return "each bound needs a result"
+    return "its body must be one block" if len(op.body.blocks) != 1 else _yields(op)
+
+
+def _arity(applied: Any, count: int) -> str | None:
+    wanted = applied.data.num_dims + applied.data.num_symbols
+    return None if wanted == count else f"its {applied.name} takes {wanted} operands, not {count}"
+
+
+def _access(op: Any) -> str | None:
+    rank, count = op.memref.type.get_num_dims(), len(op.map.data.results)
+    if rank != count:
+        return f"a {op.memref.type} takes {rank} subscripts, not {count}"
+    return _arity(op.map, len(op.indices))
+
+
+def _extreme(op: Any) -> str | None:
+    return _arity(op.map, len(op.operands)) if op.map.data.results else "its map needs a result"
+
+
+def _branch(op: Any) -> str | None:
+    passed = [op.operands] if op.name == "cf.br" else [op.then_arguments, op.else_arguments]
+    faults = (
+        _mismatch("it must pass", [value.type for value in values], block.arg_types)
+        for values, block in zip(passed, op.successors, strict=True)
+    )
+    return next(filter(None, faults), None)
+
+
+def same_shape(a: Any, b: Any) -> bool:
+    """Whether two shaped types can be one at run time."""
+    if a.get_num_dims() != b.get_num_dims():
+        return False
+    return all(
+        x == y or DYNAMIC_INDEX in (x, y) for x, y in zip(a.get_shape(), b.get_shape(), strict=True)
+    )
+
+
+def _window(op: Any) -> str | None:
+    whole = op.operands[op.name == "tensor.insert_slice"].type
+    lists = op.static_offsets, op.static_sizes, op.static_strides
+    if any(len(values) != whole.get_num_dims() for values in lists):
+        return f"it needs an offset, a size and a stride for each dimension of {whole}"
+    part = (op.operands if op.name == "tensor.insert_slice" else op.results)[0].type
+    sizes = list(op.static_sizes.get_values())
+    kept = [sizes[k] for k in kept_dimensions(sizes, part.get_shape())]
+    if kept != list(part.get_shape()) or [n for n in sizes if n != 1] != [
+        n for n in kept if n != 1
+    ]:
+        return f"its sizes do not make a {part}"
+    return None
+
+
+def kept_dimensions(sizes: Sequence[int], shape: Sequence[int]) -> list[int]:
+    """Which of a window's `sizes` are in `shape`, which may leave out sizes of 1."""
+    kept: list[int] = []
+    for dimension, size in enumerate(sizes):
+        if len(kept) < len(shape) and shape[len(kept)] == size:
+            kept.append(dimension)
+    return kept
+
+
+RULES: dict[str, Callable[[Any], str | None]] = {
+    "affine.for": _affine_for,
+    "affine.if": lambda op: _arity(op.condition, len(op.operands)) or _choice(op),
+    "affine.load": _access,
+    "affine.store": _access,
+    "affine.min": _extreme,
+    "affine.max": _extreme,
+    "cf.br": _branch,
+    "cf.cond_br": _branch,
+    "memref.subview": _window,
+    "scf.execute_region": _choice,
+    "scf.for": _yields,
+    "scf.if": _choice,
+    "scf.index_switch": _choice,
+    "scf.while": _while,
+    "tensor.extract_slice": _window,
+    "tensor.insert_slice": _window,
+}

@@ -1,0 +1,7 @@
+"""From linalg on tensors, and from views and copies of memrefs, to affine loops on plain buffers."""
+
+PASSES = {
+    "linalg-to-affine-conversion": "to_affine:LinalgToAffineConversion",
+    "fold-subview": "fold_subview:FoldSubview",
+    "convert-copy-to-affine-loops": "copy_to_loops:ConvertCopyToAffineLoops",
+}

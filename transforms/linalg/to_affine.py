@@ -1,0 +1,105 @@
+"""--linalg-to-affine-conversion"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import func, memref
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DenseIntOrFPElementsAttr,
+    DictionaryAttr,
+    FunctionType,
+    ModuleOp,
+    StringAttr,
+    TensorType,
+    UnitAttr,
+)
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from neura.dialects.location import error_at
+from neura.transforms.editing import erase
+from neura.transforms.linalg.bufferize import Bufferizer, memref_type
+from neura.transforms.linalg.buffers import add_before
+from neura.transforms.linalg.copy_to_loops import copies_to_loops
+from neura.transforms.linalg.fold_subview import fold_subviews
+from neura.transforms.stock.canonicalize import canonicalize
+
+
+class _Globals:
+    """One constant global for each distinct dense tensor."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self.taken = {op.get_attr_or_prop("sym_name") for op in module.ops}
+        self.names: dict[DenseIntOrFPElementsAttr, str] = {}
+        self.module = module
+
+    def name_for(self, dense: DenseIntOrFPElementsAttr, user: Operation) -> str:
+        if dense not in self.names:
+            name = f"__constant_{len(self.names)}"
+            while StringAttr(name) in self.taken:
+                name += "_"
+            type = memref_type(dense.type)
+            function = self.module.body.block.find_ancestor_op_in_block(user)
+            add_before(
+                function or user,
+                memref.GlobalOp.get(StringAttr(name), type, dense, constant=UnitAttr()),
+            )
+            self.names[dense] = name
+        return self.names[dense]
+
+
+def _convert_signature(function: func.FuncOp) -> None:
+    inputs, outputs = function.function_type.inputs.data, function.function_type.outputs.data
+    moved = [type for type in outputs if isinstance(type, TensorType)]
+    function.function_type = FunctionType.from_lists(
+        [memref_type(type) for type in (*inputs, *moved)],
+        [type for type in outputs if not isinstance(type, TensorType)],
+    )
+    if moved:
+        function.res_attrs = None
+        if function.arg_attrs:
+            function.arg_attrs = ArrayAttr(
+                [*function.arg_attrs, *[DictionaryAttr({})] * len(moved)]
+            )
+
+
+def linalg_to_affine(module: ModuleOp) -> None:
+    globals = _Globals(module)
+    for op in list(module.ops):
+        if op.name == "ml_program.global":
+            erase(op)
+        elif isinstance(op, ModuleOp):
+            linalg_to_affine(op)
+        elif isinstance(op, func.FuncOp):
+            for type in (*op.function_type.inputs, *op.function_type.outputs):
+                if type.name == "unranked_tensor":
+                    raise error_at(op, f"a tensor must have a known rank, unlike {type}")
+            if not op.is_declaration:
+                Bufferizer(globals.name_for).run(op)
+            _convert_signature(op)
+    copies_to_loops(module)
+    fold_subviews(module)
+    canonicalize(module)
+
+
+@dataclass(frozen=True)
+class LinalgToAffineConversion(ModulePass):
+    """Lowers linalg, on tensors or memrefs, to affine loops on memrefs.
+
+    A tensor argument becomes a memref. Each tensor result becomes one more memref argument, after
+    the others, which the function fills. Dense constants become constant globals.
+
+        func @f(%a: tensor<4x8xf32>, %x: tensor<8xf32>) -> tensor<4xf32> { fill 0; matvec }
+        ->
+        func @f(%a: memref<4x8xf32>, %x: memref<8xf32>, %y: memref<4xf32>) {
+          for %i { %y[%i] = for %k iter_args(%s = 0) { yield %s + %a[%i, %k] * %x[%k] } }
+        }
+    """
+
+    name = "linalg-to-affine-conversion"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        linalg_to_affine(op)
