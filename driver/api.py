@@ -19,6 +19,7 @@ from neura.execution.interpreter import interpret
 from neura.support.errors import NeuraError
 from neura.support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_STEPS
 from neura.target.array import Array
+from neura.transforms.linalg.needed import has_tensors
 
 if TYPE_CHECKING:
     from neura.driver.mapped import Mapping
@@ -51,7 +52,12 @@ class Module:
 
     def interpret(self, *args: Any, max_steps: int = DEFAULT_MAX_STEPS) -> Outcome:
         """Runs the function on numbers and NumPy arrays, which stay as they are."""
-        return _on_arrays(lambda given: interpret(self.ir, given, self.function, max_steps), args)
+        ir = self.on_buffers().ir
+        return _on_arrays(lambda given: interpret(ir, given, self.function, max_steps), args)
+
+    def on_buffers(self) -> Module:
+        """The module as it can run: after --linalg-to-affine-conversion if it uses tensors."""
+        return self.run_passes("--linalg-to-affine-conversion") if has_tensors(self.ir) else self
 
     def compile(self, **options: Any) -> Compiled:
         """Compiles it as `neura compile` does. The options are the fields of `CompileOptions`."""

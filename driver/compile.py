@@ -19,6 +19,7 @@ from neura.driver.variants.recipe import tidy
 from neura.driver.variants.search import compile_nest
 from neura.target.array import Array
 from neura.transforms.editing import erase
+from neura.transforms.linalg.needed import lower_tensors, lower_views
 from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.llvm.legalize import legalize
 from neura.transforms.llvm.raise_to_affine import raise_function
@@ -29,18 +30,9 @@ from neura.transforms.loops.unswitch import unswitch
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
-from neura.transforms.registry import run_passes
 from neura.transforms.stock.unused import remove_unused
 from neura.transforms.taskflow.convert_affine import convert_to_tasks
 from neura.transforms.taskflow.rebuild_loops import rebuild_loops
-
-
-def _lower_tensors(ctx: NeuraContext, module: ModuleOp) -> None:
-    names = {op.name for op in module.walk()}
-    if any(name.startswith(("linalg.", "tensor.")) for name in names):
-        run_passes(ctx, module, "--linalg-to-affine-conversion")
-    elif names & {"memref.subview", "memref.copy"}:
-        run_passes(ctx, module, "--convert-copy-to-affine-loops --fold-subview")
 
 
 def _drop_other_functions(module: ModuleOp, function: Function) -> None:
@@ -89,7 +81,8 @@ def compile_module(
     """Compiles one function of a module, which it changes."""
     array = array_of(ctx)
     mapper = KernelMapper(array, options)
-    _lower_tensors(ctx, module)
+    lower_tensors(module)
+    lower_views(module)
     chosen = select_function(module, name)
     name = chosen.sym_name.data
     legalize(chosen, array)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, ShapedType, i1
 from xdsl.ir import Attribute, Operation
@@ -69,21 +71,51 @@ def _print_select(op: Operation, printer: MlirPrinter) -> None:
     printer.print_string(f" : {printer.texts_of(types[types[0] == i1 :])}")
 
 
-def _parse_cmpf(parser: Parser) -> Operation:
+def _parse_comparison(parser: Parser, is_float: bool) -> Operation:
     predicate = parser.parse_identifier_or_str_literal()
     parser.parse_punctuation(",")
     start, plain = parser.pos, Parser.Delimiter.NONE
     names = parser.parse_comma_separated_list(plain, parser.parse_unresolved_operand)
     flags = arith.FastMathFlagsAttr("none")
-    if parser.parse_optional_keyword("fastmath"):
+    if is_float and parser.parse_optional_keyword("fastmath"):
         flags = arith.FastMathFlagsAttr(arith.FastMathFlagsAttr.parse_parameter(parser))
     attributes = parser.parse_optional_attr_dict()
     parser.parse_punctuation(":")
     left, right = parser.resolve_operands(names, [parser.parse_type()] * 2, start)
-    comparison = arith.CmpfOp(left, right, predicate, flags)
+    comparison = (
+        arith.CmpfOp(left, right, predicate, flags)
+        if is_float
+        else arith.CmpiOp(left, right, predicate)
+    )
     comparison.attributes |= attributes
     return comparison
 
 
-PRINTERS["arith.select"] = _print_select
-Arith = with_parsers(arith.Arith, {arith.CmpfOp: _parse_cmpf}, RemfOp, IndexCastUIOp, SelectOp)
+def _print_comparison(op: arith.CmpiOp | arith.CmpfOp, printer: MlirPrinter) -> None:
+    is_float = isinstance(op, arith.CmpfOp)
+    names = arith.CMPF_COMPARISON_OPERATIONS if is_float else arith.CMPI_COMPARISON_OPERATIONS
+    printer.print_string(f" {names[op.predicate.value.data]}, {printer.names_of(op.operands)}")
+    if isinstance(op, arith.CmpfOp) and op.fastmath.data:
+        printer.print_string(" fastmath")
+        op.fastmath.print_parameter(printer)
+    printer.print_op_attributes(op.attributes)
+    printer.print_string(f" : {printer.text_of(op.lhs.type)}")
+
+
+PRINTERS.update(
+    {
+        "arith.select": _print_select,
+        "arith.cmpi": _print_comparison,
+        "arith.cmpf": _print_comparison,
+    }
+)
+Arith = with_parsers(
+    arith.Arith,
+    {
+        kind: partial(_parse_comparison, is_float=kind is arith.CmpfOp)
+        for kind in (arith.CmpfOp, arith.CmpiOp)
+    },
+    RemfOp,
+    IndexCastUIOp,
+    SelectOp,
+)

@@ -22,13 +22,10 @@ from neura.support.errors import NeuraError
 from neura.transforms.editing import erase, insert_before
 from neura.transforms.linalg import views
 from neura.transforms.linalg.buffers import Contents, add_before, allocate, contents_of, loop_nest
+from neura.transforms.linalg.needed import is_tensor
 from neura.transforms.linalg.structured import Loops
 from neura.transforms.linalg.views import ZERO, Forms, View, axes
 from neura.transforms.stock.affine_maps import IndexForms, value_of
-
-
-def is_tensor(value: SSAValue) -> bool:
-    return value.type.name in ("tensor", "unranked_tensor")
 
 
 def memref_type(type: Attribute) -> Attribute:

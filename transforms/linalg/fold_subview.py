@@ -16,6 +16,7 @@ from neura.analysis.linear import values_in
 from neura.dialects.semantics import constant_of
 from neura.transforms.editing import erase
 from neura.transforms.linalg.buffers import Contents, contents_of
+from neura.transforms.linalg.needed import VIEWS
 from neura.transforms.linalg.views import (
     View,
     axes,
@@ -28,7 +29,6 @@ from neura.transforms.linalg.views import (
 )
 from neura.transforms.stock.affine_maps import IndexForms, set_subscripts, value_of
 
-VIEWS = ("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.cast")
 _ACCESSES = affine.LoadOp | affine.StoreOp | memref.LoadOp | memref.StoreOp
 
 
