@@ -27,6 +27,7 @@ TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
 
 def workload(name: str, module: Module, args: Sequence[Any] | None = None) -> Workload:
     """A kernel to sweep, on `args` as in an input file, or else on generated ones."""
+    module = module.on_buffers()
     given = sample_arguments(module.ir, module.function) if args is None else list(args)
     expected = interpret(module.ir, given, module.function)
     return Workload(name, str(module), module.function, given, expected, tuple(LOADED_FILES))

@@ -70,7 +70,7 @@ def load_source(
     )
     if isinstance(array, Path):
         show_notes(module.array)
-    return module
+    return module.on_buffers()
 
 
 def show_notes(array: Array) -> None:
