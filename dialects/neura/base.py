@@ -259,6 +259,12 @@ class ArrayOp(Operation):
             raise VerifyException(f"the {role} of '{self.name}' must be i1, not {type}")
 
 
+def producer_of(source: Source) -> ArrayOp | None:
+    """The op on the array that gives a source, if one does."""
+    owner = source.owner if isinstance(source, SSAValue) else None
+    return owner if isinstance(owner, ArrayOp) else None
+
+
 class ListedOp(ArrayOp):
     """An op written `%a, %b {attributes} : A, B -> Result`."""
 

@@ -13,10 +13,8 @@ from neura.target.array import load_array
 from neura.transforms.fusion.shapes import Shape, shape_of
 from neura.transforms.fusion.templates import merge_shapes
 
-STEPS = (
-    f"%p{k} = arith.muli %v{k}, %k; %q{k} = arith.xori %p{k}, %z; %v{k + 1} = arith.shli %q{k}, %two"
-    for k in range(3)
-)
+STEP = "%p{k} = arith.muli %v{k}, %k; %q{k} = arith.xori %p{k}, %z; %v{n} = arith.shli %q{k}, %two"
+STEPS = [STEP.format(k=k, n=k + 1) for k in range(3)]
 THRICE = loop("; ".join(["%v0 = arith.ori %x, %k", *STEPS, "%y = arith.ori %v3, %x"]))
 GEMM = KERNELS / "gemm" / "kernel.ll"
 MINE = f'{TO_GRAPH} --iter-merge-pattern="min-support=3 max-iter=4"'

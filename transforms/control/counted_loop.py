@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from xdsl.ir import Attribute, Block, SSAValue
 
-from neura.dialects.neura import ArrayOp, CastOp, GrantPredicateOp, Source, value_type
+from neura.dialects.neura import ArrayOp, CastOp, GrantPredicateOp, Source, producer_of, value_type
 from neura.dialects.semantics import constant_of, required_type
 from neura.target.arithmetic import wrap
 from neura.transforms.control.headers import (
     Header,
     header_of,
     negated,
-    producer_of,
     starting_once,
 )
 from neura.transforms.dataflow.fold_constant import folded

@@ -14,6 +14,7 @@ from neura.dialects.neura import (
     PhiStartOp,
     ReserveOp,
     Source,
+    producer_of,
 )
 from neura.transforms.dataflow.fold_constant import folded
 
@@ -29,11 +30,6 @@ _CAN_BE_TRUE_ON_A_FALSE_SOURCE = {
 def is_strict(op: Operation) -> bool:
     """Whether an op is false whenever one of its sources is."""
     return isinstance(op, ArrayOp) and op.name not in _CAN_BE_TRUE_ON_A_FALSE_SOURCE
-
-
-def producer_of(source: Source) -> ArrayOp | None:
-    owner = source.owner if isinstance(source, SSAValue) else None
-    return owner if isinstance(owner, ArrayOp) else None
 
 
 def negated(source: Source) -> Source | None:

@@ -24,6 +24,7 @@ from neura.dialects.neura import (
     Source,
     op_class,
     payload_type,
+    producer_of,
 )
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.control.headers import (
@@ -31,7 +32,6 @@ from neura.transforms.control.headers import (
     headers_in,
     is_strict,
     negated,
-    producer_of,
     starting_once,
     ungated,
 )

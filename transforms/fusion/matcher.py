@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
-from neura.dialects.neura import ArrayOp, GrantPredicateOp, Source
+from neura.dialects.neura import ArrayOp, GrantPredicateOp, Source, producer_of
 from neura.dialects.semantics import constant_of
 from neura.target.patterns import BRANCH, Pattern, op_names
 from neura.transforms.fusion.edges import carried_sources, earlier_accesses
@@ -73,15 +73,10 @@ def _search_plan(pattern: Pattern) -> list[tuple[int, int]]:
     return plan
 
 
-def _producer(source: Source) -> ArrayOp | None:
-    owner = source.owner if isinstance(source, SSAValue) else None
-    return owner if isinstance(owner, ArrayOp) else None
-
-
 def _producers(source: Source) -> Iterator[tuple[ArrayOp, _Ops]]:
     """The op that gives a value, then those behind each grant, with the grants passed."""
     passed: _Ops = ()
-    while (op := _producer(source)) and len(passed) <= _MAX_GRANTS_IN_A_ROW:
+    while (op := producer_of(source)) and len(passed) <= _MAX_GRANTS_IN_A_ROW:
         yield op, passed
         if not isinstance(op, GrantPredicateOp):
             return
@@ -101,17 +96,17 @@ def _neighbours(op: ArrayOp, forward: bool) -> Iterable[ArrayOp]:
     if forward:
         return dict.fromkeys(_followers(op, _MAX_GRANTS_IN_A_ROW))
     near = [producer for source in op.operands for producer, _ in _producers(source)]
-    negated = [_producer(found.sources[0]) for found in near if found.name == "neura.not"]
+    negated = [producer_of(found.sources[0]) for found in near if found.name == "neura.not"]
     return dict.fromkeys(near + [found for found in negated if found])
 
 
 def _branch_link(comparison: ArrayOp, grant: ArrayOp) -> _Ops | None:
     """The negation, if any, through which a comparison steers a grant. None if it does not."""
-    if not isinstance(grant, GrantPredicateOp) or not (test := _producer(grant.sources[1])):
+    if not isinstance(grant, GrantPredicateOp) or not (test := producer_of(grant.sources[1])):
         return None
     if test is comparison:
         return ()
-    is_negation = test.name == "neura.not" and _producer(test.sources[0]) is comparison
+    is_negation = test.name == "neura.not" and producer_of(test.sources[0]) is comparison
     return (test,) if is_negation else None
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, i64
 from xdsl.ir import Attribute
 
-from neura.dialects.neura import ArrayOp, FusedOp, accelerated_ops
+from neura.dialects.neura import ArrayOp, FusedOp, accelerated_ops, int_attribute
 from neura.support.errors import NeuraError
 from neura.support.files import write_text
 from neura.support.limits import MAX_PATTERN_OPS
@@ -62,6 +62,8 @@ class Miner:
     def __post_init__(self) -> None:
         if self.min_support < 1:
             raise NeuraError(f"min-support is 1 or more, not {self.min_support}")
+        fused = (op for op in self.module.walk() if isinstance(op, FusedOp))
+        self._first_id = max((int_attribute(op, "pattern_id") or 0 for op in fused), default=-1) + 1
         units = accelerated_ops(self.module)
         self._blocks = {graph_block(unit, self.flag): Fuser(unit, self.array) for unit in units}
 
@@ -88,7 +90,7 @@ class Miner:
             attributes = self._known.setdefault(
                 shape,
                 {
-                    "pattern_id": IntegerAttr(len(self._known), i64),
+                    "pattern_id": IntegerAttr(self._first_id + len(self._known), i64),
                     "pattern_name": StringAttr(name),
                 },
             )

@@ -1,0 +1,43 @@
+"""A sample of benchmarks/on_arrays.py, and where `neura compile` puts special ops."""
+
+import runpy
+from dataclasses import replace
+
+import pytest
+from array_helpers import fused_ops
+from helpers import ROOT
+
+from neura.dialects.neura import ArrayOp
+from neura.dialects.placement import locations_of
+from neura.support.errors import NeuraError
+
+SCRIPT = runpy.run_path(str(ROOT / "benchmarks" / "on_arrays.py"))
+array_named, compile_and_check = SCRIPT["array_named"], SCRIPT["compile_and_check"]
+
+
+@pytest.mark.parametrize("array", SCRIPT["ARRAYS"])
+@pytest.mark.parametrize("kernel", ["histogram", "guarded_divide", "triangular_solve"])
+def test_kernels_give_their_results(kernel, array):
+    _, cycles = compile_and_check(kernel, array_named(array))
+    assert cycles > 0
+
+
+def test_calls_and_fused_ops_go_on_tiles_of_their_kind():
+    array, placed = array_named("nonlinear"), {}
+    for kernel in ("activation", "softmax", "vector_divide"):
+        module = compile_and_check(kernel, array)[0].mapped
+        ops = [op for op in module.walk() if isinstance(op, ArrayOp) and locations_of(op)]
+        for op in ops:
+            placed.setdefault(op.units[0], set()).update(where.id for where in locations_of(op))
+        assert all(locations_of(op) for op in fused_ops(module))
+    assert sum(op.name == "neura.div" for op in ops) == 4
+    assert placed["call-fp2fx"] <= {4, 8, 7, 11}
+    assert placed["call-lut"] <= {1, 2}
+    assert placed["call-exp"] <= {13, 14}
+    assert placed["complex-BrT"] <= {4, 5, 6, 7}
+    assert placed["complex-CoT"] <= {8, 9, 10, 11}
+
+
+def test_a_bound_beyond_the_control_memory_is_an_error():
+    with pytest.raises(NeuraError, match="control memory"):
+        compile_and_check("gcd_while", replace(array_named("nonlinear"), ctrl_mem_items=3))
