@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from neura.mapping.award import Award
 from neura.mapping.bounds import windows
 from neura.mapping.graph import Mapping
+from neura.mapping.problem import UNREACHABLE, Problem
 from neura.mapping.registers import finish
 from neura.mapping.resources import Resources
 from neura.mapping.router import Router
@@ -22,9 +23,10 @@ _NO_DEADLINE = 10**9
 class Backtracker:
     """One search at one II. Every change goes on a trail, from which it is undone."""
 
-    def __init__(self, search: Search, ii: int, award: Award | None = None) -> None:
-        problem = self.problem = search.problem
-        self.search, self.ii, self.award = search, ii, award or Award()
+    def __init__(
+        self, search: Search, problem: Problem, ii: int, award: Award | None = None
+    ) -> None:
+        self.search, self.problem, self.ii, self.award = search, problem, ii, award or Award()
         self.graph, self.offsets = problem.graph, problem.offsets(ii)
         self.earliest, self.latest, _ = windows(self.graph, ii)
         self.resources = Resources(problem, ii)
@@ -37,7 +39,8 @@ class Backtracker:
         """For each placed op, the deadlines that it moved and what they were."""
         self.busy: set[tuple[int, int, int]] = set()
         self.load = self._promised_load()
-        self.order = self._order()
+        self.order = sorted(range(count), key=self.latest.__getitem__)
+        """By their steps in the shortest schedule, so producers come before their consumers."""
 
     def _promised_load(self) -> list[float]:
         load = [0.0] * len(self.problem.tiles)
@@ -46,13 +49,9 @@ class Backtracker:
                 load[tile] += ops / len(allowed)
         return load
 
-    def _order(self) -> list[int]:
-        """Producers before their consumers; within one step, the ops with least slack first."""
-        return sorted(range(len(self.tiles)), key=lambda k: (self.latest[k], -self.earliest[k]))
-
     def run(self, limits: Limits, budget: int | None) -> Mapping | None:
         counts = self.search.attempt.counts
-        untried = [islice(self._candidates(self.order[0]), limits.locations)]
+        untried = [self._enter(0, limits)]
         deepest = tried = 0
         while untried and (budget is None or tried < budget):
             level = len(untried) - 1
@@ -71,7 +70,7 @@ class Backtracker:
                 continue
             if level + 1 < len(self.order):
                 deepest = max(deepest, level + 1)
-                untried.append(islice(self._candidates(self.order[level + 1]), limits.locations))
+                untried.append(self._enter(level + 1, limits))
             elif isinstance(found := finish(self.router, self.tiles, self.times), Mapping):
                 return found
             else:
@@ -83,6 +82,16 @@ class Backtracker:
             else f"the search {limits} found no free tile with routes for '{stuck}'"
         )
         return None
+
+    def _enter(self, level: int, limits: Limits) -> Iterator[tuple[int, int]]:
+        """Of the ops of the next step, brings forward the one whose recurrence is most pressing."""
+        order, step = self.order, self.latest[self.order[level]]
+        peers = takewhile(lambda k: self.latest[order[k]] == step, range(level, len(order)))
+        next_up = min(
+            peers, key=lambda k: (self.deadlines[order[k]], -self.earliest[order[k]], order[k])
+        )
+        order[level], order[next_up] = order[next_up], order[level]
+        return islice(self._candidates(order[level]), limits.locations)
 
     def _cells(self, node: int, tile: int, time: int) -> list[tuple[int, int, int]]:
         period = self.problem.period(self.ii)
@@ -98,7 +107,7 @@ class Backtracker:
         for tile in problem.allowed[node]:
             first = max([soonest, *(time + hops[tile] for time, hops in inputs if hops)])
             last = min([deadline, *(time - hops[tile] for time, hops in outputs if hops)])
-            if first > target + self.ii + len(problem.links) * 2:
+            if first >= UNREACHABLE:
                 continue
             of_tile = award.of_tile(
                 sum(hops[tile] for _, hops in inputs if hops),
@@ -143,7 +152,7 @@ class Backtracker:
         self.busy.update(self._cells(node, tile, time))
         self._shift_load(node, 1)
         self.trail.append([])
-        for k in self.problem.edges_at[node]:
+        for k in sorted(self.problem.edges_at[node], key=self._span):
             edge = self.graph.edges[k]
             if not edge.is_value or min(self.tiles[edge.source], self.tiles[edge.target]) < 0:
                 continue
@@ -152,6 +161,11 @@ class Backtracker:
                 return False
         self._tighten_deadlines(node)
         return True
+
+    def _span(self, edge: int) -> int:
+        """Short edges are routed first, as they have the fewest ways to go."""
+        source, target, *_ = self.graph.edges[edge]
+        return self.times[target] - self.times[source] + self.offsets[edge]
 
     def _shift_load(self, node: int, sign: int) -> None:
         allowed = self.problem.allowed[node]
@@ -190,7 +204,9 @@ class Backtracking(Strategy):
 
     def map_at(self, ii: int) -> Mapping | None:
         limits = self.options.limits or self.limits
-        found = Backtracker(self.search, ii, self.award).run(limits, _BUDGETS[self.options.effort])
+        found = Backtracker(self.search, self.problem, ii, self.award).run(
+            limits, _BUDGETS[self.options.effort]
+        )
         if found:
             self.search.offer(found, f"backtracking {limits}")
         return found

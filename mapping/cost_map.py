@@ -17,9 +17,11 @@ from numpy.typing import NDArray
 
 from neura.mapping.problem import UNREACHABLE, Problem
 
-BARRED = 2**22
+BARRED = 2**40
 NOISE_SCALE = 16
 NOISE_ROWS = 251
+_FAR = 0.5
+"""What each link after the first costs on top: only long routes get in each other's way."""
 
 
 class CostMap:
@@ -32,7 +34,7 @@ class CostMap:
         self.reach = int(hops[hops < UNREACHABLE].max()) + 1
         """No route needs this many steps, so a longer span changes no block."""
         self.span_rows = self.reach + 2 * steps
-        hops[hops >= UNREACHABLE] = 2 * self.span_rows
+        hops[hops >= UNREACHABLE] = 10 * self.span_rows
         self._blocks: list[NDArray[np.float32]] = []
         self._rows = 0
 
@@ -41,7 +43,7 @@ class CostMap:
         """By the source's tile, then by span from `-steps` up. One more tile stands for orders."""
         self.late_to = self._add(_lateness(hops.T, spans[::-1] + 1))
         """By the target's tile, then by span from `reach + steps` down."""
-        wire = hops + np.maximum(hops - 1, 0) * FAR
+        wire = hops + np.maximum(hops - 1, 0) * _FAR
         self.hops_from = self._add(np.repeat(wire * 2, steps, axis=0))
         self.hops_to = self._add(np.repeat(wire.T * 2, steps, axis=0))
         self.ramp = self._add(np.repeat(np.arange(steps, dtype=np.float32), count))
@@ -83,9 +85,6 @@ class CostMap:
             self._windows[np.array(rows)]
         )
         return costs
-
-
-FAR = 0.5
 
 
 def _lateness(hops: NDArray[np.float32], spans: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -15,14 +15,16 @@ UNIT = 256
 """The cost of one link, in the whole numbers of the cost map."""
 
 
-class P:
-    fan = 0.5
-    wait = 0.08
-    wait2 = 0.25
-    clash = 2.0
-    late = 1.5
-    free = 0.5
-    margin = 2
+CLASH_COST, LATE_COST = 2.8, 1.3
+"""In links: of two ops in one slot, and of each step that a value lacks."""
+_WAIT_COST, _PORT_WAIT_COST = 0.1, 0.22
+"""Of a step in a register, and of the ports that a waiting value takes once in each II."""
+_FAN_OUT_SHARING = 0.8
+"""An edge of a value with n readers weighs n to the minus this, as the routes share links."""
+_FREE_SHARE = 0.55
+"""A free slot costs this share of what its clashes have added up to."""
+_MAX_STEPS = 16
+"""How many steps a move looks at."""
 
 
 class Layout:
@@ -31,19 +33,24 @@ class Layout:
     def __init__(self, problem: Problem, ii: int, random: Random) -> None:
         graph = problem.graph
         self.problem, self.ii, self.random = problem, ii, random
-        self.period, self.count = problem.period(ii), len(problem.tiles)
-        self.map = CostMap(problem, self.period, min(ii, 12) + 4, random)
+        self.size, self.count, self.period = (
+            len(graph.nodes),
+            len(problem.tiles),
+            problem.period(ii),
+        )
+        self.map = CostMap(problem, self.period, min(ii + 4, _MAX_STEPS), random)
         self.earliest, self.latest, self.shortest = windows(graph, ii)
-        self.before = self.after = 0
+        self.before, self.after = 0, 2 + ii // 2 + self.map.reach // 3
         """How many steps the schedule may run over the shortest one, at its start and its end."""
+        self._is_confined = False
         self.tiles = [random.choice(allowed) for allowed in problem.allowed]
         self.times = list(self.latest)
         self.offsets = problem.offsets(ii)
         self.hops = [problem.hops_from[tile] for tile in range(self.count)]
         self.ends = [(edge.source, edge.target, edge.is_value) for edge in graph.edges]
 
-        self.clash_weight = round(P.clash * UNIT)
-        self.late_weight = round(P.late * UNIT)
+        self.clash_weight = round(CLASH_COST * UNIT)
+        self.late_weight = round(LATE_COST * UNIT)
         self.edge_history = [0] * len(graph.edges)
         cells = problem.parts * self.period * self.count
         self.cell_history = [0] * cells
@@ -52,8 +59,11 @@ class Layout:
         self.clashes: dict[int, None] = {}
         self.late: dict[int, None] = {}
 
-        wait = (P.wait + P.wait2 / ii) * UNIT
-        shares = [len(problem.nets[net]) ** -P.fan if net >= 0 else 0.0 for net in problem.net_of]
+        wait = (_WAIT_COST + _PORT_WAIT_COST / ii) * UNIT
+        shares = [
+            len(problem.nets[net]) ** -_FAN_OUT_SHARING if net >= 0 else 0.0
+            for net in problem.net_of
+        ]
         self.wire_weights = [round(share * UNIT / 2) for share in shares]
         self.wait_weights = [round(share * wait) for share in shares]
         self.inputs: list[list[tuple[int, int, bool]]] = [[] for _ in graph.nodes]
@@ -77,7 +87,7 @@ class Layout:
 
     def cell_price(self, cell: int) -> int:
         history, users = self.cell_history[cell], len(self.occupants[cell])
-        return (self.clash_weight + history) * users if users else int(history * P.free)
+        return (self.clash_weight + history) * users if users else int(history * _FREE_SHARE)
 
     def reprice(self, cell: int) -> None:
         row, tile = divmod(cell, self.count)
@@ -152,9 +162,43 @@ class Layout:
         step, tile = divmod(int(costs.argmin()), self.count)
         self.put(node, tile, first + step)
 
-    def blame_cell(self, cell: int, amount: int) -> None:
-        self.cell_history[cell] += amount
+    @property
+    def faults(self) -> int:
+        return len(self.clashes) + len(self.late)
+
+    def blame_cell(self, cell: int, links: float) -> None:
+        self.cell_history[cell] += round(links * UNIT)
         self.reprice(cell)
+
+    def blame_edge(self, edge: int, links: float) -> None:
+        self.edge_history[edge] += round(links * UNIT)
+
+    def culprit(self, blame: float) -> int:
+        """Draws a fault, makes it dearer, and returns an op whose move may mend it."""
+        fault = int(self.random.random() * self.faults)
+        if fault >= len(self.clashes):
+            edge = list(self.late)[fault - len(self.clashes)]
+            self.blame_edge(edge, blame)
+            return self.either_end(edge)
+        cell = list(self.clashes)[fault]
+        self.blame_cell(cell, blame)
+        # Mostly the op that came first gives way, or the newcomer would just go back.
+        return self.occupants[cell][0 if self.random.random() < 0.8 else -1]
+
+    def either_end(self, edge: int) -> int:
+        """One of an edge's two ops, more likely the one that has fewer edges to drag along."""
+        source, target, _ = self.ends[edge]
+        of_source, of_target = (len(self.problem.edges_at[node]) for node in (source, target))
+        return source if self.random.random() * (of_source + of_target) < of_target else target
+
+    def edges_by_urgency(self, node: int) -> list[int]:
+        """An op's inputs, then its outputs in the order in which they are read."""
+
+        def urgency(edge: int) -> tuple[bool, int]:
+            source, target, _ = self.ends[edge]
+            return source == node, self.times[target] + self.offsets[edge]
+
+        return sorted(self.problem.edges_at[node], key=urgency)
 
     def forget(self, kept: float) -> None:
         """Shrinks the learnt weights, so that wire length keeps its say."""
@@ -163,3 +207,41 @@ class Layout:
             if history:
                 self.cell_history[cell] = int(history * kept)
                 self.reprice(cell)
+
+    def widen(self) -> None:
+        """Allows one more step, at the start or the end, unless the schedule is confined."""
+        if self._is_confined:
+            return
+        if self.before < self.after - 2:
+            self.before += 1
+        else:
+            self.after += 1
+
+    def confine(self, length: int) -> None:
+        """Cuts the schedule to `length` steps for good, at the end where fewer ops have to move."""
+
+        def outside(first: int) -> list[int]:
+            spare = first + length - self.shortest
+            times = enumerate(self.times)
+            return [
+                k for k, t in times if not self.earliest[k] + first <= t <= self.latest[k] + spare
+            ]
+
+        first = min((min(self.times), min(self.times) + 1), key=lambda step: len(outside(step)))
+        self.before, self.after, self._is_confined = -first, first + length - self.shortest, True
+        for node in outside(first):
+            self.move(node, 0.0)
+
+    def adopt(self, places: list[tuple[int, int]], length: int) -> None:
+        """Puts every op where a schedule of up to `length` steps from 0 has it."""
+        self.before, self.after = 0, length - self.shortest
+        for node, place in enumerate(places):
+            self.lift(node)
+            self.put(node, *place)
+
+    def shortage(self) -> str:
+        """What the ops still lack."""
+        if not self.late:
+            return "the tiles' slots are short"
+        source, target = (self.problem.graph.nodes[k].name for k in self.ends[min(self.late)][:2])
+        return f"no free slot is near enough for '{source}' to reach '{target}' in time"

@@ -69,11 +69,10 @@ def map_graph(graph: Graph, array: Array, options: Options | None = None) -> Res
 
 def _proof(search: Search, ii: int) -> tuple[str, int | None]:
     lower = range(search.bounds.ii, ii)
-    if not lower:
-        return "bound", None
-    if all(other in search.refuted for other in lower):
-        return "solver", min(search.refuted[other] for other in lower)
-    return "unproved", None
+    if not all(other in search.refuted for other in lower):
+        return "unproved", None
+    horizon = min(filter(None, map(search.refuted.get, lower)), default=None)
+    return "solver" if horizon else "bound", horizon
 
 
 def _check_tiles(graph: Graph, problem: Problem) -> None:

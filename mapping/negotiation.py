@@ -1,219 +1,165 @@
-"""Placement and routing by negotiation."""
+"""Routes a layout by negotiated congestion, and moves ops where the routes' prices ask for it."""
 
 from __future__ import annotations
 
-from random import Random
+from collections.abc import Callable
 
+from neura.mapping.annealing import FORGET_EVERY, WIDEN_EVERY, settle
 from neura.mapping.cost_map import BARRED
 from neura.mapping.graph import Mapping
 from neura.mapping.layout import UNIT, Layout
-from neura.mapping.problem import Problem
 from neura.mapping.registers import finish
 from neura.mapping.resources import FORBIDDEN, Resources
 from neura.mapping.router import Router
 
-
-class Q:
-    sweeps = 30
-    hot = 1.0
-    cold = 0.15
-    abump = 0.3
-    akeep = 0.95
-    bump = 0.4
-    rtemp = 0.1
-    keep = 0.9
-    every = 2.0
-    asteps = 40
-    penalty = 2.0
-    rbump = 0.5
-    k = 5
-    pmove = 0.5
-    btemp = 0.15
-    bkeep = 0.9
-    bevery = 2.0
-    bsteps = 60
-    w0 = 0.3
-    widen = 4
-    bbump = 0.5
+_OVERUSE_COST, _NO_ROUTE_COST = 1.5, 50.0
+_RESOURCE_BLAME, _LAYOUT_BLAME, _KEPT = 0.6, 0.75, 0.92
+_MOVE_CHANCE = 0.4
+"""Of moving an op when a new route has not relieved a resource."""
+_PLACES_TRIED, _TEMPERATURE, _NOISE = 4, 0.13, 0.23
+_LEAST_EDGE_COST = 0.27
+_SHORTEN_SETTLING = 30
+"""In moves for each op."""
 
 
 class Negotiation:
-    def __init__(self, problem: Problem, ii: int, seed: int) -> None:
-        self.problem, self.random = problem, Random(seed)
-        self.layout = Layout(problem, ii, self.random)
-        self.resources = Resources(problem, ii, Q.penalty)
-        self.router = Router(problem, self.resources)
-        self.size = len(problem.graph.nodes)
-        self.log = []
+    """Resources may be overused. Each step takes one fault, makes it dearer, and tries to mend it."""
 
-    def anneal(self) -> None:
-        layout, order = self.layout, list(range(self.size))
-        clash, late = layout.clash_weight, layout.late_weight
-        layout.after = 2 + layout.ii // 2 + layout.map.reach // 3
-        for sweep in range(Q.sweeps):
-            progress = sweep / (Q.sweeps - 1)
-            temperature = Q.hot + (Q.cold - Q.hot) * progress
-            share = Q.w0 + (1 - Q.w0) * progress
-            layout.clash_weight, layout.late_weight = round(clash * share), round(late * share)
-            self.random.shuffle(order)
-            for node in order:
-                layout.move(node, temperature)
-            bump = round(Q.abump * UNIT)
-            for cell in layout.clashes:
-                layout.blame_cell(cell, bump)
-            for edge in layout.late:
-                layout.edge_history[edge] += bump
-            layout.forget(Q.akeep)
+    def __init__(self, layout: Layout, tick: Callable[[], None]) -> None:
+        self.layout, self.problem, self.random = layout, layout.problem, layout.random
+        self.tick = tick
+        self.resources = Resources(self.problem, layout.ii, _OVERUSE_COST)
+        self.router = Router(self.problem, self.resources)
+        self.blocked: dict[int, None] = {}
+        """The edges that have the time for a route but find none, for want of registers."""
+        self.fewest_faults = 0
+        """How near the last `run` came."""
+        self.shortage = ""
+        """What it lacked."""
 
-    def culprit(self, pick: int, bump: int) -> int:
+    def run(self, patience: int) -> Mapping | None:
+        """Gives up after `patience` steps an op with no gain, and sooner while faults are many."""
+        layout, size = self.layout, self.layout.size
+        self._reroute(sorted(range(len(layout.ends)), key=layout.lateness, reverse=True))
+        self.fewest_faults, step, deadline = 10**9, 0, 1.0
+        while step < deadline:
+            step += 1
+            self.tick()
+            faults = layout.faults + len(self.blocked) + len(self.resources.overused)
+            if faults < self.fewest_faults:
+                self.fewest_faults = faults
+                deadline = step + patience * size / max(1, faults / (1 + size / 50))
+            if faults:
+                self._mend(int(self.random.random() * faults))
+            elif isinstance(found := finish(self.router, layout.tiles, layout.times), Mapping):
+                return found
+            else:
+                self._relieve_registers(found)
+                deadline -= size / 4
+            if step % (FORGET_EVERY * size) == 0:
+                layout.forget(_KEPT)
+                self.resources.forget(_KEPT)
+            if step % (WIDEN_EVERY * size) == 0:
+                layout.widen()
+        self.shortage = self._shortage()
+        return None
+
+    def shorten(self, mapping: Mapping, patience: int) -> Mapping:
+        """Takes one step after another off a schedule, for as long as it still maps."""
         layout = self.layout
-        if pick < len(layout.clashes):
-            cell = list(layout.clashes)[pick]
-            layout.blame_cell(cell, bump)
-            occupants = layout.occupants[cell]
-            return occupants[0] if self.random.random() < 0.8 else occupants[-1]
-        edge = list(layout.late)[pick - len(layout.clashes)]
-        layout.edge_history[edge] += bump
-        return self.either(edge)
+        while (length := mapping.length(self.problem.graph)) > layout.shortest:
+            layout.confine(length - 1)
+            settle(layout, _SHORTEN_SETTLING, self.tick)
+            if layout.faults or not (shorter := self.run(patience)):
+                break
+            mapping = shorter
+        return mapping
 
-    def either(self, edge: int) -> int:
-        source, target, _ = self.layout.ends[edge]
-        a, b = len(self.problem.edges_at[source]), len(self.problem.edges_at[target])
-        return source if self.random.random() * (a + b) < b else target
+    def _mend(self, fault: int) -> None:
+        layout, resources, random = self.layout, self.resources, self.random
+        if fault < layout.faults:
+            self._relocate(layout.culprit(_LAYOUT_BLAME))
+            return
+        if (fault := fault - layout.faults) < len(self.blocked):
+            self._relocate(layout.either_end(list(self.blocked)[fault]), temperature=1.0)
+            return
+        resource = list(resources.overused)[fault - len(self.blocked)]
+        resources.blame(resource, _RESOURCE_BLAME)
+        net = random.choice(self.router.users[resource])
+        edges = [edge for edge in self.problem.nets[net] if self.router.uses(edge, resource)]
+        self._reroute(edges)
+        if resource in resources.overused and random.random() < _MOVE_CHANCE:
+            self._relocate(layout.either_end(random.choice(edges)))
 
-    def settle(self, steps: int) -> bool:
-        layout, random = self.layout, self.random.random
-        bump, every = round(Q.bump * UNIT), int(Q.every * self.size)
-        for step in range(1, steps):
-            faults = len(layout.clashes) + len(layout.late)
-            if not faults:
-                self.log.append(step)
-                return True
-            layout.move(self.culprit(int(random() * faults), bump), Q.rtemp)
-            if step % every == 0:
-                layout.forget(Q.keep)
-            if step % (Q.widen * self.size) == 0:
-                self.widen()
-        self.log.append(f"A{faults}")
-        return False
+    def _relieve_registers(self, tile: int) -> None:
+        """The tile's files suffice as a pool but not one by one, so its values take other ways."""
+        resources, router = self.resources, self.router
+        for pool in (resources.write, resources.read, resources.register):
+            for resource in pool[tile]:
+                resources.blame(resource, 2 * self.random.random())
+        nets = dict.fromkeys(net for port in resources.write[tile] for net in router.users[port])
+        edges = [edge for net in nets for edge in self.problem.nets[net]]
+        self._reroute(edges)
+        self._relocate(self.layout.either_end(self.random.choice(edges)))
 
-    def widen(self):
-        layout = self.layout
-        if layout.before < layout.after - 2:
-            layout.before += 1
-        else:
-            layout.after += 1
+    def _reroute(self, edges: list[int]) -> None:
+        for edge in edges:
+            self.router.disconnect(edge)
+        for edge in edges:
+            if self._connect(edge, FORBIDDEN) is None:
+                self.blocked[edge] = None
+            elif edge in self.blocked:
+                del self.blocked[edge]
 
-    def connect(self, edge: int, limit: float = FORBIDDEN) -> float | None:
+    def _connect(self, edge: int, limit: float) -> float | None:
+        """Routes an edge if it has the time, and returns what its route or its lateness costs."""
         layout = self.layout
         source, target, is_value = layout.ends[edge]
         if (late := layout.lateness(edge)) > 0:
-            hops = layout.hops[layout.tiles[source]][layout.tiles[target]]
-            return late * (layout.late_weight + layout.edge_history[edge]) / UNIT + is_value * hops
-        if not is_value:
-            return 0.0
-        return self.router.connect(edge, layout.tiles, layout.times, limit)
+            hops = layout.hops[layout.tiles[source]][layout.tiles[target]] if is_value else 0
+            return late * (layout.late_weight + layout.edge_history[edge]) / UNIT + hops
+        return self.router.connect(edge, layout.tiles, layout.times, limit) if is_value else 0.0
 
-    def relocate(self, node: int) -> None:
-        layout, router = self.layout, self.router
-        edges = self.problem.edges_at[node]
+    def _relocate(self, node: int, temperature: float = _TEMPERATURE) -> None:
+        """Routes an op's edges from each of its best estimated places, and takes the cheapest."""
+        layout, edges = self.layout, self.layout.edges_by_urgency(node)
         for edge in edges:
-            router.disconnect(edge)
+            self.router.disconnect(edge)
         layout.lift(node)
-        costs, first = layout.estimate(node, Q.btemp)
-        edges = sorted(
-            edges,
-            key=lambda e: (
-                layout.times[layout.ends[e][1]] + layout.offsets[e]
-                if layout.ends[e][0] == node
-                else -(10**6)
-            ),
-        )
-        best, chosen, floor = FORBIDDEN, None, None
-        for _ in range(Q.k):
+        costs, first = layout.estimate(node, temperature)
+        chosen = int(costs.argmin())
+        best, least_estimate = FORBIDDEN, float(costs[chosen])
+        for _ in range(_PLACES_TRIED):
             cell = int(costs.argmin())
-            if floor is None:
-                floor = costs[cell]
-            elif costs[cell] >= BARRED / 2 or (costs[cell] - floor) / UNIT > best - Q.slackb * len(
-                edges
-            ):
+            worse_by = (float(costs[cell]) - least_estimate) / UNIT
+            if worse_by > min(best - _LEAST_EDGE_COST * len(edges), BARRED / UNIT / 2):
                 break
             costs[cell] = BARRED
-            step, tile = divmod(cell, layout.count)
-            layout.tiles[node], layout.times[node] = tile, first + step
-            total = sum(map(layout.cell_price, layout.cells(node, tile, first + step))) / UNIT
-            total += Q.noise * self.random.random()
-            for edge in edges:
-                if total >= best or (cost := self.connect(edge, best - total)) is None:
-                    total = FORBIDDEN
-                    break
-                total += cost
-            for edge in edges:
-                router.disconnect(edge)
-            if total < best or chosen is None:
-                best, chosen = total, (tile, first + step)
-        layout.put(node, *chosen)
+            cost = self._try(node, cell % layout.count, first + cell // layout.count, edges, best)
+            if cost < best:
+                best, chosen = cost, cell
+        layout.put(node, chosen % layout.count, first + chosen // layout.count)
+        self._reroute(edges)
+
+    def _try(self, node: int, tile: int, time: int, edges: list[int], limit: float) -> float:
+        layout = self.layout
+        layout.tiles[node], layout.times[node] = tile, time
+        total = sum(map(layout.cell_price, layout.cells(node, tile, time))) / UNIT
+        total += _NOISE * self.random.random()
         for edge in edges:
-            self.connect(edge)
+            if total >= limit:
+                break
+            cost = self._connect(edge, limit - total)
+            total += min(_NO_ROUTE_COST, limit) if cost is None else cost
+        for edge in edges:
+            self.router.disconnect(edge)
+        return total
 
-    def negotiate(self, steps: int) -> Mapping | None:
-        layout, router, resources, random = self.layout, self.router, self.resources, self.random
-        for edge in sorted(range(len(layout.ends)), key=layout.lateness, reverse=True):
-            self.connect(edge)
-        self.log.append(f"o{len(resources.overused)}")
-        bump, every = round(Q.bbump * UNIT), int(Q.bevery * self.size)
-        least = 10**9
-        for step in range(1, steps):
-            faults = len(layout.clashes) + len(layout.late)
-            total = faults + len(resources.overused)
-            least = min(least, total)
-            if not total:
-                found = finish(router, layout.tiles, layout.times)
-                if isinstance(found, Mapping):
-                    self.log.append(step)
-                    return found
-                self.log.append("reg")
-                for pool in (resources.write, resources.read, resources.register):
-                    for r in pool[found]:
-                        resources.set_history(r, resources.history[r] + 2 * random.random())
-                for e in range(len(layout.ends)):
-                    if any(router.uses(e, r) for r in resources.write[found]):
-                        router.disconnect(e)
-                        self.connect(e)
-                continue
-            pick = int(random.random() * total)
-            if pick < faults:
-                self.relocate(self.culprit(pick, bump))
-            else:
-                resource = list(resources.overused)[pick - faults]
-                resources.set_history(resource, resources.history[resource] + Q.rbump)
-                net = random.choice(router.users[resource])
-                edges = [e for e in self.problem.nets[net] if router.uses(e, resource)]
-                for edge in edges:
-                    router.disconnect(edge)
-                for edge in edges:
-                    self.connect(edge)
-                if resource in resources.overused and random.random() < Q.pmove:
-                    self.relocate(self.either(random.choice(edges)))
-            if step % every == 0:
-                layout.forget(Q.bkeep)
-                for resource, history in enumerate(resources.history):
-                    if history:
-                        resources.set_history(resource, history * Q.bkeep)
-            if step % (Q.widen * self.size) == 0:
-                self.widen()
-        self.log.append(f"B{least}/{faults}+{total - faults}")
-        return None
-
-    def run(self) -> Mapping | None:
-        self.anneal()
-        if (
-            not self.settle(Q.asteps * self.size)
-            and len(self.layout.clashes) + len(self.layout.late) > 5 + self.size / 30
-        ):
-            return None
-        return self.negotiate(Q.bsteps * self.size)
-
-
-Q.slackb = 0.3
-Q.noise = 0.3
+    def _shortage(self) -> str:
+        resources = self.resources
+        if self.blocked:
+            return "a value has no register to wait in"
+        dearest = max(range(len(resources.history)), key=resources.history.__getitem__, default=0)
+        if not any(resources.history):
+            return self.layout.shortage()
+        return f"{resources.describe(dearest)} are short"

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from heapq import heappop, heappush
 from typing import NamedTuple
 
+from neura.mapping.bounds import windows
 from neura.mapping.graph import Graph, Node
 from neura.target.array import Array
 
@@ -26,14 +27,16 @@ class Wire(NamedTuple):
 class Distances(dict[int, list[int]]):
     """Cycles between one tile and each other over `wires`, found when first asked for."""
 
-    def __init__(self, wires: list[list[Wire]]) -> None:
-        self._wires = wires
+    def __init__(self, wires: list[list[Wire]], stopover: int) -> None:
+        """A value spends `stopover` cycles on each tile that it passes."""
+        self._wires, self._stopover = wires, stopover
 
     def __missing__(self, origin: int) -> list[int]:
         found = self[origin] = [UNREACHABLE] * len(self._wires)
         found[origin], heap = 0, [(0, origin)]
         while heap:
             cycles, tile = heappop(heap)
+            cycles += self._stopover * (tile != origin)
             for _, other, latency in self._wires[tile]:
                 if cycles + latency < found[other]:
                     found[other] = cycles + latency
@@ -61,7 +64,9 @@ class Problem:
             source, target = self.index[link.source], self.index[link.target]
             self.leaving[source].append(Wire(k, target, link.latency))
             self.entering[target].append(Wire(k, source, link.latency))
-        self.hops_from, self.hops_to = Distances(self.leaving), Distances(self.entering)
+        stopover = int(array.bypass_limit == 0)
+        self.hops_from = Distances(self.leaving, stopover)
+        self.hops_to = Distances(self.entering, stopover)
 
         self.edges_at: list[list[int]] = [[] for _ in graph.nodes]
         """The edges into and out of each node."""
@@ -140,6 +145,11 @@ class Problem:
     def period(self, ii: int) -> int:
         """After how many steps a tile or a link is the same resource again."""
         return 1 if self.spatial_only else ii
+
+    def horizon(self, ii: int) -> int:
+        """The longest schedule that the solver considers: the shortest, two IIs and one crossing."""
+        crossing = max(hops for hops in self.hops_from[0] if hops < UNREACHABLE)
+        return windows(self.graph, ii).length + 2 * ii + crossing
 
     def offsets(self, ii: int) -> list[int]:
         """For each edge, what to add to its target's start less its source's to get its span.

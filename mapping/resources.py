@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from operator import itemgetter
+
 from neura.mapping.problem import Problem
+from neura.target.fabric import Tile
 
 LINK_COST = 1.0
 PORT_COST = 0.6
@@ -10,6 +14,8 @@ PORT_COST = 0.6
 REGISTER_COST = 1.0
 """Likewise, of its only register for one step."""
 FORBIDDEN = 1e9
+_FREE_SHARE = 0.2
+"""A resource with room costs this share of its history."""
 
 
 class Resources:
@@ -26,23 +32,33 @@ class Resources:
         self.room: list[int] = []
         """The capacity less the users."""
         self.base: list[float] = []
-        self.tile_of: list[int] = []
-        period, limit = problem.period(ii), problem.array.bypass_limit
-        files = [(k, tile.register_files) for k, tile in enumerate(problem.tiles)]
+        self._labels: list[tuple[int, str, Tile]] = []
+        tiles, limit = problem.tiles, problem.array.bypass_limit
         self.link = [
-            self._add(problem.index[link.source], 1, LINK_COST * link.latency, period)
-            for link in problem.links
+            self._add(
+                "links out of",
+                tiles[problem.index[k.source]],
+                1,
+                LINK_COST * k.latency,
+                problem.period(ii),
+            )
+            for k in problem.links
         ]
-        self.write = [self._add(k, count, PORT_COST / (count or 1), ii) for k, count in files]
-        self.read = [self._add(k, count, PORT_COST / (count or 1), ii) for k, count in files]
+        self.write, self.read = (
+            [
+                self._add(kind, t, t.register_files, PORT_COST / (t.register_files or 1), ii)
+                for t in tiles
+            ]
+            for kind in ("register write ports of", "register read ports of")
+        )
         self.register = [
-            self._add(k, tile.registers, REGISTER_COST / max(tile.registers, 8), ii)
-            for k, tile in enumerate(problem.tiles)
+            self._add("registers of", t, t.registers, REGISTER_COST / max(t.registers, 8), ii)
+            for t in tiles
         ]
         self.bypass: list[list[int]] = []
         """Empty unless the array's limit can bind."""
         if limit is not None and limit < max(map(len, problem.leaving)):
-            self.bypass = [self._add(k, limit, 0.0, ii) for k, _ in files]
+            self.bypass = [self._add("pass-throughs of", t, limit, 0.0, ii) for t in tiles]
         self.history = [0.0] * len(self.room)
         """Grows while a resource is overused, so that those who can avoid it learn to."""
         self.price = [
@@ -51,37 +67,42 @@ class Resources:
         """What one more user pays."""
         self.overused: dict[int, None] = {}
 
-    def _add(self, tile: int, capacity: int, cost: float, period: int) -> list[int]:
+    def _add(self, kind: str, tile: Tile, capacity: int, cost: float, period: int) -> list[int]:
         first = len(self.room)
         self.room += [capacity] * period
         self.base += [cost] * period
-        self.tile_of += [tile] * period
+        self._labels.append((first, kind, tile))
         return [first + slot % period for slot in range(self.ii)]
 
     def take(self, resource: int) -> None:
         room = self.room[resource] = self.room[resource] - 1
-        if room <= 0:
-            self.price[resource] = self.full_price(resource)
-            if room < 0:
-                self.overused[resource] = None
+        if room == 0:
+            self._reprice(resource)
+        elif room < 0:
+            self.overused[resource] = None
 
     def release(self, resource: int) -> None:
         room = self.room[resource] = self.room[resource] + 1
         if room == 1:
-            self.price[resource] = self.base[resource] + FREE_SHARE * self.history[resource]
+            self._reprice(resource)
         elif room == 0:
             del self.overused[resource]
 
-    def full_price(self, resource: int) -> float:
-        return self.base[resource] + self.penalty + self.history[resource]
+    def _reprice(self, resource: int) -> None:
+        history = self.history[resource]
+        extra = _FREE_SHARE * history if self.room[resource] > 0 else self.penalty + history
+        self.price[resource] = self.base[resource] + extra
 
-    def set_history(self, resource: int, history: float) -> None:
-        self.history[resource] = history
-        room = self.room[resource]
-        if room <= 0:
-            self.price[resource] = self.full_price(resource)
-        else:
-            self.price[resource] = self.base[resource] + FREE_SHARE * history
+    def blame(self, resource: int, cost: float) -> None:
+        self.history[resource] += cost
+        self._reprice(resource)
 
+    def forget(self, kept: float) -> None:
+        for resource, history in enumerate(self.history):
+            if history:
+                self.blame(resource, history * (kept - 1))
 
-FREE_SHARE = 0.2
+    def describe(self, resource: int) -> str:
+        """Such as `the registers of tile (1, 2)`."""
+        _, kind, tile = self._labels[bisect_right(self._labels, resource, key=itemgetter(0)) - 1]
+        return f"the {kind} tile ({tile.x}, {tile.y})"

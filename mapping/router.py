@@ -14,6 +14,8 @@ HELD, ROOT = -1, -2
 Path: TypeAlias = list[tuple[int, int, int]]
 """New stops of a tree, first to last, each as (stop, the stop before, link or HELD)."""
 
+_DETAINED = 0.05
+"""Makes a value travel first and wait last: the slot of its op is when that tile's links are free."""
 _GREED = 1.15
 """Overrates the way still to go, which makes the search head straight for the goal."""
 
@@ -41,8 +43,6 @@ class Router:
         """The stop at which each routed edge ends."""
         self.users: list[list[int]] = [[] for _ in resources.room]
         """The nets on each resource."""
-        self.work = 0
-        """The stops that searches have expanded so far."""
         self._count = len(problem.tiles)
         nodes = problem.graph.nodes
         self._timing = [
@@ -168,7 +168,6 @@ class Router:
                 break
             if cost > best[stop]:
                 continue
-            self.work += 1
             time, tile = divmod(stop, count)
             left, slot = end - time, time % ii
             wraps = left > ii or bool(own) or self.problem.spatial_only
@@ -195,7 +194,7 @@ class Router:
             )
             held, ahead, after = cost, hops[tile] * hop_cost, stop
             if not had:
-                held += price[write]
+                held += price[write] + (ahead and _DETAINED)
                 if own and 0 < room[write] <= own.count(write):
                     held += penalty + resources.history[write]
             for step in range(min(slack, ii)):

@@ -82,8 +82,8 @@ class Search:
         self.attempts: list[Attempt] = []
         self.best: Mapping | None = None
         self.found_by = ""
-        self.refuted: dict[int, int] = {}
-        """For each II that a solver showed infeasible, the longest schedule that it allowed."""
+        self.refuted: dict[int, int | None] = {}
+        """The IIs shown infeasible: for schedules up to this long, or with None for any."""
         self._start = self._shown = time.monotonic()
 
     @property

@@ -1,0 +1,1 @@
+"""SAT models of a mapping: tiles and times alone, or with routes and registers."""
