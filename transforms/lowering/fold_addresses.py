@@ -17,8 +17,10 @@ from neura.dialects.neura import (
     DataType,
     GepOp,
     LoadIndexedOp,
+    LoadOp,
     Source,
     StoreIndexedOp,
+    StoreOp,
     predicated,
     source_value_type,
 )
@@ -149,9 +151,22 @@ def _pointer_type(user: Operation) -> Attribute:
     return predicated(PTR) if any(isinstance(t, DataType) for t in user.operand_types) else PTR
 
 
+def _unfold(unit: Operation) -> None:
+    """For an array with no indexed accesses: a gep computes each address."""
+    for op in [op for op in unit.walk() if isinstance(op, LoadIndexedOp | StoreIndexedOp)]:
+        layout = GepOp.layout(op.strides, op.offset)
+        address = insert_before(
+            op, GepOp.build([op.base, *op.indices], [_pointer_type(op)], layout)
+        )
+        stored = [op.value] if op.is_store else []
+        plain = (StoreOp if op.is_store else LoadOp).build([*stored, address], op.result_types)
+        Rewriter.replace_op(op, locate(plain, op))
+
+
 def fold_addresses(unit: Operation, array: Array) -> None:
     tiles = array.tiles_for("load_indexed") & array.tiles_for("store_indexed")
     if not tiles:
+        _unfold(unit)
         return
     ports = [array.read_ports[tile] for tile in tiles]
     for block in unit.regions[0].blocks:
@@ -165,6 +180,8 @@ def fold_addresses(unit: Operation, array: Array) -> None:
 @dataclass(frozen=True)
 class FoldAddresses(AcceleratedPass):
     """Folds geps and linear index arithmetic into indexed accesses, which compute them for free.
+
+    On an array with no `mem_indexed` unit it does the reverse.
 
     %k = add %i, 2; %p = gep %a[%k] {strides = 4}; load %p
       ->  load_indexed %a[%i] {strides = 4, offset = 8}

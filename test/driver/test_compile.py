@@ -1,0 +1,173 @@
+"""`neura compile`: right results on every benchmark kernel, and the choices that users can force."""
+
+import json
+
+import pytest
+from helpers import KERNELS, ROOT, assert_same_outcome, buffer
+
+from neura.dialects.placement import mapping_info_of
+from neura.driver import api
+from neura.driver.check import check_program
+from neura.driver.summary import summary_of
+from neura.execution.comparison import ROUNDING_TOLERANCE
+from neura.execution.data import Outcome
+from neura.execution.interpreter import interpret
+from neura.execution.sampling import sample_arguments
+from neura.support.errors import NeuraError
+from neura.target.array import parse_array
+from neura.tools.cli import main
+
+ARRAY = ROOT / "benchmarks" / "arch" / "mesh4x4.yaml"
+
+
+def source_of(name):
+    folder = KERNELS / name
+    return folder / "kernel.ll" if (folder / "kernel.ll").exists() else folder / "kernel.mlir"
+
+
+def compile_and_run(name, array=ARRAY, **options):
+    """The program and its cycles, once its instructions have given the native result."""
+    program = api.load(source_of(name), array=array).compile(**options).program
+    args = json.loads((KERNELS / name / "input.json").read_text())["args"]
+    native = Outcome(**json.loads((KERNELS / name / "expected.json").read_text()))
+    outcome = program.simulate(args)
+    assert_same_outcome(outcome, native, ROUNDING_TOLERANCE)
+    assert_same_outcome(interpret(program.mapped, args), outcome)
+    return program, outcome.cycles
+
+
+def checked(module, **options):
+    program = module.compile(**options).program
+    cycles, mismatch = check_program(module.ir, program, sample_arguments(module.ir))
+    assert mismatch is None
+    return program, cycles
+
+
+def small_array(columns, ctrl_mem_items):
+    text = f"per_cgra_defaults: {{rows: 2, columns: {columns}, ctrl_mem_items: {ctrl_mem_items}}}"
+    return parse_array(text)
+
+
+@pytest.mark.parametrize("optimize", [True, False], ids=["default", "O0"])
+@pytest.mark.parametrize("name", sorted(folder.name for folder in KERNELS.iterdir()))
+def test_benchmark_kernels_give_their_native_results(name, optimize):
+    compile_and_run(name, optimize=optimize, effort="low")
+
+
+@pytest.mark.parametrize(
+    ("name", "iterations", "most_per_iteration"),
+    [("relu", 512, 0.5), ("gemv", 768, 0.5), ("jacobi2d", 400, 1.5), ("compact", 400, 1.5)],
+)
+def test_loops_are_unrolled_to_fill_the_array(name, iterations, most_per_iteration):
+    assert compile_and_run(name)[1] <= iterations * most_per_iteration
+
+
+@pytest.mark.parametrize("name", ["axpy", "gemv", "dtw", "triangular_solve"])
+def test_a_forced_unroll_factor_is_used_and_right(name):
+    program, _ = compile_and_run(name, unroll=3)
+    assert "unrolled by 3" in next(summary_of(program))
+
+
+FLOAT_SUM = """func.func @sum(%x: memref<96xf32>, %start: f32) -> f32 {
+  %total = affine.for %i = 0 to 96 iter_args(%sum = %start) -> (f32) {
+    %v = affine.load %x[%i] : memref<96xf32>
+    %next = arith.addf %sum, %v : f32
+    affine.yield %next : f32
+  }
+  return %total : f32
+}"""
+
+
+def test_floats_keep_their_order_unless_fast_math_is_asked_for():
+    module, args = api.parse(FLOAT_SUM), [buffer("f32", [1.0] * 96, [96]), 2.0**24]
+    strict, fast = (module.compile(fast_math=f).program.simulate(args) for f in (False, True))
+    assert strict.results == [2.0**24]  # each 1.0 alone is rounded away
+    assert fast.results[0] > 2.0**24
+    assert fast.cycles < strict.cycles
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("histogram", "II 3: the store to bins at line 2 may feed the next iteration's load"),
+        ("overlap", "II 5: dst and src may overlap; with restrict the II would be 1"),
+        ("gcd_while", "each iteration waits for the last one's"),
+    ],
+)
+def test_the_summary_says_what_limits_the_ii(name, reason):
+    program = api.load(KERNELS / name / "kernel.c", array=ARRAY).compile().program
+    assert reason in "\n".join(summary_of(program))
+
+
+def long_loop(steps, feeds_back):
+    """A loop with a long chain of ops, which starts from the last iteration's end or from memory."""
+    lines = [f"%v0 = arith.addi %loaded, {'%last' if feeds_back else '%k'} : i32"]
+    for n in range(steps):
+        op = ("muli", "xori", "subi")[n % 3]
+        lines.append(f"%v{n + 1} = arith.{op} %v{n}, {'%k' if n % 2 else '%loaded'} : i32")
+    body = "\n".join(lines)
+    return f"""func.func @f(%a: memref<9xi32>, %b: memref<9xi32>, %k: i32) -> i32 {{
+      %r = affine.for %i = 1 to 9 iter_args(%last = %k) -> (i32) {{
+        %loaded = affine.load %a[%i] : memref<9xi32>
+        {body}
+        affine.store %v{steps}, %b[%i] : memref<9xi32>
+        affine.yield %v{steps} : i32
+      }}
+      return %r : i32
+    }}"""
+
+
+@pytest.mark.parametrize("feeds_back", [False, True], ids=["distributed", "in pieces"])
+def test_a_loop_too_big_for_the_control_memory_is_split(feeds_back):
+    module = api.parse(long_loop(40, feeds_back), array=small_array(2, 6))
+    program, _ = checked(module)
+    assert len(program.names) > 1
+    assert all(mapping_info_of(unit).ii <= 6 for unit in program.names)
+    has_counters = any(op.name == "neura.counter" for op in program.mapped.walk())
+    assert has_counters is not feeds_back
+    with pytest.raises(NeuraError, match=r"exceeds ctrl_mem_items \(6\)"):
+        module.compile(optimize=False)
+
+
+@pytest.mark.parametrize("name", ["sibling_loops", "conv3x3", "gcd_while"])
+def test_nests_are_split_on_a_small_array(name):
+    compile_and_run(name, array=small_array(2, 3), effort="low")
+
+
+def test_loops_run_as_ordinary_ops_where_no_tile_counts():
+    units = "[add, mul, logic, cmp, sel, type_conv, shift, grant, phi, constant, return, mem]"
+    program, _ = compile_and_run("gemv", array=parse_array(f"tile_defaults: {{fu_types: {units}}}"))
+    assert not any(op.name == "neura.counter" for op in program.mapped.walk())
+
+
+def test_a_function_with_no_loop_still_runs_on_the_array():
+    source = """func.func @f(%a: i32, %b: i32) -> (i32, i32) {
+      %p = arith.muli %a, %b : i32
+      %d = arith.subi %p, %a : i32
+      return %p, %d : i32, i32
+    }"""
+    program = api.parse(source).compile().program
+    assert len(program.kernels) == 1
+    assert program.simulate([6, 7]).results == [42, 36]
+
+
+def test_a_missing_unit_is_named():
+    module = api.load(source_of("fir"), array=parse_array("tile_defaults: {fu_types: [add]}"))
+    with pytest.raises(NeuraError, match=r"kernel.ll:\d+:\d+: error: no tile can run"):
+        module.compile()
+
+
+def test_the_command_checks_and_writes_the_same_folder_every_time(tmp_path, capsys):
+    for name in ("first", "second"):
+        example = str(ROOT / "examples" / "gemv.mlir")
+        assert main(["compile", example, "--check", "-o", str(tmp_path / name)]) == 0
+        assert "same results as the source" in capsys.readouterr().out
+    for file in (tmp_path / "first").rglob("*.*"):
+        twin = tmp_path / "second" / file.relative_to(tmp_path / "first")
+        assert file.read_bytes() == twin.read_bytes()
+
+
+def test_the_check_notices_a_wrong_program():
+    module = api.parse(FLOAT_SUM)
+    other = api.parse(FLOAT_SUM.replace("addf", "subf")).compile().program
+    assert "result" in check_program(module.ir, other, sample_arguments(module.ir))[1]
