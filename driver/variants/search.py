@@ -220,6 +220,8 @@ def compile_nest(nest: Operation, mapper: KernelMapper, options: CompileOptions)
     search.explore()
     rival = _on_host(nest, mapper, options) if contains_loop(nest) and not chain_of(nest) else None
     best = search.best(rival)
+    if best is None and not contains_loop(nest) and (plain := search.trials.get(Recipe())):
+        plain.refuse_long_recurrence()
     for trial in (rival, *search.trials.values()):
         if trial is not None and trial is not best:
             trial.discard()

@@ -112,6 +112,16 @@ class Trial:
                 largest = int(self.timings[kernel].ii * to_beat / self.cycles)
             self.mapper.map(kernel, largest)
 
+    def refuse_long_recurrence(self) -> None:
+        """Raises the mapper's error where only a recurrence exceeds the control memory.
+
+        Splitting the graph would not shorten that, but only hand its loop to the host.
+        """
+        for kernel, graph in self.graphs.items():
+            found = bounds(graph)
+            if found.res_mii <= self.mapper.array.ctrl_mem_items < found.rec_mii:
+                self.mapper.map(kernel)
+
     def discard(self) -> None:
         erase(self.task)
 

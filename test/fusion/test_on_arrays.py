@@ -16,7 +16,7 @@ array_named, compile_and_check = SCRIPT["array_named"], SCRIPT["compile_and_chec
 
 
 @pytest.mark.parametrize("array", SCRIPT["ARRAYS"])
-@pytest.mark.parametrize("kernel", ["histogram", "guarded_divide", "triangular_solve"])
+@pytest.mark.parametrize("kernel", ["histogram", "compact", "triangular_solve"])
 def test_kernels_give_their_results(kernel, array):
     _, cycles = compile_and_check(kernel, array_named(array))
     assert cycles > 0
@@ -39,5 +39,7 @@ def test_calls_and_fused_ops_go_on_tiles_of_their_kind():
 
 
 def test_a_bound_beyond_the_control_memory_is_an_error():
-    with pytest.raises(NeuraError, match="control memory"):
+    with pytest.raises(
+        NeuraError, match=r"the II is at least \d+, which exceeds ctrl_mem_items \(3\)"
+    ):
         compile_and_check("gcd_while", replace(array_named("nonlinear"), ctrl_mem_items=3))
