@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import prod
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr, i64
-from xdsl.ir import Operation, Region
+from xdsl.ir import Block, Operation, Region
 
+from neura.analysis.domain import Domains
+from neura.analysis.evolution import Evolution
 from neura.analysis.loops import is_loop, outermost_loops
 from neura.dialects.neura import KernelOp, int_attribute
 from neura.mapping.bounds import bounds, windows
@@ -47,11 +50,30 @@ def expected_timing(graph: Graph) -> Timing:
     return Timing(ii, round(1.2 * windows(graph, ii).length) + 2)
 
 
+def _runs_of(block: Block) -> int:
+    """How often a block runs each time that its region does, by the counted cycles around it."""
+    domains = Domains(Evolution())
+    loops = domains.evolution.loops_around(block)
+    return prod(max(1, (domains.most_trips(loop) or 0) - 1) for loop in loops)
+
+
+def expected_launches(owner: Operation) -> dict[KernelOp, int]:
+    """How often each kernel in an op's regions is launched, each time that the op runs."""
+    launches: dict[KernelOp, int] = {}
+    for block in (block for region in owner.regions for block in region.blocks):
+        runs = _runs_of(block)
+        for op in block.ops:
+            inner = {op: 1} if isinstance(op, KernelOp) else expected_launches(op)
+            trips = expected_trips(op) if is_loop(op) else 1
+            launches |= {kernel: runs * trips * count for kernel, count in inner.items()}
+    return launches
+
+
 def expected_cycles(owner: Operation, timing_of: Callable[[KernelOp], Timing]) -> float:
     """The cycles of the host code and kernels in an op's regions. A branch takes its longer side."""
 
     def of_region(region: Region, reloads: bool) -> float:
-        return sum(of_op(op, reloads) for block in region.blocks for op in block.ops)
+        return sum(_runs_of(b) * sum(of_op(op, reloads) for op in b.ops) for b in region.blocks)
 
     def of_op(op: Operation, reloads: bool) -> float:
         if isinstance(op, KernelOp):

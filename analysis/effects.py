@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from math import inf, prod
+from math import ceil, inf, isfinite, prod
 from typing import Any, NamedTuple
 
 from xdsl.dialects import affine
@@ -25,12 +25,18 @@ class Interval(NamedTuple):
     high: float
 
 
+def length_of(indices: range) -> int:
+    """`len`, which a range of more than 2**63 does not have."""
+    return max(0, -((indices.start - indices.stop) // indices.step))
+
+
 class Ranges:
     """The values that linear forms take while their loops run. Make a new one after a rewrite."""
 
-    def __init__(self) -> None:
+    def __init__(self, given: Mapping[Atom, Interval] | None = None) -> None:
+        """`given` holds some indices to a part of their loops."""
         self.evolution = Evolution(outward=True)
-        self._atoms: dict[Atom, Interval] = {}
+        self._atoms = dict(given or {})
 
     def of(self, form: Linear) -> Interval:
         ends = [
@@ -54,6 +60,17 @@ class Ranges:
             return None
         lower, upper = max(f.constant for f in lowers), min(f.constant for f in uppers)
         return range(lower, upper, step.constant)
+
+    def mean_trips(self, loop: Operation) -> int | None:
+        """The trips of a loop in the middle iteration of those around it, if constants fix them."""
+        if loop.name not in ("affine.for", "scf.for"):
+            return None
+        lowers, uppers, step = self.bounds(loop)
+        extents = [self.of(upper - lower) for lower in lowers for upper in uppers]
+        middles = [(low + high) / 2 for low, high in extents if isfinite(low) and isfinite(high)]
+        if not middles or step.terms or step.constant < 1:
+            return None
+        return max(1, ceil(min(middles) / step.constant))
 
     def _of_atom(self, atom: Atom) -> Interval:
         if atom not in self._atoms:

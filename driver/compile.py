@@ -5,18 +5,17 @@ from __future__ import annotations
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from neura.analysis.loops import contains_loop, outermost_loops
 from neura.dialects.context import NeuraContext, array_of
 from neura.dialects.functions import Function, callees_of, functions_of, reachable, select_function
 from neura.dialects.neura import ArrayOp, KernelOp, accelerated_ops
 from neura.dialects.placement import mapping_info_of
 from neura.dialects.taskflow import tasks_in
-from neura.driver.kernel_mapper import KernelMapper
+from neura.dialects.taskflow.allocation import array_for
 from neura.driver.options import CompileOptions
 from neura.driver.pieces import launch_in_pieces
 from neura.driver.program import Program, build_program
+from neura.driver.tasks import TaskCompiler, compile_tasks, is_allocated
 from neura.driver.variants.recipe import tidy
-from neura.driver.variants.search import compile_nest
 from neura.target.array import Array
 from neura.transforms.editing import erase
 from neura.transforms.linalg.needed import lower_tensors, lower_views
@@ -25,14 +24,14 @@ from neura.transforms.llvm.legalize import legalize
 from neura.transforms.llvm.raise_to_affine import raise_function
 from neura.transforms.loops.if_to_select import convert_ifs
 from neura.transforms.loops.raise_scf import raise_scf
-from neura.transforms.loops.trips import guess_trips
 from neura.transforms.loops.unswitch import unswitch
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
-from neura.transforms.stock.unused import remove_unused
-from neura.transforms.taskflow.convert_affine import convert_to_tasks
+from neura.transforms.taskflow.edges import inline_tasks
 from neura.transforms.taskflow.rebuild_loops import rebuild_loops
+from neura.transforms.tasks.allocate import allocate
+from neura.transforms.tasks.estimate import Estimator
 
 
 def _drop_other_functions(module: ModuleOp, function: Function) -> None:
@@ -58,19 +57,14 @@ def _structure(function: Function, array: Array) -> Operation:
     return function
 
 
-def compile_task(task: Operation, mapper: KernelMapper, options: CompileOptions) -> None:
-    """Replaces the loops in a task with mapped kernels, for the mapper's array."""
-    for nest in outermost_loops(task):
-        guess_trips(nest)
-        compile_nest(nest, mapper, options)
-    remove_unused(task)
-
-
-def _map_as_written(function: Operation, mapper: KernelMapper) -> None:
+def _map_as_written(function: Operation, array: Array, compiler: TaskCompiler) -> None:
     """Maps the kernels that a function has, or else the whole of it."""
     assign_accelerator(function)
+    if len(array.fabrics) > 1 and not is_allocated(function):
+        allocate(function, array, Estimator())
     for unit in accelerated_ops(function):
         if mapping_info_of(unit) is None:
+            mapper = compiler.mapper(array_for(unit, array))
             lower_to_dataflow(unit := legalized(unit, mapper.array), mapper.array)
             mapper.map(unit)
 
@@ -80,7 +74,7 @@ def compile_module(
 ) -> Program:
     """Compiles one function of a module, which it changes."""
     array = array_of(ctx)
-    mapper = KernelMapper(array, options)
+    compiler = TaskCompiler(options)
     lower_tensors(module)
     lower_views(module)
     chosen = select_function(module, name)
@@ -91,12 +85,10 @@ def compile_module(
     is_lowered = any(isinstance(op, ArrayOp | KernelOp) for op in function.walk())
     if options.optimize and not is_lowered:
         function = _structure(chosen, array)
-    if options.optimize and not is_lowered and contains_loop(function):
-        convert_to_tasks(function)
-        for task in tasks_in(function):
-            compile_task(task, mapper, options)
-    elif options.optimize and not is_lowered:
-        launch_in_pieces(function, mapper)
+        compile_tasks(function, array, compiler)
+        if not accelerated_ops(function):
+            inline_tasks(function)
+            launch_in_pieces(function, compiler.mapper(array))
     if not any(map(mapping_info_of, accelerated_ops(function))) or is_lowered:
-        _map_as_written(function, mapper)
+        _map_as_written(function, array, compiler)
     return build_program(module, array, name)

@@ -165,7 +165,7 @@ class GridTimeline:
 
         @cache
         def route(holders: tuple[Point, ...]) -> tuple[Point, tuple[Point, ...]]:
-            source = min(holders, key=lambda p: min(self._grid.hops(p, cgra) for cgra in cgras))
+            source = self._grid.nearest(holders, cgras)
             return source, holders if source in cgras else (*holders, cgras[0])
 
         sizes = Counter[Point]()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -97,6 +97,12 @@ class Grid:
                 waiting += fresh
         return self._hops[source][target]
 
+    def nearest(self, holders: Sequence[Point], cgras: Sequence[Point]) -> Point:
+        """The first of the SRAMs that are fewest hops from a task on `cgras`."""
+        if len(holders) == 1:
+            return holders[0]
+        return min(holders, key=lambda holder: min(self.hops(holder, cgra) for cgra in cgras))
+
     def fetch_cycles(self, sizes: Mapping[Point, int], cgras: Iterable[Point]) -> int:
         """The cycles that a task on `cgras` waits for so many bytes from each SRAM, in turn."""
         link, places, cycles = self.array.link_defaults, tuple(cgras), 0
@@ -117,12 +123,18 @@ class Grid:
 
     def joined(self, cgras: tuple[Point, ...]) -> Array:
         """`Array.joined`, with one object for all arrays that are equal."""
+        if len(self.array.fabrics) == 1:
+            return self.array
         if cgras not in self._joined:
             array = self.array.joined(cgras)
             self._joined[cgras] = self._distinct.setdefault(array, array)
         return self._joined[cgras]
 
 
-@lru_cache(maxsize=8)
 def grid_of(array: Array) -> Grid:
+    return _grid(array, array.file)  # equal arrays from two files must each name their own
+
+
+@lru_cache(maxsize=8)
+def _grid(array: Array, file: str) -> Grid:
     return Grid(array)

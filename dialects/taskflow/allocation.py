@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, i32
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, i32, i64
 from xdsl.ir import Attribute, Operation
 
 from neura.dialects.location import error_at
@@ -14,7 +14,18 @@ from neura.target.fabric import Point
 from neura.target.grid import Footprint, footprint_name, grid_of, parse_footprint
 
 ALLOCATION = "task_allocation_info"
-BINDING_KEYS = (ALLOCATION, "cgra_count", "cgra_shape", "compiled_ii", "steps", "trip_count")
+ESTIMATE = "taskflow.estimated_cycles"
+"""On a function whose tasks are allocated: the expected makespan."""
+SPAN_KEYS = ("estimated_start", "estimated_end")
+BINDING_KEYS = (
+    ALLOCATION,
+    "cgra_count",
+    "cgra_shape",
+    "compiled_ii",
+    "steps",
+    "trip_count",
+    *SPAN_KEYS,
+)
 _KEYS = ("cgra_positions", "read_sram_locations", "write_sram_locations")
 
 
@@ -91,7 +102,16 @@ def footprint_of(task: Operation) -> Footprint:
     return footprint
 
 
-def set_resources(task: Operation, footprint: Footprint, ii: int, steps: int, trips: int) -> None:
-    numbers = {"cgra_count": len(footprint), "compiled_ii": ii, "steps": steps, "trip_count": trips}
-    task.attributes |= {key: IntegerAttr(min(n, 2**31 - 1), i32) for key, n in numbers.items()}
+def set_footprint(task: Operation, footprint: Footprint) -> None:
+    task.attributes["cgra_count"] = IntegerAttr(len(footprint), i32)
     task.attributes["cgra_shape"] = StringAttr(footprint_name(footprint))
+
+
+def set_timing(task: Operation, ii: int, steps: int, trips: int) -> None:
+    numbers = {"compiled_ii": ii, "steps": steps, "trip_count": trips}
+    task.attributes |= {key: IntegerAttr(min(n, 2**31 - 1), i32) for key, n in numbers.items()}
+
+
+def set_expected_span(task: Operation, start: int, end: int) -> None:
+    cycles = zip(SPAN_KEYS, (start, end), strict=True)
+    task.attributes |= {key: IntegerAttr(min(cycle, 2**62), i64) for key, cycle in cycles}

@@ -27,6 +27,14 @@ from xdsl.utils.exceptions import VerifyException
 from neura.dialects.taskflow.nest import nest_of
 from neura.dialects.taskflow.syntax import parse_group, require_same_types
 
+OPAQUE = "taskflow.opaque"
+"""Marks a constant that tasks take as an input and know nothing of, so that those which differ
+only in its value can share their kernels."""
+
+
+def is_opaque(value: SSAValue) -> bool:
+    return isinstance(value, OpResult) and OPAQUE in value.op.attributes
+
 
 def is_memory(value: SSAValue) -> bool:
     """Whether a task takes the value as a memory input: it is a memref or a pointer."""
@@ -188,6 +196,8 @@ def origin_of(value: SSAValue) -> SSAValue:
         if isinstance(value, BlockArgument):
             task = value.block.parent_op()
             if not isinstance(task, TaskOp) or value.block is not task.body.first_block:
+                return value
+            if is_opaque(task.operands[value.index]):
                 return value
             value = task.operands[value.index]
         elif isinstance(owner, ChannelOp):

@@ -12,6 +12,7 @@ from xdsl.ir import Operation
 
 from neura.dialects.context import array_of
 from neura.dialects.placement import selected_array
+from neura.dialects.taskflow.allocation import array_for
 from neura.mapping.search import CONFIGS, EFFORTS, Limits, Options
 from neura.support.errors import NeuraError, did_you_mean
 from neura.support.progress import status_line
@@ -63,7 +64,7 @@ class MapToAccelerator(AcceleratedPass):
     """Prints what each search did on stderr."""
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        whole = array_of(ctx)
+        whole = array_for(unit, array_of(ctx))
         columns, rows = self.x_tiles or whole.columns, self.y_tiles or whole.rows
         array = selected_array(unit, whole, columns, rows, self.valid_tiles)
         with status_line() as show:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import accumulate
 
 from xdsl.dialects import affine, arith, memref
@@ -17,6 +18,16 @@ from neura.transforms.editing import INDEX, erase, insert_before, is_defined_in,
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.lower_affine import loop_bounds
 from neura.transforms.stock.unused import remove_unused
+
+
+def backward_dependences(loop: affine.ForOp) -> Iterator[tuple[int, int]]:
+    """The positions of each two ops of which the later must run before the earlier's next trips."""
+    index, dependences = index_of(loop), Dependences()
+    place = {access: k for k, op in enumerate(body_ops(loop)) for access in accesses_in(op)}
+    for late, early in conflicting_pairs(place):
+        is_backward = place[early] < place[late]
+        if is_backward and dependences.can_meet(late, early, [loop], Gap(index, index, 1, None)):
+            yield place[early], place[late]
 
 
 class _Body:
@@ -70,13 +81,8 @@ class _Body:
             is_storable = isinstance(value.type, IntegerType | IndexType | AnyFloat)
             mark(crossed if is_storable else barred, home, max(readers))
             mark(barred, min(readers), home)
-        dependences, index = Dependences(), index_of(self.loop)
-        for first, second in conflicting_pairs(accesses_in(self.loop)):
-            late, early = self.position[first.op], self.position[second.op]
-            if early < late and dependences.can_meet(
-                first, second, [self.loop], Gap(index, index, 1, None)
-            ):
-                mark(barred, early, late)
+        for early, late in backward_dependences(self.loop):
+            mark(barred, early, late)
         sizes = (sum(1 for _ in op.walk()) * self.cheap.isdisjoint(op.results) for op in self.ops)
         work = [0, *accumulate(sizes)]
         choices = zip(work, accumulate(crossed), accumulate(barred), strict=False)

@@ -11,6 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
 from neura.analysis.cost import expect_trips
+from neura.analysis.effects import Ranges
 from neura.analysis.linear import Linear, affine_form
 from neura.analysis.loops import contains_loop, is_loop
 from neura.dialects.semantics import constant_of, evaluator_of
@@ -18,7 +19,7 @@ from neura.target.arithmetic import Trap
 from neura.transforms.loops.nests import has_bounds_fixed_in, step_of, trip_count
 
 # Neither size is a multiple of 4, so that remainder loops are expected to run.
-_SIZE_ALONE, _SIZE_IN_NEST = 250, 30
+SIZE_ALONE, SIZE_IN_NEST = 250, 30
 _VARYING_TRIPS = 12
 """For an inner loop whose trips differ from one run of it to the next."""
 _MOST_DEPTH = 6
@@ -48,10 +49,12 @@ def _supposed_trips(loop: affine.ForOp, size: int) -> int:
 
 
 def guess_trips(nest: Operation) -> None:
-    size = _SIZE_IN_NEST if contains_loop(nest) else _SIZE_ALONE
+    size = SIZE_IN_NEST if contains_loop(nest) else SIZE_ALONE
+    ranges = Ranges()
     for loop in filter(is_loop, nest.walk()):
         trips = size if loop is nest else _VARYING_TRIPS
         if isinstance(loop, affine.ForOp) and (loop is nest or has_bounds_fixed_in(loop, nest)):
             trips = _supposed_trips(loop, size)
         known = trip_count(loop) if isinstance(loop, affine.ForOp) else None
+        known = ranges.mean_trips(loop) if known is None else known
         expect_trips(loop, trips if known is None else known)

@@ -33,7 +33,7 @@ def convert_to_tasks(function: Operation) -> None:
     names = TaskNames(function)
     with opened(function):
         for loop in loops:
-            _wrap(loop, names.fresh("Task"))
+            wrap_in_task(loop, names.fresh("Task"))
 
 
 def _loose_loops(owner: Operation) -> Iterator[Operation]:
@@ -44,7 +44,8 @@ def _loose_loops(owner: Operation) -> Iterator[Operation]:
             yield from _loose_loops(op)
 
 
-def _wrap(loop: Operation, name: str) -> None:
+def wrap_in_task(loop: Operation, name: str) -> TaskOp:
+    """Puts an open task in the place of the loop."""
     assert loop.next_op is not None
     place, uses = InsertPoint.before(loop.next_op), [list(r.uses) for r in loop.results]
     loop.detach()
@@ -53,6 +54,7 @@ def _wrap(loop: Operation, name: str) -> None:
     for output, outside in zip(task.results, uses, strict=True):
         for use in outside:
             use.operation.operands[use.index] = output
+    return task
 
 
 @dataclass(frozen=True)

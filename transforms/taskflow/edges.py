@@ -22,11 +22,9 @@ from neura.analysis.effects import Ranges, Touch, may_be_same, touches_of
 from neura.dialects.location import locate
 from neura.dialects.semantics import constant_of
 from neura.dialects.taskflow import ChannelOp, TaskOp, YieldOp, is_memory, tasks_in
+from neura.dialects.taskflow.task import is_opaque
 from neura.transforms.editing import inline_before, substitute
 from neura.transforms.kernels.outline import free_values
-
-STAYS_OUTSIDE = "taskflow.input"
-"""Marks a constant that tasks take as an input, so that their bodies do not depend on its value."""
 
 
 def make_open_task(name: str, ops: Sequence[Operation], outputs: Sequence[SSAValue]) -> TaskOp:
@@ -89,7 +87,8 @@ def opened(root: Operation) -> Iterator[None]:
 def close_tasks(root: Operation) -> None:
     """Gives every task below `root`, all of them open, its inputs and its edges."""
     ranges = Ranges()
-    graphs = [task_graph(tasks, ranges) for tasks in tasks_by_block(root)]
+    groups = tasks_by_block(root)
+    graphs = [task_graph([(t, touches_of([t], ranges)) for t in tasks]) for tasks in groups]
     captured = [op for graph in graphs for node in graph for op in _close(node)]
     for op in dict.fromkeys(captured):
         if not op.results[0].uses:
@@ -155,11 +154,11 @@ class _History:
         self._entries[touch.target, touch.writes].append((node, touch))
 
 
-def task_graph(tasks: Sequence[TaskOp], ranges: Ranges) -> list[Node]:
+def task_graph(tasks: Sequence[tuple[TaskOp, list[Touch]]]) -> list[Node]:
     """The dependences among the open tasks of one block."""
-    history, nodes = _History(), dict[Operation | Block, Node]()
-    for number, task in enumerate(tasks):
-        node = Node(task, number, touches_of([task], ranges), ancestors=1 << number)
+    history, nodes, with_values = _History(), list[Node](), dict[Operation | Block, Node]()
+    for number, (task, touches) in enumerate(tasks):
+        node = Node(task, number, touches, ancestors=1 << number)
         for touch in node.touches if len(tasks) > 1 else ():
             implied = 0
             for earlier, rival in history.rivals(touch):
@@ -168,29 +167,31 @@ def task_graph(tasks: Sequence[TaskOp], ranges: Ranges) -> list[Node]:
                     node.edges[earlier, rival.target] = earlier.wanted[rival.target] = None
         for touch in node.touches if len(tasks) > 1 else ():
             history.add(node, touch)
-        suppliers = (nodes.get(value.owner) for value in free_values([task]))
+        suppliers = [with_values.get(v.owner) for v in free_values([task])] if with_values else []
         node.producers = dict.fromkeys([*(n for n, _ in node.edges), *filter(None, suppliers)])
         for producer in node.producers:
             node.ancestors |= producer.ancestors
-        nodes[task] = node
-    return list(nodes.values())
+        nodes.append(node)
+        with_values |= {task: node} if task.results else {}
+    return nodes
 
 
-def buffers_of(node: Node, writes: bool) -> list[SSAValue]:
+def buffers_of(task: TaskOp, touches: list[Touch], writes: bool) -> list[SSAValue]:
     """The host's memrefs and pointers that an open task reads, or writes, in order of access."""
-    buffers = {v: objects_of(v) for v in free_values([node.task]) if is_memory(v)}
-    targets = [touch.target for touch in node.touches if touch.writes == writes]
+    buffers = {v: objects_of(v) for v in free_values([task]) if is_memory(v)}
+    targets = [touch.target for touch in touches if touch.writes == writes]
     found = (v for t in targets for v, objects in buffers.items() if t is None or t in objects)
     return list(dict.fromkeys(found))
 
 
 def _close(node: Node) -> list[Operation]:
     """Replaces the open task. Returns the host's constants that it now has copies of."""
-    task, written = node.task, buffers_of(node, writes=True)
+    task, written = node.task, buffers_of(node.task, node.touches, writes=True)
     free = free_values([task])
-    memory = list(dict.fromkeys([*buffers_of(node, False), *written, *filter(is_memory, free)]))
-    literals = [value for value in free if _is_literal(value) and not is_memory(value)]
-    values = [value for value in free if not is_memory(value) and not _is_literal(value)]
+    read = buffers_of(task, node.touches, writes=False)
+    memory = list(dict.fromkeys([*read, *written, *filter(is_memory, free)]))
+    literals = [value for value in free if is_literal(value)]
+    values = [value for value in free if not is_memory(value) and not is_literal(value)]
     memory_inputs, value_inputs = _inputs(node, memory, values)
     entry = task.body.blocks[0]
     arguments = [entry.insert_arg(v.type, n) for n, v in enumerate(memory_inputs + value_inputs)]
@@ -219,10 +220,9 @@ def _close(node: Node) -> list[Operation]:
     return originals
 
 
-def _is_literal(value: SSAValue) -> bool:
-    owner = value.owner
-    is_free = isinstance(owner, Operation) and STAYS_OUTSIDE not in owner.attributes
-    return is_free and constant_of(value) is not None
+def is_literal(value: SSAValue) -> bool:
+    """Whether a task gets its own copy of the value, instead of an input."""
+    return constant_of(value) is not None and not is_opaque(value) and not is_memory(value)
 
 
 def _carrier(target: MemoryObject | None, memory: list[SSAValue]) -> SSAValue | None:

@@ -13,13 +13,13 @@ from xdsl.passes import ModulePass
 
 from neura.analysis.loops import contains_loop, is_loop
 from neura.transforms.loops.nests import affine_loops, body_ops
-from neura.transforms.taskflow.distribute import distribute, legal_cuts
+from neura.transforms.taskflow.cuts import cut_loop, legal_cuts
 
 
 def serialize_loop_trees(root: Operation) -> None:
     for loop in affine_loops(root):
         if cuts := _cuts_between_loops(loop):
-            distribute(loop, cuts)
+            cut_loop(loop, cuts)
 
 
 def _cuts_between_loops(loop: affine.ForOp) -> list[int]:

@@ -20,7 +20,7 @@ from neura.transforms.kernels.outline import free_values
 from neura.transforms.loops.forwarding import forward_values
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.cse import cse
-from neura.transforms.taskflow.distribute import loop_like
+from neura.transforms.taskflow.cuts import loop_like
 from neura.transforms.taskflow.edges import make_open_task
 from neura.transforms.tasks.stages import inherited_attributes
 

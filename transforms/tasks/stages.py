@@ -5,17 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from xdsl.dialects import affine, scf
-from xdsl.dialects.builtin import BoolAttr, IndexType
+from xdsl.dialects.builtin import BoolAttr
 from xdsl.ir import Attribute, Operation
-from xdsl.rewriter import Rewriter
 
-from neura.dialects.location import locate
 from neura.dialects.neura import KernelOp, LaunchOp
 from neura.dialects.taskflow import CounterOp, HyperblockOp, TaskOp, tasks_in
 from neura.dialects.taskflow.allocation import BINDING_KEYS
-from neura.transforms.editing import terminator
-from neura.transforms.stock.affine_maps import IndexForms, map_of
+from neura.transforms.loops.raise_scf import raise_scf
 from neura.transforms.stock.unused import remove_unused
 from neura.transforms.taskflow.classify_counters import classify_counters
 from neura.transforms.taskflow.construct_hyperblocks import construct_hyperblocks
@@ -47,8 +43,7 @@ def opened_as_loops(function: Operation) -> Iterator[None]:
             is_classified = any("counter_id" in counter.attributes for counter in counters)
             task.attributes[_HAD_HYPERBLOCKS] = BoolAttr.from_bool(is_classified)
             rebuild_loops(task)
-            for loop in [op for op in task.walk() if isinstance(op, scf.ForOp)]:
-                _make_affine(loop)
+            raise_scf(task)
             remove_unused(task)
     with opened(function):
         yield
@@ -57,19 +52,3 @@ def opened_as_loops(function: Operation) -> Iterator[None]:
             construct_hyperblocks(task)
             if mark == BoolAttr.from_bool(True):
                 classify_counters(task)
-
-
-def _make_affine(loop: scf.ForOp) -> None:
-    form = IndexForms().form
-    step = form(loop.step)
-    if not isinstance(loop.lb.type, IndexType) or step.terms or step.constant < 1:
-        return
-    (lower, low), (upper, high) = map_of([form(loop.lb)]), map_of([form(loop.ub)])
-    end = terminator(loop.body.block)
-    Rewriter.replace_op(end, affine.YieldOp.get(*end.operands))
-    body = Rewriter.move_region_contents_to_new_regions(loop.body)
-    new = affine.ForOp.from_region(
-        low, high, loop.iter_args, loop.result_types, lower, upper, body, step.constant
-    )
-    new.attributes |= loop.attributes
-    Rewriter.replace_op(loop, locate(new, loop))

@@ -1,4 +1,4 @@
-"""Loop distribution: one loop becomes several, each with a stretch of its body."""
+"""Cuts a loop into several, each with a stretch of its body and nothing passed between them."""
 
 from __future__ import annotations
 
@@ -9,12 +9,11 @@ from xdsl.dialects import affine
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import accesses_in
-from neura.analysis.dependence import Dependences, Gap, conflicting_pairs
 from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
 from neura.transforms.editing import erase, terminator
 from neura.transforms.kernels.outline import free_values
+from neura.transforms.loops.distribute import backward_dependences
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.unused import is_needed_anyway, remove_unused
 
@@ -42,14 +41,7 @@ def _free_cuts(size: int, spans: Iterator[tuple[int, int]]) -> set[int]:
 
 def cuts_that_keep_order(loop: affine.ForOp) -> set[int]:
     """Each k such that all iterations of the body's first k ops may run before any of the rest."""
-    ops, index, dependences = body_ops(loop), index_of(loop), Dependences()
-    place = {access: k for k, op in enumerate(ops) for access in accesses_in(op)}
-    backward = (
-        (place[early], place[late])
-        for late, early in conflicting_pairs(place)
-        if place[early] < place[late]
-        and dependences.can_meet(late, early, [loop], Gap(index, index, 1, None))
-    )
+    ops, backward = body_ops(loop), backward_dependences(loop)
     carried = set(loop.body.block.args[1:])
     users = (k for k, op in enumerate(ops) if not carried.isdisjoint(free_values([op])))
     last_cut = next(users, len(ops))
@@ -74,7 +66,7 @@ def has_effect(op: Operation) -> bool:
     return any(map(is_needed_anyway, op.walk()))
 
 
-def distribute(loop: affine.ForOp, cuts: Collection[int]) -> Sequence[affine.ForOp]:
+def cut_loop(loop: affine.ForOp, cuts: Collection[int]) -> Sequence[affine.ForOp]:
     """Replaces the loop by one for each stretch between legal cuts. The last has its results."""
     ops, parts = body_ops(loop), []
     for start, end in pairwise([0, *sorted(cuts), len(ops)]):

@@ -1,0 +1,95 @@
+"""--allocate-cgra-to-task"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
+
+from neura.analysis.alias import objects_of
+from neura.analysis.effects import Ranges, touches_of
+from neura.dialects.context import array_of
+from neura.dialects.functions import functions_of
+from neura.dialects.location import error_at
+from neura.dialects.placement import INFO
+from neura.dialects.taskflow import TaskOp, tasks_in
+from neura.dialects.taskflow.allocation import (
+    ESTIMATE,
+    Allocation,
+    array_for,
+    footprint_of,
+    set_allocation,
+    set_expected_span,
+)
+from neura.target.array import Array
+from neura.target.fabric import Point
+from neura.target.grid import Grid, grid_of
+from neura.transforms.taskflow.edges import buffers_of, opened
+from neura.transforms.tasks.estimate import Estimator
+from neura.transforms.tasks.identity import Body
+from neura.transforms.tasks.schedule import Job, Slot, costs_by_place, schedule
+
+
+def _job(task: TaskOp, grid: Grid, estimator: Estimator, ranges: Ranges) -> Job:
+    costs = costs_by_place(Body(task), footprint_of(task), grid, estimator)
+    if any(INFO in op.attributes for op in task.walk()):  # its routes hold on equal arrays only
+        own = array_for(task, grid.array)
+        own = own if len(own.fabrics) == 1 else grid.joined(((0, 0),))
+        costs = {place: cost for place, cost in costs.items() if grid.joined(place) == own}
+        if not costs:
+            raise error_at(
+                task,
+                f"the task '{task.task_name.data}' is mapped to other CGRAs than it asks for",
+                "run --allocate-cgra-to-task before --map-to-accelerator",
+            )
+    return Job(task, touches_of([task], ranges), {p: cost.cycles for p, cost in costs.items()})
+
+
+def _allocation(job: Job, slot: Slot) -> Allocation:
+    def source(buffer: SSAValue) -> Point:
+        found = (
+            point for touch, point in slot.sources.items() if touch.target in objects_of(buffer)
+        )
+        return next(found, slot.cgras[0])
+
+    reads, writes = (buffers_of(job.task, job.touches, writes) for writes in (False, True))
+    return Allocation(slot.cgras, tuple(map(source, reads)), slot.cgras[:1] * len(writes))
+
+
+def _host_ops(owner: Operation) -> int:
+    ops = (op for region in owner.regions for block in region.blocks for op in block.ops)
+    return sum(1 if isinstance(op, TaskOp) else 1 + _host_ops(op) for op in ops)
+
+
+def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
+    """Places the function's tasks and their buffers, and notes when each is expected to run."""
+    if not tasks_in(function):
+        return
+    grid, ranges = grid_of(array), Ranges()
+    with opened(function):
+        plan = schedule([_job(t, grid, estimator, ranges) for t in tasks_in(function)], grid)
+        for job, slot in plan.slots.items():
+            set_allocation(job.task, _allocation(job, slot))
+    host = _host_ops(function)
+    for task, slot in zip(tasks_in(function), plan.slots.values(), strict=True):
+        set_expected_span(task, round(host + slot.start), round(host + slot.end))
+    function.attributes[ESTIMATE] = IntegerAttr(min(round(host + plan.makespan), 2**62), i64)
+
+
+@dataclass(frozen=True)
+class AllocateCgraToTaskPass(ModulePass):
+    """Places each task and its buffers on the grid of CGRAs, as `task_allocation_info`.
+
+    A task goes where it is expected to end soonest, counting the wait for data from other CGRAs.
+    That keeps those that communicate close, and lets tasks share a CGRA in time.
+    """
+
+    name = "allocate-cgra-to-task"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        estimator = Estimator()
+        for function in functions_of(op).values():
+            allocate(function, array_of(ctx), estimator)

@@ -1,0 +1,145 @@
+"""Decides how many CGRAs each task gets, by trying the choices in the schedule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from neura.analysis.effects import Ranges, touches_of
+from neura.dialects.taskflow import TaskOp
+from neura.support.errors import NeuraError
+from neura.target.grid import LARGER_FOOTPRINTS, ONE_CGRA, Footprint, Grid
+from neura.transforms.tasks.divide import Part, divisions
+from neura.transforms.tasks.estimate import Estimator, TaskCost
+from neura.transforms.tasks.identity import Body
+from neura.transforms.tasks.schedule import Job, Place, costs_by_place, schedule
+
+_MOST_PARTS = 16
+_MOST_JOBS = 256
+"""Tasks are divided no further once there are this many, since each adds to compile time."""
+_EFFORT = 6000
+"""How many jobs may be placed in all while choices are tried."""
+_WORTH_IT = 0.97
+"""A choice that takes more CGRAs must bring the makespan down to this share."""
+_LARGER_ARRAYS_FOR = 2
+"""How many of the longest tasks are also costed on larger arrays."""
+
+
+class Choice(NamedTuple):
+    footprint: Footprint
+    parts: list[Part]
+    """Empty if the task stays whole."""
+    jobs: list[Job]
+
+
+class Options:
+    """The choices for one open task."""
+
+    def __init__(self, task: TaskOp, grid: Grid, estimator: Estimator) -> None:
+        self.task, self._grid, self._estimator = task, grid, estimator
+        self._body, self._touches = Body(task), touches_of([task], Ranges())
+        self._divided: dict[int, list[Choice]] = {}
+        footprint, self._costs = self._smallest_fit()
+        self.whole = self._undivided(footprint, self._costs)
+        self.cost = min(self._costs.values())
+
+    def _fits(
+        self, footprints: Sequence[Footprint]
+    ) -> Iterator[tuple[Footprint, dict[Place, TaskCost]]]:
+        for footprint in footprints:
+            try:
+                yield footprint, costs_by_place(self._body, footprint, self._grid, self._estimator)
+            except NeuraError:
+                continue
+
+    def _smallest_fit(self) -> tuple[Footprint, dict[Place, TaskCost]]:
+        found = next(self._fits([ONE_CGRA, *LARGER_FOOTPRINTS]), None)
+        return found or (
+            ONE_CGRA,
+            costs_by_place(self._body, ONE_CGRA, self._grid, self._estimator),
+        )
+
+    def _undivided(self, footprint: Footprint, costs: dict[Place, TaskCost]) -> Choice:
+        cycles = {place: cost.cycles for place, cost in costs.items()}
+        return Choice(footprint, [], [Job(self.task, self._touches, cycles)])
+
+    def divided(self, count: int) -> list[Choice]:
+        """The ways to run it as `count` tasks, if each would still outlast its own start-up."""
+        if count not in self._divided:
+            is_long = self.cost.of_share(1 / count) >= 1.5 * self.cost.of_share(0)
+            found = divisions(self.task, count) if is_long else ()
+            self._divided[count] = [
+                Choice(self.whole.footprint, parts, list(map(self._job, parts))) for parts in found
+            ]
+        return self._divided[count]
+
+    def _job(self, part: Part) -> Job:
+        cycles = {place: cost.of_share(part.share) for place, cost in self._costs.items()}
+        return Job(self.task, part.touches, cycles)
+
+    def up_to(self, counts: Sequence[int]) -> Choice:
+        """The first way to divide it into the largest of these numbers of parts that it allows."""
+        return next((self.divided(n)[0] for n in reversed(counts) if self.divided(n)), self.whole)
+
+    def larger(self) -> Iterator[Choice]:
+        """The task on the most compact larger array of each size, for as long as that is faster."""
+        size, best = len(self.whole.footprint), self.cost.cycles
+        for footprint in LARGER_FOOTPRINTS:
+            for _, costs in self._fits([footprint] if len(footprint) > size else []):
+                size, cycles = len(footprint), min(costs.values()).cycles
+                if cycles > _WORTH_IT * best and size > 2:
+                    return
+                yield from [self._undivided(footprint, costs)] if cycles < best else []
+                best = min(best, cycles)
+
+
+def _part_counts(cgras: int) -> list[int]:
+    most = min(cgras, _MOST_PARTS)
+    return sorted({n for n in (2, 3, 4, 6, 8, 12, most) if 1 < n <= most})
+
+
+class _Search:
+    def __init__(self, tasks: Sequence[Options], grid: Grid) -> None:
+        self.grid, self.effort = grid, 0
+        self.most_jobs = max(_MOST_JOBS, len(tasks))
+        self.choices = {options: options.whole for options in tasks}
+        self.makespan = schedule([options.whole.jobs[0] for options in tasks], grid).makespan
+
+    def attempt(self, changes: dict[Options, Choice]) -> None:
+        """Keeps the changes if the schedule is the better for them."""
+        if all(self.choices[options] is choice for options, choice in changes.items()):
+            return
+        choices = self.choices | changes
+        jobs = [job for choice in choices.values() for job in choice.jobs]
+        if len(jobs) > self.most_jobs or self.effort > _EFFORT:
+            return
+        self.effort += len(jobs)
+        makespan = schedule(jobs, self.grid).makespan
+        takes_more = _cgras(choices) > _cgras(self.choices)
+        takes_fewer = _cgras(choices) < _cgras(self.choices)
+        bar = self.makespan * (_WORTH_IT if takes_more else 1)
+        if makespan < bar or (takes_fewer and makespan <= bar):
+            self.choices, self.makespan = choices, makespan
+
+
+def _cgras(choices: dict[Options, Choice]) -> int:
+    return sum(len(choice.jobs) * len(choice.footprint) for choice in choices.values())
+
+
+def balance(tasks: Sequence[TaskOp], grid: Grid, estimator: Estimator) -> dict[TaskOp, Choice]:
+    """Tries each number of parts on all tasks at once, and then on each alone, longest first."""
+    everyone = [Options(task, grid, estimator) for task in tasks]
+    search, counts = _Search(everyone, grid), _part_counts(len(grid.numbers))
+    longest = sorted(everyone, key=lambda options: -options.cost.cycles)
+    for k, count in enumerate(counts):
+        if len(tasks) * count <= 2 * search.most_jobs:
+            search.attempt({options: options.up_to(counts[: k + 1]) for options in everyone})
+    for rank, options in enumerate(longest if counts else ()):
+        if search.effort > _EFFORT:
+            break
+        for choice in (options.whole, *(c for n in counts for c in options.divided(n))):
+            search.attempt({options: choice})
+        if rank < _LARGER_ARRAYS_FOR and not search.choices[options].parts:
+            for choice in options.larger():
+                search.attempt({options: choice})
+    return {options.task: choice for options, choice in search.choices.items()}

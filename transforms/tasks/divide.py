@@ -1,0 +1,133 @@
+"""Divides a task's parallel iterations among tasks that can run at the same time.
+
+    task { for %i = 0 to 8 { A(%i) } }  ->  task(0) { for %i = 0 to 4 { A(%i + 0) } }
+                                            task(4) { for %i = 0 to 4 { A(%i + 4) } }
+
+The parts take their first index as an input, so those of equal size share their kernels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations, pairwise, product
+from math import prod
+from typing import NamedTuple
+
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import StringAttr, UnitAttr
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.alias import is_exclusive
+from neura.analysis.dependence import Dependences
+from neura.analysis.effects import Interval, Ranges, Touch, conflict, length_of, touches_of
+from neura.analysis.linear import Linear
+from neura.analysis.loops import contains_loop, is_loop
+from neura.dialects.taskflow import TaskOp
+from neura.dialects.taskflow.task import OPAQUE
+from neura.transforms.editing import constant_before, erase, is_defined_in
+from neura.transforms.loops.nests import body_ops, index_of
+from neura.transforms.stock.affine_maps import set_bounds, value_of
+from neura.transforms.taskflow.cuts import has_effect
+from neura.transforms.taskflow.edges import TaskNames
+from neura.transforms.tasks.stages import inherited_attributes, is_sealed
+
+_MOST_LEVELS = 3
+
+
+class Part(NamedTuple):
+    indices: dict[affine.ForOp, range]
+    """What it runs of each divided loop."""
+    share: float
+    touches: list[Touch]
+
+
+def parallel_levels(task: TaskOp) -> dict[affine.ForOp, range]:
+    """The parallel loops that hold all the task's work and have constant bounds, outermost first."""
+    levels: dict[affine.ForOp, range] = {}
+    owner: Operation = task
+    ranges, dependences = Ranges(), Dependences()
+    while len(levels) < _MOST_LEVELS and not any(result.uses for result in owner.results):
+        working = [op for op in body_ops(owner) if has_effect(op) or is_loop(op)]
+        if len(working) != 1 or not isinstance(loop := working[0], affine.ForOp) or loop.results:
+            break
+        indices = ranges.constant_range(loop)
+        if indices and length_of(indices) > 1 and dependences.is_parallel(loop):
+            levels[loop] = indices
+        owner = loop
+    return levels
+
+
+def _stretches(indices: range, count: int) -> list[range]:
+    size, longer = divmod(length_of(indices), count)
+    starts = [k * size + min(k, longer) for k in range(count + 1)]
+    return [indices[start:end] for start, end in pairwise(starts)]
+
+
+def _parts(
+    task: TaskOp, levels: dict[affine.ForOp, range], counts: dict[affine.ForOp, int]
+) -> list[Part]:
+    parts = []
+    for stretches in product(*(_stretches(levels[loop], n) for loop, n in counts.items())):
+        indices = dict(zip(counts, stretches, strict=True))
+        ranges = Ranges({index_of(loop): Interval(r[0], r[-1]) for loop, r in indices.items()})
+        share = prod(length_of(r) / length_of(levels[loop]) for loop, r in indices.items())
+        parts.append(Part(indices, share, touches_of([task], ranges)))
+    return parts
+
+
+def _are_independent(task: TaskOp, parts: list[Part]) -> bool:
+    """Whether no edge would join two of the parts. Each has its own copy of a buffer made inside."""
+
+    def is_shared(touch: Touch) -> bool:
+        target = touch.target
+        return not (
+            isinstance(target, SSAValue) and is_exclusive(target) and is_defined_in(target, task)
+        )
+
+    shared = [list(filter(is_shared, part.touches)) for part in parts]
+    return not any(conflict(a, b) for a, b in combinations(shared, 2))
+
+
+def divisions(task: TaskOp, count: int) -> Iterator[list[Part]]:
+    """The ways to make `count` independent parts of an open task: by one loop or two, even ones first."""
+    levels = {} if is_sealed(task) else parallel_levels(task)
+    # An innermost loop keeps two trips, or there would be no loop left for the array.
+    most = {loop: length_of(r) // (1 if contains_loop(loop) else 2) for loop, r in levels.items()}
+    choices = [{loop: count} for loop in levels]
+    for outer, inner in combinations(levels, 2):
+        even = [n for n in range(2, count) if count % n == 0 and length_of(levels[outer]) % n == 0]
+        choices += [{outer: n, inner: count // n} for n in even[-1:]]
+    choices.sort(key=lambda counts: any(length_of(levels[loop]) % n for loop, n in counts.items()))
+    for counts in choices:
+        if all(n <= most[loop] for loop, n in counts.items()):
+            parts = _parts(task, levels, counts)
+            yield from [parts] if _are_independent(task, parts) else []
+
+
+def divide(task: TaskOp, parts: list[Part], names: TaskNames) -> list[TaskOp]:
+    """Replaces an open task by one for each part."""
+    tasks = []
+    for part in parts:
+        copies: dict[SSAValue, SSAValue] = {}
+        copy = task.clone(copies)
+        copy.attributes = inherited_attributes(task)
+        copy.task_name = StringAttr(names.fresh(task.task_name.data))
+        Rewriter.insert_op(copy, InsertPoint.before(task))
+        for loop, indices in part.indices.items():
+            _restrict(copies[index_of(loop)], indices, copy)
+        tasks.append(copy)
+    erase(task)
+    return tasks
+
+
+def _restrict(index: SSAValue, indices: range, task: TaskOp) -> None:
+    loop, uses = index.owner.parent_op(), list(index.uses)
+    assert isinstance(loop, affine.ForOp)
+    offset = constant_before(task, indices.start)
+    assert isinstance(offset.owner, Operation)
+    offset.owner.attributes[OPAQUE] = UnitAttr()
+    set_bounds(loop, [Linear(0)], [Linear(length_of(indices) * indices.step)])
+    shifted = value_of(Linear.of(index) + Linear.of(offset), body_ops(loop)[0])
+    for use in uses:
+        use.operation.operands[use.index] = shifted

@@ -1,0 +1,118 @@
+"""Tells tasks that compile alike, and copies the body of one into another."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from neura.analysis.alias import function_argument, is_exclusive, objects_of
+from neura.analysis.evolution import Evolution
+from neura.dialects.location import locate
+from neura.dialects.taskflow import TaskOp, YieldOp, is_memory
+from neura.dialects.taskflow.task import is_opaque
+from neura.transforms.editing import erase, substitute
+from neura.transforms.taskflow.edges import is_literal
+
+
+class Body:
+    """What a task does, open or closed, apart from its edges."""
+
+    def __init__(self, task: TaskOp) -> None:
+        self.task = task
+        self._end = task.terminator
+        self._ops = list(task.body.walk())
+        self._blocks = [b for op in task.walk() for region in op.regions for b in region.blocks]
+        results = (result for op in self._ops for result in op.results)
+        arguments = (argument for block in self._blocks[1:] for argument in block.args)
+        own = {*results, *arguments}
+        used = dict.fromkeys(value for op in self._ops for value in self._operands(op))
+        self.inputs = [value for value in used if value not in own and not is_literal(value)]
+        """What it takes from outside, in the order of first use."""
+        self._literals = [value for value in used if value not in own and is_literal(value)]
+
+    def _operands(self, op: Operation) -> Sequence[SSAValue]:
+        return self._end.value_results if op is self._end else op.operands
+
+    def _outside(self, value: SSAValue) -> SSAValue:
+        is_argument = isinstance(value, BlockArgument) and value.block is self._blocks[0]
+        return self.task.operands[value.index] if is_argument else value  # type: ignore[attr-defined]
+
+    @cached_property
+    def key(self) -> Hashable:
+        """Equal for two bodies if their ops are, and all that an analysis can learn of their inputs."""
+        numbers: dict[object, int] = {value: n for n, value in enumerate(self.inputs)}
+
+        def name(item: SSAValue | Block | None) -> Hashable:
+            if isinstance(item, SSAValue) and is_literal(item):
+                assert isinstance(item.owner, Operation)
+                return _label(item.owner)
+            return numbers.setdefault(item, len(numbers))
+
+        ops = tuple(
+            (
+                () if op is self._end else _label(op),
+                tuple(map(name, (op.parent, *self._operands(op), *op.results, *op.successors))),
+                tuple(len(region.blocks) for region in op.regions),
+            )
+            for op in self._ops
+            if not (op.results and is_literal(op.results[0]))
+        )
+        blocks = tuple((name(b), b.arg_types, *map(name, b.args)) for b in self._blocks[1:])
+        return self.task.parent, ops, blocks, tuple(self._facts())
+
+    def _facts(self) -> Iterator[Hashable]:
+        """Each input as a linear form, and its objects. Buffers go by number, in order of mention."""
+        evolution, buffers = Evolution(outward=True), dict[SSAValue, int]()
+
+        def name(atom: object) -> Hashable:
+            if not (isinstance(atom, SSAValue) and is_memory(atom) and objects_of(atom) == [atom]):
+                return atom
+            kind = is_exclusive(atom), function_argument(atom) is not None
+            return buffers.setdefault(atom, len(buffers)), kind
+
+        for value in map(self._outside, self.inputs):
+            if is_opaque(value):
+                yield value.type
+                continue
+            form, objects = evolution.form(value), objects_of(value) if is_memory(value) else ()
+            terms = tuple((name(atom), factor) for atom, factor in form.terms.items())
+            yield value.type, form.constant, terms, tuple(map(name, objects))
+
+    def copy(self) -> TaskOp:
+        """An isolated task that does the same, placed before this one. The caller removes it."""
+        blocks = {block: Block(arg_types=block.arg_types) for block in self.task.body.blocks}
+        entry = blocks[self._blocks[0]] = Block(arg_types=[value.type for value in self.inputs])
+        copies: dict[SSAValue, SSAValue] = dict(zip(self.inputs, entry.args, strict=True))
+        entry.add_ops(
+            v.owner.clone(copies) for v in self._literals if isinstance(v.owner, Operation)
+        )
+        targets = dict(blocks)  # cloning adds the nested blocks to it
+        for old, new in blocks.items():
+            copies |= {} if new is entry else dict(zip(old.args, new.args, strict=True))
+            for op in old.ops:
+                is_end = op is self._end
+                new.add_op(YieldOp((), self._operands(op)) if is_end else op.clone(copies, targets))
+        body = Region(list(blocks.values()))
+        substitute(body.walk(), copies)
+        inputs, types = [*map(self._outside, self.inputs)], self._end.value_results.types
+        copy = locate(TaskOp(self.task.task_name.data, (), inputs, (), types, body), self.task)
+        Rewriter.insert_op(copy, InsertPoint.before(self.task))
+        return copy
+
+    def replace_with(self, model: TaskOp) -> None:
+        """Takes the ops of `model`, which began as the `copy` of a single-block body with our key."""
+        copies: dict[SSAValue, SSAValue] = dict(zip(model.arguments, self.inputs, strict=True))
+        old = list(self.task.body.block.ops)
+        *ops, end = (op.clone(copies) for op in model.body.block.ops)
+        new_end = YieldOp(self._end.memory_results, end.operands)
+        end.drop_all_references()
+        for op in old:
+            erase(op)
+        self.task.body.block.add_ops([*ops, new_end])
+
+
+def _label(op: Operation) -> Hashable:
+    return op.name, *(tuple(d.items()) for d in (op.properties, op.attributes)), op.result_types

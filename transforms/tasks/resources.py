@@ -1,0 +1,103 @@
+"""--resource-aware-task-optimization"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from neura.dialects.context import array_of
+from neura.dialects.functions import functions_of
+from neura.dialects.taskflow import TaskOp, tasks_in
+from neura.dialects.taskflow.allocation import BINDING_KEYS, footprint_of, set_footprint, set_timing
+from neura.mapping.graph import DoesNotFit
+from neura.support.errors import NeuraError
+from neura.target.array import Array
+from neura.target.grid import ONE_CGRA, Grid, grid_of
+from neura.transforms.taskflow.edges import TaskNames
+from neura.transforms.tasks.balance import balance
+from neura.transforms.tasks.divide import divide
+from neura.transforms.tasks.estimate import Estimator
+from neura.transforms.tasks.fuse import Judge
+from neura.transforms.tasks.identity import Body
+from neura.transforms.tasks.pack import pack_small_tasks
+from neura.transforms.tasks.schedule import costs_by_place
+from neura.transforms.tasks.split import separate_loops, split_largest_loop
+from neura.transforms.tasks.stages import is_sealed, opened_as_loops
+
+_MOST_SPLITS = 64
+"""Of one task."""
+
+
+def _is_too_big(task: TaskOp, grid: Grid, estimator: Estimator) -> bool:
+    try:
+        costs_by_place(Body(task), ONE_CGRA, grid, estimator)
+    except NeuraError as error:
+        return isinstance(error, DoesNotFit)
+    return False
+
+
+def split_to_fit(task: TaskOp, grid: Grid, estimator: Estimator, names: TaskNames) -> None:
+    """Splits an open task until each piece fits one CGRA, or cannot be split."""
+    pending = [] if is_sealed(task) else [task]
+    for _ in range(_MOST_SPLITS):
+        if not pending:
+            return
+        if _is_too_big(task := pending.pop(), grid, estimator):
+            pieces = separate_loops(task, names)
+            if len(pieces) > 1 or split_largest_loop(task):
+                pending += pieces
+
+
+def optimize_for_grid(
+    function: Operation, array: Array, estimator: Estimator, may_pack: Judge = lambda merger: True
+) -> None:
+    """Splits, packs and divides the function's tasks, which are open, and gives each a shape."""
+    grid, names = grid_of(array), TaskNames(function)
+    for task in tasks_in(function):
+        task.attributes = {k: v for k, v in task.attributes.items() if k not in BINDING_KEYS}
+        split_to_fit(task, grid, estimator, names)
+    pack_small_tasks(function, grid, estimator, may_pack)
+    for task, choice in balance(tasks_in(function), grid, estimator).items():
+        for each in divide(task, choice.parts, names) if choice.parts else [task]:
+            set_footprint(each, choice.footprint)
+
+
+def note_timings(function: Operation, array: Array, estimator: Estimator) -> None:
+    for task in tasks_in(function):
+        costs = costs_by_place(Body(task), footprint_of(task), grid_of(array), estimator)
+        best = min(costs.values())
+        set_timing(task, best.ii, best.steps, best.trips)
+
+
+@dataclass(frozen=True)
+class ResourceAwareTaskOptimizationPass(ModulePass):
+    """Fits the tasks to the grid of CGRAs.
+
+    Splits a task that is too big for one CGRA, packs small independent ones into one, and gives a
+    bottleneck more CGRAs: it divides its parallel iterations among new tasks, or joins CGRAs into a
+    rectangle, an L or a T. Each task gets cgra_count, cgra_shape, compiled_ii, steps and trip_count.
+    """
+
+    name = "resource-aware-task-optimization"
+
+    estimation_mode: str = "compiled"
+    """Where II and steps come from: `compiled` maps each kernel, `analytical` takes its bounds."""
+    balance_skip_mapper: bool = True
+    """Compare the choices by their bounds even in the mode `compiled`, and map only the result."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.estimation_mode not in ("compiled", "analytical"):
+            raise NeuraError(
+                f"estimation-mode is compiled or analytical, not '{self.estimation_mode}'"
+            )
+        final = Estimator(use_mapper=self.estimation_mode == "compiled")
+        is_mixed = self.estimation_mode == "compiled" and self.balance_skip_mapper
+        probe = Estimator() if is_mixed else final
+        for function in filter(tasks_in, functions_of(op).values()):
+            with opened_as_loops(function):
+                optimize_for_grid(function, array_of(ctx), probe)
+                note_timings(function, array_of(ctx), final)

@@ -1,0 +1,134 @@
+"""Gives each task, in program order, the CGRAs on which it ends soonest."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple, TypeAlias
+
+from neura.analysis.effects import Touch
+from neura.dialects.location import error_at
+from neura.dialects.taskflow import TaskOp
+from neura.dialects.taskflow.order import host_waits_after
+from neura.support.errors import NeuraError
+from neura.target.fabric import Point
+from neura.target.grid import Footprint, Grid, footprint_name
+from neura.transforms.taskflow.edges import task_graph
+from neura.transforms.tasks.estimate import Estimator, TaskCost
+from neura.transforms.tasks.identity import Body
+from neura.transforms.tasks.whereabouts import Data, Holders, Whereabouts, data_of
+
+Place: TypeAlias = tuple[Point, ...]
+
+
+def costs_by_place(
+    body: Body, footprint: Footprint, grid: Grid, estimator: Estimator
+) -> dict[Place, TaskCost]:
+    """The task's cost on each set of CGRAs of this shape that can run it. There is at least one."""
+    places = grid.placements(footprint)
+    if not places:
+        shape = grid.array.grid
+        raise error_at(
+            body.task,
+            f"the task '{body.task.task_name.data}' needs CGRAs in the shape "
+            f"{footprint_name(footprint)}, which the {shape.rows} x {shape.columns} grid lacks",
+        )
+    arrays = {place: grid.joined(place) for place in places}
+    found = {id(array): array for array in arrays.values()}
+    costs = {number: estimator.cost(body, array) for number, array in found.items()}
+    able = {p: c for p, array in arrays.items() if isinstance(c := costs[id(array)], TaskCost)}
+    if not able:
+        raise next(cost for cost in costs.values() if isinstance(cost, NeuraError))
+    return able
+
+
+@dataclass(eq=False)
+class Job:
+    """An open task, or a part that it could be divided into."""
+
+    task: TaskOp
+    touches: list[Touch]
+    cycles: Mapping[Place, float]
+    """Its time on each place that it may take."""
+
+    @cached_property
+    def data(self) -> dict[Touch, Data]:
+        return {touch: data for touch in self.touches if (data := data_of(touch))}
+
+
+class Slot(NamedTuple):
+    cgras: Place
+    start: float
+    end: float
+    sources: dict[Touch, Point]
+    """For each of the job's reads, the SRAM that has most of it."""
+
+
+@dataclass
+class Schedule:
+    slots: dict[Job, Slot] = field(default_factory=dict)
+    makespan: float = 0
+
+
+def schedule(jobs: Sequence[Job], grid: Grid) -> Schedule:
+    scheduler = _Scheduler(grid)
+    for phase in phases_of(jobs):
+        scheduler.run(phase)
+    return scheduler.schedule
+
+
+def phases_of(jobs: Sequence[Job]) -> list[list[Job]]:
+    """The runs of jobs that the host starts without waiting in between."""
+    phases: list[list[Job]] = [[]]
+    for task, parts in groupby(jobs, lambda job: job.task):
+        phases[-1] += parts
+        if host_waits_after(task, lambda _: True):
+            phases.append([])
+    return phases[:-1] if not phases[-1] else phases
+
+
+class _Scheduler:
+    def __init__(self, grid: Grid) -> None:
+        self.grid, self.schedule, self.whereabouts = grid, Schedule(), Whereabouts()
+        self.free = dict.fromkeys(grid.numbers, 0.0)
+        self.latest = next(iter(grid.numbers))
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        begin, slots = self.schedule.makespan, self.schedule.slots
+        nodes = task_graph([(job.task, job.touches) for job in jobs])
+        for job, node in zip(jobs, nodes, strict=True):
+            ready = max([begin, *(slots[jobs[each.number]].end for each in node.producers)])
+            slots[job] = slot = self._place(job, ready)
+            self.schedule.makespan = max(self.schedule.makespan, slot.end)
+
+    def _fetch(self, sources: Counter[Holders], place: Place) -> int:
+        sizes = Counter[Point]()
+        for holders, size in sources.items():
+            sizes[self.grid.nearest(holders, place)] += size
+        return self.grid.fetch_cycles(sizes, place)
+
+    def _place(self, job: Job, ready: float) -> Slot:
+        reads = {touch: data for touch, data in job.data.items() if not touch.writes}
+        sources = self.whereabouts.sources(reads.values())
+
+        def rank(place: Place) -> tuple[float, int, int, float]:
+            start = max(ready, *(self.free[cgra] for cgra in place))
+            fetch = self._fetch(sources, place)
+            # Tasks that follow each other in the program tend to feed the same one.
+            return (
+                start + fetch + job.cycles[place],
+                fetch,
+                self.grid.hops(self.latest, place[0]),
+                start,
+            )
+
+        (end, _, _, start), place = min((rank(place), place) for place in job.cycles)
+        holders = {t: self.whereabouts.main_holder(data) or place[0] for t, data in reads.items()}
+        for touch, data in sorted(job.data.items(), key=lambda item: item[0].writes):
+            self.whereabouts.note(data, place[0], touch.writes)
+        self.free |= dict.fromkeys(place, end)
+        self.latest = place[0]
+        return Slot(place, start, end, holders)

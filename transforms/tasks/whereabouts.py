@@ -1,0 +1,106 @@
+"""Follows, while a schedule is drawn up, which SRAMs hold which parts of each buffer."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from math import inf
+from typing import NamedTuple, TypeAlias
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
+from xdsl.ir import SSAValue
+
+from neura.analysis.effects import Box, Interval, Touch
+from neura.dialects.neura import value_type
+from neura.target.fabric import Point
+from neura.transforms.loops.trips import SIZE_ALONE, SIZE_IN_NEST
+
+Holders: TypeAlias = tuple[Point, ...]
+
+_MOST_PIECES = 256
+
+
+class Data(NamedTuple):
+    """What a touch covers of a buffer, with a guess for any size that only a run can tell."""
+
+    buffer: object
+    box: Box
+    element_size: int
+
+
+def data_of(touch: Touch) -> Data | None:
+    box, target = touch.box, touch.target
+    if isinstance(target, SSAValue) and isinstance(memref := target.type, MemRefType):
+        if box is None or box.memref is not target:
+            ends = (inf if size == DYNAMIC_INDEX else size - 1 for size in memref.get_shape())
+            box = Box(target, tuple(Interval(0, end) for end in ends))
+    if box is None or not isinstance(box.memref.type, MemRefType):
+        return None
+    guess = SIZE_ALONE if len(box.sides) == 1 else SIZE_IN_NEST
+    lows = [0 if side.low == -inf else side.low for side in box.sides]
+    sides = (
+        Interval(low, low + guess - 1 if side.high == inf else side.high)
+        for low, side in zip(lows, box.sides, strict=True)
+    )
+    element = value_type(box.memref.type.get_element_type())
+    return Data(box.memref, Box(box.memref, tuple(sides)), element.size if element else 4)
+
+
+def _outside(box: Box, hole: Box) -> Iterator[Box]:
+    """Boxes that together are `box` without `hole`, which lies inside it."""
+    sides = list(box.sides)
+    for k, (own, inner) in enumerate(zip(box.sides, hole.sides, strict=True)):
+        for low, high in ((own.low, inner.low - 1), (inner.high + 1, own.high)):
+            if low <= high:
+                yield Box(box.memref, (*sides[:k], Interval(low, high), *sides[k + 1 :]))
+        sides[k] = inner
+
+
+class Whereabouts:
+    """The simulator's rule, on boxes: data is where it was last written, and where it was read since."""
+
+    def __init__(self) -> None:
+        self.homes: dict[object, Point] = {}
+        """Where each buffer's first contents are: with its first reader."""
+        self._pieces: dict[object, list[tuple[Box, Holders]]] = {}
+
+    def sources(self, reads: Iterable[Data]) -> Counter[Holders]:
+        """The bytes to be read, by who holds them. Those that have no home yet are left out."""
+        sizes = Counter[Holders]()
+        for buffer, box, size in reads:
+            rest = box.elements
+            for piece, holders in self._pieces.get(buffer, ()):
+                if shared := piece.within(box).elements:
+                    sizes[holders] += int(shared * size)
+                    rest -= shared
+            if rest > 0 and buffer in self.homes:
+                sizes[self.homes[buffer],] += int(rest * size)
+        return sizes
+
+    def main_holder(self, data: Data) -> Point | None:
+        most = self.sources([data]).most_common(1)
+        return most[0][0][0] if most else None
+
+    def note(self, data: Data, place: Point, is_write: bool) -> None:
+        kept: list[tuple[Box, Holders]] = []
+        unheld = [data.box]
+        for piece, holders in self._pieces.get(data.buffer, ()):
+            shared = piece.within(data.box)
+            if not shared.elements:
+                kept.append((piece, holders))
+                continue
+            if not is_write:
+                unheld = [rest for box in unheld for rest in _without(box, shared)]
+            if not is_write and place in holders:
+                kept.append((piece, holders))
+                continue
+            kept += ((rest, holders) for rest in _outside(piece, shared))
+            kept += [] if is_write else [(shared, (*holders, place))]
+        home = place if is_write or not unheld else self.homes.setdefault(data.buffer, place)
+        kept += ((box, tuple(dict.fromkeys([home, place]))) for box in unheld)
+        self._pieces[data.buffer] = kept[-_MOST_PIECES:]
+
+
+def _without(box: Box, other: Box) -> Iterable[Box]:
+    shared = box.within(other)
+    return _outside(box, shared) if shared.elements else [box]
