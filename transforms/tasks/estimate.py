@@ -118,15 +118,11 @@ def _rounds_of(kernel: Operation) -> int:
     parents, evolution = counter_parents(kernel), Evolution(outward=True)
     if not parents:
         nests = outermost_loops(kernel)
-        return (
-            sum(expected_rounds(nest, is_counted=False) for nest in nests) or SIZE_ALONE
-        )
+        return sum(expected_rounds(nest, is_counted=False) for nest in nests) or SIZE_ALONE
     inside: dict[CounterOp | None, int] = dict.fromkeys([None, *parents], 0)
     for counter, parent in reversed(parents.items()):
         bounds = [evolution.form(source, counter) for source in counter.sources]
         is_known = not any(bound.terms for bound in bounds) and bounds[2].constant > 0
-        indices = (
-            range(*(b.constant for b in bounds)) if is_known else range(SIZE_IN_NEST)
-        )
+        indices = range(*(b.constant for b in bounds)) if is_known else range(SIZE_IN_NEST)
         inside[parent] += max(1, length_of(indices) * max(1, inside[counter]))
     return inside[None]
