@@ -14,7 +14,10 @@ from neura.analysis.evolution import Evolution
 from neura.analysis.loops import is_loop, outermost_loops
 from neura.dialects.neura import KernelOp, int_attribute
 from neura.mapping.bounds import bounds, windows
+from neura.mapping.cuts import short_cut
 from neura.mapping.graph import Graph
+from neura.mapping.problem import Problem
+from neura.target.array import Array
 
 TRIPS = "neura.trips"
 """On a loop, its trips; on a kernel, its rounds. A guess where only a run can tell."""
@@ -44,9 +47,11 @@ def expected_rounds(loop: Operation, is_counted: bool) -> int:
     return max(1, expected_trips(loop) * max(1, sum(inner))) + (not is_counted)
 
 
-def expected_timing(graph: Graph) -> Timing:
-    """The bound, with a schedule as much longer than the longest path as routes tend to make it."""
-    ii = bounds(graph).ii
+def expected_timing(graph: Graph, array: Array) -> Timing:
+    """The least II that ops and links allow, and about the schedule that routes tend to give."""
+    ii, problem = bounds(graph).ii, Problem(graph, array)
+    while ii < array.ctrl_mem_items and short_cut(problem, ii):
+        ii += 1
     return Timing(ii, round(1.2 * windows(graph, ii).length) + 2)
 
 
@@ -70,7 +75,7 @@ def expected_launches(owner: Operation) -> dict[KernelOp, int]:
 
 
 def expected_cycles(owner: Operation, timing_of: Callable[[KernelOp], Timing]) -> float:
-    """The cycles of the host code and kernels in an op's regions. A branch takes its longer side."""
+    """The cycles of the host code and kernels under an op. A branch takes its longer side."""
 
     def of_region(region: Region, reloads: bool) -> float:
         return sum(_runs_of(b) * sum(of_op(op, reloads) for op in b.ops) for b in region.blocks)

@@ -1,1 +1,1 @@
-"""Chooses how each loop nest runs: which loops are swapped, unrolled, jammed or left to the host."""
+"""Chooses how each nest runs: which loops are swapped, unrolled, jammed or left to the host."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from xdsl.dialects import affine
@@ -54,9 +55,7 @@ def chain_of(nest: Operation) -> list[affine.ForOp]:
     """The nest's loops from the outside in, if all are affine and each directly holds the next."""
     loops = [op for op in nest.walk() if is_loop(op)]
     chain = [loop for loop in loops if isinstance(loop, affine.ForOp)]
-    is_chain = all(
-        inner.parent_op() is outer for outer, inner in zip(loops, loops[1:], strict=False)
-    )
+    is_chain = all(inner.parent_op() is outer for outer, inner in pairwise(loops))
     return chain if is_chain and len(chain) == len(loops) else []
 
 

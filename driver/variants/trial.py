@@ -78,7 +78,7 @@ class Trial:
             self.graphs[kernel] = graph = graph_of(kernel, self.mapper.array).graph
             if not all(node.tiles for node in graph.nodes):
                 self.mapper.map(kernel)  # raises the error that names the missing unit
-            self.timings[kernel] = expected_timing(graph)
+            self.timings[kernel] = expected_timing(graph, self.mapper.array)
 
     @property
     def kernels(self) -> list[KernelOp]:
@@ -103,7 +103,7 @@ class Trial:
         return Figures(demand, bounds(self.graphs[kernel]).rec_mii, self.timings[kernel].length)
 
     def map(self, to_beat: float | None) -> None:
-        """Maps the kernels. Raises DoesNotFit if the main one cannot come under `to_beat` cycles."""
+        """Maps the kernels. Raises DoesNotFit if they cannot come under `to_beat` cycles."""
         for k, kernel in enumerate(self.kernels):
             if mapping_info_of(kernel) is not None:
                 continue

@@ -41,7 +41,8 @@ class RandomNest:
             ["0 to 3", "1 to 6 step 2", "0 to %n", "1 to %n step 2", "0 to 1"]
         )
         self.lines.append(
-            f"{result} = affine.for {index} = {bounds} iter_args({carried} = {values[-1]}) -> i32 {{"
+            f"{result} = affine.for {index} = {bounds} "
+            f"iter_args({carried} = {values[-1]}) -> i32 {{"
         )
         inside = [*values, carried]
         for _ in range(self.choose.randint(1, 4)):

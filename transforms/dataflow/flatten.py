@@ -138,7 +138,6 @@ class Flattener:
         elif isinstance(op, ArrayOp) and not isinstance(op, FusedOp):
             if op.definition.has_effects:
                 self._confine(op, guard)
-            op.detach()
             self.graph.add(op)
         else:
             raise error_at(op, f"'{op.name}' belongs in a dataflow graph, not among branches")

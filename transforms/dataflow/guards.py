@@ -71,7 +71,9 @@ class GuardedGraph:
         self.assume(self.first_round.test, self.first_round.facts)
 
     def add(self, op: Operation) -> None:
-        """Appends an op whose results are true when all its sources are."""
+        """Appends an op whose results are true when all its sources are, or moves it here."""
+        if op.parent:
+            op.parent.detach_op(op)
         self.block.add_op(op)
         facts = _NOTHING if isinstance(op, ExtractPredicateOp) else self.implied_by(op.operands)
         self._if_true |= dict.fromkeys(op.results, facts)

@@ -48,7 +48,7 @@ class Rounds:
         for counter, parent in self.parents.items():
             self._move(counter)
             test = self.graph.emit(ExtractPredicateOp.build([counter.result], [BOOLEAN]))
-            self._count(counter.result, test, parent and parent.result)
+            self._count(counter.result, test, parent.result if parent else None)
         outer = None
         for control in self.controls:
             self._move(control)
@@ -68,9 +68,7 @@ class Rounds:
             if isinstance(owner, Operation) and owner.parent is not self.graph.block:
                 if owner.name != "neura.constant":
                     raise error_at(op, f"the bounds of '{op.name}' must be literals or arguments")
-                owner.detach()
                 self.graph.add(owner)
-        op.detach()
         self.graph.add(op)
 
     def _count(self, index: SSAValue, test: SSAValue, outer: SSAValue | None) -> None:
@@ -112,7 +110,7 @@ class Rounds:
         )
 
     def close_state(self, end: YieldOp) -> list[SSAValue]:
-        """Feeds the next round. Returns values that hold the results in the round after the last."""
+        """Feeds the next round. Returns what holds the results in the round after the last."""
         state, nexts = list(self._state), list(end.iter_args_next)
         for output in end.outputs:
             if output not in nexts:

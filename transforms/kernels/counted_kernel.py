@@ -131,7 +131,8 @@ class _KernelBuilder:
             return
         before = [self.state[slot] for slot in segment.assignments]
         after = Block(arg_types=[value.type for value in before])
-        for condition in [*place, *self.runs[tree]]:
+        conditions: list[_Condition | SSAValue] = [*place, *self.runs[tree]]
+        for condition in conditions:
             test = condition if isinstance(condition, SSAValue) else condition()
             self._add(cf.ConditionalBranchOp(test, inside := Block(), [], after, before))
             self.blocks.append(inside)

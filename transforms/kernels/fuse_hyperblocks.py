@@ -15,7 +15,7 @@ from neura.transforms.kernels.partition import task_to_kernels
 
 @dataclass(frozen=True)
 class FuseHyperblocks(ModulePass):
-    """Makes one kernel of all a task's hyperblocks, each predicated on its place among the counters.
+    """Makes one kernel of a task's hyperblocks, each predicated on its place among the counters.
 
     Code before a loop runs in that loop's first round, code after it in its last, and values pass
     between rounds as iter_args. The host keeps a loop only if a bound inside it changes as it runs.

@@ -56,10 +56,8 @@ def make_kernel(
 def outline(ops: Sequence[Operation]) -> KernelOp:
     """Replaces neighbouring ops with a kernel that runs them once."""
     block, after = Block(), ops[-1].next_op
-    assert after is not None
-    for op in ops:
-        op.detach()
-        block.add_op(op)
+    assert after is not None and after.parent is not None
+    block.add_ops([after.parent.detach_op(op) for op in ops])
     inner = set(block.walk())
     uses = {r: [u for u in r.uses if u.operation not in inner] for op in ops for r in op.results}
     outputs = [result for result, outside in uses.items() if outside]

@@ -43,7 +43,7 @@ def make_kernels(owner: Operation, array: Array, fuse: bool) -> None:
 
 
 def _share_one_root(block: Block) -> None:
-    """Wraps a task's outermost loops in a loop of one trip, since a kernel's counters have one root."""
+    """Wraps a task's outermost loops in one of a single trip, as counters need one root."""
     ops = list(block.ops)
     places = [k for k, op in enumerate(ops) if is_loop(op)]
     if len(places) < 2:
@@ -64,7 +64,7 @@ def _share_one_root(block: Block) -> None:
 
 
 def task_to_kernels(task: TaskOp, array: Array, fuse: bool) -> None:
-    """Replaces a task's hyperblocks with kernels. Counters with literal bounds stay, as a summary."""
+    """Replaces a task's hyperblocks with kernels. Static counters stay, as a summary."""
     entry = task.body.blocks[0]
     counters = [op for op in entry.ops if isinstance(op, CounterOp)]
     is_static = all(isinstance(bound, int) for counter in counters for bound in counter.bounds)

@@ -96,7 +96,9 @@ class RoundPlan:
 
     def _hold_values(self) -> None:
         segments = [segment for group in self.segments.values() for segment in group]
-        homes = {result: s for s in segments for op in s.ops for result in op.results}
+        homes: dict[SSAValue, Segment] = {
+            result: s for s in segments for op in s.ops for result in op.results
+        }
         for segment in segments:
             for value in self.inputs_of(segment):
                 if value in homes and value not in self.slots:

@@ -15,7 +15,8 @@ from neura.dialects.neura import KernelOp
 
 def assign_accelerator(owner: Operation) -> None:
     """Marks the kernels under `owner`, or `owner` itself if it has none."""
-    for op in [op for op in owner.walk() if isinstance(op, KernelOp)] or [owner]:
+    kernels: list[Operation] = [op for op in owner.walk() if isinstance(op, KernelOp)]
+    for op in kernels or [owner]:
         op.attributes["accelerator"] = StringAttr("neura")
 
 

@@ -27,7 +27,8 @@ def _lower_cast(op: Operation) -> Operation | SSAValue:
 class LowerBuiltinToNeura(AcceleratedPass):
     """Lowers the casts between index and integers that --convert-cf-to-llvm leaves.
 
-    unrealized_conversion_cast %i : index to i64  ->  "neura.cast"(%i) <{cast_type = "index_to_int"}>
+    unrealized_conversion_cast %i : index to i64
+      ->  "neura.cast"(%i) <{cast_type = "index_to_int"}>
     """
 
     name = "lower-builtin-to-neura"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, IntegerAttr, StringAttr, SymbolRefAttr, i64
-from xdsl.ir import Block, Operation
+from xdsl.ir import Attribute, Block, Operation
 from xdsl.rewriter import Rewriter
 
 from neura.analysis.cfg import edge_arguments
@@ -83,7 +83,7 @@ _LOWERINGS: dict[str, Lowering] = {
 
 def _as_func(function: llvm.FuncOp) -> Operation:
     settings = function.properties | function.attributes
-    kept = {
+    kept: dict[str, Attribute] = {
         key: settings.pop(key) for key in ("sym_name", "arg_attrs", "res_attrs") if key in settings
     }
     del settings["function_type"]

@@ -48,7 +48,7 @@ def lower_to_dataflow(unit: Operation, array: Array) -> None:
 
 @dataclass(frozen=True)
 class LowerToDataFlow(ModulePass):
-    """Every step from any input dialect to a fused dataflow graph, as `neura compile` takes them."""
+    """All steps from any input dialect to the fused dataflow graph that `neura compile` maps."""
 
     name = "lower-to-data-flow"
 

@@ -4,7 +4,7 @@
 // CHECK-LABEL: @three_apart
 // CHECK:      %[[LOAD:.*]]:2 = neura.load_indexed
 // CHECK:      %[[STORE:.*]] = neura.store_indexed
-// CHECK:      neura.ctrl_mov
+// CHECK:      neura.return_void
 // CHECK-NEXT: neura.order %[[STORE]] before %[[LOAD]]#1 distance 3
 // CHECK-NEXT: neura.yield
 func.func @three_apart(%a: memref<64xi32>) {
