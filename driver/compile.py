@@ -22,6 +22,7 @@ from neura.transforms.linalg.needed import lower_tensors, lower_views
 from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.llvm.legalize import legalize
 from neura.transforms.llvm.raise_to_affine import raise_function
+from neura.transforms.llvm.reroll import reroll_loops
 from neura.transforms.loops.if_to_select import convert_ifs
 from neura.transforms.loops.raise_scf import raise_scf
 from neura.transforms.loops.unswitch import unswitch
@@ -45,6 +46,7 @@ def _drop_other_functions(module: ModuleOp, function: Function) -> None:
 
 def _structure(function: Function, array: Array) -> Operation:
     """The function as tidy structured loops."""
+    reroll_loops(function)
     function = raise_function(function)
     expand_math(function, array)
     for task in tasks_in(function):

@@ -4,4 +4,5 @@ PASSES = {
     "expand-math": "expand_math:ExpandMath",
     "legalize-llvm": "legalize:LegalizeLlvm",
     "raise-to-affine": "raise_to_affine:RaiseToAffine",
+    "reroll-loops": "reroll:RerollLoops",
 }

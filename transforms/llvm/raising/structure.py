@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, Region
 from xdsl.rewriter import Rewriter
 
@@ -18,8 +19,10 @@ from neura.transforms.llvm.blocks import (
     edit_edges_to,
     erase_unreachable_blocks,
     jump,
+    new_block_after,
     set_edges,
 )
+from neura.transforms.llvm.emitter import Emitter
 from neura.transforms.llvm.raising.conditionals import lay_out_flat, nest_branches
 from neura.transforms.llvm.raising.counted import raise_counted
 from neura.transforms.llvm.raising.uncounted import enclose
@@ -36,7 +39,7 @@ def structure(region: Region) -> None:
             _check_end(end)
         elif not isinstance(end, llvm.BranchOp):
             set_edges(end, edges_of(end))
-    _join_ends(region)
+    _give_exits(region, _join_ends(region))
     _structure(region, holds_own_loop=False)
 
 
@@ -45,14 +48,32 @@ def _check_end(end: Operation) -> None:
         raise error_at(end, f"cannot raise '{end.name}'", "run --legalize-llvm first")
 
 
-def _join_ends(region: Region) -> None:
+def _join_ends(region: Region) -> Block:
+    """Gives the block in which every run ends."""
     ends = [end for block in region.blocks if not (end := terminator(block)).successors]
-    if len(ends) < 2:
-        return
+    if not ends:
+        raise error_at(terminator(region.blocks[-1]), "this loop never ends")
     region.add_block(last := Block(arg_types=ends[0].operand_types))
     last.add_op(locate(ends[0].create(operands=last.args), ends[0]))
     for end in ends:
         Rewriter.replace_op(end, locate(llvm.BrOp.of(Edge(last, end.operands)), end))
+    return last
+
+
+def _give_exits(region: Region, last: Block) -> None:
+    """An endless loop, which a valid run does not enter, gets an exit that is never taken."""
+    for loop in loop_forest(region).loops:
+        if not loop.exits:
+            turn = new_block_after(loop.latches[-1], loop.header.arg_types)
+            redirected = [use for use in loop.header.uses if use.operation.parent in loop.blocks]
+            for use in redirected:
+                use.operation.successors[use.index] = turn
+            emit = Emitter(jump(turn, Edge(last), terminator(loop.latches[-1])))
+            out = Edge(last, [emit.placeholder(type) for type in last.arg_types])
+            emit.insert(
+                llvm.CondBrOp.of(emit.constant(1, i1).ssa, Edge(loop.header, turn.args), out)
+            )
+            emit.replace()
 
 
 def _structure(region: Region, holds_own_loop: bool) -> None:

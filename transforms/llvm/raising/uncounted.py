@@ -12,7 +12,7 @@ from neura.analysis.cfg import Dominators, NaturalLoop
 from neura.analysis.evolution import block_of
 from neura.dialects import llvm
 from neura.dialects.llvm import Edge
-from neura.dialects.location import error_at, locate
+from neura.dialects.location import locate
 from neura.transforms.editing import terminator
 from neura.transforms.llvm.blocks import (
     edges_of,
@@ -32,8 +32,6 @@ def enclose(loop: NaturalLoop, entrance: Operation, tree: Dominators) -> Region:
     blocks, emit = list(loop.blocks), Emitter(entrance)
     targets = list(dict.fromkeys(target for _, target in loop.exits))
     last_branch = terminator(loop.latches[-1])
-    if not targets:
-        raise error_at(last_branch, "this loop never ends")
     escaping = outside_uses(values_of(blocks), {op for block in blocks for op in block.walk()})
     selector = [] if len(targets) == 1 else [i1 if len(targets) == 2 else i32]
     slots = [*escaping, *(argument for target in targets for argument in target.args)]

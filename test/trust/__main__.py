@@ -1,0 +1,53 @@
+"""Checks many random cases, and writes each kind of fault, shrunk, to a folder."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+from trust.cases import Fault, check, random_case
+from trust.choices import Choices, shrink
+
+
+def _shrunk(choices: Choices, fault: Fault, budget: int) -> Choices:
+    in_compile = fault.signature[0] in ("compiling", "simulating")
+
+    def replay(numbers: list[int]) -> Choices | None:
+        case = random_case(replayed := Choices(numbers))
+        try:
+            check(case._replace(passes=[]) if in_compile else case, in_compile)
+        except Fault as other:
+            return replayed if other.signature == fault.signature else None
+        return None
+
+    return shrink(choices, replay, budget)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m trust", description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--passes-only", action="store_true", help="neither map nor simulate")
+    parser.add_argument("--shrink", type=int, default=150, help="the tries to shrink a fault")
+    parser.add_argument("--output", type=Path, default=Path("faults"))
+    args = parser.parse_args()
+    totals, seen = Counter[str](), set[tuple[str, str]]()
+    for seed in range(args.first, args.first + args.count):
+        case = random_case(choices := Choices(seed))
+        try:
+            totals["simulated" if check(case, not args.passes_only) else "interpreted only"] += 1
+        except Fault as fault:
+            totals["faults"] += 1
+            print(f"seed {seed}: {fault}", flush=True)
+            if fault.signature not in seen:
+                case = random_case(Choices(_shrunk(choices, fault, args.shrink).made))
+            seen.add(fault.signature)
+            case.save(args.output / str(seed))
+        if totals.total() % 25 == 0 or totals.total() == args.count:
+            print(f"{totals.total()} cases:", dict(totals), flush=True)
+    return 1 if totals["faults"] else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
