@@ -154,7 +154,7 @@ def _listed(payload: Payload) -> Any:
 def _shown(value: object) -> str:
     from reprlib import repr as shortened
 
-    return shortened(value)
+    return "null" if value is None else shortened(value)
 
 
 def _check_keys(arg: Mapping[str, Any], needed: Sequence[str], optional: Sequence[str]) -> None:
@@ -168,7 +168,7 @@ def _check_keys(arg: Mapping[str, Any], needed: Sequence[str], optional: Sequenc
 
 
 def _scalar(value: Any, type: ValueType) -> Payload:
-    """Integers may be written signed or unsigned."""
+    """Integers may be written signed or unsigned, and with a point."""
     if type.lanes:
         if not isinstance(value, list | tuple) or len(value) != type.lanes:
             raise ArgumentError(f"{_shown(value)} is not a list of {type.lanes} numbers")
@@ -176,6 +176,7 @@ def _scalar(value: Any, type: ValueType) -> Payload:
     if type.kind == "float":
         fits = isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**1023)
     else:
+        value = int(value) if isinstance(value, float) and value.is_integer() else value
         fits = isinstance(value, int) and -(1 << type.bits - 1) <= value < 1 << type.bits
     if not fits:
         raise ArgumentError(f"{_shown(value)} is not a value of type {type}")

@@ -21,7 +21,7 @@ def test_a_view_shares_memory_and_the_input_stays_unchanged():
       llvm.store %x, %p : i8, !llvm.ptr
       llvm.return
     }"""
-    args = [{"view_of": 1, "offset": 1}, buffer("i8", [255, 2, 3]), 200]
+    args = [{"view_of": 1, "offset": 1}, buffer("i8", [255, 2, 3.0]), 200]
     outcome = json.loads(run(source, args).to_json())
     assert outcome == {"results": [], "args": [args[0], buffer("i8", [-1, -56, 3]), 200]}
     assert args[1]["data"] == [255, 2, 3]
