@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any
 
@@ -22,14 +23,13 @@ def _crash(error: BaseException) -> Measurement:
     return Measurement("crashed", error=f"{type(error).__name__}: {error}")
 
 
-def _start_worker() -> None:
-    """Makes the worker end quietly on Ctrl-C, and when its parent is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _start_worker(lifeline: Connection) -> None:
+    """Makes the worker end when its parent lets go of the lifeline, or is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
+        lifeline.poll(None)
+        os._exit(1)
 
     Thread(target=follow_parent, daemon=True).start()
 
@@ -52,7 +52,9 @@ def _until_broken(
 ) -> Iterator[tuple[Job, Measurement]]:
     """Takes jobs from `waiting` until a worker dies, and leaves those then running in `lost`."""
     running: dict[Future[Measurement], Job] = {}
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    spawn = multiprocessing.get_context("spawn")
+    lifeline, held = spawn.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(workers, spawn, _start_worker, (lifeline,))
     try:
         while waiting or running:
             while waiting and len(running) < workers:
@@ -65,7 +67,9 @@ def _until_broken(
     except BrokenProcessPool:
         lost += running.values()
     finally:
-        pool.shutdown(wait=not running, cancel_futures=True)
+        if running:  # on Ctrl-C, do not wait for them
+            held.close()
+        pool.shutdown(cancel_futures=True)
 
 
 def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[Job, Measurement]]:
