@@ -113,13 +113,14 @@ class Grid:
         return cycles
 
     def placements(self, footprint: Footprint) -> list[tuple[Point, ...]]:
-        """Every set of CGRAs that has this shape, turned any way."""
-        moved = (
-            tuple((x + dx, y + dy) for dx, dy in turn)
-            for turn in turns_of(footprint)
-            for x, y in self.array.grid.points()
-        )
-        return [cells for cells in moved if all(cell in self.numbers for cell in cells)]
+        """Every set of CGRAs that has this shape. It is turned only if there is none."""
+        for turn in turns_of(footprint):
+            moved = (
+                tuple((x + dx, y + dy) for dx, dy in turn) for x, y in self.array.grid.points()
+            )
+            if found := [cells for cells in moved if all(cell in self.numbers for cell in cells)]:
+                return found
+        return []
 
     def joined(self, cgras: tuple[Point, ...]) -> Array:
         """`Array.joined`, with one object for all arrays that are equal."""

@@ -21,8 +21,10 @@ _EFFORT = 6000
 """How many jobs may be placed in all while choices are tried."""
 _WORTH_IT = 0.97
 """A choice that takes more CGRAs must bring the makespan down to this share."""
-_LARGER_ARRAYS_FOR = 2
-"""How many of the longest tasks are also costed on larger arrays."""
+_WORTH_JOINING = 0.85
+"""Each CGRA that joins an array must bring the task's cycles down to this share."""
+_BOTTLENECK = 0.25
+"""Only a task that takes this share of the makespan is costed on larger arrays, which is slow."""
 
 
 class Choice(NamedTuple):
@@ -63,11 +65,14 @@ class Options:
         cycles = {place: cost.cycles for place, cost in costs.items()}
         return Choice(footprint, [], [Job(self.task, self._touches, cycles)])
 
+    def is_long(self, count: int) -> bool:
+        """Whether one of so many shares of it would still take well over its start-up."""
+        return self.cost.of_share(1 / count) >= 1.5 * self.cost.of_share(0)
+
     def divided(self, count: int) -> list[Choice]:
-        """The ways to run it as `count` tasks, if each would still outlast its own start-up."""
+        """The ways to run it as `count` tasks."""
         if count not in self._divided:
-            is_long = self.cost.of_share(1 / count) >= 1.5 * self.cost.of_share(0)
-            found = divisions(self.task, count) if is_long else ()
+            found = divisions(self.task, count) if self.is_long(count) else ()
             self._divided[count] = [
                 Choice(self.whole.footprint, parts, list(map(self._job, parts))) for parts in found
             ]
@@ -87,10 +92,10 @@ class Options:
         for footprint in LARGER_FOOTPRINTS:
             for _, costs in self._fits([footprint] if len(footprint) > size else []):
                 size, cycles = len(footprint), min(costs.values()).cycles
-                if cycles > _WORTH_IT * best and size > 2:
+                if cycles > _WORTH_JOINING * best:
                     return
-                yield from [self._undivided(footprint, costs)] if cycles < best else []
-                best = min(best, cycles)
+                yield self._undivided(footprint, costs)
+                best = cycles
 
 
 def _part_counts(cgras: int) -> list[int]:
@@ -134,12 +139,13 @@ def balance(tasks: Sequence[TaskOp], grid: Grid, estimator: Estimator) -> dict[T
     for k, count in enumerate(counts):
         if len(tasks) * count <= 2 * search.most_jobs:
             search.attempt({options: options.up_to(counts[: k + 1]) for options in everyone})
-    for rank, options in enumerate(longest if counts else ()):
+    for options in longest if counts else ():
         if search.effort > _EFFORT:
             break
         for choice in (options.whole, *(c for n in counts for c in options.divided(n))):
             search.attempt({options: choice})
-        if rank < _LARGER_ARRAYS_FOR and not search.choices[options].parts:
+        is_bottleneck = options.cost.cycles >= _BOTTLENECK * search.makespan
+        if is_bottleneck and options.is_long(2) and not search.choices[options].parts:
             for choice in options.larger():
                 search.attempt({options: choice})
     return {options.task: choice for options, choice in search.choices.items()}

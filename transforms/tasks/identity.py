@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
-from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.alias import function_argument, is_exclusive, objects_of
@@ -15,6 +15,8 @@ from neura.dialects.taskflow import TaskOp, YieldOp, is_memory
 from neura.dialects.taskflow.task import is_opaque
 from neura.transforms.editing import erase, substitute
 from neura.transforms.taskflow.edges import is_literal
+
+_GLOBALS = ("memref.get_global", "llvm.mlir.addressof")
 
 
 class Body:
@@ -65,12 +67,17 @@ class Body:
 
     def _facts(self) -> Iterator[Hashable]:
         """Each input as a linear form, and its objects. Buffers go by number, in order of mention."""
-        evolution, buffers = Evolution(outward=True), dict[SSAValue, int]()
+        evolution, buffers = Evolution(outward=True), dict[object, int]()
+        names_globals = any(op.name in _GLOBALS for op in self._ops)
 
         def name(atom: object) -> Hashable:
-            if not (isinstance(atom, SSAValue) and is_memory(atom) and objects_of(atom) == [atom]):
+            is_global = isinstance(atom, OpResult) and atom.op.name in _GLOBALS
+            if is_global or (isinstance(atom, str) and not names_globals):
+                kind: Hashable = "global"
+            elif isinstance(atom, SSAValue) and is_memory(atom) and objects_of(atom) == [atom]:
+                kind = is_exclusive(atom), function_argument(atom) is not None
+            else:
                 return atom
-            kind = is_exclusive(atom), function_argument(atom) is not None
             return buffers.setdefault(atom, len(buffers)), kind
 
         for value in map(self._outside, self.inputs):
