@@ -9,7 +9,20 @@ from neura.dialects.neura import ArrayOp
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
 from neura.target.ops import OPS
 
-_PLAIN = ("affine.apply", "affine.min", "affine.max", "memref.dim", "memref.get_global")
+_PLAIN = (
+    *("affine.apply", "affine.min", "affine.max", "memref.dim", "memref.get_global"),
+    *("memref.subview", "memref.cast", "memref.collapse_shape", "memref.expand_shape"),
+    "arith.ceildivui",
+)
+_DIVISIONS = (
+    "div",
+    "rem",
+    "udiv",
+    "urem",
+    "arith.floordivsi",
+    "arith.ceildivsi",
+    "arith.ceildivui",
+)
 
 
 def is_pure(op: Operation) -> bool:
@@ -23,9 +36,10 @@ def is_speculatable(op: Operation) -> bool:
     """Whether the op may also run where the program would not have run it."""
     if not is_pure(op):
         return False
-    if meaning := meaning_of(op):
-        return not OPS[meaning.name].traps or (
-            constant_of(sources_of(op)[1]) not in (None, 0)
-            and (isinstance(constant_of(sources_of(op)[1]), int))
-        )
+    meaning = meaning_of(op)
+    if (meaning.name if meaning else op.name) in _DIVISIONS:
+        divisor = constant_of(sources_of(op)[1])
+        return isinstance(divisor, int) and divisor != 0
+    if meaning:
+        return not OPS[meaning.name].traps
     return not isinstance(op, ArrayOp) or op.name in ("neura.constant", "neura.gep")

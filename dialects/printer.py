@@ -18,6 +18,7 @@ from xdsl.dialects.builtin import (
     FloatAttr,
     IntegerAttr,
     MemRefType,
+    ModuleOp,
     f64,
     i1,
     i64,
@@ -196,3 +197,12 @@ def print_module(module: Operation, generic: bool = False) -> str:
     printer = MlirPrinter(module, generic)
     printer.print_op(module)
     return printer.finish()
+
+
+def attribute_text(attribute: Attribute) -> str:
+    """The text of an attribute or a type by itself, with no aliases."""
+    printer = MlirPrinter(ModuleOp([]))
+    text, aliased = printer.text_of(attribute), list(printer._aliases)
+    while _ALIAS.search(text):
+        text = _ALIAS.sub(lambda match: aliased[int(match[1])], text)
+    return text

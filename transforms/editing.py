@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import DenseArrayBase, IndexType, i32
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.dialects.dominance import reverse_postorder
 from neura.dialects.location import locate
 from neura.dialects.semantics import literal_attribute
 from neura.target.types import Payload
@@ -44,6 +45,22 @@ def substitute(ops: Iterable[Operation], values: Mapping[SSAValue, SSAValue]) ->
         for number, operand in enumerate(op.operands):
             if operand in values:
                 op.operands[number] = values[operand]
+
+
+def erase_blocks(blocks: Sequence[Block]) -> None:
+    """Removes blocks whose values and labels only they use."""
+    for block in blocks:
+        for op in block.ops:
+            op.drop_all_references()
+        assert block.parent is not None
+        block.parent.detach_block(block)
+
+
+def erase_unreachable_blocks(region: Region) -> None:
+    if region.first_block is region.last_block:
+        return
+    reached = set(reverse_postorder(region))
+    erase_blocks([block for block in region.blocks if block not in reached])
 
 
 def terminator(block: Block) -> Operation:

@@ -11,16 +11,13 @@ from neura.analysis.cfg import reverse_postorder
 from neura.dialects.location import error_at
 from neura.dialects.neura import ArrayOp, BranchOp, CounterOp, LoopControlOp
 from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.editing import erase_unreachable_blocks
 
 
 def remove_unreachable_blocks(unit: Operation) -> list[Block]:
     """Returns the blocks that stay, in reverse postorder."""
-    region = unit.regions[0]
-    order = list(reverse_postorder(region))
-    reached = set(order)
-    for block in [block for block in region.blocks if block not in reached]:
-        region.detach_block(block).drop_all_references()
-    return order
+    erase_unreachable_blocks(unit.regions[0])
+    return reverse_postorder(unit.regions[0])
 
 
 def _varying_values(order: list[Block]) -> dict[SSAValue, Block]:

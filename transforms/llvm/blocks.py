@@ -8,7 +8,7 @@ from xdsl.dialects import scf
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.cfg import edge_arguments, reverse_postorder
+from neura.analysis.cfg import edge_arguments
 from neura.dialects import llvm
 from neura.dialects.llvm import Edge
 from neura.dialects.location import locate
@@ -62,22 +62,6 @@ def open_gap(op: Operation) -> tuple[Block, Block]:
         body.add_ops([op, scf.YieldOp(*op.results)])
     assert op.parent is not None and op.next_op is not None
     return op.parent, op.parent.split_before(op.next_op)
-
-
-def erase_blocks(blocks: Sequence[Block]) -> None:
-    """Removes blocks whose values and labels only they use."""
-    for block in blocks:
-        for op in block.ops:
-            op.drop_all_references()
-        assert block.parent is not None
-        block.parent.detach_block(block)
-
-
-def erase_unreachable_blocks(region: Region) -> None:
-    if region.first_block is region.last_block:
-        return
-    reached = set(reverse_postorder(region))
-    erase_blocks([block for block in region.blocks if block not in reached])
 
 
 def regions_under(op: Operation) -> list[Region]:

@@ -18,7 +18,8 @@ from neura.dialects.functions import callee_of, demangle, functions_of, function
 from neura.dialects.location import error_at
 from neura.dialects.semantics import constant_of, library_meaning
 from neura.target.array import Array
-from neura.transforms.llvm.blocks import erase_unreachable_blocks, regions_under
+from neura.transforms.editing import erase_unreachable_blocks
+from neura.transforms.llvm.blocks import regions_under
 from neura.transforms.llvm.branches import avoid_unreachable, lower_switch
 from neura.transforms.llvm.emitter import Emitter
 from neura.transforms.llvm.inline import inline_calls, is_on_values

@@ -20,10 +20,9 @@ from neura.dialects.effects import is_speculatable
 from neura.dialects.functions import functions_to_compile
 from neura.dialects.llvm import Edge
 from neura.dialects.semantics import constant_of
-from neura.transforms.editing import move_before, terminator
+from neura.transforms.editing import erase_unreachable_blocks, move_before, terminator
 from neura.transforms.llvm.blocks import (
     edges_of,
-    erase_unreachable_blocks,
     outside_uses,
     set_edges,
     values_of,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from operator import eq, ge, le
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects import affine, arith, memref, scf
@@ -13,7 +15,8 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import IsolatedFromAbove
 
-from neura.analysis.linear import Linear
+from neura.analysis.linear import Linear, affine_form
+from neura.dialects.dominance import reverse_postorder
 from neura.dialects.neura import value_type
 from neura.dialects.semantics import constant_of, evaluator_of, meaning_of
 from neura.target.arithmetic import Trap
@@ -21,10 +24,12 @@ from neura.transforms.editing import (
     carried_inits,
     constant_before,
     erase,
+    erase_unreachable_blocks,
     inline_before,
     terminator,
 )
 from neura.transforms.stock.affine_maps import IndexForms, set_bounds, set_subscripts, value_of
+from neura.transforms.stock.branches import simplify_branches
 from neura.transforms.stock.cse import identity
 from neura.transforms.stock.unused import remove_unused
 
@@ -40,6 +45,7 @@ _NEUTRAL = {
     "div": 1,
 }
 _ABSORBING = {"mul": 0, "and": 0}
+_RELATIONS = {">=": ge, "<=": le, "==": eq}
 _COMMUTING = ("add", "mul", "and", "or", "xor")
 
 
@@ -94,13 +100,17 @@ class _Simplifier:
 
     def visit(self, op: Operation) -> None:
         value = None
+        for region in op.regions:
+            simplify_branches(region)
         if isinstance(op, affine.LoadOp | affine.StoreOp) and self._can_compose(op.indices):
             set_subscripts(op, self.forms.subscripts(op))
         elif isinstance(op, affine.ApplyOp) and (self._can_compose(op.operands) or not op.operands):
             value = value_of(self.forms.form(op.result), op)
         elif isinstance(op, affine.ForOp | scf.ForOp):
             self._visit_for(op)
-        elif isinstance(op, scf.IfOp) and (taken := constant_of(op.cond)) is not None:
+        elif op.name in ("affine.min", "affine.max"):
+            value = self._extreme(op)
+        elif isinstance(op, scf.IfOp | affine.IfOp) and (taken := self._outcome(op)) is not None:
             block = op.regions[0 if taken else 1].first_block
             inline_before(block, op) if block else erase(op)
         elif isinstance(op, scf.ExecuteRegionOp) and len(op.region.blocks) == 1:
@@ -111,6 +121,30 @@ class _Simplifier:
             value = _simplify_arithmetic(op)
         if value is not None:
             Rewriter.replace_op(op, [], [value])
+
+    def _extreme(self, op: Any) -> SSAValue | None:
+        """The result of an affine min or max whose candidates differ by constants."""
+        first, *others = forms = self.forms.applied(op.map.data, op.operands)
+        if any((form - first).terms for form in others):
+            return None
+        choose = min if op.name == "affine.min" else max
+        return value_of(choose(forms, key=lambda form: form.constant), op)
+
+    def _outcome(self, op: scf.IfOp | affine.IfOp) -> bool | None:
+        """Whether the condition holds, if it always does or never does."""
+        if isinstance(op, scf.IfOp):
+            return None if (taken := constant_of(op.cond)) is None else bool(taken)
+        condition = op.condition.data
+        operands, is_known = [self.forms.form(value) for value in op.operands], True
+        for test in condition.constraints:
+            left, right = (
+                affine_form(e, condition.num_dims, operands) for e in (test.lhs, test.rhs)
+            )
+            excess = left - right
+            is_known &= not excess.terms
+            if not excess.terms and not _RELATIONS[test.kind.value](excess.constant, 0):
+                return False
+        return is_known or None
 
     def _visit_for(self, loop: affine.ForOp | scf.ForOp) -> None:
         if isinstance(loop, scf.ForOp):
@@ -149,11 +183,24 @@ def _gather_constants(entry: Block, owner: Operation) -> None:
     Rewriter.insert_op(list(known.values()), InsertPoint.at_start(entry))
 
 
+def _definitions_first(owner: Operation) -> list[Operation]:
+    """The ops under `owner`, each after those that it holds or uses. Drops unreachable blocks."""
+    found = []
+    for region in owner.regions:
+        erase_unreachable_blocks(region)
+        for op in (op for block in reverse_postorder(region) for op in block.ops):
+            found += _definitions_first(op) if op.regions else ()
+            found.append(op)
+    return found
+
+
 def canonicalize(root: Operation) -> None:
     """Simplifies the ops under `root`."""
     simplifier = _Simplifier()
-    for op in list(root.walk(region_first=True))[:-1]:
+    for op in _definitions_first(root):
         simplifier.visit(op)
+    for region in root.regions:
+        simplify_branches(region)
     remove_unused(root)
     for op in [op for op in root.walk() if op.regions and op.has_trait(IsolatedFromAbove)]:
         if (entry := op.regions[0].first_block) and not isinstance(op, ModuleOp):
@@ -163,6 +210,9 @@ def canonicalize(root: Operation) -> None:
 @dataclass(frozen=True)
 class Canonicalize(ModulePass):
     """Folds constants and identities, composes affine maps, and drops what is never run or used.
+
+    It also joins blocks that `cf.br` links, and keeps one of each constant at the start of its
+    function, kernel or task. Constants fold by the op table's arithmetic; a division by zero stays.
 
     %k = affine.apply (d0 + 1)(%i); affine.load %m[%k * 2]    ->    affine.load %m[%i * 2 + 2]
     """

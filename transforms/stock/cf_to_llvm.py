@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.context import Context
+from xdsl.dialects import cf
 from xdsl.dialects.builtin import ModuleOp, UnrealizedConversionCastOp, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -13,7 +14,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from neura.analysis.cfg import edge_arguments
 from neura.dialects import llvm
 from neura.dialects.location import locate
-from neura.transforms.editing import INDEX, insert_before
+from neura.transforms.editing import INDEX
 
 
 def _cast(value: SSAValue, type: Attribute) -> Operation:
@@ -31,15 +32,33 @@ def _convert_arguments(block: Block) -> None:
         Rewriter.insert_op(cast, InsertPoint.at_start(block))
 
 
-def _convert_branch(op: Operation) -> Operation:
-    def passed(edge: int) -> list[SSAValue]:
-        values = edge_arguments(op, edge)
-        return [insert_before(op, _cast(v, i64)) if v.type == INDEX else v for v in values]
+def _widened(value: SSAValue, known: dict[SSAValue, SSAValue], user: Operation) -> SSAValue:
+    """An index as an i64. Its one cast stands right after its definition, as in MLIR."""
+    owner = value.owner
+    if isinstance(owner, UnrealizedConversionCastOp) and owner.operand_types == (i64,):
+        return owner.operands[0]
+    if value not in known:
+        place = (
+            InsertPoint.after(owner)
+            if isinstance(owner, Operation)
+            else InsertPoint.at_start(owner)
+        )
+        Rewriter.insert_op(cast := locate(_cast(value, i64), user), place)
+        known[value] = cast.results[0]
+    return known[value]
 
-    if op.name == "cf.br":
-        return llvm.BrOp.of(llvm.Edge(op.successors[0], passed(0)))
-    edges = (llvm.Edge(block, passed(k)) for k, block in enumerate(op.successors))
-    return llvm.CondBrOp.of(op.operands[0], *edges)
+
+def _convert_branch(op: Operation, known: dict[SSAValue, SSAValue]) -> Operation:
+    edges = [
+        llvm.Edge(
+            block, [_widened(v, known, op) if v.type == INDEX else v for v in edge_arguments(op, k)]
+        )
+        for k, block in enumerate(op.successors)
+    ]
+    if isinstance(op, cf.SwitchOp):
+        values = map(int, op.case_values.get_values() if op.case_values else ())
+        return llvm.SwitchOp.of(op.flag, edges[0], list(zip(values, edges[1:], strict=True)))
+    return llvm.BrOp.of(*edges) if len(edges) == 1 else llvm.CondBrOp.of(op.operands[0], *edges)
 
 
 @dataclass(frozen=True)
@@ -52,8 +71,11 @@ class ConvertCfToLlvm(ModulePass):
     name = "convert-cf-to-llvm"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        branches = [inner for inner in op.walk() if inner.name in ("cf.br", "cf.cond_br")]
+        branches = [
+            inner for inner in op.walk() if inner.successors and inner.dialect_name() == "cf"
+        ]
         for block in dict.fromkeys(block for branch in branches for block in branch.successors):
             _convert_arguments(block)
+        known: dict[SSAValue, SSAValue] = {}
         for branch in branches:
-            Rewriter.replace_op(branch, locate(_convert_branch(branch), branch))
+            Rewriter.replace_op(branch, locate(_convert_branch(branch, known), branch))

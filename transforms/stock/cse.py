@@ -14,32 +14,39 @@ from xdsl.traits import IsolatedFromAbove
 
 from neura.analysis.cfg import Dominators
 from neura.dialects.effects import is_pure
-from neura.dialects.semantics import constant_of, meaning_of
+from neura.dialects.semantics import constant_of, meaning_of, sources_of
 from neura.target.ops import OPS
+from neura.transforms.editing import erase
 
 _Known = dict[Hashable, Operation]
+_LOADS = ("affine.load", "memref.load")
 
 
 def identity(op: Operation) -> Hashable:
-    """Equal for two pure ops with equal results."""
+    """Equal for two ops that do the same to the same sources."""
     if not op.operands and (literal := constant_of(op.results[0])) is not None:
         return op.name, op.results[0].type, repr(literal)
     meaning = meaning_of(op)
+    sources = tuple(sources_of(op))
     commutes = meaning and OPS[meaning.name].commutative
-    operands = frozenset(op.operands) if commutes else tuple(op.operands)
+    operands = (frozenset(sources[:2]), sources[2:]) if commutes else sources
     settings = frozenset((op.properties | op.attributes).items())
     return op.name, operands, op.result_types, settings
 
 
 def _merge_in_block(block: Block, known: _Known) -> list[Hashable]:
     """Returns what it added to `known`."""
-    added = []
+    added: list[Hashable] = []
+    loads: _Known = {}
     for op in list(block.ops):
         for region in op.regions:
             _merge_in_region(region, {} if op.has_trait(IsolatedFromAbove) else known)
-        if not is_pure(op):
-            continue
-        if (first := known.setdefault(key := identity(op), op)) is op:
+        if op.name in _LOADS:
+            if (first := loads.setdefault(identity(op), op)) is not op:
+                Rewriter.replace_op(op, [], first.results)
+        elif not is_pure(op):
+            loads.clear()
+        elif (first := known.setdefault(key := identity(op), op)) is op:
             added.append(key)
         else:
             Rewriter.replace_op(op, [], first.results)
@@ -68,6 +75,9 @@ def cse(root: Operation) -> None:
 class Cse(ModulePass):
     """Replaces a pure op with an equal one that dominates it, across blocks and regions.
 
+    A load replaces an equal one later in its block if no op between them has effects. Pure ops that
+    nothing uses go.
+
     %a = addi %x, %y; %b = addi %y, %x; use %b    ->    %a = addi %x, %y; use %a
     """
 
@@ -75,3 +85,6 @@ class Cse(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         cse(op)
+        for inner in list(op.walk())[::-1]:
+            if is_pure(inner) and not any(result.first_use for result in inner.results):
+                erase(inner)

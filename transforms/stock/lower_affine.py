@@ -35,14 +35,10 @@ _RELATIONS = {
 
 
 def _negation_of(expr: AffineExpr) -> AffineExpr | None:
-    is_product = isinstance(expr, AffineBinaryOpExpr) and expr.kind == AffineBinaryOpKind.Mul
-    return (
-        expr.lhs
-        if is_product
-        and isinstance(expr, AffineBinaryOpExpr)
-        and expr.rhs == AffineConstantExpr(-1)
-        else None
-    )
+    match expr:
+        case AffineBinaryOpExpr(AffineBinaryOpKind.Mul, negated, AffineConstantExpr(-1)):
+            return negated
+    return None
 
 
 class _Expander:
@@ -161,6 +157,9 @@ def lower_affine(root: Operation) -> None:
 @dataclass(frozen=True)
 class LowerAffine(ModulePass):
     """Lowers the affine dialect to scf, memref and arith.
+
+    `mod`, `floordiv` and `ceildiv` round as MLIR's do, in fewer ops: by a power of two they are
+    masks and shifts.
 
     affine.load %m[%i mod 8]    ->    %k = arith.andi %i, %c7; memref.load %m[%k]
     """

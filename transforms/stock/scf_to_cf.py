@@ -14,7 +14,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import BlockInsertPoint, Rewriter
 
 from neura.dialects.location import error_at, locate
-from neura.transforms.editing import erase, insert_before, terminator
+from neura.transforms.editing import INDEX, erase, insert_before, terminator
 
 
 def _inline(region: Region, after: Block) -> list[Block]:
@@ -70,10 +70,29 @@ def _lower_region(op: scf.ExecuteRegionOp, after: Block) -> Operation:
     return cf.BranchOp(blocks[0])
 
 
+def _lower_switch(op: scf.IndexSwitchOp, after: Block) -> Operation:
+    """A chain of tests, since the array has no branch of many ways."""
+    assert after.parent is not None
+    first = test = Block()
+    for value, region in zip(op.cases.get_values(), op.case_regions, strict=True):
+        after.parent.insert_block_before(test, after)
+        _leave_to(blocks := _inline(region, after), after)
+        constant = locate(arith.ConstantOp.from_int_and_width(value, INDEX), op)
+        equal, following = locate(arith.CmpiOp(op.arg, constant, "eq"), op), Block()
+        branch = cf.ConditionalBranchOp(equal, blocks[0], [], following, [])
+        test.add_ops([constant, equal, locate(branch, op)])
+        test = following
+    after.parent.insert_block_before(test, after)
+    _leave_to(blocks := _inline(op.default_region, after), after)
+    test.add_op(locate(cf.BranchOp(blocks[0]), op))
+    return cf.BranchOp(first)
+
+
 _LOWERINGS: dict[str, Callable[[Any, Block], Operation]] = {
     "scf.for": _lower_for,
     "scf.if": _lower_if,
     "scf.while": _lower_while,
+    "scf.index_switch": _lower_switch,
     "scf.execute_region": _lower_region,
 }
 

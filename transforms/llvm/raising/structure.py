@@ -13,11 +13,10 @@ from neura.dialects.effects import is_speculatable
 from neura.dialects.llvm import Edge
 from neura.dialects.location import error_at, locate
 from neura.support.limits import MAX_NESTING
-from neura.transforms.editing import move_before, terminator
+from neura.transforms.editing import erase_unreachable_blocks, move_before, terminator
 from neura.transforms.llvm.blocks import (
     edges_of,
     edit_edges_to,
-    erase_unreachable_blocks,
     jump,
     new_block_after,
     set_edges,
