@@ -9,7 +9,7 @@ from neura.driver.report.picture import Picture, draw, shortened
 from neura.execution.simulator import Span
 
 _LEFT, _WIDTH, _LANE, _AXIS, _LETTER = 64, 1050, 30, 22, 6
-_MAX_BARS = 500
+_MAX_BARS = 1000
 
 
 class Timeline(NamedTuple):
@@ -21,16 +21,19 @@ class Timeline(NamedTuple):
 
     @property
     def spans(self) -> Sequence[Span]:
-        return self.tasks or self.launches
+        return (self.tasks or self.launches)[:_MAX_BARS]
 
     def kernels_in(self, span: Span) -> list[str]:
+        """What runs within a span. A task on several CGRAs launches on the first of them."""
+        parts = (s for s in self.spans if s._replace(cgra=span.cgra) == span)
+        cgras = {part.cgra for part in parts}
         during = (k for k in self.launches if k.start < span.end and span.start < k.end)
-        return list(dict.fromkeys(k.name for k in during if k.cgra == span.cgra))
+        return list(dict.fromkeys(k.name for k in during if k.cgra in cgras))
 
 
 def timeline_picture(timeline: Timeline, ops: Mapping[str, str]) -> Picture:
     """`ops` gives the `data-ops` for a kernel's name."""
-    spans = timeline.spans[:_MAX_BARS]
+    spans = timeline.spans
     lanes = {cgra: k for k, cgra in enumerate(sorted({span.cgra for span in spans}))}
     end = max(span.end for span in spans) or 1
     picture = Picture(_LEFT + _WIDTH + 40, len(lanes) * _LANE + _AXIS)
