@@ -14,7 +14,6 @@ from xdsl.dialects.builtin import (
     StringAttr,
     SymbolRefAttr,
     i8,
-    i32,
     i64,
 )
 from xdsl.ir import Attribute, Operation, Region, SSAValue
@@ -117,7 +116,7 @@ class GlobalOp(LLVMOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        entries = {"addr_space": IntegerAttr(0, i32), "linkage": KEYWORDS["external"][1]}
+        entries = {"linkage": KEYWORDS["external"][1]}
         entries |= parse_keywords(parser)
         entries["sym_name"] = parser.parse_symbol_name()
         with parser.in_parens():

@@ -32,7 +32,7 @@ _PRAGMAS = ("unroll_count(2)", "unroll_count(4)", "vectorize_width(4) interleave
 _HELPERS = {
     "table": "static const short table[8] = {3, -1, 4, 15, -9, 2, 600, 5};",
     "record": "static struct { char tag; int x; short y; } record[8] = {{1, 2, 3}, {4, 5, 6}};",
-    "whole": "static unsigned whole(double real) { return real > -1e6 && real < 1e6 ? (int)real : 0; }",
+    "whole": "static unsigned whole(double x) { return x > -1e6 && x < 1e6 ? (int)x : 0; }",
     "pair": "struct pair { long x, y; };\n__attribute__((noinline)) static struct pair"
     " pair(unsigned x) { return (struct pair){x >> 1, x & 1 ? 3 * x : 7}; }",
     "steps": "__attribute__((noinline)) static unsigned steps(unsigned x) { unsigned k = 0;"
@@ -206,8 +206,11 @@ class _Generator:
             f"for (int {i} = {start}, e{i} = c[{i}] > 0 ? {end} : 0; {i} < e{i}; {i}++) {{",
             f"for (int {i} = {end}; {i} > {start}; {i} /= 2) {{",
         ]
-        if (form := choices.below(len(forms) + 1)) < len(forms):
+        if (form := choices.below(len(forms) + 2)) < len(forms):
             return forms[form], "}"
+        if form > len(forms):  # a loop with two entries
+            jump = f"if (t & 2) goto in{i}; while (++{i} < {end}) {{ t += c[{i}] > 1; in{i}:;"
+            return f"{{ int {i} = {start}; {jump}", "} }"
         return f"{{ int {i} = {start}; do {{", f"}} while (++{i} < {end}); }} t++;"
 
 

@@ -119,7 +119,7 @@ class _Pair:
     def _follow(
         self, run: SymbolicRun, edge: Edge, to_join: bool = False
     ) -> tuple[Block, list[Linear]]:
-        """Runs on to a loop, as if a remainder were left; or to the first block with two ways in."""
+        """Runs on to a loop, as if a remainder were left; or else to the first join."""
         for _ in range(_LONGEST_PATH):
             block, arguments = edge.block, run.terms(edge.arguments)
             if not block.has_one_use() if to_join else block in successors(block):
@@ -214,7 +214,7 @@ class RerollLoops(ModulePass):
     A nest with a main loop and a remainder loop cannot be flattened or jammed. The two become one
     where running both on symbols shows that the main body is several copies of the other.
 
-        for (i = 0; i < n - n % 2; i += 2) { A(i); A(i + 1); }    ->    for (i = 0; i < n; i++) A(i);
+        for (i = 0; i < n - n % 2; i += 2) { A(i); A(i + 1); }  ->  for (i = 0; i < n; i++) A(i);
         for (; i < n; i++) A(i);
     """
 

@@ -33,7 +33,7 @@ _DEEPEST = 12
 
 
 def nest_branches(region: Region) -> None:
-    """Replaces each branch whose two ways meet again, and joins the blocks that follow each other."""
+    """Replaces each branch whose two ways meet again, and joins consecutive blocks."""
     depths: dict[Block, int] = defaultdict(int)
     order = reverse_postorder(region)
     for block in reversed(order):

@@ -1,0 +1,36 @@
+"""Writes C and LLVM IR to files, and checks C against native execution."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from helpers import assert_same_outcome
+from trust.native import native_outcomes
+from xdsl.dialects.builtin import ModuleOp
+
+from neura.dialects.context import make_context
+from neura.dialects.verifier import verify
+from neura.execution.interpreter import interpret
+from neura.frontend.load import SourceOptions, load
+from neura.transforms.registry import run_passes
+
+
+def file(folder: Path, text: str, suffix: str = ".ll") -> Path:
+    (path := folder / f"k{suffix}").write_text(text)
+    return path
+
+
+def checked(folder: Path, c: str, passes: str, *inputs: list[Any], cflags: str = "") -> ModuleOp:
+    """The module after `passes`, which must behave as `int kernel(int, int, pointers...)` does."""
+    ctx = make_context()
+    module = load(ctx, file(folder, c, ".c"), SourceOptions(cflags=cflags))
+    run_passes(ctx, module, passes)
+    verify(module)
+    for args, wanted in zip(inputs, native_outcomes(c, list(inputs)), strict=True):
+        assert_same_outcome(interpret(module, args, None, 10**6), wanted)
+    return module
+
+
+def count(module: ModuleOp, name: str) -> int:
+    return sum(op.name == name for op in module.walk())
