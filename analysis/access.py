@@ -10,7 +10,7 @@ from xdsl.traits import SymbolTable
 
 from neura.analysis.alias import MemoryObject, objects_of, objects_overlap
 from neura.dialects.neura import AccessOp, Source, value_type
-from neura.dialects.semantics import sources_of
+from neura.dialects.semantics import library_meaning, sources_of
 from neura.target.types import PTR
 
 _LOADS = ("affine.load", "memref.load", "llvm.load")
@@ -37,7 +37,7 @@ class Access:
 
     @cached_property
     def objects(self) -> list[MemoryObject] | None:
-        return None if self.base is None else objects_of(self.base, self.op)
+        return None if self.base is None else objects_of(self.base, self.op) or None
 
     def may_alias(self, other: Access) -> bool:
         if self.objects is None or other.objects is None:
@@ -69,7 +69,9 @@ def _call_touches_memory(call: Operation) -> bool:
     callee = SymbolTable.lookup_symbol(call, name) if name else None
     if callee is None or _pointers(call):
         return True
-    return any(access_of(op) or op.name.endswith(".call") for op in callee.walk())
+    if callee.regions[0].first_block is None:  # a library function's name says what it does
+        return library_meaning(name or "", call) is None
+    return any(op.name.endswith(".call") or own_accesses(op) for op in callee.walk())
 
 
 def own_accesses(op: Operation) -> list[Access]:

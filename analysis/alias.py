@@ -6,14 +6,20 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, SymbolRefAttr
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
+from xdsl.traits import SymbolTable
 
 from neura.analysis.cfg import incoming
-from neura.dialects.neura import ConstantOp, GepOp, KernelOp, Source, argument_of
-from neura.dialects.semantics import meaning_of, sources_of
+from neura.dialects.neura import ConstantOp, GepOp, KernelOp, Source, UndefOp, YieldOp, argument_of
+from neura.dialects.semantics import constant_of, meaning_of, sources_of
 
 MemoryObject: TypeAlias = SSAValue | str
 """Where a pointer comes from: a value that is not derived from another, or a global's name."""
+
+
+class _Constant(str):
+    """The name of a global that is never written."""
+
 
 _ALLOCATIONS = ("memref.alloc", "memref.alloca", "llvm.alloca", "neura.alloca")
 _VIEWS = (
@@ -42,6 +48,29 @@ def _carried_by_for(loop: Operation, from_end: int) -> list[Source]:
     return [loop.operands[from_end], *([end.operands[from_end]] if end else [])]
 
 
+def _ends(region: Region) -> list[Operation]:
+    """The terminators that leave a region."""
+    return [end for block in region.blocks if (end := block.last_op) and not end.successors]
+
+
+def _passed_to(argument: BlockArgument) -> list[Source] | None:
+    """All that an argument of a region's entry block may be given."""
+    owner, from_end = argument.block.parent_op(), argument.index - len(argument.block.args)
+    if owner is None:
+        return None
+    if owner.name in ("affine.for", "scf.for"):
+        return _carried_by_for(owner, from_end)
+    if isinstance(owner, KernelOp):
+        ends = [end for end in _ends(owner.body) if isinstance(end, YieldOp)]
+        nexts = [end.iter_args_next[from_end] for end in ends if end.iter_args_next]
+        return [owner.iter_args_init[from_end], *nexts]
+    if owner.name != "scf.while":
+        return None
+    before, after = owner.regions
+    givers = [owner, *_ends(after)] if argument.block.parent is before else _ends(before)
+    return [giver.operands[from_end] for giver in givers]
+
+
 def _derived_from(value: SSAValue) -> Sequence[Source] | None:
     """The pointers that this one is computed from. None if it is an origin."""
     if (outer := outer_value(value)) is not value:
@@ -49,15 +78,13 @@ def _derived_from(value: SSAValue) -> Sequence[Source] | None:
     if isinstance(value, BlockArgument):
         if value.block.prev_block:
             return [values[value.index] for _, values in incoming(value.block)]
-        loop = value.block.parent_op()
-        is_for = loop is not None and loop.name in ("affine.for", "scf.for")
-        return (
-            _carried_by_for(loop, value.index - len(value.block.args)) if is_for and loop else None
-        )
+        return _passed_to(value)
     assert isinstance(value, OpResult)
     op = value.op
     if isinstance(op, GepOp | ConstantOp):
-        return op.sources[:1]
+        return None if constant_of(op.sources[0]) is not None else op.sources[:1]
+    if isinstance(op, UndefOp):
+        return []
     if op.name in _VIEWS:
         return op.operands[:1]
     if op.name in ("llvm.mlir.addressof", "memref.get_global"):
@@ -65,10 +92,17 @@ def _derived_from(value: SSAValue) -> Sequence[Source] | None:
     if op.name in ("affine.for", "scf.for"):
         return _carried_by_for(op, value.index - len(op.results))
     if op.name in ("scf.if", "affine.if", "scf.execute_region"):
-        ends = (block.last_op for region in op.regions for block in region.blocks)
-        return [end.operands[value.index] for end in ends if end and not end.successors]
+        ends = (end for region in op.regions for end in _ends(region))
+        return [end.operands[value.index] for end in ends if end.operands]
+    if op.name == "scf.while":
+        return [end.operands[1 + value.index] for end in _ends(op.regions[0])]
     meaning = meaning_of(op)
     return sources_of(op)[1:] if meaning and meaning.name == "sel" else None
+
+
+def _global(name: str, user: Operation | None) -> str:
+    found = user and SymbolTable.lookup_symbol(user, name)
+    return _Constant(name) if found and "constant" in found.properties else name
 
 
 def objects_of(pointer: Source, user: Operation | None = None) -> list[MemoryObject]:
@@ -79,7 +113,7 @@ def objects_of(pointer: Source, user: Operation | None = None) -> list[MemoryObj
     while pending:
         source, user = pending.pop()
         if isinstance(source, SymbolRefAttr):
-            found[source.root_reference.data] = None
+            found[_global(source.root_reference.data, user)] = None
         elif not isinstance(source, SSAValue):
             argument = user and argument_of(source, user)
             pending += [(argument.value, None)] if argument else []
@@ -118,6 +152,9 @@ def _is_known(origin: MemoryObject) -> bool:
 
 
 def objects_overlap(a: MemoryObject, b: MemoryObject) -> bool:
+    """Whether a write through one may change what is read through the other."""
+    if isinstance(a, _Constant) or isinstance(b, _Constant):
+        return a == b
     if a == b or not (_is_known(a) and _is_known(b)):
         return True
     return not (is_exclusive(a) or is_exclusive(b) or (isinstance(a, str) and isinstance(b, str)))

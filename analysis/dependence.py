@@ -3,40 +3,40 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import MemRefType, NoneAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, StridedLayoutAttr
+from xdsl.ir import Block, Operation, SSAValue
 
 from neura.analysis.access import Access, accesses_in
-from neura.analysis.domain import Domains, equal
-from neura.analysis.evolution import Evolution
-from neura.analysis.integers import Row, can_hold
-from neura.analysis.linear import Atom, Linear, Product, Quotient
+from neura.analysis.domain import Domains
+from neura.analysis.linear import Atom, Linear, Size
+from neura.analysis.meeting import Meeting, satisfiable
 from neura.dialects.neura import AccessOp, element_strides, source_value_type
 
 
-class Footprint(NamedTuple):
+@dataclass(frozen=True)
+class Footprint:
     """What one run of an access touches."""
 
     address: Linear | None
     size: int
     subscripts: tuple[Linear, ...] = ()
-    memref: object = None
-    """Equal for accesses whose `subscripts` can be compared one by one."""
+    memref: tuple[Linear, Hashable] | None = None
+    """The start and type of a memref whose `subscripts` can be compared one by one."""
 
     @property
-    def shape(self) -> object:
+    def forms(self) -> tuple[Linear, ...]:
+        return self.subscripts if self.address is None else (self.address, *self.subscripts)
+
+    @cached_property
+    def shape(self) -> Hashable:
         """Equal for accesses that differ by constant offsets alone."""
-        forms = self.subscripts if self.address is None else (self.address, *self.subscripts)
-        return self.size, self.memref, tuple(form.variable_part for form in forms)
-
-    @property
-    def offsets(self) -> tuple[int, ...]:
-        forms = self.subscripts if self.address is None else (self.address, *self.subscripts)
-        return tuple(form.constant for form in forms)
+        return self.size, self.memref, tuple(form.variable_part for form in self.forms)
 
 
 class Gap(NamedTuple):
@@ -48,120 +48,93 @@ class Gap(NamedTuple):
     most: int | None
 
 
-class _Later(NamedTuple):
-    """An atom as it is when the second access runs."""
-
-    atom: Atom
-
-
-class Meeting:
-    """The constraints under which one run of an access and one of another touch the same byte."""
-
-    def __init__(self, varies: Callable[[Atom], bool]) -> None:
-        self._varies = varies
-        self.facts: list[Linear] = []
-
-    def varies(self, atom: Atom) -> bool:
-        if isinstance(atom, Quotient | Product):
-            inner = Linear.of(atom).atoms()
-            return any(self._varies(a) for a in inner if not isinstance(a, Quotient | Product))
-        return self._varies(atom)
-
-    def later(self, form: Linear) -> Linear:
-        """A form as it is when the second access runs."""
-        return Linear(form.constant, {self._later_atom(a): n for a, n in form.terms.items()})
-
-    def _later_atom(self, atom: Atom) -> Atom:
-        if isinstance(atom, Quotient):
-            return Quotient(self.later(atom.dividend), atom.divisor)
-        return _Later(atom) if self.varies(atom) else atom
-
-    def can_happen(self, *more: Linear) -> bool:
-        facts = [*self.facts, *more]
-        atoms = list(dict.fromkeys(atom for fact in facts for atom in fact.atoms()))
-        for quotient in (atom for atom in atoms if isinstance(atom, Quotient)):
-            remainder = quotient.dividend - Linear.of(quotient) * quotient.divisor
-            facts += [remainder, Linear(quotient.divisor - 1) - remainder]
-        rows: list[Row] = [(f.constant, *(f.terms.get(atom, 0) for atom in atoms)) for f in facts]
-        return can_hold(tuple(rows))
-
-    def least(self, form: Linear, floor: int, ceiling: int) -> int:
-        """A lower bound on a form, between `floor` and `ceiling`."""
-        low, high = floor, floor
-        while high < ceiling and not self.can_happen(Linear(high) - form):
-            low, high = high + 1, min(ceiling, 2 * high + 2)
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (
-                (low, middle) if self.can_happen(Linear(middle) - form) else (middle + 1, high)
-            )
-        return low
-
-
 class Dependences:
     """Answers questions about the IR as it is now. Make a new one after a rewrite."""
 
     def __init__(self) -> None:
-        self.evolution = Evolution(outward=True)
-        self.domains = Domains(self.evolution)
+        self.domains = Domains()
+        self.evolution = self.domains.evolution
         self._footprints: dict[Operation, Footprint] = {}
-        self._answers: dict[object, bool] = {}
+        self._shapes: dict[Hashable, int] = {}
+        self._shape_of: dict[Operation, int] = {}
+        self._facts: dict[Operation, list[Linear]] = {}
+        self._answers: dict[Hashable, bool] = {}
 
     def footprint(self, access: Access) -> Footprint:
-        if access.op not in self._footprints:
-            self._footprints[access.op] = self._footprint(access)
-        return self._footprints[access.op]
+        if (op := access.op) not in self._footprints:
+            found = self._footprints[op] = self._footprint(access)
+            self._shape_of[op] = self._shapes.setdefault(found.shape, len(self._shapes))
+        return self._footprints[op]
+
+    def subscripts(self, op: Any) -> list[Linear]:
+        """Of an affine or memref load or store."""
+        if op.dialect_name() == "affine":
+            return self.evolution.applied(op.map.data, op.indices)
+        return [self.evolution.form(index) for index in op.indices]
 
     def _footprint(self, access: Access) -> Footprint:
-        op: Any = access.op
+        op = access.op
         type = None if access.value is None else source_value_type(access.value, op)
         if type is None or access.base is None:
             return Footprint(None, 0)
         if isinstance(op, AccessOp):
-            strides, sources = op.known_strides, op.sources[op.base_position :]
-            known = strides is not None and self.evolution.address(op, sources, strides, op.offset)
-            return Footprint(known or None, type.size)
+            if (strides := op.known_strides) is None:
+                return Footprint(None, type.size)
+            sources = op.sources[op.base_position :]
+            return Footprint(self.evolution.address(op, sources, strides, op.offset), type.size)
         assert isinstance(access.base, SSAValue)
-        address, memref = self.evolution.form(access.base), access.base.type
+        start, memref = self.evolution.form(access.base), access.base.type
         if not isinstance(memref, MemRefType):
+            return Footprint(start, type.size)
+        subscripts, steps = tuple(self.subscripts(op)), element_strides(memref)
+        address = None
+        if None not in steps and isinstance(memref.layout, NoneAttr | StridedLayoutAttr):
+            terms = zip(subscripts, steps, strict=True)
+            address = sum((form * (type.size * (step or 0)) for form, step in terms), start)
+        if len(subscripts) < 2 or not isinstance(memref.layout, NoneAttr):
             return Footprint(address, type.size)
-        if op.name.startswith("affine."):
-            subscripts = self.evolution.applied(op.map.data, op.indices)
-        else:
-            subscripts = [self.evolution.form(index) for index in op.indices]
-        key, total = (address, memref), address
-        for subscript, stride in zip(subscripts, element_strides(memref), strict=True):
-            if stride is None or not isinstance(memref.layout, NoneAttr):
-                is_plain = isinstance(memref.layout, NoneAttr)
-                return Footprint(None, type.size, tuple(subscripts), key if is_plain else None)
-            total += subscript * (stride * type.size)
-        if len(subscripts) < 2:
-            return Footprint(total, type.size)
-        return Footprint(total, type.size, tuple(subscripts), key)
+        return Footprint(address, type.size, subscripts, (start, memref))
 
-    def question(self, first: Access, second: Access) -> object:
+    def is_in_bounds(self, access: Access, place: Block) -> bool:
+        """Whether a load or store of a memref would lie inside it, if it ran in `place`."""
+        memref = access.base
+        if access.value is None or not isinstance(memref, SSAValue):
+            return False
+        if not isinstance(memref.type, MemRefType) or isinstance(access.op, AccessOp):
+            return False
+        subscripts, facts = self.subscripts(access.op), list(self.domains.facts(place))
+        facts += self.domains.about([*facts, *subscripts])
+        for k, (form, size) in enumerate(zip(subscripts, memref.type.get_shape(), strict=True)):
+            end = self.evolution.size(memref, k) if size == DYNAMIC_INDEX else Linear(size)
+            if satisfiable([*facts, form * -1 - 1]) or satisfiable([*facts, form - end]):
+                return False
+        return True
+
+    def question(self, first: Access, second: Access) -> Hashable:
         """Equal for pairs of accesses about which every answer is the same."""
-        a, b = self.footprint(first), self.footprint(second)
-        apart = tuple(y - x for x, y in zip(a.offsets, b.offsets, strict=False))
-        return first.op.parent, second.op.parent, a.shape, b.shape, apart
+        pairs = zip(self.footprint(first).forms, self.footprint(second).forms, strict=False)
+        apart = tuple(b.constant - a.constant for a, b in pairs)
+        shapes = self._shape_of[first.op], self._shape_of[second.op]
+        return first.op.parent, second.op.parent, shapes, apart
+
+    def _facts_at(self, access: Access) -> list[Linear]:
+        if (op := access.op) not in self._facts:
+            assert op.parent is not None
+            facts = self.domains.facts(op.parent)
+            self._facts[op] = [*facts, *self.domains.about([*self.footprint(access).forms, *facts])]
+        return self._facts[op]
 
     def meeting(self, first: Access, second: Access, varies: Callable[[Atom], bool]) -> Meeting:
         """`varies` tells the values that may differ between the two runs."""
-        assert first.op.parent is not None and second.op.parent is not None
         meeting = Meeting(varies)
         a, b, later = self.footprint(first), self.footprint(second), meeting.later
-        meeting.facts += self.domains.facts(first.op.parent)
-        meeting.facts += map(later, self.domains.facts(second.op.parent))
-        if (
-            isinstance(a.memref, tuple)
-            and a.memref == b.memref
-            and later(a.memref[0]) == a.memref[0]
-        ):
+        if a.memref and a.memref == b.memref and later(a.memref[0]) == a.memref[0]:
             for own, other in zip(a.subscripts, b.subscripts, strict=True):
-                meeting.facts += equal(own, later(other))
+                meeting.require(later(other) - own, 0, 0)
         elif a.address is not None and b.address is not None:
-            apart = later(b.address) - a.address
-            meeting.facts += [apart + (b.size - 1), Linear(a.size - 1) - apart]
+            meeting.require(later(b.address) - a.address, 1 - b.size, a.size - 1)
+        if not meeting.is_excluded:
+            meeting.facts += [*self._facts_at(first), *map(later, self._facts_at(second))]
         return meeting
 
     def can_meet(
@@ -173,7 +146,7 @@ class Dependences:
         """
         if not first.may_alias(second):
             return False
-        key = self.question(first, second), tuple(scopes), gaps
+        key = self.question(first, second), tuple(s for s in scopes if s.regions), gaps
         if key not in self._answers:
             meeting = self.meeting(first, second, lambda atom: _is_inside(atom, scopes))
             for gap in gaps:
@@ -192,6 +165,7 @@ class Dependences:
 
 
 def _is_inside(atom: Atom, scopes: Sequence[Operation]) -> bool:
+    atom = atom.memref if isinstance(atom, Size) else atom
     place = atom.owner if isinstance(atom, SSAValue) else getattr(atom, "header", None)
     return place is not None and any(s is not place and s.is_ancestor(place) for s in scopes)
 

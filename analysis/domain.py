@@ -1,32 +1,41 @@
-"""What is known to hold whenever a block runs: its loops' bounds and the branches that led to it."""
+"""What is known to hold whenever a block runs: its loops' bounds and the branches that led to it.
+
+A *fact* is a linear form that is 0 or more.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from math import inf
+from typing import Any, NamedTuple
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.dialects.builtin import IndexType
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineConstraintKind
 
 from neura.analysis.cfg import NaturalLoop
-from neura.analysis.evolution import Evolution
-from neura.analysis.linear import Linear, affine_form
-from neura.dialects.neura import CounterOp, LoopControlOp, Source, source_value_type
-from neura.dialects.semantics import meaning_of, sources_of
-from neura.target.types import I1
+from neura.analysis.linear import Atom, Linear, Size, affine_form
+from neura.analysis.ranges import Ranges, counted_by
+from neura.dialects.neura import Source, source_type, source_value_type
+from neura.dialects.semantics import constant_of, meaning_of, sources_of
 
-_NEGATED = {"eq": "ne", "ne": "eq", "slt": "sge", "sge": "slt", "sle": "sgt", "sgt": "sle"}
+_OPPOSITES = {"eq": "ne", "slt": "sge", "sle": "sgt", "ult": "uge", "ule": "ugt"}
+_NEGATED = _OPPOSITES | {b: a for a, b in _OPPOSITES.items()}
 _MOST_BRANCHES = 16
+_MOST_COMPARISONS = 8
+"""Of one condition."""
+_MOST_EXPLAINED = 16
+"""How many opaque values one question may learn about."""
 
 
 def equal(a: Linear, b: Linear) -> list[Linear]:
-    """Facts are forms that are 0 or more."""
     return [a - b, b - a]
 
 
 def counting(
     index: SSAValue, lowers: list[Linear], uppers: list[Linear], step: Linear
 ) -> list[Linear]:
+    """The facts about the index of a loop that counts upwards."""
     own = Linear.of(index)
     facts = [own - lower for lower in lowers] + [upper - own - 1 for upper in uppers]
     if len(lowers) == 1 and not step.terms and step.constant > 1:
@@ -34,37 +43,68 @@ def counting(
     return facts
 
 
-def _is_index(atom: object) -> bool:
-    if not isinstance(atom, SSAValue):
-        return isinstance(atom, NaturalLoop)
-    if isinstance(atom.owner, Operation):
-        return isinstance(atom.owner, CounterOp | LoopControlOp)
-    loop = atom.owner.parent_op()
-    return (
-        loop is not None and loop.name in ("affine.for", "scf.for") and atom is atom.owner.args[0]
-    )
+class Comparison(NamedTuple):
+    """How the difference of two sides relates to 0: eq, ne, slt, sle, sgt or sge."""
+
+    kind: str
+    difference: Linear
+
+    @property
+    def facts(self) -> list[Linear]:
+        above, below = self.difference, self.difference * -1
+        known = {"eq": [above, below], "sge": [above], "sle": [below], "ne": []}
+        return (known | {"sgt": [above - 1], "slt": [below - 1]})[self.kind]
 
 
 class Domains:
-    def __init__(self, evolution: Evolution) -> None:
-        self.evolution = evolution
+    """Make a new one after a rewrite."""
+
+    def __init__(self, _: object = None) -> None:
+        self.ranges = Ranges()
+        self.evolution = self.ranges.evolution
         self._facts: dict[Block, tuple[Linear, ...]] = {}
+        self._atoms: dict[Atom, list[Linear]] = {}
 
     def facts(self, block: Block) -> tuple[Linear, ...]:
         if block not in self._facts:
             owner = block.parent_op()
             found = list(self.facts(owner.parent)) if owner and owner.parent else []
             found += self._of_region(owner, block) if owner else []
+            for loop in self.evolution.loops_around(block):
+                found.append(Linear.of(loop))
+                if (last := self.last_iteration(loop)) is not None:
+                    found.append(last - Linear.of(loop))
             for condition, taken in self.branches_to(block):
                 found += self._of_condition(condition, taken)
-            for loop in self.evolution.loops_around(block):
-                trips = self.most_trips(loop)
-                found += [
-                    Linear.of(loop),
-                    *([Linear(trips - 1) - Linear.of(loop)] if trips else []),
-                ]
             self._facts[block] = tuple(found)
         return self._facts[block]
+
+    def about(self, forms: Iterable[Linear]) -> list[Linear]:
+        """What the ops that made the opaque values in these forms say of them."""
+        atoms = dict.fromkeys(atom for form in forms for atom in form.atoms())
+        pending, found, budget = list(atoms), [], _MOST_EXPLAINED
+        while pending and budget:
+            if (atom := pending.pop(0)) not in self._atoms:
+                self._atoms[atom] = self._of_atom(atom)
+            found += (facts := self._atoms[atom])
+            budget -= bool(facts)
+            new = dict.fromkeys(a for fact in facts for a in fact.atoms() if a not in atoms)
+            pending += new
+            atoms |= new
+        return found
+
+    def _of_atom(self, atom: Atom) -> list[Linear]:
+        if not isinstance(atom, OpResult | Size) or counted_by(atom):
+            return []
+        own, (low, high) = Linear.of(atom), self.ranges.of_atom(atom)
+        facts = [own - int(low)] if low > -inf else []
+        facts += [Linear(int(high)) - own] if high < inf else []
+        meaning = meaning_of(atom.op) if isinstance(atom, OpResult) else None
+        if isinstance(atom, OpResult) and meaning and meaning.name in ("smin", "smax"):
+            sides = (self._exact(source, atom.op) for source in sources_of(atom.op))
+            sign = 1 if meaning.name == "smax" else -1
+            facts += [(own - side) * sign for side in sides if side is not None]
+        return facts
 
     def branches_to(self, block: Block) -> Iterator[tuple[SSAValue, bool]]:
         """The nearest conditions that decide whether a block runs, each with its outcome."""
@@ -79,79 +119,117 @@ class Domains:
                 return
 
     def _of_region(self, owner: Any, block: Block) -> list[Linear]:
-        form, is_then = self.evolution.form, block.parent is owner.regions[0]
-        if owner.name == "affine.for":
-            lowers = self.evolution.applied(owner.lowerBoundMap.data, owner.lowerBoundOperands)
-            uppers = self.evolution.applied(owner.upperBoundMap.data, owner.upperBoundOperands)
-            return counting(block.args[0], lowers, uppers, Linear(owner.step.value.data))
-        if owner.name == "scf.for":
-            return counting(block.args[0], [form(owner.lb)], [form(owner.ub)], form(owner.step))
+        is_then = block.parent is owner.regions[0]
+        if owner.name in ("affine.for", "scf.for"):
+            return counting(block.args[0], *self.ranges.bounds(owner))
         if owner.name == "scf.if":
             return self._of_condition(owner.cond, is_then)
         if owner.name != "affine.if":
             return []
-        operands, condition, facts = [form(v) for v in owner.operands], owner.condition.data, []
+        operands = [self.evolution.form(operand) for operand in owner.operands]
+        condition, facts = owner.condition.data, []
         for constraint in condition.constraints:
             excess = affine_form(constraint.lhs - constraint.rhs, condition.num_dims, operands)
             facts += [excess] if constraint.kind != AffineConstraintKind.le else []
             facts += [excess * -1] if constraint.kind != AffineConstraintKind.ge else []
         return facts if is_then else [facts[0] * -1 - 1] if len(facts) == 1 else []
 
-    def _trusted(self, source: Source, user: Operation) -> Linear | None:
-        """A compared value's form. Arithmetic on data may wrap, which would make the fact false."""
+    def _exact(self, source: Source, user: Operation) -> Linear | None:
+        """An integer's form, unless wrapping may have made the two differ."""
+        type = source_value_type(source, user)
+        if type is None or type.lanes or type.bits == 1:
+            return None
         form = self.evolution.form(source, user)
-        is_bare = not form.constant and list(form.terms.values()) == [1]
-        return form if is_bare or all(map(_is_index, form.terms)) else None
+        is_index = isinstance(source_type(source, user), IndexType)
+        if isinstance(source, OpResult) and source.op.name == "neura.constant":
+            return self._exact(sources_of(source.op)[0], source.op)
+        return form if is_index or self.ranges.is_exact(form) else None
 
-    def comparison(self, condition: SSAValue, holds: bool) -> tuple[str, Linear] | None:
-        """A signed comparison, as how the difference of its sides relates to 0."""
-        op = condition.owner
-        if (
-            not isinstance(op, Operation)
-            or not (meaning := meaning_of(op))
-            or meaning.name != "icmp"
-        ):
-            return None
-        left, right = (self._trusted(source, op) for source in sources_of(op))
-        if meaning.kind not in _NEGATED or left is None or right is None:
-            return None
-        if any(source_value_type(source, op) == I1 for source in sources_of(op)):
-            return None
-        return meaning.kind if holds else _NEGATED[meaning.kind], left - right
+    def _comparisons(self, condition: SSAValue, holds: bool) -> Iterator[Comparison]:
+        """Comparisons that are all true if the condition has this outcome."""
+        pending = [(condition, holds)]
+        for _ in range(2 * _MOST_COMPARISONS):
+            if not pending:
+                return
+            value, holds = pending.pop()
+            op = self.evolution.original(value).owner
+            if not isinstance(op, Operation) or (meaning := meaning_of(op)) is None:
+                continue
+            if meaning.name == "icmp":
+                yield from self._compared(op, meaning.kind if holds else _NEGATED[meaning.kind])
+            elif meaning.name == ("and" if holds else "or"):
+                pending += [(operand, holds) for operand in op.operands]
+            elif meaning.name == "not" or (
+                meaning.name == "xor" and constant_of(sources_of(op)[1]) == 1
+            ):
+                pending += [(operand, not holds) for operand in op.operands[:1]]
+
+    def _compared(self, op: Operation, kind: str) -> Iterator[Comparison]:
+        left, right = (self._exact(source, op) for source in sources_of(op))
+        if left is None or right is None:
+            return
+        if kind.startswith("u"):
+            # Unsigned, whatever lies below a non-negative number is non-negative too.
+            smaller, larger = (left, right) if kind in ("ult", "ule") else (right, left)
+            if self.ranges.of(larger).low < 0:
+                return
+            yield Comparison("sge", smaller)
+            kind = "s" + kind[1:]
+        yield Comparison(kind, left - right)
 
     def _of_condition(self, condition: SSAValue, holds: bool) -> list[Linear]:
-        op = condition.owner
-        if isinstance(op, Operation) and (meaning := meaning_of(op)):
-            if meaning.name == ("and" if holds else "or"):
-                sides = (self.comparison(side, holds) for side in op.operands)
-                return [fact for side in sides if side for fact in _as_facts(*side)]
-        found = self.comparison(condition, holds)
-        return _as_facts(*found) if found else []
+        facts = []
+        for comparison in self._comparisons(condition, holds):
+            facts += comparison.facts
+            if comparison.kind == "ne":
+                low, high = self.ranges.of(difference := comparison.difference)
+                facts += [difference - 1] if low == 0 else [difference * -1 - 1] * (high == 0)
+        return facts
 
-    def most_trips(self, loop: NaturalLoop) -> int | None:
-        """How often the header runs at most. It is exact if the loop has one exit."""
+    def last_iteration(self, loop: NaturalLoop) -> Linear | None:
+        """A bound on the number of a cycle's last iteration. It is exact if there is one exit."""
         assert loop.header.parent is not None
-        forest = self.evolution.forest(loop.header.parent)
-        for block, target in loop.exits:
+        dominators, exits = self.evolution.forest(loop.header.parent).dominators, loop.exits
+        for block, target in exits:
             end = block.last_op
             if end is None or not end.name.endswith("cond_br"):
                 continue
-            if all(forest.dominators.dominates(block, latch) for latch in loop.latches):
-                leaves = self.comparison(end.operands[0], end.successors[0] is target)
-                if leaves and list(leaves[1].terms) == [loop]:
-                    return _first_iteration(_as_facts(*leaves), loop)
+            test = self.evolution.original(end.operands[0]).owner
+            meaning = meaning_of(test) if isinstance(test, Operation) else None
+            if not (meaning and meaning.name == "icmp"):
+                continue
+            if all(dominators.dominates(block, latch) for latch in loop.latches):
+                leaves = [*self._comparisons(end.operands[0], end.successors[0] is target)]
+                if leaves and (last := _first_true(leaves[-1], loop, len(exits) == 1)):
+                    return last
         return None
 
+    def most_trips(self, loop: NaturalLoop) -> int | None:
+        """How often the header runs at most, if that is a constant."""
+        last = self.last_iteration(loop)
+        return None if last is None or last.terms else last.constant + 1
 
-def _as_facts(kind: str, difference: Linear) -> list[Linear]:
-    above, below = difference, difference * -1
-    known = {"eq": [above, below], "sge": [above], "sgt": [above - 1], "sle": [below]}
-    return known.get(kind, [below - 1] if kind == "slt" else [])
+
+def _changes_in(atom: Atom, loop: NaturalLoop) -> bool:
+    place = atom.owner if isinstance(atom, SSAValue) else getattr(atom, "header", None)
+    while place is not None and place not in loop.blocks:
+        place = place.parent
+    return place is not None
 
 
-def _first_iteration(facts: list[Linear], loop: NaturalLoop) -> int | None:
-    """The number of iterations up to and including the first in which all facts hold."""
-    rising = [-(fact.constant // fact.terms[loop]) for fact in facts if fact.terms[loop] > 0]
-    first = max([0, *rising])
+def _first_true(test: Comparison, loop: NaturalLoop, must_come: bool) -> Linear | None:
+    """The first iteration in which a test holds. `must_come`: the loop has no other way out."""
+    speed = test.difference.terms.get(loop, 0)
+    rest = test.difference - Linear.of(loop) * speed
+    if not speed or any(_changes_in(atom, loop) for atom in rest.atoms()):
+        return None
+    if rest.terms:
+        return (
+            rest * (-1 if speed > 0 else 1) // abs(speed)
+            if must_come and test.kind == "eq"
+            else None
+        )
+    facts = test.facts
+    first = max([0, *(-(f.constant // f.terms[loop]) for f in facts if f.terms[loop] > 0)])
     holds = facts and all(fact.constant + fact.terms[loop] * first >= 0 for fact in facts)
-    return first + 1 if holds else None
+    return Linear(first) if holds else None

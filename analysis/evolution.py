@@ -10,7 +10,7 @@ from xdsl.ir.affine import AffineMap
 
 from neura.analysis.alias import outer_value
 from neura.analysis.cfg import LoopForest, NaturalLoop, incoming, loop_forest
-from neura.analysis.linear import Linear, affine_form
+from neura.analysis.linear import Linear, Size, affine_form
 from neura.dialects.neura import (
     ConstantOp,
     GepOp,
@@ -22,6 +22,8 @@ from neura.dialects.semantics import constant_of, meaning_of, sources_of
 
 _MOST_DEPTH = 48
 _MOST_TERMS = 24
+_DIVISIONS = ("and", "ashr", "lshr", "div", "udiv", "rem", "urem")
+_SIGNED_CASTS = ("sext", "extsi", "trunc", "index_to_int", "int_to_index")
 
 
 def block_of(value: SSAValue) -> Block | None:
@@ -114,12 +116,18 @@ class Evolution:
             total += self.form(index, user) * stride
         return total
 
+    def size(self, memref: SSAValue, dimension: int) -> Linear:
+        while self.outward and (outer := outer_value(memref)) is not memref:
+            memref = outer
+        return Linear.of(Size(memref, dimension))
+
     def _constant(self, constant: Source, user: Operation | None) -> Linear:
         if isinstance(constant, SymbolRefAttr):
             return Linear.of(constant)
         if argument := user and argument_of(constant, user):
-            whole = argument.dimension is None
-            return self.form(argument.value) if whole else Linear.of(("size", *argument[1:]))
+            if argument.dimension is None:
+                return self.form(argument.value)
+            return self.size(argument.value, argument.dimension)
         number = constant_of(constant)
         return Linear(number) if isinstance(number, int) else Linear.of(constant)
 
@@ -155,30 +163,57 @@ class Evolution:
             return None
         name = meaning.kind or meaning.name
         if len(sources) == 1:
-            return (
-                self.form(sources[0], op)
-                if _keeps_value(op, name, narrow.bits, result.bits)
-                else None
-            )
+            return self._cast(op, name, narrow.bits, result.bits)
         if name == "xor" and constant_of(sources[1]) == -1:
             return self.form(sources[0], op) * -1 - 1
         if name == "or" and ("disjoint" in _flags(op) or self._fills_zeros(op, *sources)):
-            name = "add"
-        elif name not in ("add", "sub", "mul", "shl") or (
-            result.bits != 64 and "nsw" not in _flags(op)
-        ):
+            return self.form(sources[0], op) + self.form(sources[1], op)
+        if name in _DIVISIONS and isinstance(number := constant_of(sources[1]), int):
+            return self._division(name, self.form(sources[0], op), number)
+        if name not in ("add", "sub", "mul", "shl"):
             return None
-        left, right = (self.form(source, op) for source in sources)
+        found = self._combined(name, *(self.form(source, op) for source in sources))
+        if found is None or result.bits == 64 or "nsw" in _flags(op):
+            return found
+        return found if self._cannot_wrap(found, result.bits) else None
+
+    def _combined(self, name: str, left: Linear, right: Linear) -> Linear | None:
         if name in ("add", "sub"):
             return left + right if name == "add" else left - right
         if name == "shl":
-            return (
-                left * (1 << right.constant)
-                if not right.terms and 0 <= right.constant < 32
-                else None
-            )
+            is_small = not right.terms and 0 <= right.constant < 32
+            return left * (1 << right.constant) if is_small else None
+        if left.terms and right.terms:
+            return self._product(left, right)
         factor, other = (right, left) if left.terms else (left, right)
-        return None if factor.terms or abs(factor.constant) >> 32 else other * factor.constant
+        return None if abs(factor.constant) >> 32 else other * factor.constant
+
+    def _cast(self, op: Operation, cast: str, source_bits: int, result_bits: int) -> Linear | None:
+        is_unsigned = cast in ("zext", "extui")
+        if not is_unsigned and cast not in _SIGNED_CASTS:
+            return None
+        form = self.form(sources_of(op)[0], op)
+        if source_bits > result_bits:
+            keeps_value = "nsw" in _flags(op) or self._cannot_wrap(form, result_bits)
+        elif is_unsigned and source_bits < result_bits:
+            keeps_value = "nneg" in _flags(op) or self._is_natural(form)
+        else:
+            keeps_value = True
+        return form if keeps_value else None
+
+    # What follows needs the ranges of values, which only `ranges.Ranges` gives its forms.
+
+    def _cannot_wrap(self, form: Linear, bits: int) -> bool:
+        return False
+
+    def _is_natural(self, form: Linear) -> bool:
+        return False
+
+    def _product(self, left: Linear, right: Linear) -> Linear | None:
+        return None
+
+    def _division(self, name: str, form: Linear, number: int) -> Linear | None:
+        return None
 
     def _fills_zeros(self, op: Operation, value: Source, bits: Source) -> bool:
         """Whether `bits` is a constant that lies in the low bits of `value` that are always 0."""
@@ -213,11 +248,3 @@ class Evolution:
         region = block.parent
         is_single = region is None or region.first_block is region.last_block
         return [] if is_single or region is None else self.forest(region).around(block)
-
-
-def _keeps_value(op: Operation, cast: str, source_bits: int, result_bits: int) -> bool:
-    if cast in ("zext", "extui"):
-        return source_bits == result_bits or "nneg" in _flags(op)
-    if cast not in ("sext", "extsi", "trunc", "index_to_int", "int_to_index"):
-        return False
-    return source_bits <= result_bits or "nsw" in _flags(op)

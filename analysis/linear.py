@@ -22,11 +22,12 @@ Atom: TypeAlias = Hashable
 class Linear:
     """`constant + sum(factor * atom)`. Immutable."""
 
-    __slots__ = ("constant", "terms")
+    __slots__ = ("_hash", "constant", "terms")
 
     def __init__(self, constant: int = 0, terms: Mapping[Atom, int] | None = None) -> None:
         self.constant = constant
         self.terms: Mapping[Atom, int] = terms or {}
+        self._hash: int | None = None
 
     @staticmethod
     def of(atom: Atom) -> Linear:
@@ -63,20 +64,25 @@ class Linear:
         return frozenset(self.terms.items())
 
     def __eq__(self, other: object) -> bool:
-        same_terms = isinstance(other, Linear) and self.terms == other.terms
-        return same_terms and isinstance(other, Linear) and self.constant == other.constant
+        if not isinstance(other, Linear):
+            return False
+        return self.constant == other.constant and self.terms == other.terms
 
     def __hash__(self) -> int:
-        return hash((self.constant, self.variable_part))
+        if self._hash is None:
+            self._hash = hash((self.constant, self.variable_part))
+        return self._hash
 
     def atoms(self) -> Iterable[Atom]:
-        """The atoms, and those inside quotients."""
+        """The atoms, and those inside quotients and products."""
         for atom in self.terms:
             yield atom
             if isinstance(atom, Quotient):
                 yield from atom.dividend.atoms()
             elif isinstance(atom, Product):
                 yield from (inner for side in atom.sides for inner in side.atoms())
+            elif isinstance(atom, Monomial):
+                yield from Linear(0, dict.fromkeys(atom.factors, 1)).atoms()
 
 
 class Quotient(NamedTuple):
@@ -91,6 +97,23 @@ class Product(NamedTuple):
 
     kind: AffineBinaryOpKind
     sides: tuple[Linear, Linear]
+
+
+class Monomial(NamedTuple):
+    """The product of two or more atoms, as in the subscript `i * n + j`."""
+
+    factors: tuple[Atom, ...]
+
+
+class Size(NamedTuple):
+    """The length of a memref in one of its dimensions."""
+
+    memref: SSAValue
+    dimension: int
+
+
+def factors_of(atom: Atom) -> tuple[Atom, ...]:
+    return atom.factors if isinstance(atom, Monomial) else (atom,)
 
 
 def affine_form(expr: AffineExpr, dims: int, operands: Sequence[Linear]) -> Linear:

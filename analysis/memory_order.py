@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from xdsl.ir import Operation
 
 from neura.analysis.access import Access, accesses_in
-from neura.analysis.dependence import Dependences, Meeting, conflicting_pairs
+from neura.analysis.dependence import Dependences, conflicting_pairs
 from neura.analysis.linear import Linear
-from neura.analysis.rounds import Level, RoundModel, rounds_left, rounds_spent
+from neura.analysis.meeting import Meeting
+from neura.analysis.rounds import Level, RoundModel
 
 _FARTHEST = 1 << 20
+_MOST_TRIPS = 64
+"""No schedule gains by knowing that a loop of run-time length has more trips than this."""
 
 
 class Order(NamedTuple):
@@ -24,83 +27,139 @@ class Order(NamedTuple):
     distance: int
 
 
+class _Clock:
+    """Lower bounds on the rounds that loops take, in a launch in which a meeting happens."""
+
+    def __init__(self, model: RoundModel, meeting: Meeting) -> None:
+        self.model, self.meeting = model, meeting
+        self._spans: dict[Level, int] = {}
+
+    def span(self, level: Level) -> int:
+        """From a loop's first round to its last."""
+        if level not in self._spans:
+            trips = self._least_trips(level) if level.is_certain else 0
+            self._spans[level] = trips and trips * self.pitch(level) - 1 - self._cut(level)
+        return self._spans[level]
+
+    def _least_trips(self, level: Level) -> int:
+        if (last := level.last) is None or not last.terms:
+            return max(0, last.constant + 1) if last else 0
+        if any(self.model.varies(atom, self.model.root) for atom in last.atoms()):
+            return 0
+        return self.meeting.least(last + 1, 0, _MOST_TRIPS)
+
+    def pitch(self, level: Level) -> int:
+        """From the start of one iteration to the start of the next."""
+        turns = level.turn * max(0, len(level.children) - 1)
+        return 1 + turns + sum(map(self.span, level.children))
+
+    def _cut(self, level: Level) -> int:
+        """What the last iteration may save by leaving early."""
+        return sum(self.span(child) for child in level.children if not child.runs_in_last)
+
+    def passing(self, siblings: Sequence[Level]) -> int:
+        """The rounds of counters that run one after another."""
+        return sum(self.span(level) + 1 for level in siblings)
+
+    def left(self, path: Sequence[Level]) -> Linear:
+        """Until the last round of an iteration of `path[0]`, from an iteration of `path[-1]`."""
+        total = Linear()
+        for outer, level in zip(path, path[1:], strict=False):
+            if level.last is not None:
+                total += (level.last - level.iteration) * self.pitch(level) - self._cut(level)
+            total += outer.turn and self.passing(outer.children[outer.children.index(level) + 1 :])
+        return total
+
+    def spent(self, path: Sequence[Level]) -> Linear:
+        """Since the first round of an iteration of `path[0]`, in an iteration of `path[-1]`."""
+        total = Linear()
+        for outer, level in zip(path, path[1:], strict=False):
+            total += level.iteration * self.pitch(level)
+            total += outer.turn and self.passing(outer.children[: outer.children.index(level)])
+        return self.meeting.later(total)
+
+
+class _Run(NamedTuple):
+    """An access in an iteration of an innermost level."""
+
+    access: Access
+    level: Level
+
+
 class _Orderer:
     def __init__(self, unit: Operation) -> None:
         self.dependences = Dependences()
         self.model = RoundModel(unit, self.dependences.domains)
         self.position = {op: k for k, op in enumerate(unit.walk())}
-        self._distances: dict[object, int | None] = {}
+        self._distances: dict[Hashable, int | None] = {}
 
     def distance(self, first: Access, second: Access) -> int | None:
         is_ahead = self.position[first.op] < self.position[second.op]
         key = self.dependences.question(first, second), is_ahead
         if key not in self._distances:
-            assert first.op.parent is not None and second.op.parent is not None
-            places = product(
-                self.model.places(first.op.parent), self.model.places(second.op.parent)
-            )
-            found = (n for a, b in places for n in self._distances_at(first, a, second, b))
+            pairs = product(self._runs(first), self._runs(second))
+            found = (distance for a, b in pairs for distance in self._distances_of(a, b))
             self._distances[key] = min(found, default=None)
         return self._distances[key]
 
-    def _meeting(
-        self, first: Access, a: Level, second: Access, b: Level, fixed: Level, same_round: bool
-    ) -> Meeting:
+    def _runs(self, access: Access) -> list[_Run]:
+        assert access.op.parent is not None
+        return [_Run(access, level) for level in self.model.places(access.op.parent)]
+
+    def _meeting(self, a: _Run, b: _Run, fixed: Level, same_round: bool = False) -> Meeting:
         meeting = self.dependences.meeting(
-            first, second, lambda atom: self.model.varies(atom, fixed, same_round)
+            a.access, b.access, lambda atom: self.model.varies(atom, fixed, same_round)
         )
-        meeting.facts += [fact for level in a.path for fact in level.facts]
-        meeting.facts += [meeting.later(fact) for level in b.path for fact in level.facts]
+        meeting.facts += [fact for level in a.level.path for fact in level.facts]
+        meeting.facts += [meeting.later(fact) for level in b.level.path for fact in level.facts]
         return meeting
 
-    def _distances_at(self, first: Access, a: Level, second: Access, b: Level) -> Iterator[int]:
+    def _distances_of(self, a: _Run, b: _Run) -> Iterator[int]:
         """The least distance within one iteration of the shared loops, and across each of them."""
-        shared = [level for level in a.path if level in b.path]
-        floor = self._floor_within(first, a, second, b, shared[-1])
-        if floor is not None:
-            meeting = self._meeting(first, a, second, b, shared[-1], a is b)
-            if meeting.can_happen():
-                left, spent = (
-                    rounds_left(a.path[len(shared) :]),
-                    rounds_spent(b.path[len(shared) :]),
-                )
-                yield meeting.least(
-                    left + meeting.later(spent) + self._between(a, b, shared), floor, _FARTHEST
-                )
-                if a is b and not floor:
-                    return
-        for depth in range(1, len(shared)):
-            meeting, level = (
-                self._meeting(first, a, second, b, shared[depth - 1], False),
-                shared[depth],
-            )
-            skipped = meeting.later(level.iteration) - level.iteration - 1
-            meeting.facts.append(skipped)
-            if meeting.can_happen():
-                left = rounds_left(a.path[depth:]) - rounds_left([level])
-                spent = meeting.later(rounds_spent(b.path[depth:]) - rounds_spent([level]))
-                yield meeting.least(left + skipped * level.pitch + spent + 1, 1, _FARTHEST)
+        depth = sum(level in b.level.path for level in a.level.path) - 1
+        if (distance := self._within(a, b, depth)) is not None:
+            yield distance
+        while depth and (distance is None or distance > 1):
+            if (distance := self._across(a, b, depth)) is not None:
+                yield distance
+            depth -= 1
 
-    def _floor_within(
-        self, first: Access, a: Level, second: Access, b: Level, shared: Level
-    ) -> int | None:
+    def _within(self, a: _Run, b: _Run, depth: int) -> int | None:
+        """In one iteration of the deepest level that the two share."""
+        shared, from_path, to_path = a.level.path[depth], a.level.path[depth:], b.level.path[depth:]
+        if (floor := self._floor(a, b, shared)) is None:
+            return None
+        meeting = self._meeting(a, b, shared, a.level is b.level)
+        if not meeting.can_happen():
+            return None
+        clock = _Clock(self.model, meeting)
+        rounds = clock.left(from_path) + clock.spent(to_path)
+        if shared.turn and shared.children:
+            # `left` runs to the end of the iteration and `spent` from its start.
+            rounds -= clock.pitch(shared) - 1
+        return meeting.least(rounds, floor, _FARTHEST)
+
+    def _across(self, a: _Run, b: _Run, depth: int) -> int | None:
+        """From one iteration of the shared level at `depth` to a later one."""
+        level, meeting = a.level.path[depth], self._meeting(a, b, a.level.path[depth - 1])
+        skipped = meeting.later(level.iteration) - level.iteration - 1
+        meeting.facts.append(skipped)
+        if not meeting.can_happen():
+            return None
+        clock = _Clock(self.model, meeting)
+        ends = clock.left(a.level.path[depth:]) + clock.spent(b.level.path[depth:])
+        return meeting.least(ends + skipped * clock.pitch(level) + 1, 1, _FARTHEST)
+
+    def _floor(self, a: _Run, b: _Run, shared: Level) -> int | None:
         """The least rounds from one to the other in an iteration of `shared`. None: no way there."""
-        if self.model.is_counted and a is not b:
+        if self.model.is_counted and a.level is not b.level:
             leaves = shared.leaves()
-            return 1 if leaves.index(a) < leaves.index(b) else None
-        start, end = first.op.parent, second.op.parent
-        assert start is not None and end is not None
-        if start is end:
-            return 0 if self.position[first.op] < self.position[second.op] else None
-        return self.model.back_edges_between(start, end, shared)
-
-    def _between(self, a: Level, b: Level, shared: list[Level]) -> Linear:
-        """The rounds of the sibling counters that stand between two places."""
-        if not self.model.is_counted or a is b:
-            return Linear()
-        siblings = shared[-1].children
-        start, end = (siblings.index(level.path[len(shared)]) for level in (a, b))
-        return Linear(1 + sum(level.span + 1 for level in siblings[start + 1 : end]))
+            return 1 if leaves.index(a.level) < leaves.index(b.level) else None
+        first, second = a.access.op, b.access.op
+        assert first.parent is not None and second.parent is not None
+        if first.parent is second.parent:
+            return 0 if self.position[first] < self.position[second] else None
+        return self.model.back_edges_between(first.parent, second.parent, shared)
 
 
 def memory_order(unit: Operation) -> list[Order]:

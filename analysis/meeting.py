@@ -1,0 +1,134 @@
+"""The constraints under which one run of an access and one of another touch the same byte."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import product
+from math import gcd
+from typing import NamedTuple
+
+from neura.analysis.integers import can_hold
+from neura.analysis.linear import Atom, Linear, Monomial, Product, Quotient, factors_of
+
+
+class _Later(NamedTuple):
+    """An atom as it is when the second access runs."""
+
+    atom: Atom
+
+
+def satisfiable(facts: list[Linear]) -> bool:
+    """False only if no integers make every form 0 or more."""
+    atoms = list(dict.fromkeys(atom for fact in facts for atom in fact.atoms()))
+    facts = list(facts)
+    for quotient in (atom for atom in atoms if isinstance(atom, Quotient)):
+        remainder = quotient.dividend - Linear.of(quotient) * quotient.divisor
+        facts += [remainder, Linear(quotient.divisor - 1) - remainder]
+    column = {atom: k for k, atom in enumerate(atoms, 1)}
+    rows = []
+    for fact in facts:
+        row = [fact.constant, *[0] * len(atoms)]
+        for atom, factor in fact.terms.items():
+            row[column[atom]] = factor
+        rows.append(tuple(row))
+    return can_hold(tuple(rows))
+
+
+class Meeting:
+    """All of `facts` hold, and all of at least one case. A fact is a form that is 0 or more."""
+
+    def __init__(self, varies: Callable[[Atom], bool]) -> None:
+        """`varies` tells the values that may differ between the two runs."""
+        self._varies = varies
+        self.facts: list[Linear] = []
+        self._cases: list[list[Linear]] = [[]]
+
+    def varies(self, atom: Atom) -> bool:
+        if isinstance(atom, Quotient | Product | Monomial):
+            inner = Linear.of(atom).atoms()
+            return any(
+                self._varies(a) for a in inner if not isinstance(a, Quotient | Product | Monomial)
+            )
+        return self._varies(atom)
+
+    def later(self, form: Linear) -> Linear:
+        """A form as it is when the second access runs."""
+        return Linear(form.constant, {self._later_atom(a): n for a, n in form.terms.items()})
+
+    def _later_atom(self, atom: Atom) -> Atom:
+        if isinstance(atom, Quotient):
+            return Quotient(self.later(atom.dividend), atom.divisor)
+        if isinstance(atom, Monomial):
+            return Monomial(tuple(map(self._later_atom, atom.factors)))
+        return _Later(atom) if self.varies(atom) else atom
+
+    def require(self, form: Linear, low: int, high: int) -> None:
+        """Asks that a form over the atoms of both runs lie between two numbers."""
+        self._cases = [a + b for a, b in product(self._cases, self._between(form, low, high))]
+
+    def _between(self, form: Linear, low: int, high: int) -> list[list[Linear]]:
+        """For `n * rows + rest`, as in `a[i * n + j]`: rows is 0, or the product is n or more."""
+        if not form.terms:
+            return [[]] if low <= form.constant <= high else []
+        monomials = [atom for atom in form.terms if isinstance(atom, Monomial)]
+        shared = Counter(
+            factor
+            for monomial in monomials
+            for factor in dict.fromkeys(monomial.factors)
+            if not self._differs(factor)
+        )
+        if not shared:
+            return [[form - low, Linear(high) - form]]
+        symbol = max(shared, key=shared.__getitem__)
+        rows, rest = _factor_out(form, symbol)
+        unit = gcd(rows.constant, *rows.terms.values())
+        zero = product(self._between(rows, 0, 0), self._between(rest, low, high))
+        cases = [a + b for a, b in zero]
+        for row_sign, sign in product((1, -1), repeat=2):
+            magnitude = Linear.of(symbol) * sign
+            room = Linear(high) - rest if row_sign == sign else rest - low
+            cases.append([rows * row_sign - unit, magnitude, room - magnitude * unit])
+        return cases
+
+    def _differs(self, factor: Atom) -> bool:
+        return any(isinstance(atom, _Later) for atom in Linear.of(factor).atoms()) or self.varies(
+            factor
+        )
+
+    @property
+    def is_excluded(self) -> bool:
+        """Whether the addresses alone rule the meeting out."""
+        return not self._cases
+
+    def can_happen(self, *more: Linear) -> bool:
+        return any(satisfiable([*self.facts, *case, *more]) for case in self._cases)
+
+    def least(self, form: Linear, floor: int, ceiling: int) -> int:
+        """A lower bound on a form, between `floor` and `ceiling`."""
+        if not form.terms:
+            return max(floor, min(ceiling, form.constant))
+        low, high = floor, floor
+        while high < ceiling and not self.can_happen(Linear(high) - form):
+            low, high = high + 1, min(ceiling, 2 * high + 2)
+        while low < high:
+            middle = (low + high) // 2
+            if self.can_happen(Linear(middle) - form):
+                high = middle
+            else:
+                low = middle + 1
+        return low
+
+
+def _factor_out(form: Linear, symbol: Atom) -> tuple[Linear, Linear]:
+    """`rows` and `rest`, such that the form is `symbol * rows + rest`."""
+    rows, rest = Linear(), Linear(form.constant)
+    for atom, times in form.terms.items():
+        factors = list(factors_of(atom))
+        if symbol not in factors:
+            rest += Linear.of(atom) * times
+            continue
+        factors.remove(symbol)
+        other = Monomial(tuple(factors)) if factors[1:] else factors[0] if factors else None
+        rows += times if other is None else Linear.of(other) * times
+    return rows, rest
