@@ -116,7 +116,7 @@ class GlobalOp(LLVMOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        entries = {"linkage": KEYWORDS["external"][1]}
+        entries = {"unnamed_addr": IntegerAttr(0, i64), "linkage": KEYWORDS["external"][1]}
         entries |= parse_keywords(parser)
         entries["sym_name"] = parser.parse_symbol_name()
         with parser.in_parens():

@@ -187,7 +187,10 @@ class BodyReader:
         while not self.types.at_type():  # a calling convention, or attributes of the result
             tokens.skip()
         type = self.types.read()
-        type = type.output if isinstance(type, llvm.LLVMFunctionType) else type
+        entries: dict[str, Attribute] = {}
+        if isinstance(type, llvm.LLVMFunctionType):
+            entries = {"var_callee_type": type} if type.is_variadic else {}
+            type = type.output
         if tokens.peek() == "asm":
             raise tokens.error("inline assembly is not supported")
         callee = tokens.take_name("@") if tokens.peek().startswith("@") else None
@@ -202,7 +205,7 @@ class BodyReader:
             return None
         result = None if type == llvm.VOID else type
         known = intrinsic_op(callee or "", operands, result, flags)
-        return known or llvm.CallOp.of(callee, operands, result, flags=flags)
+        return known or llvm.CallOp.of(callee, operands, result, entries, flags)
 
     def _argument(self) -> SSAValue:
         type = self.types.read_sized()

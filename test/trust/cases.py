@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from neura.dialects.context import make_context
 from neura.dialects.parser import parse_module
 from neura.dialects.printer import print_module
+from neura.dialects.verifier import verify
 from neura.driver.compile import compile_module
 from neura.driver.folder import load_program
 from neura.driver.options import CompileOptions
@@ -150,6 +151,7 @@ def check(case: Case, compiles: bool = True) -> bool:
             compare(lambda args: interpret(module, args, None, _MAX_STEPS))
             for stage in case.passes:
                 run_passes(ctx, module, stage)
+                verify(module)
                 compare(lambda args: interpret(module, args, None, _MAX_STEPS))
             stage = "printing"
             module = parse_module(ctx, print_module(module), "printed.mlir")

@@ -34,6 +34,15 @@ Operand: TypeAlias = "Value | SSAValue | float"
 
 STOCK_OPS = {op.name: op for dialect in (arith.Arith, math.Math) for op in dialect.operations}
 _STOCK_NAMES = {meaning: name for name, meaning in FOREIGN_OPS.items() if name in STOCK_OPS}
+_FOR_VECTORS = {
+    "arith.cmpi": "llvm.icmp",
+    "arith.cmpf": "llvm.fcmp",
+    "arith.trunci": "llvm.trunc",
+    "arith.extsi": "llvm.sext",
+    "arith.extui": "llvm.zext",
+    **{f"arith.{op}": f"llvm.{op}" for op in ("select", "sitofp", "uitofp", "fptosi", "fptoui")},
+}
+"""What stands in for the arith ops that xDSL defines on scalars only."""
 
 
 def stock_name(meaning: Meaning) -> str | None:
@@ -49,6 +58,8 @@ def stock_op(
     **properties: Attribute,
 ) -> Operation:
     """An arith or math op, with those of `flags` that it can carry."""
+    if name in _FOR_VECTORS and isinstance(operands[0].type, VectorType):
+        return llvm.OPS[_FOR_VECTORS[name]].make(operands, type, properties, flags=flags)
     kind: Any = STOCK_OPS[name]
     known = kind.get_irdl_definition().properties
     if "overflowFlags" in known:
@@ -178,8 +189,6 @@ class Value:
     def where(self, condition: Value, otherwise: Operand) -> Value:
         """This value where `condition` holds."""
         operands = [condition.ssa, self.ssa, self.like(otherwise).ssa]
-        if isinstance(condition.type, VectorType):  # which xDSL's arith.select does not take
-            return self.emit.value(llvm.SelectOp.make(operands, self.type))
         return self.emit.value(stock_op("arith.select", operands, self.type))
 
     def unless(self, condition: Value, instead: Operand) -> Value:
