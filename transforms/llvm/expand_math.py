@@ -133,6 +133,7 @@ class ExpandMath(ModulePass):
     name = "expand-math"
 
     function: str | None = None
+    """The function to work on. By default `kernel`, or if there is none, all but `main`."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_to_compile(op, self.function):

@@ -24,6 +24,7 @@ from neura.transforms.llvm.branches import avoid_unreachable, lower_switch
 from neura.transforms.llvm.emitter import Emitter
 from neura.transforms.llvm.inline import inline_calls, is_on_values
 from neura.transforms.llvm.integer_ops import EXPANSIONS, expand_integer_op
+from neura.transforms.llvm.irreducible import make_reducible
 from neura.transforms.llvm.members import is_aggregate, split_values
 from neura.transforms.llvm.transfers import lower_transfer
 
@@ -38,6 +39,7 @@ def legalize(unit: Operation, array: Array) -> None:
     for region in regions_under(unit):
         avoid_unreachable(region)
         erase_unreachable_blocks(region)
+        make_reducible(region)
     has_vectors = array.supports("vadd", vector=True)
 
     def is_whole(type: Attribute) -> bool:
@@ -120,7 +122,7 @@ def _finish(op: Operation, is_whole: Callable[[Attribute], bool]) -> None:
 @dataclass(frozen=True)
 class LegalizeLlvm(ModulePass):
     """Inlines calls, and rewrites what the array has no op for: switch, memset and memcpy,
-    structs, shuffles and most intrinsics. Only the function that runs is touched.
+    structs, shuffles, most intrinsics, and loops with two entries.
 
     %r = llvm.intr.usub.sat(%a, %b)    ->    %m = arith.maxui %a, %b; %r = arith.subi %m, %b
     """
@@ -128,6 +130,7 @@ class LegalizeLlvm(ModulePass):
     name = "legalize-llvm"
 
     function: str | None = None
+    """The function to work on. By default `kernel`, or if there is none, all but `main`."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_to_compile(op, self.function):

@@ -56,6 +56,7 @@ class RaiseToAffine(ModulePass):
     name = "raise-to-affine"
 
     function: str | None = None
+    """The function to work on. By default `kernel`, or if there is none, all but `main`."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_to_compile(op, self.function):

@@ -221,6 +221,7 @@ class RerollLoops(ModulePass):
     name = "reroll-loops"
 
     function: str | None = None
+    """The function to work on. By default `kernel`, or if there is none, all but `main`."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_to_compile(op, self.function):

@@ -24,7 +24,6 @@ from neura.transforms.llvm.blocks import (
 from neura.transforms.llvm.emitter import Emitter
 from neura.transforms.llvm.raising.conditionals import lay_out_flat, nest_branches
 from neura.transforms.llvm.raising.counted import raise_counted
-from neura.transforms.llvm.raising.irreducible import make_reducible
 from neura.transforms.llvm.raising.uncounted import enclose
 
 _DEEPEST_LOOPS = MAX_NESTING // 2
@@ -39,7 +38,6 @@ def structure(region: Region) -> None:
             _check_end(end)
         elif not isinstance(end, llvm.BranchOp):
             set_edges(end, edges_of(end))
-    make_reducible(region)
     _give_exits(region, _join_ends(region))
     _structure(region, holds_own_loop=False)
 
