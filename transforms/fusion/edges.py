@@ -27,6 +27,18 @@ def readers(value: SSAValue) -> Iterator[tuple[ArrayOp, int]]:
                 pending.append(user.target)
 
 
+def predecessors(op: ArrayOp) -> Iterator[ArrayOp]:
+    """The ops that an op depends on, in this round or an earlier one."""
+    pending = [*op.operands, *(o.first for o in orders_of(op) if o.second.owner is op)]
+    reserves: set[Operation] = set()
+    for value in pending:
+        if isinstance(owner := value.owner, ArrayOp):
+            yield owner
+        elif isinstance(owner, ReserveOp) and owner not in reserves:
+            reserves.add(owner)
+            pending += [feed.value for feed in owner.feeds]
+
+
 def orders_of(op: Operation) -> list[OrderOp]:
     """The memory orders that name an access, or one inside a fused op."""
     tokens = [result for result in op.results if isinstance(result.type, TokenType)]

@@ -102,7 +102,7 @@ def _fuse(fuser: Fuser, inner: ArrayOp, root: ArrayOp) -> None:
         Rewriter.replace_op(root, fused)
         if inner in replaced:
             Rewriter.erase_op(inner)
-        fuser.record(replaced, fused, node)
+        fuser.record(replaced, fused, node, kept=[inner])
 
 
 def _can_go(inner: ArrayOp, roots: Sequence[ArrayOp], fuser: Fuser) -> bool:

@@ -61,7 +61,7 @@ def wrap(members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> Fus
         inner.replace_uses_with_if(outer, lambda use: use.operation not in inside)
     arguments = dict(zip(sources, body.args, strict=True))
     for op in members:
-        op.detach()
+        op.detach()  # type: ignore[no-untyped-call]
         op.operands = [arguments.get(operand, operand) for operand in op.operands]
         body.add_op(op)
     body.add_op(locate(YieldOp(outputs=outputs), fused))

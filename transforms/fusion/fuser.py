@@ -92,12 +92,15 @@ class Fuser:
         self._rec_mii = self._rec_mii or self.recurrences.bound()
         return res_mii <= self._rec_mii
 
-    def record(self, replaced: Sequence[ArrayOp], new: ArrayOp, node: Node) -> None:
-        """Takes note of a fusion that has been made in the IR."""
+    def record(
+        self, replaced: Sequence[ArrayOp], new: ArrayOp, node: Node, kept: Sequence[ArrayOp] = ()
+    ) -> None:
+        """Takes note of a fusion that has been made in the IR. `kept` ops were only copied into it."""
         self._demand += _demand([node])
         self._demand -= _demand([self.nodes.pop(op) for op in replaced])
         self.nodes[new] = node
         self._rec_mii = None
+        self.recurrences.follow([*kept, *replaced], new)
 
     def fuse(self, members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> FusedOp:
         node = self.fused_node(members, attributes)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
+import heapq
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -10,12 +12,14 @@ from typing import NamedTuple, TypeAlias
 from neura.dialects.neura import ArrayOp
 from neura.mapping.bounds import recurrence_bound
 from neura.mapping.graph import Node
-from neura.transforms.fusion.edges import orders_of, readers
+from neura.transforms.fusion.edges import orders_of, predecessors, readers
 
-_MAX_STEPS = 10_000
-"""The steps of one search for paths, which keep the work linear on very large graphs."""
+# Limits on one search for paths, which keep the work linear. Past them, a match is left unfused.
+_MAX_REGION = 512
+_MAX_STEPS = 4096
 
 _Steps: TypeAlias = Iterable[tuple[ArrayOp, int]]
+_Chains: TypeAlias = dict[tuple[ArrayOp, ArrayOp], int]
 
 
 class Dependence(NamedTuple):
@@ -24,17 +28,28 @@ class Dependence(NamedTuple):
     distance: int
 
 
-def _longest(starts: _Steps, onward: Callable[[ArrayOp], _Steps]) -> dict[ArrayOp, int] | None:
-    """The longest path to each op that the starts lead to. None if that takes too many steps."""
+def _longest(
+    starts: _Steps, onward: Callable[[ArrayOp], _Steps], place: Callable[[ArrayOp], int]
+) -> dict[ArrayOp, int] | None:
+    """The longest path to each op that the starts lead to. None if that takes too many steps.
+
+    `place` numbers the ops roughly along the paths, so that few are visited twice.
+    """
     lengths: dict[ArrayOp, int] = {}
-    queue = deque(starts)
+    queue: list[int] = []
+    queued: dict[int, ArrayOp] = {}
+    arrivals = starts
     for _ in range(_MAX_STEPS):
+        for op, length in arrivals:
+            if length > lengths.get(op, -math.inf):
+                lengths[op] = length
+                if (number := place(op)) not in queued:
+                    queued[number] = op
+                    heapq.heappush(queue, number)
         if not queue:
             return lengths
-        op, length = queue.popleft()
-        if op not in lengths or length > lengths[op]:
-            lengths[op] = length
-            queue.extend((target, length + weight) for target, weight in onward(op))
+        op = queued.pop(heapq.heappop(queue))
+        arrivals = [(target, lengths[op] + weight) for target, weight in onward(op)]
     return None
 
 
@@ -57,9 +72,23 @@ class Recurrences:
 
     def __init__(self, nodes: Mapping[ArrayOp, Node]) -> None:
         self.nodes = nodes
+        self._dependences: dict[ArrayOp, list[Dependence]] = {}
+        self._places = {op: k for k, op in enumerate(nodes)}
+        self._place = self._places.__getitem__
         self.ii = self.bound()
 
+    def follow(self, members: Sequence[ArrayOp], new: ArrayOp) -> None:
+        """Takes note that an op now does the work of the members, the last of which is gone."""
+        self._places[new] = self._places.pop(members[-1])
+        for op in (*members, *predecessors(new)):
+            self._dependences.pop(op, None)
+
     def dependences(self, op: ArrayOp) -> list[Dependence]:
+        if op not in self._dependences:
+            self._dependences[op] = self._read_dependences(op)
+        return self._dependences[op]
+
+    def _read_dependences(self, op: ArrayOp) -> list[Dependence]:
         latency = self.nodes[op].latency
         found = [Dependence(user, latency, d) for value in op.values for user, d in readers(value)]
         for order in orders_of(op):
@@ -89,9 +118,11 @@ class Recurrences:
         core = _reached_from_cycles(forward) & _reached_from_cycles(backward)
         heads = {d.target for op in core for d in self.dependences(op) if d.distance} & core
         found: dict[ArrayOp, dict[ArrayOp, tuple[int, int]]] = defaultdict(dict)
+        for steps in (*forward.values(), *backward.values()):
+            steps[:] = [step for step in steps if step[0] in core]
         for head in heads:
-            away = _longest([(head, 0)], lambda op: [s for s in forward[op] if s[0] in core]) or {}
-            back = _longest([(head, 0)], lambda op: [s for s in backward[op] if s[0] in core]) or {}
+            away = _longest([(head, 0)], forward.__getitem__, self._place) or {}
+            back = _longest([(head, 0)], backward.__getitem__, lambda op: -self._place(op)) or {}
             for op in away.keys() & back.keys():
                 found[op][head] = away[op], back[op]
         return found
@@ -112,45 +143,80 @@ class Recurrences:
         ]
         return max([0, *lengths])
 
-    def _returns(self, start: _Steps, stops: Collection[ArrayOp]) -> dict[ArrayOp, int] | None:
-        return _longest(start, lambda op: () if op in stops else self._steps(op))
+    def _region(
+        self, starts: Iterable[ArrayOp], goals: Iterable[ArrayOp], stops: Collection[ArrayOp]
+    ) -> Collection[ArrayOp] | None:
+        """Ops that include every path from a start to a goal: the smaller of the two cones."""
+        ahead, behind = list(dict.fromkeys(starts)), list(goals)
+        ahead_set, behind_set = set(ahead), set(behind)
+        for k in range(_MAX_REGION):
+            if k == len(ahead) or k == len(behind):
+                return ahead_set if k == len(ahead) else behind_set
+            later = () if ahead[k] in stops else (d.target for d in self.dependences(ahead[k]))
+            earlier = (op for op in predecessors(behind[k]) if op not in stops)
+            for found, cone, seen in ((later, ahead, ahead_set), (earlier, behind, behind_set)):
+                cone += (new := [op for op in dict.fromkeys(found) if op not in seen])
+                seen.update(new)
+        return None
+
+    def _paths(
+        self, starts: _Steps, goals: Collection[ArrayOp], stops: Collection[ArrayOp]
+    ) -> dict[ArrayOp, int] | None:
+        """The longest path to each goal that is reached without passing a stop. None if unknown."""
+        starts = list(starts)
+        if (region := self._region((op for op, _ in starts), goals, stops)) is None:
+            return None
+
+        def onward(op: ArrayOp) -> _Steps:
+            return () if op in stops else [step for step in self._steps(op) if step[0] in region]
+
+        lengths = _longest([start for start in starts if start[0] in region], onward, self._place)
+        return lengths and {op: lengths[op] for op in goals if op in lengths}
 
     def has_own_recurrence(self, op: ArrayOp, others: Collection[ArrayOp]) -> bool:
-        """Whether an op lies on a recurrence that passes none of `others`."""
-        reached = self._returns(self._steps(op), others)
-        return reached is None or op in reached
+        """Whether an op may lie on a recurrence that passes none of `others`."""
+        return self._paths(self._steps(op), [op], others) != {}
 
-    def _inner_chains(self, members: Sequence[ArrayOp]) -> dict[tuple[ArrayOp, ArrayOp], int]:
+    def _inner_chains(self, members: Sequence[ArrayOp]) -> _Chains:
         """The cycles from the start of one member to the end of another that it leads to."""
 
         def onward(op: ArrayOp) -> _Steps:
             users = (user for user in members if any(v.owner is op for v in user.operands))
             return [(user, self.nodes[user].latency) for user in users]
 
-        return {
-            (first, last): cycles
-            for first in members
-            for last, cycles in (
-                _longest([(first, self.nodes[first].latency)], onward) or {}
-            ).items()
-        }
+        chains: _Chains = {}
+        for first in members:
+            reached = _longest([(first, self.nodes[first].latency)], onward, self._place) or {}
+            chains |= {(first, last): cycles for last, cycles in reached.items()}
+        return chains
 
     def _longest_new(
         self, members: Sequence[ArrayOp], replaced: Collection[ArrayOp], latency: int
     ) -> float:
         """The longest recurrence that a fused op would make, or make longer."""
-        chains, longest = self._inner_chains(members), -float("inf")
+        chains, longest = self._inner_chains(members), -math.inf
         for last in replaced:
             entries = [first for first in members if chains.get((first, last), 0) < latency]
-            added = latency - self.nodes[last].latency
-            exits = [
-                (d.target, d.cycles + max(0, added) - d.distance * self.ii)
+            if not entries:
+                continue
+            added = max(0, latency - self.nodes[last].latency)
+            exits = (
+                (d.target, d.cycles + added - d.distance * self.ii)
                 for d in self.dependences(last)
                 if d.distance or d.target not in members
-            ]
-            if entries and (reached := self._returns(exits, replaced)) is None:
-                return float("inf")
-            longest = max([longest, *(reached[op] for op in entries if reached and op in reached)])
+            )
+            if (reached := self._paths(exits, entries, replaced)) is None:
+                return math.inf
+            longest = max([longest, *reached.values()])
+        return longest
+
+    def _longest_shortened(self, members: Sequence[ArrayOp], latency: int) -> float:
+        """The longest recurrence that a fused op would make shorter."""
+        chains, longest = self._inner_chains(members), -math.inf
+        for last in members:
+            firsts = [first for first in members if chains.get((first, last), 0) > latency]
+            for first, length in (self._paths(self._steps(last), firsts, [last]) or {}).items():
+                longest = max(longest, length + chains[first, last] - self.nodes[last].latency)
         return longest
 
     def allows(
@@ -167,14 +233,4 @@ class Recurrences:
         longest = self._longest_new(members, replaced, latency)
         if longest <= 1 - self.ii:  # no II is below 1
             return True
-        return may_trade and longest < 0 and longest + self.ii < self._shortened(members, latency)
-
-    def _shortened(self, members: Sequence[ArrayOp], latency: int) -> int:
-        """As `longest_within`, of the graph as it is now, where the fused op is the faster."""
-        lengths = [0]
-        for last in members:
-            reached = self._returns(self._steps(last), [last]) or {}
-            for (first, end), cycles in self._inner_chains(members).items():
-                if end is last and cycles > latency and first in reached:
-                    lengths.append(self.ii + reached[first] + cycles - self.nodes[last].latency)
-        return max(lengths)
+        return may_trade and longest < 0 and longest < self._longest_shortened(members, latency)
