@@ -8,13 +8,29 @@ from __future__ import annotations
 import ast
 import dataclasses
 import inspect
+import re
 import sys
+import textwrap
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
+from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 
+from neura.dialects.context import DIALECTS
+from neura.support.files import write_text
+from neura.target.ops import OPS, OpDef
 from neura.transforms.registry import option_fields, pass_class, pass_names
+
+_NOTICE = "<!-- Made from the code by `python -m neura.tools.reference docs`. -->"
+_STAGES = (
+    *("linalg", "llvm", "loops", "stock", "taskflow", "tasks", "kernels", "lowering"),
+    *("dataflow", "control", "fusion", "pipelines", "backend"),
+)
+"""In the order in which a program meets them."""
+_ARROW = re.compile(r"(^|  )->(  |$)", re.MULTILINE)
+_OUR_DIALECTS = ("neura", "taskflow")
 
 
 class OptionEntry(NamedTuple):
@@ -25,7 +41,8 @@ class OptionEntry(NamedTuple):
 
 class PassEntry(NamedTuple):
     name: str
-    module: str
+    stage: str
+    """The package that it is in."""
     text: str
     options: list[OptionEntry]
 
@@ -75,5 +92,88 @@ def pass_entries() -> list[PassEntry]:
             OptionEntry(key, _default_text(field.default), docs.get(field.name, ""))
             for key, field in option_fields(kind).items()
         ]
-        entries.append(PassEntry(name, kind.__module__, _text(kind), options))
+        stage = ".".join(kind.__module__.split(".")[:3])
+        entries.append(PassEntry(name, stage, _text(kind), options))
     return entries
+
+
+def _markdown(text: str) -> list[str]:
+    """A docstring's paragraphs. Those that are indented, or show IR with an arrow, are code."""
+    parts = []
+    for number, paragraph in enumerate(text.split("\n\n")):
+        is_code = paragraph.startswith((" ", "%", "neura-opt ")) or (
+            number and _ARROW.search(paragraph)
+        )
+        parts.append(f"```\n{textwrap.dedent(paragraph)}\n```" if is_code else paragraph)
+    return parts
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(c.replace('|', '&#124;') for c in line)} |" for line in lines)
+
+
+def _code(*words: str) -> str:
+    return ", ".join(f"`{word}`" for word in words if word)
+
+
+def passes_page() -> str:
+    stages: dict[str, list[PassEntry]] = {f"neura.transforms.{name}": [] for name in _STAGES}
+    for entry in pass_entries():
+        if entry.stage.startswith("neura.transforms."):
+            stages.setdefault(entry.stage, []).append(entry)
+    parts = [
+        _NOTICE,
+        "# Passes",
+        "Each is a flag of [neura-opt](neura-opt.md). The IR is abridged.",
+    ]
+    for stage, entries in stages.items():
+        parts.append(f"## transforms/{stage.rpartition('.')[2]}")
+        parts += _markdown(inspect.getdoc(sys.modules[stage]) or "")
+        for entry in entries:
+            parts += [f"### --{entry.name}", *_markdown(entry.text)]
+            if entry.options:
+                rows = [[_code(o.name), _code(o.default), o.help] for o in entry.options]
+                parts.append(_table(["Option", "Default", "Meaning"], rows))
+    return "\n\n".join(parts) + "\n"
+
+
+def _op_row(definition: OpDef) -> list[str]:
+    sources = "any" if definition.sources is None else str(definition.sources)
+    return [_code(definition.name), _code(*definition.units), sources, _code(*definition.kinds)]
+
+
+def _described(dialect: Dialect) -> list[str]:
+    parts = []
+    for kind in (*dialect.attributes, *sorted(dialect.operations, key=lambda op: op.name)):
+        if text := inspect.cleandoc(vars(kind).get("__doc__") or ""):
+            parts += [f"### {kind.name}", *_markdown(text)]
+    return parts
+
+
+def dialects_page() -> str:
+    parts = [_NOTICE, "# Dialects", "## The op table"]
+    parts.append(
+        "Each row is an op `neura.<name>`, which runs on a tile that has all of its units."
+    )
+    parts.append(_table(["Name", "Units", "Sources", "Kinds"], [*map(_op_row, OPS.values())]))
+    for name in _OUR_DIALECTS:
+        parts += [f"## {name}", *_described(DIALECTS[name]())]
+    parts.append("## MLIR's dialects")
+    parts.append(
+        "These ops are read and printed. Lowering refuses those that the array cannot run."
+    )
+    rows = [
+        [_code(name), _code(*sorted(op.name.partition(".")[2] for op in load().operations))]
+        for name, load in DIALECTS.items()
+        if name not in _OUR_DIALECTS
+    ]
+    parts.append(_table(["Dialect", "Ops"], [row for row in rows if row[1]]))
+    return "\n\n".join(parts) + "\n"
+
+
+PAGES = {"passes.md": passes_page, "dialects.md": dialects_page}
+
+if __name__ == "__main__":
+    for file, page in PAGES.items():
+        write_text(Path(sys.argv[1]) / file, page())
