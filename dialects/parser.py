@@ -31,6 +31,16 @@ class _Scopes(dict[str, tuple[SSAValue, ...]]):
         return self
 
 
+def _locate(op: Operation, location: FileLineColLoc) -> None:
+    """The ops that an op's syntax implies, which end its blocks, share its place."""
+    op.location = location
+    for block in (block for region in op.regions for block in region.blocks):
+        inner = block.last_op
+        while inner is not None and not isinstance(inner.location, FileLineColLoc):
+            _locate(inner, location)
+            inner = inner.prev_op
+
+
 class _ModuleParser(AttributeParser):
     def __init__(self, ctx: Context, text: str, filename: str, first_line: int) -> None:
         super().__init__(ctx, "", filename)
@@ -56,7 +66,7 @@ class _ModuleParser(AttributeParser):
             self.raise_error(f"the file has more than the limit of {MAX_OPS} ops")
         location = self._location(self.pos)
         op = super().parse_operation()
-        op.location = location
+        _locate(op, location)
         return op
 
     def _get_op_by_name(self, name: str) -> type[Operation]:

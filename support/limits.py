@@ -3,7 +3,6 @@
 MAX_FILE_BYTES = 64 * 2**20
 MAX_NESTING = 64
 MAX_OPS = 200_000
-MAX_INTEGER_BITS = 4096
 MAX_AFFINE_TERMS = 256
 """The names and numbers in one affine expression."""
 MAX_TILES = 4096

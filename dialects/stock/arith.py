@@ -102,6 +102,16 @@ def _print_comparison(op: arith.CmpiOp | arith.CmpfOp, printer: MlirPrinter) -> 
     printer.print_string(f" : {printer.text_of(op.lhs.type)}")
 
 
+def _print_with_overflow(op: Operation, printer: MlirPrinter) -> None:
+    found = op.properties.get("overflowFlags")
+    given = found.data if isinstance(found, arith.IntegerOverflowAttr) else ()
+    flags = ", ".join(flag.value for flag in arith.IntegerOverflowFlag if flag in given)
+    printer.print_string(f" {printer.names_of(op.operands)}{flags and f' overflow<{flags}>'}")
+    printer.print_op_attributes(op.attributes)
+    printer.print_string(f" : {printer.texts_of(op.result_types)}")
+
+
+PRINTERS.update({f"arith.{name}i": _print_with_overflow for name in ("add", "sub", "mul", "shl")})
 PRINTERS.update(
     {
         "arith.select": _print_select,

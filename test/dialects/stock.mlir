@@ -135,7 +135,7 @@ module {
     %cst_15 = arith.constant 3.330080e-01 : f16
     %cst_16 = arith.constant dense<[1, 2]> : vector<2xi32>
     %c-1_i8 = arith.constant {k} -1 : i8
-    %0 = arith.addi %arg0, %arg0 overflow<nsw> {k} : i32
+    %0 = arith.addi %arg0, %arg0 overflow<nsw, nuw> {k} : i32
     %1 = arith.mulf %arg3, %arg3 fastmath<fast> : f32
     %2 = arith.cmpf olt, %arg3, %arg3 fastmath<nnan,ninf> {k} : f32
     %3 = arith.cmpi slt, %arg0, %arg0 {k} : i32

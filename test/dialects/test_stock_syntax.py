@@ -165,7 +165,7 @@ def nested(depth):
         ("!a = " + "tuple<" * 10_000, "nest"),
         (f"#a = affine_map<(d) -> ({'(' * 10_000}", "more than the limit of 256 terms"),
         ("#a = dense<0.0> : tensor<99999x99999xf32>", "larger than the limit of 256 MiB"),
-        ("#a = 1 : i9999999999", "an integer has 1 to 4096 bits, not 9999999999"),
+        ("#a = 1 : i9999999999", "an integer has 1 to 256 bits, not 9999999999"),
     ],
     ids=["regions", "attributes", "types", "affine", "constant", "integer"],
 )

@@ -123,7 +123,7 @@ def test_dumps_timing_and_the_graph_go_to_stderr(opt):
     flags = "--cse", "--view-op-graph", "--mlir-print-ir-after-all", "--mlir-timing"
     status, out, err = opt(*flags)
     assert (status, out) == opt("--cse")[:2]
-    assert re.findall("IR Dump After (.*) //", err) == ["Cse (cse)", "ViewOpGraph (view-op-graph)"]
+    assert re.findall("IR Dump After (.*?) //", err) == ["Cse (cse)", "ViewOpGraph (view-op-graph)"]
     assert re.findall(r"%\)  (\w+)", err) == [
         "Parser",
         "Cse",

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from neura.dialects.printer import print_module
 from neura.driver import api
+from neura.execution.interpreter import interpret
 from neura.support.errors import NeuraError
 
 MODELS = ROOT / "examples" / "models"
@@ -19,8 +20,8 @@ CONVERT = "--linalg-to-affine-conversion"
 @pytest.mark.parametrize("name", ["mlp", "cnn", "attention"])
 def test_models(name):
     models = runpy.run_path(MODELS / "models.py")
-    compiled = api.load(MODELS / f"{name}.mlir").compile(optimize=False, effort="low")
-    models["check"](name, compiled.program.simulate(models["arguments"](name)).args)
+    lowered = api.load(MODELS / f"{name}.mlir").on_buffers()
+    models["check"](name, interpret(lowered.ir, models["arguments"](name)).args)
 
 
 def check(body, expected, *shapes, dynamic=False):

@@ -54,8 +54,8 @@ def map_of(forms: Sequence[Linear]) -> tuple[AffineMapAttr, list[SSAValue]]:
         terms += [AffineExpr.constant(form.constant)] if form.constant or not terms else []
         return sum(terms[1:], terms[0])
 
-    map = AffineMap(len(dims), len(symbols), tuple(of_form(form) for form in forms))
-    return AffineMapAttr(map), dims + symbols
+    results = tuple(map(of_form, forms))
+    return AffineMapAttr(AffineMap(len(dims), len(symbols), results)), dims + symbols
 
 
 def _varies(value: SSAValue) -> bool:

@@ -6,7 +6,15 @@ from collections.abc import Callable
 from typing import ClassVar, Self
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType, IntegerType, i1
+from xdsl.dialects.builtin import (
+    AffineMapAttr,
+    AnyFloat,
+    ArrayAttr,
+    FloatAttr,
+    IndexType,
+    IntegerType,
+    i1,
+)
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
 from xdsl.parser import Parser
@@ -93,8 +101,9 @@ class NamedOp(StructuredOp):
     FORMULA: ClassVar[_Formula]
 
     def maps(self) -> list[AffineMap]:
-        if self.indexing_maps is not None:
-            return super().maps()
+        return self._implied_maps() if self.indexing_maps is None else super().maps()
+
+    def _implied_maps(self) -> list[AffineMap]:
         operands = self.SUBSCRIPTS.replace("->", ",").split(",")
         if operands[-1] == "*":
             rank = len(shape_of(self.outputs[0]))
@@ -131,10 +140,12 @@ class NamedOp(StructuredOp):
         body = _Body(parser.ctx, [*map(element_of, inputs + outputs)], is_signed)
         body.block.add_op(YieldOp.create(operands=[cls.FORMULA(body, *body.block.args)]))
         op = cls.of(inputs, outputs, Region(body.block), settings)
+        if cls.name == "linalg.matmul":  # MLIR's generic form of this one op needs its maps
+            op.properties["indexing_maps"] = ArrayAttr(map(AffineMapAttr, op.maps()))
         return op.with_result_types(parser, parse_arrow_types(parser))
 
     def print(self, printer: Printer) -> None:
-        if self.indexing_maps is not None:
+        if self.indexing_maps is not None and self.maps() != self._implied_maps():
             printer.print_string(" indexing_maps = ")
             printer.print_attribute(self.indexing_maps)
         printer.print_op_attributes(self.settings("indexing_maps"))
