@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, IntegerType, UnitAttr, i32, i64
 from xdsl.ir import Attribute, OpResult, SSAValue
@@ -30,7 +30,7 @@ DYNAMIC = -(2**31)
 """Stands in `rawConstantIndices` for an index that is an operand."""
 
 
-def integers_of(array: DenseArrayBase) -> list[int]:
+def integers_of(array: DenseArrayBase[Any]) -> list[int]:
     return [int(value) for value in array.get_values()]
 
 

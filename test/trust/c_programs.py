@@ -181,7 +181,8 @@ class _Generator:
         literals = (Variable(str(k), k, k) for k in (4, 2, 5, 8, 13)[: 5 - self.loops])
         end = choices.pick((*literals, *self.variables, *self.variables[:2]))
         heading, ending = self._heading(name, start.name, end.name)
-        self.variables.append(Variable(name, min(start.low, end.low), max(start.high, end.high)))
+        signed = f"(int){name}" if "(unsigned i" in heading else name  # subscripts may subtract it
+        self.variables.append(Variable(signed, min(start.low, end.low), max(start.high, end.high)))
         self.loops += 1
         body = self.block()
         self.loops -= 1

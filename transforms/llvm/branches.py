@@ -5,12 +5,13 @@ from __future__ import annotations
 from functools import reduce
 from operator import or_
 
-from xdsl.ir import Operation, Region
+from xdsl.ir import Region
 from xdsl.rewriter import Rewriter
 
 from neura.dialects import llvm
 from neura.dialects.llvm import Edge
 from neura.dialects.location import error_at, locate
+from neura.transforms.editing import terminator
 from neura.transforms.llvm.blocks import branches_to, edges_of, new_block_after, set_edges
 from neura.transforms.llvm.emitter import Emitter
 
@@ -42,9 +43,8 @@ def avoid_unreachable(region: Region) -> None:
     while pending:
         doomed = pending.pop()
         if doomed is region.first_block:
-            end: Operation | None = doomed.last_op
-            assert end is not None
-            raise error_at(end, "every path through the function has undefined behaviour")
+            message = "every path through the function has undefined behaviour"
+            raise error_at(terminator(region.blocks[0]), message)
         for branch in branches_to(doomed):
             if edges := [edge for edge in edges_of(branch) if edge.block is not doomed]:
                 set_edges(branch, edges)

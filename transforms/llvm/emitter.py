@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerAttr, IntegerType, VectorType, i1, i64
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -66,7 +67,7 @@ def stock_op(
         overflow = [flag for flag in arith.IntegerOverflowFlag if flag.value in flags]
         properties["overflowFlags"] = arith.IntegerOverflowAttr(overflow)
     if "fastmath" in known:
-        fast = [flag for flag in arith.FastMathFlag if flag.value in flags]
+        fast = [flag for flag in FastMathFlag if flag.value in flags]
         properties["fastmath"] = arith.FastMathFlagsAttr(fast)
     op: Operation = kind.create(operands=operands, result_types=[type], properties=properties)
     return op

@@ -97,7 +97,7 @@ def _choose(
     """Runs one of two bodies, and gives the first or the second of each pair."""
     if all(body.is_empty for body in bodies):
         return [emit(first).where(emit(condition), second).ssa for first, second in pairs]
-    regions = [Region(bodies[0]), Region(bodies[1] if pairs or not bodies[1].is_empty else [])]
+    regions = Region(bodies[0]), Region(bodies[1] if pairs or not bodies[1].is_empty else [])
     for side, body in enumerate(bodies):
         body.add_op(locate(scf.YieldOp(*(pair[side] for pair in pairs)), emit.anchor))
     return emit.insert(scf.IfOp(condition, [first.type for first, _ in pairs], *regions)).results
