@@ -13,10 +13,9 @@ from neura.analysis.domain import Domains
 from neura.analysis.evolution import Evolution
 from neura.analysis.loops import is_loop, outermost_loops
 from neura.dialects.neura import KernelOp, int_attribute
-from neura.mapping.bounds import bounds, windows
-from neura.mapping.cuts import short_cut
+from neura.mapping.bounds import windows
+from neura.mapping.cuts import least_ii
 from neura.mapping.graph import Graph
-from neura.mapping.problem import Problem
 from neura.target.array import Array
 
 TRIPS = "neura.trips"
@@ -49,9 +48,7 @@ def expected_rounds(loop: Operation, is_counted: bool) -> int:
 
 def expected_timing(graph: Graph, array: Array) -> Timing:
     """The least II that ops and links allow, and about the schedule that routes tend to give."""
-    ii, problem = bounds(graph).ii, Problem(graph, array)
-    while ii < array.ctrl_mem_items and short_cut(problem, ii):
-        ii += 1
+    ii = least_ii(graph, array)
     return Timing(ii, round(1.2 * windows(graph, ii).length) + 2)
 
 

@@ -8,7 +8,19 @@ from __future__ import annotations
 import math
 from collections import Counter
 
+from neura.mapping.bounds import bounds
+from neura.mapping.graph import Graph
 from neura.mapping.problem import Problem
+from neura.target.array import Array
+
+
+def least_ii(graph: Graph, array: Array) -> int:
+    """The bound, raised past the IIs at which the links around scarce tiles are too few."""
+    problem = Problem(graph, array)
+    ii = bounds(graph).ii
+    while ii < array.ctrl_mem_items and short_cut(problem, ii):
+        ii += 1
+    return ii
 
 
 def short_cut(problem: Problem, ii: int) -> str | None:

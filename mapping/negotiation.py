@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from neura.mapping.annealing import FORGET_EVERY, WIDEN_EVERY, settle
@@ -18,6 +19,8 @@ _MOVE_CHANCE = 0.4
 """Of moving an op when a new route has not relieved a resource."""
 _PLACES_TRIED, _TEMPERATURE, _NOISE = 4, 0.13, 0.23
 _LEAST_EDGE_COST = 0.27
+_WORK_PER_STEP = 400
+"""This much of the router's work takes about as long as a step, and is counted as one."""
 _SHORTEN_SETTLING = 30
 """In moves for each op."""
 
@@ -41,14 +44,14 @@ class Negotiation:
         """Gives up after `patience` steps an op with no gain, and sooner while faults are many."""
         layout, size = self.layout, self.layout.size
         self._reroute(sorted(range(len(layout.ends)), key=layout.lateness, reverse=True))
-        self.fewest_faults, step, deadline = 10**9, 0, 1.0
-        while step < deadline:
+        self.fewest_faults, step, deadline = 10**9, 0, math.inf
+        while (clock := step + self.router.work / _WORK_PER_STEP) < deadline:
             step += 1
             self.tick()
             faults = layout.faults + len(self.blocked) + len(self.resources.overused)
             if faults < self.fewest_faults:
                 self.fewest_faults = faults
-                deadline = step + patience * size / max(1, faults / (1 + size / 50))
+                deadline = clock + patience * size / max(1, faults / (1 + size / 50))
             if faults:
                 self._mend(int(self.random.random() * faults))
             elif isinstance(found := finish(self.router, layout.tiles, layout.times), Mapping):

@@ -43,6 +43,8 @@ class Router:
         """The stop at which each routed edge ends."""
         self.users: list[list[int]] = [[] for _ in resources.room]
         """The nets on each resource."""
+        self.work = 0
+        """The waits that searches have weighed so far, which at a high II take most of the time."""
         self._count = len(problem.tiles)
         nodes = problem.graph.nodes
         self._timing = [
@@ -186,6 +188,7 @@ class Router:
                     heappush(heap, (guess, -after, total, link, (*own, resource) if wraps else ()))
             if (slack := left - hops[tile]) <= 0:
                 continue
+            self.work += min(slack, ii)
             had = max(tree[stop].holds, default=0) if stop in tree else 0
             write, reads, registers = (
                 resources.write[tile][slot],
