@@ -13,9 +13,12 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from neura.analysis.access import Access, accesses_in
-from neura.analysis.alias import MemoryObject, objects_overlap
+from neura.analysis.alias import MemoryObject, objects_overlap, outer_value
 from neura.analysis.evolution import Evolution
 from neura.analysis.linear import Atom, Linear, Quotient
+from neura.dialects import neura
+from neura.dialects.semantics import sources_of
+from neura.dialects.taskflow import CounterOp, HyperblockOp, TaskOp
 
 
 class Interval(NamedTuple):
@@ -23,6 +26,10 @@ class Interval(NamedTuple):
 
     low: float
     high: float
+
+
+_ANY = Interval(-inf, inf)
+_COUNTED = ("affine.for", "scf.for", "neura.counter", "taskflow.counter")
 
 
 def length_of(indices: range) -> int:
@@ -45,10 +52,14 @@ class Ranges:
         return Interval(*(form.constant + sum(pair[k] for pair in ends) for k in (0, 1)))
 
     def bounds(self, loop: Any) -> tuple[list[Linear], list[Linear], Linear]:
-        """The lower bounds, the upper bounds and the step of an affine.for or an scf.for."""
+        """The lower bounds, the upper bounds and the step of a for loop or a counter."""
         form, applied = self.evolution.form, self.evolution.applied
-        if loop.name == "scf.for":
-            return [form(loop.lb)], [form(loop.ub)], form(loop.step)
+        if not isinstance(loop, affine.ForOp):
+            sources = loop.bounds if isinstance(loop, CounterOp) else sources_of(loop)[:3]
+            lower, upper, step = (
+                Linear(s) if isinstance(s, int) else form(s, loop) for s in sources
+            )
+            return [lower], [upper], step
         lowers = applied(loop.lowerBoundMap.data, loop.lowerBoundOperands)
         uppers = applied(loop.upperBoundMap.data, loop.upperBoundOperands)
         return lowers, uppers, Linear(loop.step.value.data)
@@ -63,17 +74,18 @@ class Ranges:
 
     def mean_trips(self, loop: Operation) -> int | None:
         """The trips of a loop in the middle iteration of those around it, if constants fix them."""
-        if loop.name not in ("affine.for", "scf.for"):
+        if loop.name not in _COUNTED:
             return None
         lowers, uppers, step = self.bounds(loop)
         extents = [self.of(upper - lower) for lower in lowers for upper in uppers]
         middles = [(low + high) / 2 for low, high in extents if isfinite(low) and isfinite(high)]
         if not middles or step.terms or step.constant < 1:
             return None
-        return max(1, ceil(min(middles) / step.constant))
+        return max(0, ceil(min(middles) / step.constant))
 
     def _of_atom(self, atom: Atom) -> Interval:
         if atom not in self._atoms:
+            self._atoms[atom] = _ANY  # stands while a bound that depends on itself is read
             self._atoms[atom] = self._derive(atom)
         return self._atoms[atom]
 
@@ -81,13 +93,25 @@ class Ranges:
         if isinstance(atom, Quotient):
             ends = self.of(atom.dividend)
             return Interval(*(end if abs(end) == inf else end // atom.divisor for end in ends))
-        is_first = isinstance(atom, BlockArgument) and atom.index == 0
-        loop = atom.block.parent_op() if isinstance(atom, BlockArgument) and is_first else None
-        if loop is None or loop.name not in ("affine.for", "scf.for"):
-            return Interval(-inf, inf)
+        if not isinstance(atom, SSAValue):
+            return _ANY
+        owner = atom.owner if isinstance(atom.owner, Operation) else atom.owner.parent_op()
+        if isinstance(atom, BlockArgument) and owner and atom.block.prev_block is None:
+            if isinstance(owner, TaskOp) or (
+                isinstance(owner, HyperblockOp) and atom in owner.index_arguments
+            ):
+                return self.of(self.evolution.form(owner.operands[atom.index]))
+            if atom.index == 0 and owner.name in _COUNTED:
+                return self._of_index(owner)
+        is_counter = owner is atom.owner and isinstance(owner, CounterOp | neura.CounterOp)
+        return self._of_index(owner) if owner and is_counter else _ANY
+
+    def _of_index(self, loop: Operation) -> Interval:
         if indices := self.constant_range(loop):
             return Interval(indices[0], indices[-1])
-        lowers, uppers, _ = self.bounds(loop)
+        lowers, uppers, step = self.bounds(loop)
+        if step.terms or step.constant < 1:
+            return _ANY
         low = max(self.of(form).low for form in lowers)
         return Interval(low, max(low, min(self.of(form).high for form in uppers) - 1))
 
@@ -108,22 +132,45 @@ class Box(NamedTuple):
         return Box(self.memref, tuple(sides))
 
 
+def _subscripts(op: Any, memref: MemRefType, evolution: Evolution) -> list[Linear] | None:
+    if isinstance(op, affine.LoadOp | affine.StoreOp):
+        return evolution.applied(op.map.data, op.indices)
+    if isinstance(op, neura.AccessOp):
+        element = neura.value_type(memref.get_element_type())
+        dense = [
+            stride and element and stride * element.size for stride in neura.element_strides(memref)
+        ]
+        if op.offset or None in dense or list(op.known_strides or ()) != dense:
+            return None
+    return [evolution.form(index, op) for index in op.indices]
+
+
+def _buffer_of(access: Access) -> SSAValue | None:
+    """The access's base as the host knows it."""
+    base = access.base
+    if base is not None and not isinstance(base, SSAValue):
+        argument = neura.argument_of(base, access.op)
+        base = argument.value if argument else None
+    while base is not None and (outer := outer_value(base)) is not base:
+        base = outer
+    return base
+
+
 def _box_of(access: Access, ranges: Ranges) -> Box | None:
-    op: Any = access.op
-    if op.dialect_name() not in ("affine", "memref") or access.value is None:
+    if access.value is None or (buffer := _buffer_of(access)) is None:
         return None
-    memref = op.memref.type
+    memref = buffer.type
     if not isinstance(memref, MemRefType) or not isinstance(memref.layout, NoneAttr):
         return None
-    if isinstance(op, affine.LoadOp | affine.StoreOp):
-        subscripts = ranges.evolution.applied(op.map.data, op.indices)
-    else:
-        subscripts = [ranges.evolution.form(index) for index in op.indices]
+    if (subscripts := _subscripts(access.op, memref, ranges.evolution)) is None:
+        return None
     whole = (
-        Interval(-inf, inf) if size == DYNAMIC_INDEX else Interval(0, size - 1)
-        for size in memref.get_shape()
+        _ANY if size == DYNAMIC_INDEX else Interval(0, size - 1) for size in memref.get_shape()
     )
-    return Box(op.memref, tuple(map(ranges.of, subscripts))).within(Box(op.memref, tuple(whole)))
+    box = Box(buffer, tuple(map(ranges.of, subscripts)))
+    clipped = box.within(Box(buffer, tuple(whole)))
+    # Once addresses are folded, one subscript may run on into the next row.
+    return None if isinstance(access.op, neura.AccessOp) and clipped != box else clipped
 
 
 class Touch:

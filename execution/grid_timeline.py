@@ -115,12 +115,10 @@ class GridTimeline:
         allocation = allocation_of(task, self._grid.array)
         if allocation is None or self._is_in_task:
             return body()
-        for byte in self._memory.take_accesses()[1]:  # the host writes to a buffer's home
+        for byte in self._memory.take_accesses()[1]:  # what the host writes counts as untouched
             self._holders.pop(byte, None)
-        for address, home in zip(
-            arguments[: len(task.memory_inputs)], allocation.reads, strict=False
-        ):
-            self._homes.setdefault(object_of(address), home)
+        buffers = map(object_of, arguments[: len(task.memory_inputs)])
+        self._homes = dict(reversed(list(zip(buffers, allocation.reads, strict=False))))
         host_clock = self._machine.clock
         inputs_ready = (self._ends.get(producer, 0) for producer in producers_of(task))
         start = max(host_clock, *inputs_ready, *(self._free[cgra] for cgra in allocation.cgras))
@@ -170,9 +168,7 @@ class GridTimeline:
 
         sizes = Counter[Point]()
         for byte in read:
-            holders = self._holders.get(byte) or (
-                self._homes.setdefault(object_of(byte), cgras[0]),
-            )
+            holders = self._holders.get(byte) or (self._homes.get(object_of(byte), cgras[0]),)
             source, self._holders[byte] = route(holders)
             sizes[source] += 1
         return sizes

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.analysis.alias import objects_of
@@ -27,10 +27,9 @@ from neura.dialects.taskflow.allocation import (
 from neura.target.array import Array
 from neura.target.fabric import Point
 from neura.target.grid import Grid, grid_of
-from neura.transforms.taskflow.edges import buffers_of, opened
 from neura.transforms.tasks.estimate import Estimator
 from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.schedule import Job, Slot, costs_by_place, schedule
+from neura.transforms.tasks.schedule import Job, Slot, by_edges, costs_by_place, schedule
 
 
 def _job(task: TaskOp, grid: Grid, estimator: Estimator, ranges: Ranges) -> Job:
@@ -49,14 +48,19 @@ def _job(task: TaskOp, grid: Grid, estimator: Estimator, ranges: Ranges) -> Job:
 
 
 def _allocation(job: Job, slot: Slot) -> Allocation:
-    def source(buffer: SSAValue) -> Point:
-        found = (
-            point for touch, point in slot.sources.items() if touch.target in objects_of(buffer)
-        )
-        return next(found, slot.cgras[0])
-
-    reads, writes = (buffers_of(job.task, job.touches, writes) for writes in (False, True))
-    return Allocation(slot.cgras, tuple(map(source, reads)), slot.cgras[:1] * len(writes))
+    """Lists an SRAM for each memory input up to the last buffer that the task reads."""
+    task, own = job.task, slot.cgras[0]
+    used = {v for op in task.body.walk() if op is not task.terminator for v in op.operands}
+    reads: list[Point | None] = []
+    writes = 0
+    for argument in task.arguments[: len(task.memory_inputs)]:
+        objects = objects_of(argument) if argument in used else []
+        touches = [touch for touch in job.touches if touch.target in objects]
+        reads.append(next((slot.sources.get(t, own) for t in touches if not t.writes), None))
+        writes += any(touch.writes for touch in touches)
+    while reads and reads[-1] is None:
+        reads.pop()
+    return Allocation(slot.cgras, tuple(place or own for place in reads), (own,) * writes)
 
 
 def _host_ops(owner: Operation) -> int:
@@ -69,13 +73,11 @@ def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
     if not tasks_in(function):
         return
     grid, ranges = grid_of(array), Ranges()
-    with opened(function):
-        plan = schedule([_job(t, grid, estimator, ranges) for t in tasks_in(function)], grid)
-        for job, slot in plan.slots.items():
-            set_allocation(job.task, _allocation(job, slot))
-    host = _host_ops(function)
-    for task, slot in zip(tasks_in(function), plan.slots.values(), strict=True):
-        set_expected_span(task, round(host + slot.start), round(host + slot.end))
+    jobs = [_job(task, grid, estimator, ranges) for task in tasks_in(function)]
+    plan, host = schedule(jobs, grid, by_edges), _host_ops(function)
+    for job, slot in plan.slots.items():
+        set_allocation(job.task, _allocation(job, slot))
+        set_expected_span(job.task, round(host + slot.start), round(host + slot.end))
     function.attributes[ESTIMATE] = IntegerAttr(min(round(host + plan.makespan), 2**62), i64)
 
 

@@ -18,8 +18,7 @@ from neura.analysis.cost import (
     expected_timing,
     expected_trips,
 )
-from neura.analysis.effects import length_of
-from neura.analysis.evolution import Evolution
+from neura.analysis.effects import Ranges
 from neura.analysis.graph import graph_of
 from neura.analysis.loops import outermost_loops
 from neura.dialects.location import location_of
@@ -103,7 +102,7 @@ class Estimator:
         if self._use_mapper or not all(node.tiles for node in graph.nodes):
             result = map_unit(kernel, array).result  # it names a unit that is missing
             return Timing(result.ii, result.length)
-        timing = expected_timing(graph)
+        timing = expected_timing(graph, array)
         if timing.ii > array.ctrl_mem_items:
             raise DoesNotFit(
                 f"the kernel needs an II of {timing.ii}, "
@@ -115,14 +114,13 @@ class Estimator:
 
 def _rounds_of(kernel: Operation) -> int:
     """The rounds of a kernel that came ready made: by its counters, or else by its loops."""
-    parents, evolution = counter_parents(kernel), Evolution(outward=True)
+    parents, ranges = counter_parents(kernel), Ranges()
     if not parents:
         nests = outermost_loops(kernel)
         return sum(expected_rounds(nest, is_counted=False) for nest in nests) or SIZE_ALONE
     inside: dict[CounterOp | None, int] = dict.fromkeys([None, *parents], 0)
     for counter, parent in reversed(parents.items()):
-        bounds = [evolution.form(source, counter) for source in counter.sources]
-        is_known = not any(bound.terms for bound in bounds) and bounds[2].constant > 0
-        indices = range(*(b.constant for b in bounds)) if is_known else range(SIZE_IN_NEST)
-        inside[parent] += max(1, length_of(indices) * max(1, inside[counter]))
+        trips = ranges.mean_trips(counter)
+        trips = (SIZE_IN_NEST if len(parents) > 1 else SIZE_ALONE) if trips is None else trips
+        inside[parent] += max(1, trips * max(1, inside[counter]))
     return inside[None]

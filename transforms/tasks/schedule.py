@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from neura.analysis.effects import Touch
 from neura.dialects.location import error_at
 from neura.dialects.taskflow import TaskOp
-from neura.dialects.taskflow.order import host_waits_after
+from neura.dialects.taskflow.order import host_waits_after, producers_of
 from neura.support.errors import NeuraError
 from neura.target.fabric import Point
 from neura.target.grid import Footprint, Grid, footprint_name
@@ -47,7 +47,7 @@ def costs_by_place(
 
 @dataclass(eq=False)
 class Job:
-    """An open task, or a part that it could be divided into."""
+    """A task, or a part that it could be divided into."""
 
     task: TaskOp
     touches: list[Touch]
@@ -73,10 +73,26 @@ class Schedule:
     makespan: float = 0
 
 
-def schedule(jobs: Sequence[Job], grid: Grid) -> Schedule:
+def by_dependences(jobs: Sequence[Job]) -> list[list[Job]]:
+    """What each job would wait for, once the open tasks were divided and closed."""
+    nodes = task_graph([(job.task, job.touches) for job in jobs])
+    return [[jobs[each.number] for each in node.producers] for node in nodes]
+
+
+def by_edges(jobs: Sequence[Job]) -> list[list[Job]]:
+    """What each job waits for, where each is a whole closed task."""
+    own = {job.task: job for job in jobs}
+    return [[own[task] for task in producers_of(job.task) if task in own] for job in jobs]
+
+
+def schedule(
+    jobs: Sequence[Job],
+    grid: Grid,
+    order: Callable[[Sequence[Job]], list[list[Job]]] = by_dependences,
+) -> Schedule:
     scheduler = _Scheduler(grid)
     for phase in phases_of(jobs):
-        scheduler.run(phase)
+        scheduler.run(phase, order(phase))
     return scheduler.schedule
 
 
@@ -96,27 +112,27 @@ class _Scheduler:
         self.free = dict.fromkeys(grid.numbers, 0.0)
         self.latest = next(iter(grid.numbers))
 
-    def run(self, jobs: Sequence[Job]) -> None:
+    def run(self, jobs: Sequence[Job], producers: Sequence[Iterable[Job]]) -> None:
         begin, slots = self.schedule.makespan, self.schedule.slots
-        nodes = task_graph([(job.task, job.touches) for job in jobs])
-        for job, node in zip(jobs, nodes, strict=True):
-            ready = max([begin, *(slots[jobs[each.number]].end for each in node.producers)])
-            slots[job] = slot = self._place(job, ready)
+        for job, earlier in zip(jobs, producers, strict=True):
+            slots[job] = slot = self._place(job, max([begin, *(slots[e].end for e in earlier)]))
             self.schedule.makespan = max(self.schedule.makespan, slot.end)
 
-    def _fetch(self, sources: Counter[Holders], place: Place) -> int:
+    def _nearest(self, holders: Holders, place: Place) -> Point:
+        return self.grid.nearest(holders, place) if holders else place[0]
+
+    def _fetch(self, sources: Iterable[dict[Holders, int]], place: Place) -> int:
         sizes = Counter[Point]()
-        for holders, size in sources.items():
-            sizes[self.grid.nearest(holders, place)] += size
+        for holders, size in (item for each in sources for item in each.items()):
+            sizes[self._nearest(holders, place)] += size
         return self.grid.fetch_cycles(sizes, place)
 
     def _place(self, job: Job, ready: float) -> Slot:
-        reads = {touch: data for touch, data in job.data.items() if not touch.writes}
-        sources = self.whereabouts.sources(reads.values())
+        sources = {t: self.whereabouts.sources(d) for t, d in job.data.items() if not t.writes}
 
         def rank(place: Place) -> tuple[float, int, int, float]:
             start = max(ready, *(self.free[cgra] for cgra in place))
-            fetch = self._fetch(sources, place)
+            fetch = self._fetch(sources.values(), place)
             # Tasks that follow each other in the program tend to feed the same one.
             return (
                 start + fetch + job.cycles[place],
@@ -126,9 +142,9 @@ class _Scheduler:
             )
 
         (end, _, _, start), place = min((rank(place), place) for place in job.cycles)
-        holders = {t: self.whereabouts.main_holder(data) or place[0] for t, data in reads.items()}
+        holders = {t: self._nearest(next(iter(each)), place) for t, each in sources.items()}
         for touch, data in sorted(job.data.items(), key=lambda item: item[0].writes):
-            self.whereabouts.note(data, place[0], touch.writes)
+            self.whereabouts.note(data, place[0], holders.get(touch))
         self.free |= dict.fromkeys(place, end)
         self.latest = place[0]
         return Slot(place, start, end, holders)

@@ -60,28 +60,28 @@ class Whereabouts:
     """The simulator's rule, on boxes: data is where it was last written, and where it was read since."""
 
     def __init__(self) -> None:
-        self.homes: dict[object, Point] = {}
-        """Where each buffer's first contents are: with its first reader."""
         self._pieces: dict[object, list[tuple[Box, Holders]]] = {}
 
-    def sources(self, reads: Iterable[Data]) -> Counter[Holders]:
-        """The bytes to be read, by who holds them. Those that have no home yet are left out."""
+    def sources(self, data: Data) -> dict[Holders, int]:
+        """The bytes to be read, by who holds them. The first key holds most.
+
+        What no task has touched yet is placed with the largest part; if it is that part, with the
+        reader, which no holders stand for.
+        """
         sizes = Counter[Holders]()
-        for buffer, box, size in reads:
-            rest = box.elements
-            for piece, holders in self._pieces.get(buffer, ()):
-                if shared := piece.within(box).elements:
-                    sizes[holders] += int(shared * size)
-                    rest -= shared
-            if rest > 0 and buffer in self.homes:
-                sizes[self.homes[buffer],] += int(rest * size)
-        return sizes
+        for piece, holders in self._pieces.get(data.buffer, ()):
+            if shared := piece.within(data.box).elements:
+                sizes[holders] += int(shared * data.element_size)
+        fresh = max(0, int(data.box.elements * data.element_size) - sizes.total())
+        ranked = dict(sizes.most_common())
+        if not ranked or fresh >= max(ranked.values()):
+            return {(): fresh} | ranked
+        ranked[next(iter(ranked))] += fresh
+        return ranked
 
-    def main_holder(self, data: Data) -> Point | None:
-        most = self.sources([data]).most_common(1)
-        return most[0][0][0] if most else None
-
-    def note(self, data: Data, place: Point, is_write: bool) -> None:
+    def note(self, data: Data, place: Point, home: Point | None) -> None:
+        """A read, of a buffer whose untouched part is at `home`; or with no home, a write."""
+        is_write = home is None
         kept: list[tuple[Box, Holders]] = []
         unheld = [data.box]
         for piece, holders in self._pieces.get(data.buffer, ()):
@@ -96,8 +96,7 @@ class Whereabouts:
                 continue
             kept += ((rest, holders) for rest in _outside(piece, shared))
             kept += [] if is_write else [(shared, (*holders, place))]
-        home = place if is_write or not unheld else self.homes.setdefault(data.buffer, place)
-        kept += ((box, tuple(dict.fromkeys([home, place]))) for box in unheld)
+        kept += ((box, tuple(dict.fromkeys([home or place, place]))) for box in unheld)
         self._pieces[data.buffer] = kept[-_MOST_PIECES:]
 
 
