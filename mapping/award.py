@@ -12,13 +12,13 @@ class Award(NamedTuple):
     """For each link between it and an op that feeds this one."""
     carried_consumers: float = 1.0
     """For each link between it and a placed op that this one feeds in a later round."""
-    time: float = 0.5
+    time: float = 1.5
     """For each step away from the one that the shortest schedule gives the op."""
-    criticality: float = 2.0
+    criticality: float = 4.0
     """For using up all the slack that the op's recurrences have left."""
-    utilization: float = 1.0
+    utilization: float = 1.5
     """For a tile whose slots are all taken, or promised to ops that run nowhere else."""
-    congestion: float = 1.0
+    congestion: float = 2.0
     """For a tile whose outgoing links are all taken when the result is ready."""
 
     def of_tile(self, from_producers: int, to_consumers: int, load: float) -> float:
