@@ -240,3 +240,14 @@ def test_a_function_with_branches_is_refused(tmp_path):
 def test_a_bad_pattern_is_refused(pattern, message):
     with pytest.raises(NeuraError, match=rf"a\.yaml:1:\d+: error: .*{re.escape(message)}"):
         parse_array(f"fusion: {{patterns: [{{{pattern}}}]}}", "a.yaml")
+
+
+@pytest.mark.parametrize(("tile", "count"), [(1, 1), (3, 0)])
+def test_a_recurrence_is_not_sent_to_far_tiles(tmp_path, tile, count):
+    source = HISTOGRAM.replace(
+        "%new = arith.addi %old,", "%p = arith.muli %old, %key : i32 %new = arith.addi %p,"
+    )
+    array = param_file(
+        tmp_path, fusionPattern={"mac": {"ops": ["mul", "add"]}}, additionalFunc={"complex": [tile]}
+    )
+    assert len(fused_ops(transform(source, FUSE, array))) == count

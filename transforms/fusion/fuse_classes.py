@@ -49,9 +49,7 @@ def _fits(
     if not fuser.are_free(members):
         return False
     node = fuser.fused_node(members, attributes)
-    return fuser.has_room(members, node) and fuser.is_legal(
-        members, members, node.latency, may_trade
-    )
+    return fuser.has_room(members, node) and fuser.is_legal(members, members, node, may_trade)
 
 
 def _fuse(fuser: Fuser, match: Match, attributes: Mapping[str, Attribute]) -> FusedOp | None:

@@ -97,7 +97,7 @@ def _fuse(fuser: Fuser, inner: ArrayOp, root: ArrayOp) -> None:
     routed = {source for source in sources if isinstance(source, SSAValue)}
     node = fuser.node_for(op_class(name).build([], root.result_types), len(routed))
     replaced = [inner, root] if _users(inner) == [root] else [root]
-    if fuser.has_room(replaced, node) and fuser.is_legal([inner, root], replaced, node.latency):
+    if fuser.has_room(replaced, node) and fuser.is_legal([inner, root], replaced, node):
         fused = locate(op_class(name).build(sources, root.result_types), root)
         Rewriter.replace_op(root, fused)
         if inner in replaced:

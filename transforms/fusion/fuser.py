@@ -8,10 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from xdsl.ir import Attribute, Block, Operation, Region
 
 from neura.analysis.graph import node_of
+from neura.dialects.location import error_at
 from neura.dialects.neura import ArrayOp, FusedOp
 from neura.dialects.placement import pin_of
 from neura.mapping.bounds import resource_bound
 from neura.mapping.graph import Node
+from neura.support.errors import NeuraError
 from neura.target.array import Array
 from neura.transforms.fusion.fused_op import inner_orders, outside_sources, wrap
 from neura.transforms.fusion.matcher import Match
@@ -45,7 +47,10 @@ class Fuser:
         self.array = array
         ops = (op for block in unit.regions[0].blocks for op in block.ops)
         self.nodes = {op: node_of(op, array) for op in ops if isinstance(op, ArrayOp)}
-        self.recurrences = Recurrences(self.nodes)
+        try:
+            self.recurrences = Recurrences(self.nodes, array)
+        except NeuraError as error:
+            raise error_at(unit, error.message) from None
         self._demand = _demand(self.nodes.values())
         self._rec_mii: int | None = self.recurrences.ii
 
@@ -69,13 +74,13 @@ class Fuser:
         self,
         members: Sequence[ArrayOp],
         replaced: Sequence[ArrayOp],
-        latency: int,
+        new: Node,
         may_trade: bool = True,
     ) -> bool:
         # A fused op's accesses all happen at its start, loads first.
         if any(order.delay for order in inner_orders(members)):
             return False
-        return self.recurrences.allows(members, replaced, latency, may_trade)
+        return self.recurrences.allows(members, replaced, new, may_trade)
 
     def has_room(self, replaced: Sequence[ArrayOp], new: Node) -> bool:
         """Whether the op has tiles, and enough of them not to raise the II."""
@@ -95,7 +100,7 @@ class Fuser:
     def record(
         self, replaced: Sequence[ArrayOp], new: ArrayOp, node: Node, kept: Sequence[ArrayOp] = ()
     ) -> None:
-        """Takes note of a fusion that has been made in the IR. `kept` ops were only copied into it."""
+        """Takes note of a fusion made in the IR. The `kept` ops were only copied into it."""
         self._demand += _demand([node])
         self._demand -= _demand([self.nodes.pop(op) for op in replaced])
         self.nodes[new] = node

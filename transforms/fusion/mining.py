@@ -130,9 +130,7 @@ class Miner:
         if not fuser.are_free(ops) or len(outside_sources(ops)) > ports:
             return False
         node = fuser.fused_node(ops, {"pattern_name": StringAttr(name)})
-        return (not node.tiles or fuser.has_room(ops, node)) and fuser.is_legal(
-            ops, ops, node.latency
-        )
+        return (not node.tiles or fuser.has_room(ops, node)) and fuser.is_legal(ops, ops, node)
 
 
 def write_patterns(path: Path, names: Mapping[Shape, str], fusion_class: str | None) -> None:

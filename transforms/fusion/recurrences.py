@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import heapq
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -12,56 +11,21 @@ from typing import NamedTuple, TypeAlias
 from neura.dialects.neura import ArrayOp
 from neura.mapping.bounds import recurrence_bound
 from neura.mapping.graph import Node
+from neura.target.array import Array
 from neura.transforms.fusion.edges import orders_of, predecessors, readers
+from neura.transforms.fusion.paths import Detours, Steps, longest_from, reached_from_cycles
 
-# Limits on one search for paths, which keep the work linear. Past them, a match is left unfused.
 _MAX_REGION = 512
-_MAX_STEPS = 4096
+"""The ops that one check may visit, which keeps the work linear. Past that, it refuses."""
 
-_Steps: TypeAlias = Iterable[tuple[ArrayOp, int]]
 _Chains: TypeAlias = dict[tuple[ArrayOp, ArrayOp], int]
 
 
 class Dependence(NamedTuple):
     target: ArrayOp
-    cycles: int
     distance: int
-
-
-def _longest(
-    starts: _Steps, onward: Callable[[ArrayOp], _Steps], place: Callable[[ArrayOp], int]
-) -> dict[ArrayOp, int] | None:
-    """The longest path to each op that the starts lead to. None if that takes too many steps.
-
-    `place` numbers the ops roughly along the paths, so that few are visited twice.
-    """
-    lengths: dict[ArrayOp, int] = {}
-    queue: list[int] = []
-    queued: dict[int, ArrayOp] = {}
-    arrivals = starts
-    for _ in range(_MAX_STEPS):
-        for op, length in arrivals:
-            if length > lengths.get(op, -math.inf):
-                lengths[op] = length
-                if (number := place(op)) not in queued:
-                    queued[number] = op
-                    heapq.heappush(queue, number)
-        if not queue:
-            return lengths
-        op = queued.pop(heapq.heappop(queue))
-        arrivals = [(target, lengths[op] + weight) for target, weight in onward(op)]
-    return None
-
-
-def _reached_from_cycles(onward: Mapping[ArrayOp, _Steps]) -> set[ArrayOp]:
-    waiting = Counter(target for steps in onward.values() for target, _ in steps)
-    free = [op for op in onward if not waiting[op]]
-    for op in free:
-        for target, _ in onward.get(op, ()):
-            waiting[target] -= 1
-            if not waiting[target]:
-                free.append(target)
-    return {op for op, count in waiting.items() if count}
+    delay: int | None = None
+    """Set for a memory order, which needs no route."""
 
 
 class Recurrences:
@@ -70,8 +34,9 @@ class Recurrences:
     `nodes` may change, as long as no recurrence gets longer.
     """
 
-    def __init__(self, nodes: Mapping[ArrayOp, Node]) -> None:
+    def __init__(self, nodes: Mapping[ArrayOp, Node], array: Array) -> None:
         self.nodes = nodes
+        self._detours = Detours(array)
         self._dependences: dict[ArrayOp, list[Dependence]] = {}
         self._places = {op: k for k, op in enumerate(nodes)}
         self._place = self._places.__getitem__
@@ -89,23 +54,34 @@ class Recurrences:
         return self._dependences[op]
 
     def _read_dependences(self, op: ArrayOp) -> list[Dependence]:
-        latency = self.nodes[op].latency
-        found = [Dependence(user, latency, d) for value in op.values for user, d in readers(value)]
+        found = [Dependence(user, rounds) for value in op.values for user, rounds in readers(value)]
         for order in orders_of(op):
             if order.first.owner is op and isinstance(later := order.second.owner, ArrayOp):
-                found.append(Dependence(later, order.delay, order.distance))
+                found.append(Dependence(later, order.distance, order.delay))
         return [dependence for dependence in found if dependence.target in self.nodes]
 
+    def _cycles(self, d: Dependence, source: Node, tiles: frozenset[int] | None = None) -> int:
+        """From the start of a dependence's source to that of its target, were that on `tiles`."""
+        if d.delay is not None:
+            return d.delay
+        tiles = self.nodes[d.target].tiles if tiles is None else tiles
+        return source.latency + self._detours.between(source.tiles, tiles)
+
+    def _weight(self, d: Dependence, source: Node, tiles: frozenset[int] | None = None) -> int:
+        return self._cycles(d, source, tiles) - d.distance * self.ii
+
     def bound(self) -> int:
-        """The RecMII of the graph as it is now."""
+        """The RecMII of the graph as it is now, with the ways between unlike tiles counted in."""
         number = {op: k for k, op in enumerate(self.nodes)}
         arcs = [
-            (number[op], number[d.target], *d[1:]) for op in number for d in self.dependences(op)
+            (number[op], number[d.target], self._cycles(d, node), d.distance)
+            for op, node in self.nodes.items()
+            for d in self.dependences(op)
         ]
         return recurrence_bound(len(number), arcs)[0]
 
     def _steps(self, op: ArrayOp) -> list[tuple[ArrayOp, int]]:
-        return [(d.target, d.cycles - d.distance * self.ii) for d in self.dependences(op)]
+        return [(d.target, self._weight(d, self.nodes[op])) for d in self.dependences(op)]
 
     @cached_property
     def _through(self) -> dict[ArrayOp, dict[ArrayOp, tuple[int, int]]]:
@@ -115,14 +91,16 @@ class Recurrences:
         for op, steps in forward.items():
             for target, weight in steps:
                 backward[target].append((op, weight))
-        core = _reached_from_cycles(forward) & _reached_from_cycles(backward)
+        core = reached_from_cycles(forward) & reached_from_cycles(backward)
         heads = {d.target for op in core for d in self.dependences(op) if d.distance} & core
         found: dict[ArrayOp, dict[ArrayOp, tuple[int, int]]] = defaultdict(dict)
         for steps in (*forward.values(), *backward.values()):
             steps[:] = [step for step in steps if step[0] in core]
         for head in heads:
-            away = _longest([(head, 0)], forward.__getitem__, self._place) or {}
-            back = _longest([(head, 0)], backward.__getitem__, lambda op: -self._place(op)) or {}
+            away = longest_from([(head, 0)], forward.__getitem__, self._place) or {}
+            back = (
+                longest_from([(head, 0)], backward.__getitem__, lambda op: -self._place(op)) or {}
+            )
             for op in away.keys() & back.keys():
                 found[op][head] = away[op], back[op]
         return found
@@ -160,62 +138,92 @@ class Recurrences:
         return None
 
     def _paths(
-        self, starts: _Steps, goals: Collection[ArrayOp], stops: Collection[ArrayOp]
+        self,
+        starts: Steps,
+        goals: Collection[ArrayOp],
+        stops: Collection[ArrayOp],
+        steps: Callable[[ArrayOp], Steps],
     ) -> dict[ArrayOp, int] | None:
         """The longest path to each goal that is reached without passing a stop. None if unknown."""
+        if not goals:
+            return {}
         starts = list(starts)
         if (region := self._region((op for op, _ in starts), goals, stops)) is None:
             return None
 
-        def onward(op: ArrayOp) -> _Steps:
-            return () if op in stops else [step for step in self._steps(op) if step[0] in region]
+        def onward(op: ArrayOp) -> Steps:
+            return () if op in stops else [step for step in steps(op) if step[0] in region]
 
-        lengths = _longest([start for start in starts if start[0] in region], onward, self._place)
+        lengths = longest_from(
+            [start for start in starts if start[0] in region], onward, self._place
+        )
         return lengths and {op: lengths[op] for op in goals if op in lengths}
 
     def has_own_recurrence(self, op: ArrayOp, others: Collection[ArrayOp]) -> bool:
         """Whether an op may lie on a recurrence that passes none of `others`."""
-        return self._paths(self._steps(op), [op], others) != {}
+        return self._paths(self._steps(op), [op], others, self._steps) != {}
 
     def _inner_chains(self, members: Sequence[ArrayOp]) -> _Chains:
         """The cycles from the start of one member to the end of another that it leads to."""
 
-        def onward(op: ArrayOp) -> _Steps:
+        def onward(op: ArrayOp) -> Steps:
             users = (user for user in members if any(v.owner is op for v in user.operands))
             return [(user, self.nodes[user].latency) for user in users]
 
         chains: _Chains = {}
         for first in members:
-            reached = _longest([(first, self.nodes[first].latency)], onward, self._place) or {}
+            reached = longest_from([(first, self.nodes[first].latency)], onward, self._place) or {}
             chains |= {(first, last): cycles for last, cycles in reached.items()}
         return chains
 
     def _longest_new(
-        self, members: Sequence[ArrayOp], replaced: Collection[ArrayOp], latency: int
+        self, members: Sequence[ArrayOp], replaced: Collection[ArrayOp], new: Node
     ) -> float:
-        """The longest recurrence that a fused op would make, or make longer."""
+        """The longest recurrence that the fused op `new` would make, or make longer."""
         chains, longest = self._inner_chains(members), -math.inf
+        later_in = {op: self._lost_on_entry(op, members, new) for op in members}
+
+        def rerouted(op: ArrayOp) -> Steps:
+            for d in self.dependences(op):
+                tiles = new.tiles if d.target in members else self.nodes[d.target].tiles
+                yield d.target, self._weight(d, self.nodes[op], tiles)
+
         for last in replaced:
-            entries = [first for first in members if chains.get((first, last), 0) < latency]
-            if not entries:
-                continue
-            added = max(0, latency - self.nodes[last].latency)
-            exits = (
-                (d.target, d.cycles + added - d.distance * self.ii)
-                for d in self.dependences(last)
-                if d.distance or d.target not in members
-            )
-            if (reached := self._paths(exits, entries, replaced)) is None:
+            exits = [d for d in self.dependences(last) if d.distance or d.target not in members]
+            old = [(d.target, self._weight(d, self.nodes[last])) for d in exits]
+            moved = [
+                (d.target, self._weight(d, new, new.tiles if d.target in members else None))
+                for d in exits
+            ]
+            later_out = max((b[1] - a[1] for a, b in zip(old, moved, strict=True)), default=0)
+            # What the members before `last` take now is what a way through them may lose.
+            slack = {
+                op: chains.get((op, last), -math.inf) - self.nodes[last].latency for op in members
+            }
+            entries = [op for op in members if later_in[op] + later_out > slack[op]]
+            if (after := self._paths(moved, entries, replaced, rerouted)) is None:
                 return math.inf
-            longest = max([longest, *reached.values()])
+            chained = [op for op in after if (op, last) in chains]
+            before = self._paths(old, chained, replaced, self._steps) or {}
+            longer = (n for op, n in after.items() if n > before.get(op, -math.inf) + slack[op])
+            longest = max([longest, *longer])
         return longest
+
+    def _lost_on_entry(self, member: ArrayOp, members: Collection[ArrayOp], new: Node) -> int:
+        """The most cycles by which a member's source would take longer to reach the fused op."""
+        sources = [self.nodes[op].tiles for op in predecessors(member) if op not in members]
+        between, tiles = self._detours.between, self.nodes[member].tiles
+        return max(
+            [0, *(between(source, new.tiles) - between(source, tiles) for source in sources)]
+        )
 
     def _longest_shortened(self, members: Sequence[ArrayOp], latency: int) -> float:
         """The longest recurrence that a fused op would make shorter."""
         chains, longest = self._inner_chains(members), -math.inf
         for last in members:
             firsts = [first for first in members if chains.get((first, last), 0) > latency]
-            for first, length in (self._paths(self._steps(last), firsts, [last]) or {}).items():
+            reached = self._paths(self._steps(last), firsts, [last], self._steps) or {}
+            for first, length in reached.items():
                 longest = max(longest, length + chains[first, last] - self.nodes[last].latency)
         return longest
 
@@ -223,14 +231,15 @@ class Recurrences:
         self,
         members: Sequence[ArrayOp],
         replaced: Collection[ArrayOp],
-        latency: int,
+        new: Node,
         may_trade: bool = True,
     ) -> bool:
-        """Whether one op of `latency` for the members makes no cycle and lengthens no recurrence.
+        """Whether one op for the members makes no cycle and lengthens no recurrence.
 
         With `may_trade`, it may make recurrences that are shorter than the longest it shortens.
         """
-        longest = self._longest_new(members, replaced, latency)
+        longest = self._longest_new(members, replaced, new)
         if longest <= 1 - self.ii:  # no II is below 1
             return True
-        return may_trade and longest < 0 and longest < self._longest_shortened(members, latency)
+        is_traded = may_trade and longest < 0
+        return is_traded and longest < self._longest_shortened(members, new.latency)
