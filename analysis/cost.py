@@ -10,7 +10,6 @@ from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Block, Operation, Region
 
 from neura.analysis.domain import Domains
-from neura.analysis.evolution import Evolution
 from neura.analysis.loops import is_loop, outermost_loops
 from neura.dialects.neura import KernelOp, int_attribute
 from neura.mapping.bounds import windows
@@ -54,7 +53,7 @@ def expected_timing(graph: Graph, array: Array) -> Timing:
 
 def _runs_of(block: Block) -> int:
     """How often a block runs each time that its region does, by the counted cycles around it."""
-    domains = Domains(Evolution())
+    domains = Domains()
     loops = domains.evolution.loops_around(block)
     return prod(max(1, (domains.most_trips(loop) or 0) - 1) for loop in loops)
 

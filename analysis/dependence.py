@@ -40,7 +40,7 @@ class Footprint:
 
 
 class Gap(NamedTuple):
-    """Asks that `second`, in the second access's run, exceed `first`, in the first's, by so much."""
+    """Asks that `second`, at the second access, exceed `first`, at the first, by so much."""
 
     first: SSAValue
     second: SSAValue
@@ -171,7 +171,7 @@ def _is_inside(atom: Atom, scopes: Sequence[Operation]) -> bool:
 
 
 def conflicting_pairs(accesses: Iterable[Access]) -> Iterator[tuple[Access, Access]]:
-    """Each ordered pair whose objects may overlap and of which one writes; a store with itself too."""
+    """Each ordered pair that may overlap and of which one writes; a store with itself too."""
     groups: dict[object, list[Access]] = defaultdict(list)
     for access in accesses:
         groups[access.writes, access.objects and tuple(access.objects)].append(access)

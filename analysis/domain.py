@@ -59,7 +59,7 @@ class Comparison(NamedTuple):
 class Domains:
     """Make a new one after a rewrite."""
 
-    def __init__(self, _: object = None) -> None:
+    def __init__(self) -> None:
         self.ranges = Ranges()
         self.evolution = self.ranges.evolution
         self._facts: dict[Block, tuple[Linear, ...]] = {}

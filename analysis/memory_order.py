@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from xdsl.ir import Operation
@@ -64,7 +64,7 @@ class _Clock:
     def left(self, path: Sequence[Level]) -> Linear:
         """Until the last round of an iteration of `path[0]`, from an iteration of `path[-1]`."""
         total = Linear()
-        for outer, level in zip(path, path[1:], strict=False):
+        for outer, level in pairwise(path):
             if level.last is not None:
                 total += (level.last - level.iteration) * self.pitch(level) - self._cut(level)
             total += outer.turn and self.passing(outer.children[outer.children.index(level) + 1 :])
@@ -73,7 +73,7 @@ class _Clock:
     def spent(self, path: Sequence[Level]) -> Linear:
         """Since the first round of an iteration of `path[0]`, in an iteration of `path[-1]`."""
         total = Linear()
-        for outer, level in zip(path, path[1:], strict=False):
+        for outer, level in pairwise(path):
             total += level.iteration * self.pitch(level)
             total += outer.turn and self.passing(outer.children[: outer.children.index(level)])
         return self.meeting.later(total)
@@ -151,7 +151,7 @@ class _Orderer:
         return meeting.least(ends + skipped * clock.pitch(level) + 1, 1, _FARTHEST)
 
     def _floor(self, a: _Run, b: _Run, shared: Level) -> int | None:
-        """The least rounds from one to the other in an iteration of `shared`. None: no way there."""
+        """The least rounds from one to the other in an iteration of `shared`. None: no way."""
         if self.model.is_counted and a.level is not b.level:
             leaves = shared.leaves()
             return 1 if leaves.index(a.level) < leaves.index(b.level) else None

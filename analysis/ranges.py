@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from math import inf
+from collections.abc import Mapping, Sequence
+from math import ceil, inf, isfinite
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import IndexType, SymbolRefAttr
@@ -35,6 +35,11 @@ class Interval(NamedTuple):
 ANY = Interval(-inf, inf)
 
 
+def length_of(indices: range) -> int:
+    """`len`, which a range of more than 2**63 does not have."""
+    return max(0, -((indices.start - indices.stop) // indices.step))
+
+
 def counted_by(atom: Atom) -> Operation | None:
     """The for loop, counter or loop control whose index an atom is."""
     if isinstance(atom, OpResult):
@@ -44,6 +49,12 @@ def counted_by(atom: Atom) -> Operation | None:
     return loop if loop and loop.name in ("affine.for", "scf.for") else None
 
 
+def _bound_sources(loop: Any) -> Sequence[Source | int]:
+    if loop.name == "taskflow.counter":
+        return tuple(loop.bounds)
+    return tuple(loop.operands[:3] if loop.name == "scf.for" else loop.sources[-3:])
+
+
 def _is_data(atom: Atom) -> bool:
     return isinstance(atom, OpResult) and counted_by(atom) is None
 
@@ -51,9 +62,10 @@ def _is_data(atom: Atom) -> bool:
 class Ranges:
     """The values that linear forms take while their loops run. Make a new one after a rewrite."""
 
-    def __init__(self) -> None:
+    def __init__(self, given: Mapping[Atom, Interval] | None = None) -> None:
+        """`given` holds some indices to a part of their loops."""
         self.evolution: Evolution = _SharpForms(self)
-        self._atoms: dict[Atom, Interval] = {}
+        self._atoms = dict(given or {})
         self._depth = 0
 
     def of(self, form: Linear) -> Interval:
@@ -87,8 +99,10 @@ class Ranges:
     def bounds(self, loop: Any) -> tuple[list[Linear], list[Linear], Linear]:
         """The lower bounds, the upper bounds and the step of a for loop or a counter."""
         if loop.name != "affine.for":
-            sources = loop.operands[:3] if loop.name == "scf.for" else loop.sources[-3:]
-            lower, upper, step = (self.evolution.form(source, loop) for source in sources)
+            lower, upper, step = (
+                Linear(source) if isinstance(source, int) else self.evolution.form(source, loop)
+                for source in _bound_sources(loop)
+            )
             return [lower], [upper], step
         lowers = self.evolution.applied(loop.lowerBoundMap.data, loop.lowerBoundOperands)
         uppers = self.evolution.applied(loop.upperBoundMap.data, loop.upperBoundOperands)
@@ -101,6 +115,17 @@ class Ranges:
             return None
         lower, upper = max(f.constant for f in lowers), min(f.constant for f in uppers)
         return range(lower, upper, step.constant)
+
+    def mean_trips(self, loop: Operation) -> int | None:
+        """The trips of a loop in the middle iteration of those around it, if constants fix them."""
+        if loop.name not in ("affine.for", "scf.for", "neura.counter", "taskflow.counter"):
+            return None
+        lowers, uppers, step = self.bounds(loop)
+        extents = [self.of(upper - lower) for lower in lowers for upper in uppers]
+        middles = [(low + high) / 2 for low, high in extents if isfinite(low) and isfinite(high)]
+        if not middles or step.terms or step.constant < 1:
+            return None
+        return max(0, ceil(min(middles) / step.constant))
 
     def of_atom(self, atom: Atom) -> Interval:
         if atom not in self._atoms:
@@ -118,7 +143,13 @@ class Ranges:
             return Interval(0, inf)
         if loop := counted_by(atom):
             return self._of_index(loop)
-        return self._of_result(atom) if isinstance(atom, OpResult) else ANY
+        if isinstance(atom, OpResult):
+            is_counter = atom.op.name == "taskflow.counter"
+            return self._of_index(atom.op) if is_counter else self._of_result(atom)
+        owner: Any = atom.block.parent_op() if isinstance(atom, BlockArgument) else None
+        if owner and owner.name == "taskflow.hyperblock" and atom in owner.index_arguments:
+            return self.of(self.evolution.form(owner.operands[owner.index_arguments.index(atom)]))
+        return ANY
 
     def _of_index(self, loop: Operation) -> Interval:
         if indices := self.constant_range(loop):

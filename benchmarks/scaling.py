@@ -106,9 +106,9 @@ def main(small=2000, large=20000):
         measure(program(30), flags)  # imports the passes
         first, second = (measure(program(size), flags) for size in (small, large))
         for step, seconds in second.items():
-            ratio = seconds / first[step]
+            cells = f"{first[step]:.3f} | {seconds:.3f} | {seconds / first[step]:.0f}"
             print(
-                f"| {program.__name__} | {step} | {first[step]:.3f} | {seconds:.3f} | {ratio:.0f} |",
+                f"| {program.__name__} | {step} | {cells} |",
                 flush=True,
             )
 

@@ -154,7 +154,7 @@ def mapping_info_of(accelerated: Operation) -> MappingInfo | None:
 
 
 def mapped_array(accelerated: Operation, array: Array) -> Array:
-    """The array that a mapping's tile and link ids refer to: `array`, cut or grown as it was then."""
+    """The array that a mapping's tile and link ids refer to: `array`, as it was cut or grown."""
     if (info := mapping_info_of(accelerated)) is None:
         return array
     from neura.dialects.taskflow.allocation import array_for

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 
 from neura.dialects.dominance import Dominators
@@ -32,6 +32,8 @@ class _Scope:
         self.finished: set[Operation] = set()
 
     def fault(self, value: SSAValue) -> str | None:
+        if not isinstance(value, OpResult | BlockArgument):
+            return "is not defined here"
         owner = value.owner
         home = owner.parent if isinstance(owner, Operation) else owner
         if home is None:

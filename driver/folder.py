@@ -32,7 +32,7 @@ FORMAT = 1
 MANIFEST = "neura-folder.json"
 
 _OURS = re.compile(
-    r"(mapped|host)\.mlir|architecture\.yaml|report\.html"
+    r"(mapped|host)\.mlir|(architecture|schedule)\.yaml|report\.html"
     rf"|(kernels|arrays)/{KERNEL_NAME.pattern}\.(yaml|asm)"
 )
 
@@ -102,6 +102,10 @@ def _contents(program: Program) -> dict[str, str]:
         files[f"kernels/{name}.asm"] = to_assembly(wiring.config)
         if wiring.array != program.array:
             files[f"arrays/{name}.yaml"] = wiring.array.to_yaml()
+    if len(program.array.fabrics) > 1:
+        from neura.driver.task_schedule import schedule_text
+
+        files["schedule.yaml"] = schedule_text(program.host, program.array)
     if program.mapped is not None:
         files["mapped.mlir"] = print_module(program.mapped)
         files["report.html"] = program.report()

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from neura.dialects.location import location_of
 from neura.dialects.neura import ArrayOp, string_attribute
 from neura.dialects.placement import mapping_info_of
+from neura.dialects.taskflow import tasks_in
 from neura.driver.kernel_mapper import II_REASON
 from neura.driver.program import Program
+from neura.driver.task_schedule import estimated_makespan
 from neura.driver.variants.trial import RECIPE
 
 
@@ -24,3 +26,9 @@ def summary_of(program: Program) -> Iterator[str]:
         facts = filter(None, [f"{ops} ops", string_attribute(unit, RECIPE)])
         yield f"{name}{where}: {', '.join(facts)}; bound {max(info.rec_mii, info.res_mii)}"
         yield f"  II {info.ii}: {string_attribute(unit, II_REASON) or 'as it was mapped'}"
+    if (makespan := estimated_makespan(program.host)) is not None:
+        tasks, grid = len(tasks_in(program.host)), program.array.grid
+        yield (
+            f"{tasks} task{'s' * (tasks != 1)} on {grid.rows} x {grid.columns} CGRAs: "
+            f"about {makespan:,} cycles"
+        )

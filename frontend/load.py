@@ -31,7 +31,8 @@ def _names_special_function(source: str, ctx: NeuraContext) -> bool:
 def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) -> ModuleOp:
     """The verified module for C, C++, LLVM IR text (`.ll`) or, with any other suffix, MLIR."""
     options = options or SourceOptions()
-    if path.suffix == ".bc":
+    suffix = path.suffix if path.suffix == ".C" else path.suffix.lower()  # to clang, .C is C++
+    if suffix == ".bc":
         message = "LLVM bitcode is not read, only LLVM IR text"
         raise NeuraError(message, Location(str(path)), ["llvm-dis turns bitcode into text"])
     text = read_text(path)
@@ -39,10 +40,10 @@ def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) ->
         return parse_module(ctx, text, str(path))
     from neura.frontend.llvm_ir import import_llvm_ir
 
-    if path.suffix != ".ll":
+    if suffix != ".ll":
         from neura.frontend.clang import emit_llvm_ir
 
         if _names_special_function(text, ctx):  # legalizing inlines the other calls
             options = options._replace(cflags=f"-fno-inline {options.cflags}")
-        text = emit_llvm_ir(path, options, is_cxx=path.suffix in CXX_SUFFIXES)
+        text = emit_llvm_ir(path, options, is_cxx=suffix in CXX_SUFFIXES)
     return import_llvm_ir(text, str(path), options.function)

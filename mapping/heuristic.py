@@ -1,4 +1,4 @@
-"""The default strategy: a short greedy search, then negotiation, guided by a solver if it stalls."""
+"""The default strategy: a short greedy search, then negotiation, and a solver if that stalls."""
 
 from __future__ import annotations
 

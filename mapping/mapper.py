@@ -101,7 +101,8 @@ def _check_tiles(graph: Graph, problem: Problem) -> None:
         if not any(problem.hops_from[a][b] < UNREACHABLE for a in sources for b in targets):
             source, target = graph.nodes[edge.source], graph.nodes[edge.target]
             raise NeuraError(
-                f"no links lead from a tile that runs '{source.name}' to one that runs '{target.name}'",
+                f"no links lead from a tile that runs '{source.name}' "
+                f"to one that runs '{target.name}'",
                 target.location,
             )
 

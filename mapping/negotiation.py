@@ -26,7 +26,7 @@ _SHORTEN_SETTLING = 30
 
 
 class Negotiation:
-    """Resources may be overused. Each step takes one fault, makes it dearer, and tries to mend it."""
+    """Resources may be overused. Each step takes one fault, makes it dearer and mends it."""
 
     def __init__(self, layout: Layout, tick: Callable[[], None]) -> None:
         self.layout, self.problem, self.random = layout, layout.problem, layout.random

@@ -147,7 +147,7 @@ class Problem:
         return 1 if self.spatial_only else ii
 
     def horizon(self, ii: int) -> int:
-        """The longest schedule that the solver considers: the shortest, two IIs and one crossing."""
+        """The longest schedule for the solver: the shortest, two IIs and one crossing."""
         crossing = max(hops for hops in self.hops_from[0] if hops < UNREACHABLE)
         return windows(self.graph, ii).length + 2 * ii + crossing
 

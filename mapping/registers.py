@@ -1,4 +1,4 @@
-"""Deals out each tile's registers and files to the values that wait there, and so ends a mapping."""
+"""Deals out each tile's registers and files to the values that wait there."""
 
 from __future__ import annotations
 

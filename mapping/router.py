@@ -15,7 +15,7 @@ Path: TypeAlias = list[tuple[int, int, int]]
 """New stops of a tree, first to last, each as (stop, the stop before, link or HELD)."""
 
 _DETAINED = 0.05
-"""Makes a value travel first and wait last: the slot of its op is when that tile's links are free."""
+"""Makes a value travel first and wait last: a tile's links are free in its op's slot."""
 _GREED = 1.15
 """Overrates the way still to go, which makes the search head straight for the goal."""
 

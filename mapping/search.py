@@ -1,4 +1,4 @@
-"""The one interface of mapping strategies, and what they share: options, statistics and the clock."""
+"""The interface of mapping strategies, and what they share: options, statistics and the clock."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Compares the searches on the benchmark kernels, and shows what each term of the award is worth."""
+"""Compares the searches on the benchmark kernels, and weighs each term of the award."""
 
 import time
 from pathlib import Path

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from math import prod
 from typing import Any
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX
@@ -63,11 +65,13 @@ def _arity(applied: Any, count: int) -> str | None:
     return None if wanted == count else f"its {applied.name} takes {wanted} operands, not {count}"
 
 
+def _subscripts(type: Any, count: int) -> str | None:
+    rank = type.get_num_dims()
+    return None if rank == count else f"a {type} takes {rank} subscripts, not {count}"
+
+
 def _access(op: Any) -> str | None:
-    rank, count = op.memref.type.get_num_dims(), len(op.map.data.results)
-    if rank != count:
-        return f"a {op.memref.type} takes {rank} subscripts, not {count}"
-    return _arity(op.map, len(op.indices))
+    return _subscripts(op.memref.type, len(op.map.data.results)) or _arity(op.map, len(op.indices))
 
 
 def _extreme(op: Any) -> str | None:
@@ -75,12 +79,46 @@ def _extreme(op: Any) -> str | None:
 
 
 def _branch(op: Any) -> str | None:
-    passed = [op.operands] if op.name == "cf.br" else [op.then_arguments, op.else_arguments]
+    if op.name == "cf.switch":
+        sizes = op.case_operand_segments.get_values()
+        bounds = pairwise(accumulate(sizes, initial=0))
+        passed = [op.default_operands, *(op.case_operands[start:end] for start, end in bounds)]
+    else:
+        passed = [op.operands] if op.name == "cf.br" else [op.then_arguments, op.else_arguments]
     faults = (
         _mismatch("it must pass", [value.type for value in values], block.arg_types)
         for values, block in zip(passed, op.successors, strict=True)
     )
     return next(filter(None, faults), None)
+
+
+def _dynamic_sizes(shape: Sequence[int], count: int) -> str | None:
+    wanted = shape.count(DYNAMIC_INDEX)
+    return None if wanted == count else f"it needs {wanted} dynamic sizes, not {count}"
+
+
+def _reshape(op: Any) -> str | None:
+    source, result = op.operands[0].type, op.results[0].type
+    is_expansion = op.name.endswith("expand_shape")
+    few, many = (t.get_shape() for t in ((source, result) if is_expansion else (result, source)))
+    groups = [[dimension.value.data for dimension in group] for group in op.reassociation]
+    listed = [dimension for group in groups for dimension in group]
+    fault = f"its groups do not make a {result} of a {source}"
+    if len(groups) != len(few) or not all(groups) or source.element_type != result.element_type:
+        return fault
+    if (listed != [*range(len(many))]) if groups else set(many) - {1}:
+        return fault
+    for size, parts in zip(few, ([many[k] for k in group] for group in groups), strict=True):
+        if size != (DYNAMIC_INDEX if DYNAMIC_INDEX in parts else prod(parts)):
+            return fault
+    if not is_expansion:
+        return None
+    stated = op.static_output_shape.get_values()
+    if len(stated) != len(many) or any(
+        n not in (k, DYNAMIC_INDEX) for k, n in zip(stated, many, strict=True) if k != DYNAMIC_INDEX
+    ):
+        return f"its output_shape is not that of a {result}"
+    return _dynamic_sizes(stated, len(op.operands) - 1)
 
 
 def same_shape(a: Any, b: Any) -> bool:
@@ -125,12 +163,19 @@ RULES: dict[str, Callable[[Any], str | None]] = {
     "affine.max": _extreme,
     "cf.br": _branch,
     "cf.cond_br": _branch,
+    "cf.switch": _branch,
+    "memref.collapse_shape": _reshape,
+    "memref.expand_shape": _reshape,
     "memref.subview": _window,
     "scf.execute_region": _choice,
     "scf.for": _yields,
     "scf.if": _choice,
     "scf.index_switch": _choice,
     "scf.while": _while,
+    "tensor.collapse_shape": _reshape,
+    "tensor.expand_shape": _reshape,
+    "tensor.empty": lambda op: _dynamic_sizes(op.tensor.type.get_shape(), len(op.operands)),
+    "tensor.extract": lambda op: _subscripts(op.tensor.type, len(op.indices)),
     "tensor.extract_slice": _window,
     "tensor.insert_slice": _window,
 }

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from xdsl.ir import Operation, SSAValue
-from xdsl.traits import IsTerminator, is_side_effect_free
+from xdsl.traits import IsTerminator
 
+from neura.dialects.effects import is_pure
 from neura.dialects.taskflow.task import ChannelOp, TaskOp
 
 _LEAVE_CONTENTS_ALONE = frozenset(
@@ -35,7 +36,7 @@ def makes_host_wait(op: Operation) -> bool:
         return False
     if op.regions or op.has_trait(IsTerminator) or any(map(producer_of, op.operands)):
         return True
-    return op.name not in _LEAVE_CONTENTS_ALONE and not is_side_effect_free(op)
+    return op.name not in _LEAVE_CONTENTS_ALONE and not is_pure(op)
 
 
 def host_waits_after(task: TaskOp, is_detached: Callable[[Operation], bool]) -> bool:

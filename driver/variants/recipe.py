@@ -18,6 +18,7 @@ from neura.transforms.loops.nests import always_runs, innermost_loops, trip_coun
 from neura.transforms.loops.reassociate import reassociate
 from neura.transforms.loops.reload import reload_carried_values
 from neura.transforms.loops.replicate import Unrolled, unroll_fully
+from neura.transforms.loops.reuse import reuse_across_iterations
 from neura.transforms.loops.scalar_replacement import replace_scalars
 from neura.transforms.loops.unroll import unroll
 from neura.transforms.loops.unroll_jam import unroll_and_jam
@@ -114,5 +115,7 @@ def widen(scope: Operation, recipe: Recipe, fast_math: bool) -> bool:
             guard_loop(remainder)  # the test is cheaper than an empty launch
     if remainders:
         tidy(scope)
+    for loop in innermost_loops(scope):
+        reuse_across_iterations(loop)
     reassociate(scope, fast_math)
     return True

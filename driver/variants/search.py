@@ -17,13 +17,13 @@ from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.options import CompileOptions
 from neura.driver.pieces import launch_in_pieces
 from neura.driver.variants.factors import Extent, Growth, Outline
-from neura.driver.variants.recipe import Recipe, chain_of, reshape, widen
+from neura.driver.variants.recipe import Recipe, chain_of, reshape, tidy, widen
 from neura.driver.variants.trial import Trial
 from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
 from neura.transforms.fusion.split_vectors import has_split_division
 from neura.transforms.kernels.loop_tree import ON_HOST
-from neura.transforms.loops.distribute import distribute
+from neura.transforms.loops.distribute import distribute, separate_inner_loops
 from neura.transforms.loops.hoist import hoist_invariants
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
 from neura.transforms.stock.unused import remove_unused
@@ -214,11 +214,35 @@ def _split(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Tr
     return trial
 
 
+def _separated(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Trial | None:
+    """Each inner loop gets its own copy of the outer one, where the dependences allow."""
+    trial = Trial(nest, Recipe(), mapper)
+    (outer,) = outermost_loops(trial.task)
+    if not (isinstance(outer, affine.ForOp) and separate_inner_loops(outer)):
+        trial.discard()
+        return None
+    tidy(trial.task)
+    for part in outermost_loops(trial.task):
+        compile_nest(part, mapper, options)
+    return trial
+
+
+def _best_rival(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Trial | None:
+    """For a nest that is not one chain of loops, the best way to compile it in parts."""
+    if not contains_loop(nest) or chain_of(nest):
+        return None
+    rivals = filter(None, (way(nest, mapper, options) for way in (_on_host, _separated)))
+    best, *others = sorted(rivals, key=lambda trial: trial.cycles)
+    for other in others:
+        other.discard()
+    return best
+
+
 def compile_nest(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> None:
     """Replaces a loop nest with mapped kernels and the host code around them."""
     search = NestSearch(nest, mapper, options)
     search.explore()
-    rival = _on_host(nest, mapper, options) if contains_loop(nest) and not chain_of(nest) else None
+    rival = _best_rival(nest, mapper, options)
     best = search.best(rival)
     if best is None and not contains_loop(nest) and (plain := search.trials.get(Recipe())):
         plain.refuse_long_recurrence()

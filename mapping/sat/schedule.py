@@ -71,7 +71,7 @@ class Schedule:
         if not is_value or source == target:
             return
         far: dict[int, int] = {}
-        """For a number of hops, the literal that says that the two ops are at least so far apart."""
+        """For a number of hops, the literal that says the two ops are at least so far apart."""
         for end, other, hops_of in (
             (source, target, problem.hops_from),
             (target, source, problem.hops_to),

@@ -132,6 +132,21 @@ USE = "%b = arith.addi %a, %a : i32"
             "affine.for %i = 0 to 4 step 0 {}",
             "2:1: error: the step of 'affine.for' must be positive",
         ),
+        ("affine.for %i = 0 to %i {}", "2:1: error: operand 0 of 'affine.for' is not defined here"),
+        (
+            "%t = tensor.empty() : tensor<?xi8>",
+            "2:1: error: 'tensor.empty': it needs 1 dynamic sizes, not 0",
+        ),
+        (
+            "cf.switch %c : i1, [default: ^a]\n^a(%x: i8):",
+            "2:1: error: 'cf.switch': it must pass (i8), not ()",
+        ),
+        (
+            "%v = memref.expand_shape %m [[0, 1]] output_shape [2, 3]"
+            " : memref<4xi32> into memref<2x3xi32>",
+            "2:1: error: 'memref.expand_shape': "
+            "its groups do not make a memref<2x3xi32> of a memref<4xi32>",
+        ),
         ("return", "2:1: error: 'func.return' must end its block"),
         (
             "%x = arith.constnt 1 : i32",

@@ -1,4 +1,4 @@
-"""`neura compile`: right results on every benchmark kernel, and the choices that users can force."""
+"""`neura compile`: right results on every benchmark kernel, and the choices users can force."""
 
 import json
 
@@ -100,7 +100,7 @@ def test_the_summary_says_what_limits_the_ii(name, reason):
 
 
 def long_loop(steps, feeds_back):
-    """A loop with a long chain of ops, which starts from the last iteration's end or from memory."""
+    """A loop with a long chain of ops, which starts from the last iteration or from memory."""
     lines = [f"%v0 = arith.addi %loaded, {'%last' if feeds_back else '%k'} : i32"]
     for n in range(steps):
         op = ("muli", "xori", "subi")[n % 3]

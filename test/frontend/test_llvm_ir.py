@@ -88,8 +88,8 @@ def test_the_two_zeros_stay_apart(tmp_path: Path) -> None:
     assert [repr(run(file(tmp_path, source), [c]).results) for c in (1, 0)] == ["[0.0]", "[-0.0]"]
 
 
-def test_windows_line_ends_and_a_byte_order_mark(tmp_path: Path) -> None:
-    (path := tmp_path / "k.ll").write_bytes(
+def test_a_file_saved_on_windows(tmp_path: Path) -> None:
+    (path := tmp_path / "K.LL").write_bytes(
         TYPED_POINTERS.replace("\n", "\r\n").encode("utf-8-sig")
     )
     assert print_module(transform(path)) == print_module(import_llvm_ir(TYPED_POINTERS, "k.ll"))

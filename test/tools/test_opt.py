@@ -59,7 +59,8 @@ def test_a_good_run_prints_only_ir(opt, flags):
         ),
         (
             ["--sccp"],
-            "--sccp is a pass of MLIR that neura-opt lacks\nnote: run it first: mlir-opt --sccp FILE",
+            "--sccp is a pass of MLIR that neura-opt lacks\n"
+            "note: run it first: mlir-opt --sccp FILE",
         ),
         (["--cse=x=1"], "--cse has no option 'x'\nnote: it takes no options"),
         (

@@ -25,7 +25,7 @@ def test_models(name):
 
 
 def check(body, expected, *shapes, dynamic=False):
-    """In `body`, %a, %b and %c are the inputs, A, B and C their types, and %r of type R the result."""
+    """In `body`, %a, %b and %c are the inputs, of types A, B and C, and %r : R the result."""
     random = np.random.default_rng(0)
     inputs = [random.integers(-9, 9, shape).astype(np.float32) for shape in shapes]
     wanted = np.asarray(expected(*inputs), np.float32)
@@ -35,7 +35,9 @@ def check(body, expected, *shapes, dynamic=False):
 
     types = dict(zip("ABC", map(type_of, inputs), strict=False))
     arguments = ", ".join(f"%{name.lower()}: {name}" for name in types)
-    text = f"func.func @f({arguments}) -> R {{ %zero = arith.constant 0.0 : f32\n{body}\nreturn %r : R }}"
+    text = f"""func.func @f({arguments}) -> R {{ %zero = arith.constant 0.0 : f32
+      {body}
+      return %r : R }}"""
     text = text.translate(str.maketrans(types | {"R": type_of(wanted)}))
     lowered = api.parse(str(api.parse(text).run_passes(CONVERT)))
     *after, result = lowered.interpret(*inputs, np.full_like(wanted, 99)).args
@@ -98,8 +100,10 @@ def test_pooling(kind, fold):
     check(named(f"pooling_nhwc_{kind}", STEPS), expected, (1, 4, 5, 2), (2, 2), (1, 2, 3, 2))
 
 
-PAD = "%r = tensor.pad %a low[1, 0] high[2, 1] { ^bb0(%i: index, %j: index): tensor.yield %zero : f32 } : A to R"
-GENERIC = """%r = linalg.generic {{indexing_maps = [affine_map<(i, j) -> ({})>, affine_map<(i, j) -> ({})>],
+PAD = """%r = tensor.pad %a low[1, 0] high[2, 1] {
+  ^bb0(%i: index, %j: index): tensor.yield %zero : f32 } : A to R"""
+GENERIC = """%r = linalg.generic {{
+  indexing_maps = [affine_map<(i, j) -> ({})>, affine_map<(i, j) -> ({})>],
   iterator_types = ["parallel", "reduction"]}} ins(%a : A) outs(%b : B) {{
   ^bb0(%x: f32, %y: f32): {} linalg.yield %z : f32 }} -> R""".format
 SHAPE_FREE = {
@@ -196,7 +200,8 @@ def test_calls_several_results_and_narrow_integers():
     ml_program.global private mutable @global_seed(dense<0> : tensor<i64>) : tensor<i64>
     func.func @norm(%a: tensor<?xi8>) -> tensor<i32> {
       %zero = arith.constant dense<0> : tensor<i32>
-      %r = linalg.dot ins(%a, %a : tensor<?xi8>, tensor<?xi8>) outs(%zero : tensor<i32>) -> tensor<i32>
+      %r = linalg.dot ins(%a, %a : tensor<?xi8>, tensor<?xi8>)
+        outs(%zero : tensor<i32>) -> tensor<i32>
       return %r : tensor<i32>
     }
     func.func @kernel(%a: tensor<2xi8>) -> (tensor<i32>, i32, tensor<i32>) {
@@ -254,7 +259,8 @@ func.func @f(%m: memref<?x?xi32>, %out: memref<3xi32>, %k: index, %n: index) -> 
   memref.copy %row, %out : !row to memref<3xi32>
   %flat = memref.collapse_shape %m [[0, 1]] : memref<?x?xi32> into memref<?xi32>
   %x = affine.load %flat[%k + 8] : memref<?xi32>
-  %pairs = memref.expand_shape %flat [[0, 1]] output_shape [%n, 14] : memref<?xi32> into memref<?x14xi32>
+  %pairs = memref.expand_shape %flat [[0, 1]] output_shape [%n, 14]
+    : memref<?xi32> into memref<?x14xi32>
   memref.store %x, %row[%n] : !row
   %y = memref.load %pairs[%k, %n] : memref<?x14xi32>
   %size = memref.dim %window, %c0 : !window

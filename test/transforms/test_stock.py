@@ -69,7 +69,8 @@ CONTROL = """func.func @f(%n: index, %m: memref<8xindex>) -> index {
   } do {
   ^bb0(%k: index, %s: index):
     %d = scf.index_switch %k -> index
-      case 2 { scf.yield %n : index } case 5 { scf.yield %s : index } default { scf.yield %c1 : index }
+      case 2 { scf.yield %n : index } case 5 { scf.yield %s : index }
+      default { scf.yield %c1 : index }
     %t = arith.addi %s, %d : index
     %less = arith.subi %k, %c1 : index
     scf.yield %less, %t : index, index

@@ -21,7 +21,7 @@ def _row(indent: int, left: str, right: str) -> str:
 def help_text() -> str:
     lines = [
         "usage: neura-opt [FILE] [options] [passes]\n",
-        "Reads MLIR from FILE or stdin, or C, C++ or LLVM IR from FILE. Runs the passes in order and",
+        "Reads MLIR from FILE or stdin, or C, C++ or LLVM IR from FILE. Runs the passes and",
         'prints the IR. A flag takes one dash or two. Give a pass options as --pass="a=b c=d".\n',
         "Options:",
     ]

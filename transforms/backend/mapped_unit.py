@@ -45,7 +45,7 @@ def map_unit(
     options: Options | None = None,
     solve: Callable[[Graph, Array, Options], Result] = map_graph,
 ) -> MappedUnit:
-    """Maps a unit in dataflow form. It gains any moves and parts that it lacks, and nothing else."""
+    """Maps a unit in dataflow form. It gains only the moves and parts that it lacks."""
     options = options or default_options(array)
     if array.multi_cycle_strategy == "distributed":
         _split_into_parts(unit, array)

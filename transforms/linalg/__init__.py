@@ -1,4 +1,4 @@
-"""From linalg on tensors, and from views and copies of memrefs, to affine loops on plain buffers."""
+"""From linalg on tensors, and views and copies of memrefs, to affine loops on plain buffers."""
 
 PASSES = {
     "linalg-to-affine-conversion": "to_affine:LinalgToAffineConversion",

@@ -1,4 +1,4 @@
-"""Transforms of structured loops. Each checks the dependences, and does nothing where it may not."""
+"""Transforms of structured loops. Each does nothing where a dependence forbids it."""
 
 PASSES = {
     "affine-loop-unroll": "unroll:AffineLoopUnroll",

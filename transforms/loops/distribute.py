@@ -12,6 +12,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.access import access_of, accesses_in
 from neura.analysis.dependence import Dependences, Gap, conflicting_pairs
+from neura.analysis.loops import contains_loop, is_loop
 from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
 from neura.transforms.editing import INDEX, erase, insert_before, is_defined_in, terminator
@@ -68,8 +69,8 @@ class _Body:
     def crossing(self, cut: int) -> list[SSAValue]:
         return [v for v in self.values() if self.home(v) < cut <= max(self.readers(v), default=-1)]
 
-    def best_cut(self) -> int | None:
-        """The legal cut that leaves the larger part smallest, if that is smaller than the whole."""
+    def legal_cuts(self) -> dict[int, int]:
+        """Each cut that keeps the dependences, with the number of values that cross it."""
         barred, crossed = [0] * (len(self.ops) + 2), [0] * (len(self.ops) + 2)
 
         def mark(counts: list[int], after: int, upto: int) -> None:
@@ -83,14 +84,23 @@ class _Body:
             mark(barred, min(readers), home)
         for early, late in backward_dependences(self.loop):
             mark(barred, early, late)
+        counts = zip(self.ops, accumulate(crossed), accumulate(barred), strict=False)
+        return {k: crossing for k, (_, crossing, bar) in enumerate(counts) if not bar}
+
+    def halving_cut(self) -> int | None:
+        """The cut that leaves the larger part smallest, if that is smaller than the whole."""
         sizes = (sum(1 for _ in op.walk()) * self.cheap.isdisjoint(op.results) for op in self.ops)
         work = [0, *accumulate(sizes)]
-        choices = zip(work, accumulate(crossed), accumulate(barred), strict=False)
-        larger = {
-            k: max(done, work[-1] - done) + n for k, (done, n, bar) in enumerate(choices) if not bar
-        }
+        larger = {k: max(work[k], work[-1] - work[k]) + n for k, n in self.legal_cuts().items()}
         cut = min(larger, key=larger.__getitem__, default=None)
         return cut if cut is not None and larger[cut] < work[-1] else None
+
+    def cut_between_loops(self) -> int | None:
+        """The cut with inner loops on both sides that the fewest values cross."""
+        loops = [k for k, op in enumerate(self.ops) if is_loop(op) or contains_loop(op)]
+        cuts = self.legal_cuts() if loops[1:] else {}
+        between = (k for k in reversed(cuts) if loops[0] < k <= loops[-1])
+        return min(between, key=cuts.__getitem__, default=None)
 
 
 def _drop_stores(ops: list[Operation]) -> None:
@@ -102,8 +112,19 @@ def _drop_stores(ops: list[Operation]) -> None:
 def distribute(loop: affine.ForOp) -> bool:
     """Splits a loop, if the dependences allow a cut that makes both parts smaller."""
     body = _Body(loop)
-    if (cut := body.best_cut()) is None:
+    return _split(body, body.halving_cut())
+
+
+def separate_inner_loops(loop: affine.ForOp) -> bool:
+    """Splits a loop between two of its inner loops, so that each nest can be jammed on its own."""
+    body = _Body(loop)
+    return _split(body, body.cut_between_loops())
+
+
+def _split(body: _Body, cut: int | None) -> bool:
+    if cut is None:
         return False
+    loop = body.loop
     copies: dict[SSAValue, SSAValue] = {}
     crossing, (lower, upper) = body.crossing(cut), loop_bounds(loop)
     size = insert_before(

@@ -31,13 +31,13 @@ def _hoist_from(loop: Operation) -> None:
     writes = [access for access in accesses_in(loop) if access.writes]
 
     def may_run_earlier(op: Operation) -> bool:
-        if not (runs and op.parent_op() is loop):
-            return is_speculatable(op)
+        is_certain = runs and op.parent_op() is loop
         if (access := access_of(op)) is None:
-            return is_pure(op)
-        return not access.writes and not any(
-            dependences.can_meet(access, w, [loop]) for w in writes
-        )
+            return is_pure(op) if is_certain else is_speculatable(op)
+        if access.writes or any(dependences.can_meet(access, write, [loop]) for write in writes):
+            return False
+        assert loop.parent is not None
+        return is_certain or dependences.is_in_bounds(access, loop.parent)
 
     for op in _ops_in(loop):
         if not any(is_defined_in(operand, loop) for operand in op.operands) and may_run_earlier(op):
@@ -53,7 +53,7 @@ def hoist_invariants(root: Operation) -> None:
 class AffineLoopInvariantCodeMotion(ModulePass):
     """Moves what is the same in every iteration out of its loop, where it becomes an argument.
 
-    A load or a division moves only out of a loop that is known to run.
+    A division moves only if it is certain to run, and a load only if it is or if it lies in bounds.
 
         for %i { %s = mulf %a, %b; use %s }    ->    %s = mulf %a, %b; for %i { use %s }
     """

@@ -6,22 +6,33 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import IntegerType, ModuleOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from neura.analysis.loops import contains_loop, outermost_loops
 from neura.dialects.effects import is_speculatable
 from neura.dialects.neura import value_type
+from neura.dialects.semantics import meaning_of
 from neura.transforms.editing import (
-    constant_before,
     insert_before,
     is_defined_in,
     move_before,
     terminator,
 )
+from neura.transforms.loops.merges import factor_merges
+from neura.transforms.loops.recurrences import carrying_loops
+from neura.transforms.loops.updates import emit
 from neura.transforms.stock.unused import remove_unused
+
+_EXTREMA = {
+    "sl": (arith.MinSIOp, arith.MaxSIOp),
+    "sg": (arith.MaxSIOp, arith.MinSIOp),
+    "ul": (arith.MinUIOp, arith.MaxUIOp),
+    "ug": (arith.MaxUIOp, arith.MinUIOp),
+}
+"""By how a predicate starts: the op that keeps its left side when it holds, and the opposite."""
 
 
 def _speculate(branch: scf.IfOp) -> None:
@@ -37,33 +48,27 @@ def _speculate(branch: scf.IfOp) -> None:
             )
 
 
-def _addend(total: SSAValue, base: SSAValue) -> SSAValue | None:
-    add = total.owner
-    if isinstance(add, arith.AddiOp) and base in add.operands and total.has_one_use():
-        return add.rhs if add.lhs is base else add.lhs
-    return None
-
-
-def _select_addend(select: arith.SelectOp) -> None:
-    """Takes a select off a running sum's recurrence."""
-    for side in (1, 2):
-        base = select.operands[3 - side]
-        if isinstance(base.type, IntegerType) and (step := _addend(select.operands[side], base)):
-            choices = [step, constant_before(select, 0, base.type)][:: 1 if side == 1 else -1]
-            chosen = insert_before(select, arith.SelectOp(select.cond, *choices))
-            Rewriter.replace_op(select, [], [insert_before(select, arith.AddiOp(base, chosen))])
-            return
+def _as_extremum(select: arith.SelectOp) -> None:
+    """`a < b ? a : b` is one op."""
+    test = select.cond.owner
+    if not isinstance(test, arith.CmpiOp) or {test.lhs, test.rhs} != {select.lhs, select.rhs}:
+        return
+    meaning = meaning_of(test)
+    if meaning and (kinds := _EXTREMA.get(meaning.kind[:2])):
+        extremum = emit(kinds[test.lhs is select.rhs], test.lhs, test.rhs, select)
+        Rewriter.replace_op(select, [], [extremum])
 
 
 def convert_ifs(root: Operation) -> None:
-    for loop in outermost_loops(root):
-        for op in list(loop.walk(region_first=True)):
-            if isinstance(op, scf.IfOp) and not contains_loop(op):
-                _speculate(op)
+    for op in [op for loop in outermost_loops(root) for op in loop.walk(region_first=True)]:
+        if isinstance(op, scf.IfOp) and not contains_loop(op):
+            _speculate(op)
     remove_unused(root)
     for op in [op for loop in outermost_loops(root) for op in loop.walk()]:
         if isinstance(op, arith.SelectOp):
-            _select_addend(op)
+            _as_extremum(op)
+    for loop in carrying_loops(root):
+        factor_merges(loop)
     remove_unused(root)
 
 
@@ -72,6 +77,7 @@ class ConvertIfToSelect(ModulePass):
     """In loops, computes both sides of a branch and selects. Only its effects stay under the if.
 
     The array fires every op in every round anyway, and a select is one op where a merge takes two.
+    Where both sides update a carried value alike, the choice moves off its recurrence.
 
         if %c { yield %n + 1 } else { yield %n }    ->    %n + select(%c, 1, 0)
     """

@@ -1,12 +1,18 @@
-"""Questions about affine loops that the transforms share."""
+"""Questions about affine loops, and edits of them, that the transforms share."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from xdsl.dialects import affine
 from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import Rewriter
 
+from neura.analysis.access import Access, accesses_in
+from neura.analysis.dependence import Dependences
+from neura.analysis.linear import Linear, values_in
 from neura.analysis.loops import RUNS, contains_loop
-from neura.transforms.editing import is_defined_in
+from neura.transforms.editing import is_defined_in, rebuilt, terminator
 from neura.transforms.stock.affine_maps import IndexForms
 
 
@@ -52,3 +58,33 @@ def always_runs(loop: Operation) -> bool:
 def has_bounds_fixed_in(loop: affine.ForOp, outer: Operation) -> bool:
     operands = (*loop.lowerBoundOperands, *loop.upperBoundOperands)
     return not any(is_defined_in(operand, outer) for operand in operands)
+
+
+def subscripts_at(
+    op: affine.LoadOp | affine.StoreOp, loop: affine.ForOp, index: Linear
+) -> tuple[Linear, ...] | None:
+    """An access's subscripts at another index, if nothing else in the loop goes into them."""
+    own, found = index_of(loop), []
+    for form in IndexForms().subscripts(op):
+        speed = form.terms.get(own, 0)
+        rest = form - Linear.of(own) * speed
+        if any(is_defined_in(value, loop) for value in values_in(rest)):
+            return None
+        found.append(rest + index * speed)
+    return tuple(found)
+
+
+def is_overwritten(access: Access, ops: Sequence[Operation], dependences: Dependences) -> bool:
+    """Whether any of these ops, run once beside an access, may write what that touches."""
+    writes = ((op, other) for op in ops for other in accesses_in(op) if other.writes)
+    return any(dependences.can_meet(access, write, [op]) for op, write in writes)
+
+
+def add_iter_arg(loop: affine.ForOp, init: SSAValue, following: SSAValue) -> affine.ForOp:
+    """Replaces a loop whose body has gained an argument with one that carries it."""
+    end = terminator(loop.body.block)
+    end.operands = [*end.operands, following]
+    new = rebuilt(loop, [*loop.operands, init], [*loop.result_types, init.type])
+    Rewriter.replace_op(loop, [], new.results[:-1])
+    assert isinstance(new, affine.ForOp)
+    return new

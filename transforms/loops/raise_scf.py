@@ -47,7 +47,10 @@ def raise_scf(root: Operation) -> None:
 class RaiseScfToAffine(ModulePass):
     """Makes affine ops of memref accesses, and of `scf.for` loops over index with a constant step.
 
-    scf.for %i = %a to %b step %c2 { memref.load }    ->    affine.for %i = %a to %b step 2 { affine.load }
+    It needs a constant step.
+
+        scf.for %i = %a to %b step %c2 { memref.load }
+          ->  affine.for %i = %a to %b step 2 { affine.load }
     """
 
     name = "raise-scf-to-affine"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects import arith
@@ -11,80 +12,90 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from neura.dialects.llvm import flags_of
-from neura.transforms.editing import insert_before, terminator
+from neura.dialects.semantics import constant_of, meaning_of
+from neura.transforms.editing import is_defined_in
+from neura.transforms.loops.nests import body_ops
+from neura.transforms.loops.recurrences import Recurrences, carrying_loops
+from neura.transforms.loops.updates import FAMILIES, Accumulate, KeepBest, Overwrite, Update
 from neura.transforms.stock.unused import remove_unused
 
-_Binary = type[arith.SignlessIntegerBinaryOperation | arith.FloatingPointLikeBinaryOperation]
-
-_INVERSES: dict[_Binary, _Binary] = {arith.AddiOp: arith.SubiOp, arith.AddfOp: arith.SubfOp}
-_FAMILIES: dict[type[Operation], _Binary] = {
-    **{inverse: kind for kind, inverse in _INVERSES.items()},
-    **{kind: kind for kind in (*_INVERSES, arith.MuliOp, arith.MulfOp)},
-    **{kind: kind for kind in (arith.AndIOp, arith.OrIOp, arith.XOrIOp)},
-    **{kind: kind for kind in (arith.MinSIOp, arith.MaxSIOp, arith.MinUIOp, arith.MaxUIOp)},
-}
+_MIRRORED = {"ogt": "olt", "olt": "ogt", "oge": "ole", "ole": "oge"}
 
 
-def _family(op: Operation, fast_math: bool) -> _Binary | None:
-    is_float = isinstance(op, arith.FloatingPointLikeBinaryOperation)
-    may_round_otherwise = fast_math or (
-        is_float and not {"reassoc", "fast"}.isdisjoint(flags_of(op))
-    )
-    return _FAMILIES.get(type(op)) if not is_float or may_round_otherwise else None
+class _Step(NamedTuple):
+    """A value, as an update of an earlier one on its recurrence."""
+
+    earlier: SSAValue
+    update: Update
 
 
-def _chain(carried: SSAValue, yielded: SSAValue, fast_math: bool) -> list[Operation]:
-    """The ops of one family that lead from a carried value to what is yielded for it."""
-    previous: dict[SSAValue, SSAValue] = {}
-    family = _family(yielded.owner, fast_math) if isinstance(yielded.owner, Operation) else None
-    pending = [yielded] if family else []
-    while pending and carried not in previous:
-        op = (value := pending.pop()).owner
-        if (
-            isinstance(op, Operation)
-            and op.parent is carried.owner
-            and _family(op, fast_math) is family
-        ):
-            for operand in op.operands[: 2 if type(op) is family else 1]:
-                if operand not in previous:
-                    previous[operand] = value
-                    pending.append(operand)
-    chain, value = [], carried
-    while value in previous:
-        value = previous[value]
-        assert isinstance(value.owner, Operation)
-        chain.append(value.owner)
-    return chain
+def _keeps_best(op: arith.SelectOp) -> _Step | None:
+    test = op.cond.owner
+    meaning = meaning_of(test) if isinstance(test, arith.CmpfOp) else None
+    if not isinstance(test, arith.CmpfOp) or meaning is None or meaning.kind not in _MIRRORED:
+        return None
+    predicates = {(op.lhs, op.rhs): meaning.kind, (op.rhs, op.lhs): _MIRRORED[meaning.kind]}
+    predicate = predicates.get((test.lhs, test.rhs))
+    return _Step(op.rhs, KeepBest(predicate, op.lhs)) if predicate else None
 
 
-def _join_last(carried: SSAValue, chain: list[Operation]) -> None:
-    family = _FAMILIES[type(chain[0])]
-    first_kind, partial, replaced = type(chain[0]), None, carried
-    for op in chain:
-        term = op.operands[1] if op.operands[0] is replaced else op.operands[0]
-        if partial is None:
-            partial, replaced = term, op.results[0]
-            continue
-        kind = family if type(op) is first_kind else _INVERSES[family]
-        partial = insert_before(op, kind(partial, term))
-        replaced = insert_before(op, first_kind(carried, partial))  # type: ignore[call-arg,misc]
-        op.results[0].replace_all_uses_with(replaced)
+class _Reassociator:
+    def __init__(self, loop: Operation, fast_math: bool) -> None:
+        self.loop, self.fast_math, self.recurrences = loop, fast_math, Recurrences(loop)
+
+    def _step_of(self, op: Operation) -> _Step | None:
+        """The op as an update whose other operands do not wait for the recurrence."""
+        if type(op) not in FAMILIES and not isinstance(op, arith.SelectOp):
+            return None
+        late = [self.recurrences.delays(operand, op.results[0]) for operand in op.operands]
+        if isinstance(op, arith.SelectOp):
+            if late[1] == late[2]:
+                return None
+            if late[0]:
+                return _keeps_best(op) if late[2] else None
+            kept, value = (op.rhs, op.lhs) if late[2] else (op.lhs, op.rhs)
+            return _Step(kept, Overwrite(op.cond, late[2], value))
+        if isinstance(op, arith.FloatingPointLikeBinaryOperation) and not self._may_reround(op):
+            return None
+        if late[0] == late[1] or (late[1] and FAMILIES[type(op)] is not type(op)):
+            return None
+        earlier, term = op.operands if late[0] else op.operands[::-1]
+        is_fixed = constant_of(term) is not None or not is_defined_in(term, self.loop)
+        return _Step(earlier, Accumulate(type(op), term, is_fixed))
+
+    def _may_reround(self, op: Operation) -> bool:
+        return self.fast_math or not {"reassoc", "fast"}.isdisjoint(flags_of(op))
+
+    def run(self) -> None:
+        steps: dict[SSAValue, _Step] = {}
+        for op in body_ops(self.loop):
+            if (step := self._step_of(op)) is None:
+                continue
+            result: SSAValue = op.results[0]
+            is_shared = not result.has_one_use()
+            before = steps.get(step.earlier)
+            if before and (both := before.update.then(step.update, op)):
+                step = _Step(before.earlier, both)
+                self.recurrences.replace(result, result := both.apply(before.earlier, op))
+            if is_shared and isinstance(step.update, Accumulate):
+                # Every partial sum is wanted, so a second run would cost each of them an op.
+                step = _Step(step.earlier, replace(step.update, length=1))
+            steps[result] = step
 
 
 def reassociate(root: Operation, fast_math: bool = False) -> None:
-    for loop in [op for op in root.walk() if op.name in ("affine.for", "scf.for")]:
-        body = loop.regions[0].block
-        for k, carried in enumerate(body.args[1:]):
-            if len(chain := _chain(carried, terminator(body).operands[k], fast_math)) > 1:
-                _join_last(carried, chain)
+    for loop in carrying_loops(root):
+        _Reassociator(loop, fast_math).run()
     remove_unused(root)
 
 
 @dataclass(frozen=True)
 class Reassociate(ModulePass):
-    """Lets a reduction's carried value join last, so that its recurrence is one op long.
+    """Lets a carried value join last, so that its recurrence stays short when it is unrolled.
 
-    Floats keep their order unless their ops allow reassociation or `fast-math` is set.
+    It takes sums, products, bitwise ops, minima and maxima, `x * k + c`, and selects that keep the
+    last or the best value. Float sums and products keep their order unless their ops allow
+    reassociation.
 
         yield ((%sum + %a) + %b) + %c    ->    yield %sum + ((%a + %b) + %c)
     """
@@ -92,6 +103,7 @@ class Reassociate(ModulePass):
     name = "reassociate"
 
     fast_math: bool = False
+    """Reorder all float sums and products."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         reassociate(op, self.fast_math)

@@ -7,55 +7,66 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import affine
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import access_of, accesses_in
-from neura.analysis.linear import Linear, values_in
-from neura.transforms.editing import is_defined_in, terminator
-from neura.transforms.loops.nests import affine_loops, index_of, step_of
+from neura.analysis.access import access_of
+from neura.analysis.dependence import Dependences
+from neura.analysis.linear import Linear
+from neura.transforms.editing import terminator
+from neura.transforms.loops.nests import (
+    affine_loops,
+    body_ops,
+    index_of,
+    is_overwritten,
+    step_of,
+    subscripts_at,
+)
 from neura.transforms.stock.affine_maps import IndexForms, set_subscripts
 from neura.transforms.stock.unused import remove_unused
 
 
-def _at(forms: list[Linear], index: SSAValue, value: Linear) -> list[Linear]:
-    return [form + (value - Linear.of(index)) * form.terms.get(index, 0) for form in forms]
+def _ops_between(first: Operation, loop: Operation) -> list[Operation]:
+    """All that may run after `first` and before a start of the loop, which it dominates."""
+    assert first.parent is not None
+    holder = first.parent.find_ancestor_op_in_block(loop)
+    if holder is None:  # they are in different blocks of one region
+        return [op for op in [first.parent_op()] if op]
+    ops = list(first.parent.ops)
+    return ops[ops.index(first) + 1 : ops.index(holder) + (holder is not loop)]
 
 
 def _reload(loop: affine.ForOp, k: int) -> bool:
-    body, forms, index = loop.body.block, IndexForms(), index_of(loop)
+    body, forms = loop.body.block, IndexForms()
     first, later = loop.inits[k].owner, terminator(body).operands[k].owner
     if not (isinstance(first, affine.LoadOp) and isinstance(later, affine.LoadOp)):
         return False
-    lowers, subscripts = forms.bounds(loop)[0], forms.subscripts(later)
-    others = [v for form in _at(subscripts, index, Linear()) for v in values_in(form)]
-    if (
-        len(lowers) != 1
-        or first.memref is not later.memref
-        or any(is_defined_in(v, loop) for v in others)
-    ):
+    lowers, step, carried = forms.bounds(loop)[0], step_of(loop), body.args[1 + k]
+    if len(lowers) != 1 or first.memref is not later.memref or later.parent is not body:
         return False
-    earlier = _at(subscripts, index, Linear.of(index) - step_of(loop))
-    if _at(earlier, index, lowers[0]) != forms.subscripts(first):
+    earlier = subscripts_at(later, loop, Linear.of(index_of(loop)) - step)
+    if earlier is None or carried.first_use is None:
         return False
-    access, scope = access_of(first), first.parent_op()
-    if not (access and scope) or any(access.may_conflict(other) for other in accesses_in(scope)):
+    if subscripts_at(later, loop, lowers[0] - step) != tuple(forms.subscripts(first)):
         return False
+    ops, dependences = body_ops(loop), Dependences()
+    for load, between in ((first, _ops_between(first, loop)), (later, ops[ops.index(later) :])):
+        if (access := access_of(load)) is None or is_overwritten(access, between, dependences):
+            return False
     again = later.clone()
     set_subscripts(again, earlier)
     Rewriter.insert_op(again, InsertPoint.at_start(body))
-    body.args[1 + k].replace_all_uses_with(again.result)
+    carried.replace_all_uses_with(again.result)
     return True
 
 
 def reload_carried_values(root: Operation) -> bool:
     """Returns whether anything changed."""
+    places = [(loop, k) for loop in affine_loops(root) for k in range(len(loop.results))]
     changed = False
-    for loop in affine_loops(root):
-        waiting = list(range(len(loop.results)))
-        while done := [k for k in waiting if _reload(loop, k)]:
-            waiting, changed = [k for k in waiting if k not in done], True
+    while [place for place in places if _reload(*place)]:  # a new load may free another iter_arg
+        changed = True
     remove_unused(root)
     return changed
 

@@ -61,7 +61,7 @@ def _mapped(values: Sequence[SSAValue], copy: Copy) -> list[SSAValue]:
 
 
 def _jam_ops(ops: Sequence[Operation], copies: list[Copy], before: Operation) -> list[Operation]:
-    """Copies `ops` up to their last loop, with one loop for all copies. Returns the ops after it."""
+    """Copies `ops` up to their last loop, one loop for all copies. Returns the ops after it."""
     straight: list[Operation] = []
     for op in ops:
         if not isinstance(op, affine.ForOp):

@@ -21,37 +21,36 @@ from neura.transforms.editing import (
     insert_before,
     is_defined_in,
     move_before,
-    rebuilt,
-    terminator,
 )
 from neura.transforms.loops.forwarding import cell_of, forward_values, remove_unread_buffers
-from neura.transforms.loops.nests import affine_loops, always_runs
+from neura.transforms.loops.nests import add_iter_arg, affine_loops, always_runs, innermost_loops
+from neura.transforms.loops.reuse import reuse_across_iterations
 
 
 def _accumulators(loop: affine.ForOp) -> list[list[Access]]:
     """Groups of accesses, in order, to one fixed cell that nothing else in the loop touches."""
-    dependences, accesses = Dependences(), accesses_in(loop)
+    dependences, accesses, runs = Dependences(), accesses_in(loop), always_runs(loop)
     groups: dict[Hashable, list[Access]] = defaultdict(list)
-    for access in accesses:
+    for access in (access for access in accesses if access.op.parent_op() is loop):
         address = access.op.operands[int(access.writes) :]
-        is_fixed = access.op.parent_op() is loop and not any(
-            is_defined_in(v, loop) for v in address
-        )
+        is_fixed = not any(is_defined_in(value, loop) for value in address)
         if is_fixed and (cell := cell_of(access, dependences)):
             groups[cell].append(access)
-    return [
-        group
-        for group in groups.values()
-        if any(access.writes for access in group)
-        and not any(a not in group and dependences.can_meet(group[0], a, [loop]) for a in accesses)
-    ]
+
+    def may_leave(group: list[Access]) -> bool:
+        assert loop.parent is not None
+        if not (runs or (not group[0].writes and dependences.is_in_bounds(group[0], loop.parent))):
+            return False
+        others = (access for access in accesses if access not in group)
+        return not any(dependences.can_meet(group[0], other, [loop]) for other in others)
+
+    return [g for g in groups.values() if any(access.writes for access in g) and may_leave(g)]
 
 
-def _promote(loop: Operation, group: list[Access]) -> Operation:
+def _promote(loop: affine.ForOp, group: list[Access]) -> affine.ForOp:
     """Carries a cell in a new iter_arg. Returns the loop that replaces `loop`."""
     first, last = group[0], next(access for access in reversed(group) if access.writes)
-    type = last.op.operands[0].type
-    body = loop.regions[0].block
+    type, body = last.op.operands[0].type, loop.body.block
     current: SSAValue = body.insert_arg(type, len(body.args))
     for access in group:
         if access.writes:
@@ -63,9 +62,7 @@ def _promote(loop: Operation, group: list[Access]) -> Operation:
     else:
         move_before(first.op, loop)
         init = first.op.results[0]
-    terminator(body).operands = [*terminator(body).operands, current]
-    new = rebuilt(loop, [*loop.operands, init], [*loop.result_types, type])
-    Rewriter.replace_op(loop, [], new.results[:-1])
+    new = add_iter_arg(loop, init, current)
     last.op.detach()
     last.op.operands[0] = new.results[-1]
     Rewriter.insert_op(last.op, InsertPoint.after(new))
@@ -78,10 +75,9 @@ def _promote(loop: Operation, group: list[Access]) -> Operation:
 def replace_scalars(root: Operation) -> None:
     forward_values(root)
     promoted = False
-    for loop in filter(always_runs, affine_loops(root)):
-        current: Operation = loop
+    for loop in affine_loops(root):
         for group in _accumulators(loop):
-            current, promoted = _promote(current, group), True
+            loop, promoted = _promote(loop, group), True
     if promoted:
         forward_values(root)
     remove_unread_buffers(root)
@@ -89,13 +85,23 @@ def replace_scalars(root: Operation) -> None:
 
 @dataclass(frozen=True)
 class AffineScalrep(ModulePass):
-    """Keeps values out of memory: forwards stores to loads, merges equal loads, drops dead stores
-    and unread buffers, and carries accumulators in iter_args.
+    """Keeps values out of memory.
 
-        for %k { %c[%i] = %c[%i] + %x }  ->  %c[%i] = for %k iter_args(%s = %c[%i]) { yield %s + %x }
+    It forwards stores to loads, merges equal loads, drops dead stores and unread buffers, and
+    carries accumulators in iter_args.
+
+        for %k { %c[%i] = %c[%i] + %x }
+          ->  %c[%i] = for %k iter_args(%s = %c[%i]) { yield %s + %x }
     """
 
     name = "affine-scalrep"
 
+    carry_stores: bool = False
+    """Pass a stored value on to the next iteration's load of it, in an iter_arg."""
+    carry_loads: bool = False
+    """Do the same for loaded values too, as in a sliding window."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         replace_scalars(op)
+        for loop in innermost_loops(op) if self.carry_stores or self.carry_loads else ():
+            reuse_across_iterations(loop, self.carry_loads)

@@ -11,9 +11,9 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
 from neura.analysis.cost import expect_trips
-from neura.analysis.effects import Ranges
 from neura.analysis.linear import Linear, affine_form
 from neura.analysis.loops import contains_loop, is_loop
+from neura.analysis.ranges import Ranges
 from neura.dialects.semantics import constant_of, evaluator_of
 from neura.target.arithmetic import Trap
 from neura.transforms.loops.nests import has_bounds_fixed_in, step_of, trip_count

@@ -37,7 +37,8 @@ class AffineLoopUnroll(ModulePass):
     `unroll-full` (or a factor of -1) removes those with a known trip count, up to
     `unroll-full-threshold` if that is set. `unroll-num-reps` repeats the pass.
 
-        for %i = 0 to 9 { A(%i) }  ->  for %i = 0 to 8 step 2 { A(%i); A(%i + 1) }; for %i = 8 to 9 ...
+        for %i = 0 to 9 { A(%i) }
+          ->  for %i = 0 to 8 step 2 { A(%i); A(%i + 1) }; for %i = 8 to 9 { A(%i) }
     """
 
     name = "affine-loop-unroll"

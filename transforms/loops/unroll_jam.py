@@ -27,7 +27,7 @@ from neura.transforms.loops.unroll import check_growth
 from neura.transforms.stock.canonicalize import canonicalize
 
 _Place = list[tuple[int, affine.ForOp | None]]
-"""From the outside in: how many loops and runs of straight code come first, and the loop entered."""
+"""Outside in: how many loops and runs of straight code come first, and the loop entered."""
 
 
 def _places(loop: affine.ForOp, around: _Place, found: dict[Operation, _Place]) -> None:

@@ -72,7 +72,10 @@ def unswitch(root: Operation) -> None:
 class AffineLoopUnswitch(ModulePass):
     """Decides ahead of a nest whether its inner loops run, so that counters can drive them all.
 
-    for %i { if %c { for %j { A } }; B }  ->  if %c { for %i { for %j { A }; B } } else { for %i { B } }
+    This copies the loop.
+
+        for %i { if %c { for %j { A } }; B }
+          ->  if %c { for %i { for %j { A }; B } } else { for %i { B } }
     """
 
     name = "affine-loop-unswitch"

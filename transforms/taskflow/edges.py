@@ -18,7 +18,8 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.alias import MemoryObject, is_exclusive, objects_of
-from neura.analysis.effects import Ranges, Touch, may_be_same, touches_of
+from neura.analysis.effects import Touch, may_be_same, touches_of
+from neura.analysis.ranges import Ranges
 from neura.dialects.location import locate
 from neura.dialects.semantics import constant_of
 from neura.dialects.taskflow import ChannelOp, TaskOp, YieldOp, is_memory, tasks_in

@@ -10,7 +10,8 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.analysis.alias import objects_of
-from neura.analysis.effects import Ranges, touches_of
+from neura.analysis.effects import touches_of
+from neura.analysis.ranges import Ranges
 from neura.dialects.context import array_of
 from neura.dialects.functions import functions_of
 from neura.dialects.location import error_at

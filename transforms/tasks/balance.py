@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from neura.analysis.effects import Ranges, touches_of
+from neura.analysis.effects import touches_of
+from neura.analysis.ranges import Ranges
 from neura.dialects.taskflow import TaskOp
 from neura.support.errors import NeuraError
 from neura.target.grid import LARGER_FOOTPRINTS, ONE_CGRA, Footprint, Grid

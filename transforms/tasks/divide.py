@@ -20,9 +20,10 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.alias import is_exclusive
 from neura.analysis.dependence import Dependences
-from neura.analysis.effects import Interval, Ranges, Touch, conflict, length_of, touches_of
+from neura.analysis.effects import Touch, conflict, touches_of
 from neura.analysis.linear import Linear
 from neura.analysis.loops import contains_loop, is_loop
+from neura.analysis.ranges import Interval, Ranges, length_of
 from neura.dialects.taskflow import TaskOp
 from neura.dialects.taskflow.task import OPAQUE
 from neura.transforms.editing import constant_before, erase, is_defined_in
@@ -43,7 +44,7 @@ class Part(NamedTuple):
 
 
 def parallel_levels(task: TaskOp) -> dict[affine.ForOp, range]:
-    """The parallel loops that hold all the task's work and have constant bounds, outermost first."""
+    """The parallel loops that hold all the task's work with constant bounds, outermost first."""
     levels: dict[affine.ForOp, range] = {}
     owner: Operation = task
     ranges, dependences = Ranges(), Dependences()
@@ -77,7 +78,7 @@ def _parts(
 
 
 def _are_independent(task: TaskOp, parts: list[Part]) -> bool:
-    """Whether no edge would join two of the parts. Each has its own copy of a buffer made inside."""
+    """Whether no edge would join two of the parts. Each has its own inner buffers."""
 
     def is_shared(touch: Touch) -> bool:
         target = touch.target
@@ -90,7 +91,7 @@ def _are_independent(task: TaskOp, parts: list[Part]) -> bool:
 
 
 def divisions(task: TaskOp, count: int) -> Iterator[list[Part]]:
-    """The ways to make `count` independent parts of an open task: by one loop or two, even ones first."""
+    """The ways to cut an open task in `count` parts, by one loop or two, even ones first."""
     levels = {} if is_sealed(task) else parallel_levels(task)
     # An innermost loop keeps two trips, or there would be no loop left for the array.
     most = {loop: length_of(r) // (1 if contains_loop(loop) else 2) for loop, r in levels.items()}

@@ -18,9 +18,9 @@ from neura.analysis.cost import (
     expected_timing,
     expected_trips,
 )
-from neura.analysis.effects import Ranges
 from neura.analysis.graph import graph_of
 from neura.analysis.loops import outermost_loops
+from neura.analysis.ranges import Ranges
 from neura.dialects.location import location_of
 from neura.dialects.neura import CounterOp, KernelOp, counter_parents, is_dataflow
 from neura.dialects.taskflow import TaskOp

@@ -44,7 +44,7 @@ class Body:
 
     @cached_property
     def key(self) -> Hashable:
-        """Equal for two bodies if their ops are, and all that an analysis can learn of their inputs."""
+        """Equal for two bodies if their ops are, and all that analysis can learn of their inputs."""
         numbers: dict[object, int] = {value: n for n, value in enumerate(self.inputs)}
 
         def name(item: SSAValue | Block | None) -> Hashable:
@@ -66,7 +66,7 @@ class Body:
         return self.task.parent, ops, blocks, tuple(self._facts())
 
     def _facts(self) -> Iterator[Hashable]:
-        """Each input as a linear form, and its objects. Buffers go by number, in order of mention."""
+        """Each input as a linear form, and its objects. Buffers are numbered as mentioned."""
         evolution, buffers = Evolution(outward=True), dict[object, int]()
         names_globals = any(op.name in _GLOBALS for op in self._ops)
 
@@ -110,7 +110,7 @@ class Body:
         return copy
 
     def replace_with(self, model: TaskOp) -> None:
-        """Takes the ops of `model`, which began as the `copy` of a single-block body with our key."""
+        """Takes the ops of `model`, once the `copy` of a single-block body with our key."""
         copies: dict[SSAValue, SSAValue] = dict(zip(model.arguments, self.inputs, strict=True))
         old = list(self.task.body.block.ops)
         *ops, end = (op.clone(copies) for op in model.body.block.ops)

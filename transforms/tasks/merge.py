@@ -11,8 +11,9 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.access import accesses_in
 from neura.analysis.dependence import Dependences, Gap
-from neura.analysis.effects import Ranges, conflict, touches_of
+from neura.analysis.effects import conflict, touches_of
 from neura.analysis.loops import contains_loop, is_loop
+from neura.analysis.ranges import Ranges
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp
 from neura.transforms.editing import erase, move_before, terminator

@@ -8,7 +8,8 @@ from math import inf
 
 from xdsl.ir import Operation
 
-from neura.analysis.effects import Ranges, touches_of
+from neura.analysis.effects import touches_of
+from neura.analysis.ranges import Ranges
 from neura.dialects.taskflow import TaskOp
 from neura.target.grid import ONE_CGRA, Grid
 from neura.transforms.taskflow.edges import task_graph, tasks_by_block

@@ -79,7 +79,8 @@ class ResourceAwareTaskOptimizationPass(ModulePass):
 
     Splits a task that is too big for one CGRA, packs small independent ones into one, and gives a
     bottleneck more CGRAs: it divides its parallel iterations among new tasks, or joins CGRAs into a
-    rectangle, an L or a T. Each task gets cgra_count, cgra_shape, compiled_ii, steps and trip_count.
+    rectangle, an L or a T. Each task gets cgra_count, cgra_shape, compiled_ii, steps and
+    trip_count.
     """
 
     name = "resource-aware-task-optimization"

@@ -9,7 +9,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, OpResult
 from xdsl.passes import ModulePass
 
-from neura.analysis.effects import Ranges, Touch, touches_of
+from neura.analysis.effects import Touch, touches_of
+from neura.analysis.ranges import Ranges
 from neura.dialects.functions import functions_of
 from neura.dialects.taskflow import tasks_in
 from neura.transforms.loops.forwarding import remove_unread_buffers

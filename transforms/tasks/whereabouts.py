@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeAlias
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import SSAValue
 
-from neura.analysis.effects import Box, Interval, Touch
+from neura.analysis.effects import Box, Touch
+from neura.analysis.ranges import Interval
 from neura.dialects.neura import value_type
 from neura.target.fabric import Point
 from neura.transforms.loops.trips import SIZE_ALONE, SIZE_IN_NEST
@@ -30,10 +31,10 @@ class Data(NamedTuple):
 
 def data_of(touch: Touch) -> Data | None:
     box, target = touch.box, touch.target
-    if isinstance(target, SSAValue) and isinstance(memref := target.type, MemRefType):
-        if box is None or box.memref is not target:
-            ends = (inf if size == DYNAMIC_INDEX else size - 1 for size in memref.get_shape())
-            box = Box(target, tuple(Interval(0, end) for end in ends))
+    is_vague = box is None or box.memref is not target
+    if is_vague and isinstance(target, SSAValue) and isinstance(memref := target.type, MemRefType):
+        ends = (inf if size == DYNAMIC_INDEX else size - 1 for size in memref.get_shape())
+        box = Box(target, tuple(Interval(0, end) for end in ends))
     if box is None or not isinstance(box.memref.type, MemRefType):
         return None
     guess = SIZE_ALONE if len(box.sides) == 1 else SIZE_IN_NEST
@@ -57,7 +58,7 @@ def _outside(box: Box, hole: Box) -> Iterator[Box]:
 
 
 class Whereabouts:
-    """The simulator's rule, on boxes: data is where it was last written, and where it was read since."""
+    """The simulator's rule, on boxes: data is where it was last written or since read."""
 
     def __init__(self) -> None:
         self._pieces: dict[object, list[tuple[Box, Holders]]] = {}

@@ -1,4 +1,4 @@
-"""The linalg dialect. Every op is a body that runs over a loop space, with a map for each operand."""
+"""The linalg dialect. Every op is a body over a loop space, with a map for each operand."""
 
 from xdsl.ir import Dialect
 

@@ -1,0 +1,71 @@
+"""Carries what one iteration stores or loads to the next, which would load it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from xdsl.dialects import affine
+from xdsl.ir import Operation
+
+from neura.analysis.access import Access, access_of
+from neura.analysis.dependence import Dependences
+from neura.analysis.linear import Linear
+from neura.transforms.editing import is_defined_in, move_before
+from neura.transforms.loops.nests import (
+    add_iter_arg,
+    always_runs,
+    body_ops,
+    index_of,
+    is_overwritten,
+    step_of,
+    subscripts_at,
+)
+from neura.transforms.stock.affine_maps import IndexForms, set_subscripts
+
+_Access = affine.LoadOp | affine.StoreOp
+_MOST_CARRIED = 16
+
+
+def _find_pair(loop: affine.ForOp, loads: bool) -> tuple[affine.LoadOp, _Access] | None:
+    """A load, and the access that had its value an iteration before."""
+    ops, dependences, index = body_ops(loop), Dependences(), Linear.of(index_of(loop))
+    accesses = [(k, op) for k, op in enumerate(ops) if isinstance(op, _Access)]
+    sources = {
+        (op.memref, cell): (k, op)
+        for k, op in accesses
+        if (loads or isinstance(op, affine.StoreOp)) and (cell := subscripts_at(op, loop, index))
+    }
+
+    def is_kept(op: Operation, between: Iterable[Operation]) -> bool:
+        access: Access | None = access_of(op)
+        return access is not None and not is_overwritten(access, list(between), dependences)
+
+    found = []
+    for k, load in accesses:
+        cell = subscripts_at(load, loop, index + step_of(loop))
+        if not isinstance(load, affine.LoadOp) or (load.memref, cell) not in sources:
+            continue
+        place, source = sources[load.memref, cell or ()]
+        if source is not load and is_kept(source, ops[place + 1 :]) and is_kept(load, ops[:k]):
+            found.append((load, source))
+    # A load that is itself a source goes last, so that a whole window is carried.
+    needed = {source for _, source in found}
+    return next((pair for pair in found if pair[0] not in needed), None)
+
+
+def reuse_across_iterations(loop: affine.ForOp, loads: bool = False) -> None:
+    """Carries stored values, and with `loads` loaded ones too. It may replace the loop."""
+    if not always_runs(loop) or len(lowers := IndexForms().bounds(loop)[0]) != 1:
+        return
+    for _ in range(_MOST_CARRIED):
+        pair = _find_pair(loop, loads)
+        if pair is None or is_defined_in(pair[0].memref, loop):
+            return
+        load, source = pair
+        first = subscripts_at(load, loop, lowers[0]) or ()
+        body = loop.body.block
+        load.result.replace_all_uses_with(body.insert_arg(load.result.type, len(body.args)))
+        move_before(load, loop)
+        set_subscripts(load, first)
+        value = source.value if isinstance(source, affine.StoreOp) else source.result
+        loop = add_iter_arg(loop, load.result, value)
