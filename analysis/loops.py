@@ -22,6 +22,11 @@ def contains_loop(op: Operation) -> bool:
     return any(inner is not op and is_loop(inner) for inner in op.walk()) if op.regions else False
 
 
+def loop_depth(op: Operation) -> int:
+    """The most loops that lie one within the other, in and including `op`."""
+    return is_loop(op) + max(map(loop_depth, outermost_loops(op)), default=0)
+
+
 def outermost_loops(owner: Operation) -> list[Operation]:
     """The loops under `owner` that no other loop under it holds."""
     nested = (op for region in owner.regions for block in region.blocks for op in block.ops)

@@ -94,7 +94,7 @@ class _ModuleParser(AttributeParser):
         ops = []
         while (kind := self._current_token.kind) != MLIRTokenKind.EOF:
             if kind in (MLIRTokenKind.HASH_IDENT, MLIRTokenKind.EXCLAMATION_IDENT):
-                self._parse_alias_def()
+                self._parse_alias_def()  # type: ignore[no-untyped-call]
             elif kind == MLIRTokenKind.FILE_METADATA_BEGIN:
                 self.skip_resources()
             else:

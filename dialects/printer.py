@@ -149,7 +149,8 @@ class MlirPrinter(Printer):
         first = data[: len(data) // max(count, 1)]
         self.parts.append("dense<")
         if count and data == first * count:
-            dense._print_one_elem(next(dense.iter_values()), self)
+            only: Any = next(dense.iter_values())
+            dense._print_one_elem(only, self)
         elif count > _MOST_LISTED and dense.get_element_type() != i1:
             self.parts.append(f'"0x{data.hex().upper()}"')
         elif count:

@@ -9,7 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IndexType, IntegerAttr
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IndexType,
+    IntegerAttr,
+)
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from neura.dialects.location import error_at
@@ -212,8 +218,8 @@ def literal_attribute(payload: Payload, type: Attribute) -> Attribute:
     type = payload_type(type)
     if isinstance(payload, tuple):
         return DenseIntOrFPElementsAttr.from_list(type, payload)  # type: ignore[call-overload,no-any-return]
-    if isinstance(payload, float):
-        return FloatAttr(payload, type)  # type: ignore[call-overload,no-any-return]
+    if isinstance(type, AnyFloat):
+        return FloatAttr(float(payload), type)
     return IntegerAttr(payload, type)  # type: ignore[call-overload,no-any-return]
 
 

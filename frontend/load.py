@@ -19,8 +19,12 @@ C_SUFFIXES = (".c",)
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 
 
+def _suffix(path: Path) -> str:
+    return path.suffix if path.suffix == ".C" else path.suffix.lower()  # to clang, .C is C++
+
+
 def is_mlir(path: Path) -> bool:
-    return path.suffix not in (".ll", ".bc", *C_SUFFIXES, *CXX_SUFFIXES)
+    return _suffix(path) not in (".ll", ".bc", *C_SUFFIXES, *CXX_SUFFIXES)
 
 
 def _names_special_function(source: str, ctx: NeuraContext) -> bool:
@@ -31,8 +35,7 @@ def _names_special_function(source: str, ctx: NeuraContext) -> bool:
 def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) -> ModuleOp:
     """The verified module for C, C++, LLVM IR text (`.ll`) or, with any other suffix, MLIR."""
     options = options or SourceOptions()
-    suffix = path.suffix if path.suffix == ".C" else path.suffix.lower()  # to clang, .C is C++
-    if suffix == ".bc":
+    if (suffix := _suffix(path)) == ".bc":
         message = "LLVM bitcode is not read, only LLVM IR text"
         raise NeuraError(message, Location(str(path)), ["llvm-dis turns bitcode into text"])
     text = read_text(path)

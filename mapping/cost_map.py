@@ -60,7 +60,7 @@ class CostMap:
         self._table = np.concatenate(self._blocks)
         self._blocks.clear()
         self._windows = sliding_window_view(self._table, steps * count)[::count]
-        self._cells = memoryview(self._table)
+        self._cells = self._table.data
 
     def _add(self, block: NDArray[np.float32]) -> int:
         first = self._rows

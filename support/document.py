@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -121,7 +122,7 @@ class Entry:
         return found
 
 
-def _locate(file: str, mark: yaml.Mark | None) -> Location:
+def _locate(file: str, mark: Any) -> Location:
     return Location(file, mark.line + 1, mark.column + 1) if mark else Location(file)
 
 

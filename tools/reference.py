@@ -13,7 +13,7 @@ import sys
 import textwrap
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
@@ -75,12 +75,9 @@ def _default_text(value: object) -> str:
 
 
 def _text(kind: type[ModulePass]) -> str:
-    """The class's docstring, then its module's if that shows IR and the class's does not."""
-    own = inspect.cleandoc(kind.__doc__ or "")
-    if own.startswith(f"{kind.__name__}("):  # the one that dataclasses make up
-        own = ""
-    module = inspect.getdoc(sys.modules[kind.__module__]) or ""
-    return own if own and ("\n\n" in own or "\n\n" not in module) else module
+    text = inspect.cleandoc(kind.__doc__ or "")
+    is_made_up = text.startswith(f"{kind.__name__}(")  # as dataclasses do where there is none
+    return "" if is_made_up else text
 
 
 def pass_entries() -> list[PassEntry]:
@@ -145,7 +142,8 @@ def _op_row(definition: OpDef) -> list[str]:
 
 def _described(dialect: Dialect) -> list[str]:
     parts = []
-    for kind in (*dialect.attributes, *sorted(dialect.operations, key=lambda op: op.name)):
+    kinds: list[Any] = [*dialect.attributes, *sorted(dialect.operations, key=lambda op: op.name)]
+    for kind in kinds:
         if text := inspect.cleandoc(vars(kind).get("__doc__") or ""):
             parts += [f"### {kind.name}", *_markdown(text)]
     return parts

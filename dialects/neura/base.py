@@ -16,7 +16,6 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute, Operation, OpResult, OpTraits, SSAValue
-from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, NoMemoryEffect, Pure
@@ -93,10 +92,9 @@ def string_attribute(op: Operation, key: str) -> str | None:
 
 def _traits(definition: OpDef) -> OpTraits:
     if definition.memory:
-        return traits_def(
-            MemoryReadEffect() if definition.memory == "read" else MemoryWriteEffect()
-        )
-    return traits_def(NoMemoryEffect() if definition.traps else Pure())
+        effect = MemoryReadEffect() if definition.memory == "read" else MemoryWriteEffect()
+        return OpTraits(lambda: (effect,))
+    return OpTraits(lambda: (NoMemoryEffect() if definition.traps else Pure(),))
 
 
 class ArrayOp(Operation):

@@ -93,8 +93,8 @@ def reshape(scope: Operation, recipe: Recipe) -> bool:
         tidy(scope)
     for loop in chain()[: recipe.host]:
         loop.attributes[ON_HOST] = UnitAttr()
-    for loop in outermost_loops(scope) if recipe.ordinary else ():
-        loop.attributes[ORDINARY] = UnitAttr()
+    for nest in outermost_loops(scope) if recipe.ordinary else ():
+        nest.attributes[ORDINARY] = UnitAttr()
     return recipe.ordinary or recipe == Recipe() or len(chain()) > recipe.host
 
 

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
 
 from neura.analysis.cost import expected_trips
-from neura.analysis.loops import contains_loop, outermost_loops
+from neura.analysis.loops import contains_loop, is_loop, loop_depth, outermost_loops
 from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.options import CompileOptions
 from neura.driver.pieces import launch_in_pieces
@@ -32,6 +32,8 @@ _MOST_ESTIMATED = 5
 _MOST_MAPPED = 4
 _WORTH_TRYING = 0.96
 """Another variant is lowered or mapped only if it promises to take this share of the cycles."""
+_DEEPEST_SEPARATED = 3
+"""Trying both ways to take a nest apart doubles the work with each level of loops."""
 _OP_PRICE = 0.0008
 """Each op counts as this share of the cycles, since a larger graph maps slower and less surely."""
 
@@ -180,7 +182,7 @@ class NestSearch:
                 continue
             attempts += 1
             try:
-                trial.map(best and best.cycles)
+                trial.map(best.cycles if best else None)
             except DoesNotFit as error:
                 self.errors.append(error)
                 continue
@@ -217,32 +219,41 @@ def _split(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Tr
 def _separated(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Trial | None:
     """Each inner loop gets its own copy of the outer one, where the dependences allow."""
     trial = Trial(nest, Recipe(), mapper)
-    (outer,) = outermost_loops(trial.task)
-    if not (isinstance(outer, affine.ForOp) and separate_inner_loops(outer)):
+    for _ in range(sum(map(is_loop, nest.walk()))):
+        parts = (part for part in outermost_loops(trial.task) if isinstance(part, affine.ForOp))
+        if not any(map(separate_inner_loops, parts)):
+            break
+    if len(outermost_loops(trial.task)) < 2:
         trial.discard()
         return None
     tidy(trial.task)
     for part in outermost_loops(trial.task):
-        compile_nest(part, mapper, options)
+        compile_nest(part, mapper, options, may_separate=False)
     return trial
 
 
-def _best_rival(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Trial | None:
+def _best_rival(
+    nest: Operation, mapper: KernelMapper, options: CompileOptions, may_separate: bool
+) -> Trial | None:
     """For a nest that is not one chain of loops, the best way to compile it in parts."""
     if not contains_loop(nest) or chain_of(nest):
         return None
-    rivals = filter(None, (way(nest, mapper, options) for way in (_on_host, _separated)))
+    is_shallow = may_separate and loop_depth(nest) <= _DEEPEST_SEPARATED
+    ways = (_on_host, _separated) if is_shallow else (_on_host,)
+    rivals = filter(None, (way(nest, mapper, options) for way in ways))
     best, *others = sorted(rivals, key=lambda trial: trial.cycles)
     for other in others:
         other.discard()
     return best
 
 
-def compile_nest(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> None:
+def compile_nest(
+    nest: Operation, mapper: KernelMapper, options: CompileOptions, may_separate: bool = True
+) -> None:
     """Replaces a loop nest with mapped kernels and the host code around them."""
     search = NestSearch(nest, mapper, options)
     search.explore()
-    rival = _best_rival(nest, mapper, options)
+    rival = _best_rival(nest, mapper, options, may_separate)
     best = search.best(rival)
     if best is None and not contains_loop(nest) and (plain := search.trials.get(Recipe())):
         plain.refuse_long_recurrence()

@@ -129,9 +129,14 @@ def test_a_loop_too_big_for_the_control_memory_is_split(feeds_back):
         module.compile(optimize=False)
 
 
-@pytest.mark.parametrize("name", ["sibling_loops", "conv3x3", "gcd_while"])
+@pytest.mark.parametrize("name", ["sibling_loops", "conv3x3"])
 def test_nests_are_split_on_a_small_array(name):
     compile_and_run(name, array=small_array(2, 3), effort="low")
+
+
+def test_a_recurrence_longer_than_the_control_memory_is_refused():
+    with pytest.raises(NeuraError, match=r"at least 4, which exceeds ctrl_mem_items \(3\)"):
+        compile_and_run("gcd_while", array=small_array(2, 3))
 
 
 def test_loops_run_as_ordinary_ops_where_no_tile_counts():

@@ -236,7 +236,8 @@ def test_linalg_on_memrefs_works_in_place():
             "'linalg.copy': loop 0 has the sizes 2 and 3",
         ),
         (
-            "linalg.conv_1d ins(%b, %a : tensor<3xf32>, tensor<2xf32>) outs(%b : tensor<3xf32>) -> tensor<3xf32>",
+            "linalg.conv_1d ins(%b, %a : tensor<3xf32>, tensor<2xf32>) "
+            "outs(%b : tensor<3xf32>) -> tensor<3xf32>",
             "'linalg.conv_1d': it reaches outside operand 0, a tensor<3xf32>",
         ),
     ],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,8 +40,6 @@ def compile(
     module = options.load_source(
         source, architecture_spec, function, clang, includes, defines, cflags
     )
-    for note in module.array.notes:
-        print(f"note: {note}", file=sys.stderr)
     compiled = module.compile(
         optimize=level > 0, unroll=unroll, fast_math=fast_math, effort=effort, seed=seed
     )

@@ -55,7 +55,9 @@ class MapToAccelerator(AcceleratedPass):
     effort: str = "default"
     """low, default or high."""
     seed: int = 0
+    """Another seed gives another search."""
     max_ii: int | None = None
+    """The largest II to try; by default ctrl_mem_items."""
     time_limit: float | None = None
     """Seconds after which the best mapping so far is kept."""
     dump_mapping_table: bool = False

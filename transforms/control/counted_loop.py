@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Block, SSAValue
 
@@ -22,7 +22,8 @@ from neura.transforms.dataflow.simplify import opposite_kind
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
-class CountedLoop(NamedTuple):
+@dataclass(frozen=True)
+class CountedLoop:
     """A loop that goes on while `index <kind> bound`, or while `index + step <kind> bound`."""
 
     header: Header
@@ -134,7 +135,7 @@ def _step_of(update: ArrayOp, index: SSAValue, passed: list[ArrayOp]) -> int | N
     sign = 1 if update.name == "neura.add" else -1
     first, second = update.sources
     for counted, step in [(first, second), (second, first)][: 1 + (sign > 0)]:
-        if _trace(counted, path := []) is index and (literal := _literal(step)):
+        if _trace(counted, path := list[ArrayOp]()) is index and (literal := _literal(step)):
             passed += path
             return sign * literal
     return None

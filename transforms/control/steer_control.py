@@ -69,7 +69,7 @@ class _Steering:
         carried = {carry.header.phi for carry in carries}
         phis = [o for o in self.block.ops if isinstance(o, PhiOp | PhiStartOp) and o not in carried]
         # Old ops stay until all new ones are made, since `truth` knows only the old values.
-        new = {phi: self._merge(phi) for phi in phis}
+        new: dict[ArrayOp, SSAValue] = {phi: self._merge(phi) for phi in phis}
         may_restart = self._may_restart(carries)
         new |= {carry.header.phi: self._carry(carry, may_restart) for carry in carries}
         for phi, value in new.items():

@@ -87,6 +87,7 @@ class TransformCtrlToDataFlow(AcceleratedPass):
     name = "transform-ctrl-to-data-flow"
 
     gate_carried: bool = True
+    """Make each carried value false once its loop has ended, as the C++ Neura does."""
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         to_dataflow(unit, self.gate_carried)

@@ -62,6 +62,7 @@ class HardwareMerge(ModulePass):
     name = "hardware-merge"
 
     output: str = "hardware_config.json"
+    """The JSON file to write."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         ops: dict[Shape, list[FusedOp]] = defaultdict(list)

@@ -25,8 +25,11 @@ class InitPattern(ModulePass):
     name = "init-pattern"
 
     min_support: int = 2
+    """How often a pair must occur."""
     output: str | None = None
+    """A file to write the patterns to, as a `fusion:` section."""
     fusion_class: str | None = None
+    """The class of the patterns in that file."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         frequent = Miner(op, array_of(ctx), self.min_support, "--init-pattern").frequent()

@@ -28,9 +28,13 @@ class IterMergePattern(ModulePass):
     name = "iter-merge-pattern"
 
     min_support: int = 2
+    """How often a pair must occur."""
     max_iter: int = 2
+    """The most sweeps."""
     output: str | None = None
+    """A file to write the patterns to, as a `fusion:` section."""
     fusion_class: str | None = None
+    """The class of the patterns in that file."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.max_iter < 0:

@@ -173,9 +173,8 @@ class Bufferizer:
             raise _unsupported(op)
         data, count = dense.data.data, len(dense)
         if count and data == data[: len(data) // count] * count:
-            return self._uniform(
-                op, insert_before(op, arith.ConstantOp(next(dense.iter_attrs()))), ()
-            )
+            only: Any = next(dense.iter_attrs())
+            return self._uniform(op, insert_before(op, arith.ConstantOp(only)), ())
         buffer = memref.GetGlobalOp(self.global_for(dense, op), memref_type(dense.type))
         return contents_of(insert_before(op, buffer), op)
 

@@ -28,7 +28,7 @@ def loop_nest(
     anchor: Operation, sizes: Forms, body: Body, carried: Sequence[SSAValue] = ()
 ) -> Sequence[SSAValue]:
     """Runs `body` over `sizes`, ahead of `anchor`. A size of 1 gets no loop."""
-    indices, nest = [], list[tuple[affine.ForOp, Operation]]()
+    indices, nest = [], list[tuple[affine.ForOp, affine.YieldOp]]()
     for size in sizes:
         if size == ONE:
             indices.append(ZERO)

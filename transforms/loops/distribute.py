@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from xdsl.dialects import affine, arith, memref
@@ -38,7 +38,8 @@ class _Body:
         self.loop, self.ops = loop, body_ops(loop)
         self.position = {inner: k for k, op in enumerate(self.ops) for inner in op.walk()}
         block = loop.body.block
-        self.yields = dict(zip(block.args[1:], terminator(block).operands, strict=True))
+        carried: Sequence[SSAValue] = block.args[1:]
+        self.yields = dict(zip(carried, terminator(block).operands, strict=True))
         self.cheap: set[SSAValue] = {index_of(loop)}
         """Subscripts and read-only loads, which either loop can compute for itself."""
         writes = [access for access in accesses_in(loop) if access.writes]

@@ -95,8 +95,8 @@ def _keep_in_memory(inner: affine.ForOp, homes: list[tuple[Access, Access]]) -> 
 
 def interchange(outer: affine.ForOp) -> affine.ForOp | None:
     """Swaps a loop with the one in its body, if that is legal, and gives the new outer one."""
-    inner, *others = inner_loops(outer) or [None]
-    if inner is None or others or outer.results or not has_bounds_fixed_in(inner, outer):
+    loops = inner_loops(outer)
+    if len(loops) != 1 or outer.results or not has_bounds_fixed_in(inner := loops[0], outer):
         return None
     homes = _homes(inner, Dependences())
     if homes is None or not (_can_sink(outer, inner, homes) and is_permutable([outer, inner])):

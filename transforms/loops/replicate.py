@@ -76,7 +76,7 @@ def _jam_ops(ops: Sequence[Operation], copies: list[Copy], before: Operation) ->
 
 def _jam_loop(loop: affine.ForOp, copies: list[Copy], before: Operation) -> None:
     count, old = len(loop.results), loop.body.block
-    body = Block(arg_types=[old.args[0].type, *loop.result_types * len(copies)])
+    body = Block(arg_types=[old.args[0].type, *list(loop.result_types) * len(copies)])
     body.add_op(end := affine.YieldOp.get())
     shell = loop.clone_without_regions()
     shell.body.add_block(body)

@@ -63,7 +63,9 @@ class AffineLoopTile(ModulePass):
     name = "affine-loop-tile"
 
     tile_size: int = 4
+    """The size for every loop."""
     tile_sizes: tuple[int, ...] = ()
+    """A size for each loop, outermost first."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for loop in outermost_loops(op):

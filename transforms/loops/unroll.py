@@ -44,9 +44,13 @@ class AffineLoopUnroll(ModulePass):
     name = "affine-loop-unroll"
 
     unroll_factor: int = 4
+    """The copies of the body; -1 unrolls fully."""
     unroll_full: bool = False
+    """Remove the loops that have a known trip count."""
     unroll_full_threshold: int | None = None
+    """Unroll fully only up to this many trips."""
     unroll_num_reps: int = 1
+    """How often to run the pass."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for loop in (loop for _ in range(self.unroll_num_reps) for loop in innermost_loops(op)):

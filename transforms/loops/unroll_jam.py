@@ -98,6 +98,7 @@ class AffineLoopUnrollJam(ModulePass):
     name = "affine-loop-unroll-jam"
 
     unroll_jam_factor: int = 4
+    """The copies of the outer loop's body."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for loop in outermost_loops(op):

@@ -14,12 +14,12 @@ from neura.transforms.editing import constant_before, insert_before
 Kind: TypeAlias = type[Operation]
 
 INVERSES: dict[Kind, Kind] = {arith.AddiOp: arith.SubiOp, arith.AddfOp: arith.SubfOp}
-FAMILIES: dict[Kind, Kind] = {
-    **{inverse: kind for kind, inverse in INVERSES.items()},
-    **{kind: kind for kind in (*INVERSES, arith.MuliOp, arith.MulfOp)},
-    **{kind: kind for kind in (arith.AndIOp, arith.OrIOp, arith.XOrIOp)},
-    **{kind: kind for kind in (arith.MinSIOp, arith.MaxSIOp, arith.MinUIOp, arith.MaxUIOp)},
-}
+_ASSOCIATIVE: list[Kind] = [
+    *(arith.AddiOp, arith.AddfOp, arith.MuliOp, arith.MulfOp),
+    *(arith.AndIOp, arith.OrIOp, arith.XOrIOp),
+    *(arith.MinSIOp, arith.MaxSIOp, arith.MinUIOp, arith.MaxUIOp),
+]
+FAMILIES = {kind: kind for kind in _ASSOCIATIVE} | {b: a for a, b in INVERSES.items()}
 """Each op with the associative and commutative op that it is, or that it is the inverse of."""
 
 _LONGEST_RUN = 4

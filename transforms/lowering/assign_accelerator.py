@@ -30,6 +30,7 @@ class AssignAccelerator(ModulePass):
     name = "assign-accelerator"
 
     function: str | None = None
+    """Mark only this function."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.function:

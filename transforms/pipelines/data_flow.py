@@ -53,6 +53,7 @@ class LowerToDataFlow(ModulePass):
     name = "lower-to-data-flow"
 
     function: str | None = None
+    """The function for the array. By default all but `main` and those that others call."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if not accelerated_ops(op):

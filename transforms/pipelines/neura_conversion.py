@@ -19,7 +19,9 @@ class NeuraConversion(ModulePass):
     name = "neura-conversion"
 
     function: str | None = None
+    """The function for the array. By default all but `main` and those that others call."""
     output_dir: str = "."
+    """The folder for the instruction files."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         LowerToDataFlow(self.function).apply(ctx, op)

@@ -185,7 +185,7 @@ def _gather_constants(entry: Block, owner: Operation) -> None:
 
 def _definitions_first(owner: Operation) -> list[Operation]:
     """The ops under `owner`, each after those that it holds or uses. Drops unreachable blocks."""
-    found = []
+    found: list[Operation] = []
     for region in owner.regions:
         erase_unreachable_blocks(region)
         for op in (op for block in reverse_postorder(region) for op in block.ops):

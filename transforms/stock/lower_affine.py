@@ -118,13 +118,13 @@ def _lower_for(op: affine.ForOp) -> Operation:
 
 def _lower_if(op: affine.IfOp) -> Operation:
     expander = _Expander(op, op.condition.data.num_dims, op.operands)
-    tests = [
-        insert_before(op, arith.CmpiOp(*map(expander.expand, (c.lhs, c.rhs)), _RELATIONS[c.kind]))
-        for c in op.condition.data.constraints
-    ]
+    tests = []
+    for constraint in op.condition.data.constraints:
+        left, right = map(expander.expand, (constraint.lhs, constraint.rhs))
+        tests.append(insert_before(op, arith.CmpiOp(left, right, _RELATIONS[constraint.kind])))
     condition = _fold(op, arith.AndIOp, tests or [constant_before(op, 1, i1)])
-    regions = map(Rewriter.move_region_contents_to_new_regions, op.regions)
-    return scf.IfOp(condition, op.result_types, *regions)
+    then, otherwise = map(Rewriter.move_region_contents_to_new_regions, op.regions)
+    return scf.IfOp(condition, op.result_types, then, otherwise)
 
 
 def _subscripts(op: affine.LoadOp | affine.StoreOp) -> list[SSAValue]:

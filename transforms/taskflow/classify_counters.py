@@ -1,11 +1,4 @@
-"""--classify-counters: numbers each task's counters and names their place in the tree.
-
-    %i = taskflow.counter ...               {counter_id = 0, counter_type = "root"}
-    %j = taskflow.counter parent(%i) ...    {counter_id = 1, counter_type = "relay"}
-    %k = taskflow.counter parent(%j) ...    {counter_id = 2, counter_type = "leaf"}
-
-A counter with no children is a leaf, even if it has no parent.
-"""
+"""--classify-counters"""
 
 from dataclasses import dataclass
 
@@ -27,7 +20,14 @@ def classify_counters(task: TaskOp) -> None:
 
 @dataclass(frozen=True)
 class ClassifyCountersPass(ModulePass):
-    """Marks each counter as root, relay or leaf."""
+    """Marks each counter as root, relay or leaf.
+
+        %i = taskflow.counter ...               {counter_id = 0, counter_type = "root"}
+        %j = taskflow.counter parent(%i) ...    {counter_id = 1, counter_type = "relay"}
+        %k = taskflow.counter parent(%j) ...    {counter_id = 2, counter_type = "leaf"}
+
+    A counter with no children is a leaf, even if it has no parent.
+    """
 
     name = "classify-counters"
 

@@ -1,13 +1,4 @@
-"""--construct-hyperblock-from-task: separates a task's loop control from its code.
-
-    affine.for %i = 0 to 4 {            %i = taskflow.counter {0, 4, 1}
-      A                                 %j = taskflow.counter parent(%i) {0, 8, 1}
-      affine.for %j = 0 to 8 { B }  ->  taskflow.hyperblock indices(%i) { A }
-    }                                   taskflow.hyperblock indices(%i, %j) { B }
-
-Affine ops become memref, scf and arith ops. A loop that no counter can stand for stays whole in a
-hyperblock: one under an `if`, an uncounted one, or one that finds no counter unit.
-"""
+"""--construct-hyperblock-from-task"""
 
 from __future__ import annotations
 
@@ -224,11 +215,21 @@ def _take_indices(block: Block, trigger: CounterOp | None) -> list[SSAValue]:
 
 @dataclass(frozen=True)
 class ConstructHyperblocksPass(ModulePass):
-    """Turns the loops of each task into counters and hyperblocks."""
+    """Turns the loops of each task into counters and hyperblocks.
+
+        affine.for %i = 0 to 4 {            %i = taskflow.counter {0, 4, 1}
+          A                                 %j = taskflow.counter parent(%i) {0, 8, 1}
+          affine.for %j = 0 to 8 { B }  ->  taskflow.hyperblock indices(%i) { A }
+        }                                   taskflow.hyperblock indices(%i, %j) { B }
+
+    Affine ops become memref, scf and arith ops. A loop that no counter can stand for stays whole in
+    a hyperblock: one under an `if`, an uncounted one, or one that finds no counter unit.
+    """
 
     name = "construct-hyperblock-from-task"
 
     ordinary_innermost: bool = False
+    """Leave each innermost loop in its hyperblock, as ordinary ops."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         units = len(array_of(ctx).tiles_for("counter"))

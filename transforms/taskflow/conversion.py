@@ -1,4 +1,4 @@
-"""--taskflow-conversion: from affine loops to tasks that hold kernels."""
+"""--taskflow-conversion"""
 
 from dataclasses import dataclass
 

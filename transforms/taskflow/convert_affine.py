@@ -1,11 +1,4 @@
-"""--convert-affine-to-taskflow: makes a task of every outermost loop.
-
-    affine.for ... { store %a }          %a1 = taskflow.task(%a) { affine.for ...; yield %a }
-    affine.for ... { load %a }     ->    %a2 = taskflow.task(%a1) { affine.for ...; yield %a }
-    affine.for ... { store %a }          %a3 = taskflow.task(%a2) { affine.for ...; yield %a }
-
-A task yields what it writes, and what it only reads if a later task writes it.
-"""
+"""--convert-affine-to-taskflow"""
 
 from __future__ import annotations
 
@@ -59,7 +52,14 @@ def wrap_in_task(loop: Operation, name: str) -> TaskOp:
 
 @dataclass(frozen=True)
 class ConvertAffineToTaskflowPass(ModulePass):
-    """Makes a task of every outermost loop, with an edge for every dependence."""
+    """Makes a task of every outermost loop, with an edge for every dependence.
+
+        affine.for ... { store %a }          %a1 = taskflow.task(%a) { affine.for ...; yield %a }
+        affine.for ... { load %a }     ->    %a2 = taskflow.task(%a1) { affine.for ...; yield %a }
+        affine.for ... { store %a }          %a3 = taskflow.task(%a2) { affine.for ...; yield %a }
+
+    A task yields what it writes, and what it only reads if a later task writes it.
+    """
 
     name = "convert-affine-to-taskflow"
 

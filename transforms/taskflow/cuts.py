@@ -51,7 +51,9 @@ def cuts_that_keep_order(loop: affine.ForOp) -> set[int]:
 def live_spans(loop: affine.ForOp) -> dict[SSAValue, tuple[int, int]]:
     """For each data value of the body, the places of its definition and of its last use."""
     data, ops = data_values(loop), list(loop.body.block.ops)
-    defined = {result: k for k, op in enumerate(ops) for result in op.results if result in data}
+    defined: dict[SSAValue, int] = {
+        result: k for k, op in enumerate(ops) for result in op.results if result in data
+    }
     used = ((value, k) for k, op in enumerate(ops) for value in free_values([op]))
     return {value: (defined[value], k) for value, k in used if value in defined}
 

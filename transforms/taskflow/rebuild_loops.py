@@ -1,12 +1,4 @@
-"""--lower-hyperblocks-to-scf: turns a task's counters and hyperblocks back into nested loops.
-
-%i = taskflow.counter ...                           %r = scf.for %i = ... iter_args(%s = %z) {
-%r = taskflow.hyperblock indices(%i) iter_args(%z) {      ...
-^bb0(%index, %s): ...                         ->      scf.yield %next
-  taskflow.hyperblock.yield iter_args_next(%next)   }
-    results(%next)
-}
-"""
+"""--lower-hyperblocks-to-scf"""
 
 from __future__ import annotations
 
@@ -199,7 +191,15 @@ def _zero(result: SSAValue, block: Block) -> SSAValue:
 
 @dataclass(frozen=True)
 class LowerHyperblocksToScfPass(ModulePass):
-    """Turns counters and hyperblocks back into scf.for loops."""
+    """Turns counters and hyperblocks back into scf.for loops.
+
+    %i = taskflow.counter ...                           %r = scf.for %i = ... iter_args(%s = %z) {
+    %r = taskflow.hyperblock indices(%i) iter_args(%z) {      ...
+    ^bb0(%index, %s): ...                         ->      scf.yield %next
+      taskflow.hyperblock.yield iter_args_next(%next)   }
+        results(%next)
+    }
+    """
 
     name = "lower-hyperblocks-to-scf"
 

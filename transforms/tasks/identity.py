@@ -44,7 +44,7 @@ class Body:
 
     @cached_property
     def key(self) -> Hashable:
-        """Equal for two bodies if their ops are, and all that analysis can learn of their inputs."""
+        """Equal for two bodies if their ops are, and all that can be learnt of their inputs."""
         numbers: dict[object, int] = {value: n for n, value in enumerate(self.inputs)}
 
         def name(item: SSAValue | Block | None) -> Hashable:

@@ -36,7 +36,7 @@ class Mover:
     def ops_behind(self, first: Operation, second: Operation) -> list[Operation] | None:
         """The ops between that must follow `first`. None if `second` must follow one of them."""
         behind: list[Operation] = []
-        values, touches = set(first.results), list(self.touches(first))
+        values, touches = set[SSAValue](first.results), list(self.touches(first))
         op = first.next_op
         while op is not None and op is not second:
             if _uses_any(op, values) or conflict(self.touches(op), touches):

@@ -32,6 +32,7 @@ class GenerateCode(ModulePass):
     name = "generate-code"
 
     output_dir: str = "."
+    """The folder for the instruction files."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         units, names, files = accelerated_ops(op), KernelNames(), {}

@@ -1,0 +1,85 @@
+"""Compiles the affine kernels and the models for grids of CGRAs, and checks each simulation.
+
+python benchmarks/grids.py [NAME]...
+"""
+
+import json
+import runpy
+import sys
+import time
+from pathlib import Path
+
+from neura.driver import api
+from neura.driver.task_schedule import estimated_makespan
+from neura.execution.comparison import ROUNDING_TOLERANCE, difference
+from neura.execution.data import Outcome
+from neura.target.array import parse_array
+
+HERE = Path(__file__).parent
+MODELS = HERE.parent / "examples" / "models"
+NUMPY = runpy.run_path(str(MODELS / "models.py"))
+SIDES = (1, 2, 4)
+MANY_TASKS = 200
+
+
+def grid(side):
+    """So many rows and columns of the benchmark array."""
+    one = (HERE / "arch" / "mesh4x4.yaml").read_text()
+    return parse_array(f"multi_cgra_defaults: {{rows: {side}, columns: {side}}}\n{one}")
+
+
+def run_kernel(name, array):
+    folder = HERE / "kernels" / name
+    program = api.load(folder / "kernel.mlir", array=array).compile().program
+    outcome = program.simulate(json.loads((folder / "input.json").read_text())["args"])
+    native = Outcome(**json.loads((folder / "expected.json").read_text()))
+    assert not (found := difference(outcome, native, ROUNDING_TOLERANCE)), found
+    return program, outcome.cycles
+
+
+def run_model(name, array):
+    name = name.removesuffix(" model")
+    program = api.load(MODELS / f"{name}.mlir", array=array).compile().program
+    outcome = program.simulate(NUMPY["arguments"](name))
+    NUMPY["check"](name, outcome.args)
+    return program, outcome.cycles
+
+
+def many_tasks(count):
+    """Layers that each read the whole of the last, so that none can be fused with its neighbour."""
+    row, matrix = "memref<16xi32>", "memref<16x16xi32>"
+    layers = (
+        f"""affine.for %i = 0 to 16 {{
+          %sum = affine.for %j = 0 to 16 iter_args(%s = %zero) -> i32 {{
+            %w = affine.load %m[%i, %j] : {matrix}
+            %x = affine.load {("%a", "%b")[k % 2]}[%j] : {row}
+            %p = arith.{("muli", "xori", "maxsi", "subi", "ori")[k % 5]} %w, %x : i32
+            %t = arith.addi %s, %p : i32
+            affine.yield %t : i32 }}
+          affine.store %sum, {("%b", "%a")[k % 2]}[%i] : {row} }}"""
+        for k in range(count)
+    )
+    header = f"func.func @kernel(%m: {matrix}, %a: {row}, %b: {row})"
+    return f"{header} {{ %zero = arith.constant 0 : i32 {' '.join(layers)} return }}"
+
+
+def main(names):
+    cases = {path.parent.name: run_kernel for path in sorted(HERE.glob("kernels/*/kernel.mlir"))}
+    cases |= {f"{name} model": run_model for name in NUMPY["MODELS"]}
+    print("| Program |", " | ".join(f"{side} x {side}" for side in SIDES), "|\n|---|--:|--:|--:|")
+    for name in names or cases:
+        cells = []
+        for side in SIDES:
+            program, cycles = cases[name](name, grid(side))
+            estimate = estimated_makespan(program.host)
+            cells.append(f"{cycles:,}" + (f" ({estimate / cycles - 1:+.0%})" if estimate else ""))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    if not names:
+        start = time.process_time()
+        program = api.parse(many_tasks(MANY_TASKS), array=grid(4)).compile().program
+        seconds, kernels = time.process_time() - start, len(set(program.names.values()))
+        print(f"\n{MANY_TASKS} tasks on 4 x 4: {seconds:.0f} s, {kernels} configurations")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
