@@ -143,13 +143,7 @@ class Ranges:
             return Interval(0, inf)
         if loop := counted_by(atom):
             return self._of_index(loop)
-        if isinstance(atom, OpResult):
-            is_counter = atom.op.name == "taskflow.counter"
-            return self._of_index(atom.op) if is_counter else self._of_result(atom)
-        owner: Any = atom.block.parent_op() if isinstance(atom, BlockArgument) else None
-        if owner and owner.name == "taskflow.hyperblock" and atom in owner.index_arguments:
-            return self.of(self.evolution.form(owner.operands[owner.index_arguments.index(atom)]))
-        return ANY
+        return self._of_result(atom) if isinstance(atom, OpResult) else ANY
 
     def _of_index(self, loop: Operation) -> Interval:
         if indices := self.constant_range(loop):
@@ -189,6 +183,23 @@ class Ranges:
             return Interval(0, (1 << type.bits - number) - 1)
         highest = {"and": number, "umin": number, "urem": number - 1}.get(name)
         return ANY if highest is None else Interval(0, highest)
+
+
+class TaskRanges(Ranges):
+    """Also sees through counters, and the inputs that tell the parts of a divided task apart.
+
+    Such parts share their kernels, so what this finds must not shape the code of one.
+    """
+
+    def _derive(self, atom: Atom) -> Interval:
+        if isinstance(atom, OpResult) and atom.op.name == "taskflow.counter":
+            return self._of_index(atom.op)
+        if isinstance(atom, BlockArgument) and atom.block.prev_block is None:
+            owner: Any = atom.block.parent_op()
+            is_index = owner.name == "taskflow.hyperblock" and atom in owner.index_arguments
+            if is_index or owner.name == "taskflow.task":
+                return self.of(self.evolution.form(owner.operands[atom.index]))
+        return super()._derive(atom)
 
 
 def _divided(ends: Interval, divisor: int) -> Interval:

@@ -19,7 +19,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.alias import MemoryObject, is_exclusive, objects_of
 from neura.analysis.effects import Touch, may_be_same, touches_of
-from neura.analysis.ranges import Ranges
+from neura.analysis.ranges import TaskRanges
 from neura.dialects.location import locate
 from neura.dialects.semantics import constant_of
 from neura.dialects.taskflow import ChannelOp, TaskOp, YieldOp, is_memory, tasks_in
@@ -87,7 +87,7 @@ def opened(root: Operation) -> Iterator[None]:
 
 def close_tasks(root: Operation) -> None:
     """Gives every task below `root`, all of them open, its inputs and its edges."""
-    ranges = Ranges()
+    ranges = TaskRanges()
     groups = tasks_by_block(root)
     graphs = [task_graph([(t, touches_of([t], ranges)) for t in tasks]) for tasks in groups]
     captured = [op for graph in graphs for node in graph for op in _close(node)]

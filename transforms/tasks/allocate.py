@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -11,7 +12,7 @@ from xdsl.passes import ModulePass
 
 from neura.analysis.alias import objects_of
 from neura.analysis.effects import touches_of
-from neura.analysis.ranges import Ranges
+from neura.analysis.ranges import TaskRanges
 from neura.dialects.context import array_of
 from neura.dialects.functions import functions_of
 from neura.dialects.location import error_at
@@ -33,7 +34,9 @@ from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.schedule import Job, Slot, by_edges, costs_by_place, schedule
 
 
-def _job(task: TaskOp, grid: Grid, estimator: Estimator, ranges: Ranges) -> Job:
+def _job(
+    task: TaskOp, host_cycles: int, grid: Grid, estimator: Estimator, ranges: TaskRanges
+) -> Job:
     costs = costs_by_place(Body(task), footprint_of(task), grid, estimator)
     if any(INFO in op.attributes for op in task.walk()):  # its routes hold on equal arrays only
         own = array_for(task, grid.array)
@@ -45,7 +48,9 @@ def _job(task: TaskOp, grid: Grid, estimator: Estimator, ranges: Ranges) -> Job:
                 f"the task '{task.task_name.data}' is mapped to other CGRAs than it asks for",
                 "run --allocate-cgra-to-task before --map-to-accelerator",
             )
-    return Job(task, touches_of([task], ranges), {p: cost.cycles for p, cost in costs.items()})
+    return Job(
+        task, touches_of([task], ranges), {p: cost.cycles for p, cost in costs.items()}, host_cycles
+    )
 
 
 def _allocation(job: Job, slot: Slot) -> Allocation:
@@ -64,22 +69,29 @@ def _allocation(job: Job, slot: Slot) -> Allocation:
     return Allocation(slot.cgras, tuple(place or own for place in reads), (own,) * writes)
 
 
-def _host_ops(owner: Operation) -> int:
-    ops = (op for region in owner.regions for block in region.blocks for op in block.ops)
-    return sum(1 if isinstance(op, TaskOp) else 1 + _host_ops(op) for op in ops)
+def _host_ops(owner: Operation) -> Iterator[Operation]:
+    for op in (op for region in owner.regions for block in region.blocks for op in block.ops):
+        yield op
+        yield from () if isinstance(op, TaskOp) else _host_ops(op)
 
 
 def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
     """Places the function's tasks and their buffers, and notes when each is expected to run."""
     if not tasks_in(function):
         return
-    grid, ranges = grid_of(array), Ranges()
-    jobs = [_job(task, grid, estimator, ranges) for task in tasks_in(function)]
-    plan, host = schedule(jobs, grid, by_edges), _host_ops(function)
+    grid, ranges = grid_of(array), TaskRanges()
+    jobs, host_cycles = [], 0
+    for op in _host_ops(function):
+        host_cycles += 1
+        if isinstance(op, TaskOp):
+            jobs.append(_job(op, host_cycles, grid, estimator, ranges))
+            host_cycles = 0
+    plan = schedule(jobs, grid, by_edges)
     for job, slot in plan.slots.items():
         set_allocation(job.task, _allocation(job, slot))
-        set_expected_span(job.task, round(host + slot.start), round(host + slot.end))
-    function.attributes[ESTIMATE] = IntegerAttr(min(round(host + plan.makespan), 2**62), i64)
+        set_expected_span(job.task, round(slot.start), round(slot.end))
+    makespan = round(plan.makespan + host_cycles)
+    function.attributes[ESTIMATE] = IntegerAttr(min(makespan, 2**62), i64)
 
 
 @dataclass(frozen=True)

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from neura.analysis.effects import touches_of
-from neura.analysis.ranges import Ranges
+from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.support.errors import NeuraError
 from neura.target.grid import LARGER_FOOTPRINTS, ONE_CGRA, Footprint, Grid
-from neura.transforms.tasks.divide import Part, divisions
+from neura.transforms.tasks.divide import Part, divisions, on_trial
 from neura.transforms.tasks.estimate import Estimator, TaskCost
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.schedule import Job, Place, costs_by_place, schedule
 
+_HANDING_OVER = 1
+"""The host's cycles for a task, apart from one for each index that tells a part where to start."""
 _MOST_PARTS = 16
 _MOST_JOBS = 256
 """Tasks are divided no further once there are this many, since each adds to compile time."""
 _EFFORT = 6000
 """How many jobs may be placed in all while choices are tried."""
+_ROUNDS = 2
+"""How often the search may pick divisions by a guess, and have their parts costed."""
 _WORTH_IT = 0.97
 """A choice that takes more CGRAs must bring the makespan down to this share."""
 _WORTH_JOINING = 0.85
@@ -33,6 +38,8 @@ class Choice(NamedTuple):
     parts: list[Part]
     """Empty if the task stays whole."""
     jobs: list[Job]
+    is_guess: bool = False
+    """Whether its cycles are shares of the whole task's, and not those of its parts."""
 
 
 class Options:
@@ -40,11 +47,14 @@ class Options:
 
     def __init__(self, task: TaskOp, grid: Grid, estimator: Estimator) -> None:
         self.task, self._grid, self._estimator = task, grid, estimator
-        self._body, self._touches = Body(task), touches_of([task], Ranges())
+        self._body, self._touches = Body(task), touches_of([task], TaskRanges())
         self._divided: dict[int, list[Choice]] = {}
         footprint, self._costs = self._smallest_fit()
         self.whole = self._undivided(footprint, self._costs)
         self.cost = min(self._costs.values())
+        self._start_up = float(min(self.cost.cycles, self.cost.ii + self.cost.steps))
+        """What even the smallest part takes: it loads, fills and drains a kernel."""
+        self.may_guess = True
 
     def _fits(
         self, footprints: Sequence[Footprint]
@@ -64,24 +74,49 @@ class Options:
 
     def _undivided(self, footprint: Footprint, costs: dict[Place, TaskCost]) -> Choice:
         cycles = {place: cost.cycles for place, cost in costs.items()}
-        return Choice(footprint, [], [Job(self.task, self._touches, cycles)])
+        return Choice(footprint, [], [Job(self.task, self._touches, cycles, _HANDING_OVER)])
+
+    def _guess(self, cycles: float, share: float) -> float:
+        return self._start_up + max(0, cycles - self._start_up) * share
 
     def is_long(self, count: int) -> bool:
         """Whether one of so many shares of it would still take well over its start-up."""
-        return self.cost.of_share(1 / count) >= 1.5 * self.cost.of_share(0)
+        return self._guess(self.cost.cycles, 1 / count) >= 1.5 * self._start_up
 
     def divided(self, count: int) -> list[Choice]:
         """The ways to run it as `count` tasks."""
         if count not in self._divided:
-            found = divisions(self.task, count) if self.is_long(count) else ()
-            self._divided[count] = [
-                Choice(self.whole.footprint, parts, list(map(self._job, parts))) for parts in found
-            ]
-        return self._divided[count]
+            found = divisions(self.task, count) if self.may_guess and self.is_long(count) else ()
+            self._divided[count] = list(map(self._guessed, found))
+        return [choice for choice in self._divided[count] if self.may_guess or not choice.is_guess]
 
-    def _job(self, part: Part) -> Job:
-        cycles = {place: cost.of_share(part.share) for place, cost in self._costs.items()}
-        return Job(self.task, part.touches, cycles)
+    def _guessed(self, parts: list[Part]) -> Choice:
+        def cycles(part: Part) -> dict[Place, float]:
+            return {p: self._guess(cost.cycles, part.share) for p, cost in self._costs.items()}
+
+        jobs = [self._job(part, cycles(part)) for part in parts]
+        return Choice(self.whole.footprint, parts, jobs, is_guess=True)
+
+    def _job(self, part: Part, cycles: dict[Place, float]) -> Job:
+        return Job(self.task, part.touches, cycles, _HANDING_OVER + len(part.indices))
+
+    def measure(self, guess: Choice) -> None:
+        """Costs the parts themselves, which have fewer trips to unroll, and guesses better after."""
+        cycles: dict[float, dict[Place, float]] = {}
+        for part in {part.share: part for part in guess.parts}.values():
+            with on_trial(self.task, part) as task, suppress(NeuraError):
+                costs = costs_by_place(Body(task), guess.footprint, self._grid, self._estimator)
+                cycles[part.share] = {place: cost.cycles for place, cost in costs.items()}
+        ways = self._divided[len(guess.parts)]
+        ways[:] = [way for way in ways if way.parts is not guess.parts]
+        if all(part.share in cycles for part in guess.parts):
+            jobs = [self._job(part, cycles[part.share]) for part in guess.parts]
+            ways.insert(0, Choice(guess.footprint, guess.parts, jobs))
+            share = max(cycles)
+            implied = (min(cycles[share].values()) - self.cost.cycles * share) / (1 - share)
+            self._start_up = max(self._start_up, implied)
+        for ways in self._divided.values():
+            ways[:] = [self._guessed(way.parts) if way.is_guess else way for way in ways]
 
     def up_to(self, counts: Sequence[int]) -> Choice:
         """The first way to divide it into the largest of these numbers of parts that it allows."""
@@ -132,13 +167,12 @@ def _cgras(choices: dict[Options, Choice]) -> int:
     return sum(len(choice.jobs) * len(choice.footprint) for choice in choices.values())
 
 
-def balance(tasks: Sequence[TaskOp], grid: Grid, estimator: Estimator) -> dict[TaskOp, Choice]:
+def _choose(everyone: Sequence[Options], grid: Grid) -> dict[Options, Choice]:
     """Tries each number of parts on all tasks at once, and then on each alone, longest first."""
-    everyone = [Options(task, grid, estimator) for task in tasks]
     search, counts = _Search(everyone, grid), _part_counts(len(grid.numbers))
     longest = sorted(everyone, key=lambda options: -options.cost.cycles)
     for k, count in enumerate(counts):
-        if len(tasks) * count <= 2 * search.most_jobs:
+        if len(everyone) * count <= 2 * search.most_jobs:
             search.attempt({options: options.up_to(counts[: k + 1]) for options in everyone})
     for options in longest if counts else ():
         if search.effort > _EFFORT:
@@ -149,4 +183,18 @@ def balance(tasks: Sequence[TaskOp], grid: Grid, estimator: Estimator) -> dict[T
         if is_bottleneck and options.is_long(2) and not search.choices[options].parts:
             for choice in options.larger():
                 search.attempt({options: choice})
-    return {options.task: choice for options, choice in search.choices.items()}
+    return search.choices
+
+
+def balance(tasks: Sequence[TaskOp], grid: Grid, estimator: Estimator) -> dict[TaskOp, Choice]:
+    """The choices, all costed in full, that give the shortest schedule found."""
+    everyone = [Options(task, grid, estimator) for task in tasks]
+    for round in range(_ROUNDS + 1):
+        for options in everyone:
+            options.may_guess = round < _ROUNDS
+        choices = _choose(everyone, grid)
+        if not (guesses := {o: choice for o, choice in choices.items() if choice.is_guess}):
+            break
+        for options, guess in guesses.items():
+            options.measure(guess)
+    return {options.task: choice for options, choice in choices.items()}

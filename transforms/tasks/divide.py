@@ -9,6 +9,7 @@ The parts take their first index as an input, so those of equal size share their
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import combinations, pairwise, product
 from math import prod
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from neura.analysis.dependence import Dependences
 from neura.analysis.effects import Touch, conflict, touches_of
 from neura.analysis.linear import Linear
 from neura.analysis.loops import contains_loop, is_loop
-from neura.analysis.ranges import Interval, Ranges, length_of
+from neura.analysis.ranges import Interval, Ranges, TaskRanges, length_of
 from neura.dialects.taskflow import TaskOp
 from neura.dialects.taskflow.task import OPAQUE
 from neura.transforms.editing import constant_before, erase, is_defined_in
@@ -71,7 +72,7 @@ def _parts(
     parts = []
     for stretches in product(*(_stretches(levels[loop], n) for loop, n in counts.items())):
         indices = dict(zip(counts, stretches, strict=True))
-        ranges = Ranges({index_of(loop): Interval(r[0], r[-1]) for loop, r in indices.items()})
+        ranges = TaskRanges({index_of(loop): Interval(r[0], r[-1]) for loop, r in indices.items()})
         share = prod(length_of(r) / length_of(levels[loop]) for loop, r in indices.items())
         parts.append(Part(indices, share, touches_of([task], ranges)))
     return parts
@@ -106,18 +107,32 @@ def divisions(task: TaskOp, count: int) -> Iterator[list[Part]]:
             yield from [parts] if _are_independent(task, parts) else []
 
 
+def _task_for(task: TaskOp, part: Part) -> TaskOp:
+    copies: dict[SSAValue, SSAValue] = {}
+    copy = task.clone(copies)
+    copy.attributes = inherited_attributes(task)
+    Rewriter.insert_op(copy, InsertPoint.before(task))
+    for loop, indices in part.indices.items():
+        _restrict(copies[index_of(loop)], indices, copy)
+    return copy
+
+
+@contextmanager
+def on_trial(task: TaskOp, part: Part) -> Iterator[TaskOp]:
+    """The task that a part would become, which stands beside the whole until the `with` ends."""
+    before = task.prev_op
+    try:
+        yield _task_for(task, part)
+    finally:
+        while task.prev_op is not None and task.prev_op is not before:
+            erase(task.prev_op)
+
+
 def divide(task: TaskOp, parts: list[Part], names: TaskNames) -> list[TaskOp]:
     """Replaces an open task by one for each part."""
-    tasks = []
-    for part in parts:
-        copies: dict[SSAValue, SSAValue] = {}
-        copy = task.clone(copies)
-        copy.attributes = inherited_attributes(task)
-        copy.task_name = StringAttr(names.fresh(task.task_name.data))
-        Rewriter.insert_op(copy, InsertPoint.before(task))
-        for loop, indices in part.indices.items():
-            _restrict(copies[index_of(loop)], indices, copy)
-        tasks.append(copy)
+    tasks = [_task_for(task, part) for part in parts]
+    for each in tasks:
+        each.task_name = StringAttr(names.fresh(task.task_name.data))
     erase(task)
     return tasks
 

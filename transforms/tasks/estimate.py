@@ -20,7 +20,7 @@ from neura.analysis.cost import (
 )
 from neura.analysis.graph import graph_of
 from neura.analysis.loops import outermost_loops
-from neura.analysis.ranges import Ranges
+from neura.analysis.ranges import TaskRanges
 from neura.dialects.location import location_of
 from neura.dialects.neura import CounterOp, KernelOp, counter_parents, is_dataflow
 from neura.dialects.taskflow import TaskOp
@@ -45,11 +45,6 @@ class TaskCost(NamedTuple):
     steps: int
     trips: int
     """The rounds of all its launches."""
-
-    def of_share(self, share: float) -> float:
-        """The cycles of a share of the iterations, which still loads, fills and drains a kernel."""
-        fixed = min(self.cycles, self.ii + self.steps)
-        return fixed + (self.cycles - fixed) * share
 
 
 def cost_of(task: TaskOp, timing_of: Callable[[KernelOp], Timing]) -> TaskCost:
@@ -114,7 +109,7 @@ class Estimator:
 
 def _rounds_of(kernel: Operation) -> int:
     """The rounds of a kernel that came ready made: by its counters, or else by its loops."""
-    parents, ranges = counter_parents(kernel), Ranges()
+    parents, ranges = counter_parents(kernel), TaskRanges()
     if not parents:
         nests = outermost_loops(kernel)
         return sum(expected_rounds(nest, is_counted=False) for nest in nests) or SIZE_ALONE

@@ -9,7 +9,7 @@ from math import inf
 from xdsl.ir import Operation
 
 from neura.analysis.effects import touches_of
-from neura.analysis.ranges import Ranges
+from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.target.grid import ONE_CGRA, Grid
 from neura.transforms.taskflow.edges import task_graph, tasks_by_block
@@ -24,7 +24,7 @@ _OPS_PER_TILE = 4
 
 def _levels(tasks: Sequence[TaskOp]) -> list[list[TaskOp]]:
     """The tasks by the length of the longest path to them. Those of a level are independent."""
-    ranges, depths = Ranges(), list[int]()
+    ranges, depths = TaskRanges(), list[int]()
     levels: dict[int, list[TaskOp]] = defaultdict(list)
     for node in task_graph([(task, touches_of([task], ranges)) for task in tasks]):
         depths.append(1 + max((depths[each.number] for each in node.producers), default=0))

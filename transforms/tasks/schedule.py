@@ -53,6 +53,8 @@ class Job:
     touches: list[Touch]
     cycles: Mapping[Place, float]
     """Its time on each place that it may take."""
+    host_cycles: int
+    """What the host spends between the job before and this one."""
 
     @cached_property
     def data(self) -> dict[Touch, Data]:
@@ -113,9 +115,10 @@ class _Scheduler:
         self.latest = next(iter(grid.numbers))
 
     def run(self, jobs: Sequence[Job], producers: Sequence[Iterable[Job]]) -> None:
-        begin, slots = self.schedule.makespan, self.schedule.slots
+        host, slots = self.schedule.makespan, self.schedule.slots
         for job, earlier in zip(jobs, producers, strict=True):
-            slots[job] = slot = self._place(job, max([begin, *(slots[e].end for e in earlier)]))
+            host += job.host_cycles
+            slots[job] = slot = self._place(job, max([host, *(slots[e].end for e in earlier)]))
             self.schedule.makespan = max(self.schedule.makespan, slot.end)
 
     def _nearest(self, holders: Holders, place: Place) -> Point:

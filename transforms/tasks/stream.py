@@ -10,7 +10,7 @@ from xdsl.ir import Operation, OpResult
 from xdsl.passes import ModulePass
 
 from neura.analysis.effects import Touch, touches_of
-from neura.analysis.ranges import Ranges
+from neura.analysis.ranges import TaskRanges
 from neura.dialects.functions import functions_of
 from neura.dialects.taskflow import tasks_in
 from neura.transforms.loops.forwarding import remove_unread_buffers
@@ -33,7 +33,7 @@ def drop_intermediate_buffers(function: Operation) -> None:
     """Keeps in values what an open task writes and reads back. Buffers left unread go."""
     changed = []
     for task in tasks_in(function):
-        touches = [touch for touch in touches_of([task], Ranges()) if _is_intermediate(touch)]
+        touches = [touch for touch in touches_of([task], TaskRanges()) if _is_intermediate(touch)]
         if len({touch.target for touch in touches}) < len(touches) and not is_sealed(task):
             replace_scalars(task)
             changed.append(task)
