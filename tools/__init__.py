@@ -1,6 +1,12 @@
-"""The neura-opt and neura commands, the report and the lit configuration."""
+"""The neura-opt and neura commands, the reference pages and the lit configuration."""
 
+import gc
 import os
 
 # The mapper's arrays are small. Starting BLAS threads for them doubles the cost of importing numpy.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def collect_rarely() -> None:
+    """Imports and IR are long-lived objects, which Python's default would scan over and over."""
+    gc.set_threshold(200_000)

@@ -9,6 +9,7 @@ import typer
 
 from neura.support.errors import NeuraError
 from neura.support.version import version
+from neura.tools import collect_rarely
 from neura.tools.commands.compile import compile
 from neura.tools.commands.explore import explore
 from neura.tools.commands.interpret import interpret
@@ -43,6 +44,7 @@ def _options(
 
 def main(argv: list[str] | None = None) -> int:
     """Runs one command, and gives its exit status."""
+    collect_rarely()
     try:
         app(argv, prog_name="neura")
     except SystemExit as exit:

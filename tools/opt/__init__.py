@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
 
 from neura.support.errors import NeuraError
-
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+from neura.tools import collect_rarely
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command, and gives its exit status."""
-    # Imports and IR are long-lived objects, which Python's default would scan over and over.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_rarely()
     from neura.tools.opt.arguments import parse_arguments
     from neura.tools.opt.session import Session
 

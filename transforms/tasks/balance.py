@@ -101,7 +101,7 @@ class Options:
         return Job(self.task, part.touches, cycles, _HANDING_OVER + len(part.indices))
 
     def measure(self, guess: Choice) -> None:
-        """Costs the parts themselves, which have fewer trips to unroll, and guesses better after."""
+        """Costs the parts themselves, which have fewer trips to unroll, and mends its guesses."""
         cycles: dict[float, dict[Place, float]] = {}
         for part in {part.share: part for part in guess.parts}.values():
             with on_trial(self.task, part) as task, suppress(NeuraError):
