@@ -1,5 +1,6 @@
 """`lit test/lit` runs the IR tests, as does pytest."""
 
+import os
 from pathlib import Path
 
 from neura.tools.lit_config import configure
@@ -15,3 +16,9 @@ suite.excludes |= {
     if path.suffix or path.name in ("benchmarks", "build", "docs", "examples")
 }
 suite.substitutions.append(("%root", str(root)))
+
+# What the C++ Neura prints is not ours to ship. Tests that compare with it run where it is at hand.
+reference = Path(os.environ.get("NEURA_REFERENCE", root.resolve().parent / "shared" / "reference"))
+if reference.is_dir():
+    suite.available_features.add("reference")
+    suite.substitutions.append(("%reference", str(reference)))

@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 
 from neura.analysis.access import Access, accesses_in
 from neura.analysis.dependence import Dependences, conflicting_pairs
+from neura.analysis.domain import Domains
 from neura.analysis.linear import Linear
 from neura.analysis.meeting import Meeting
 from neura.analysis.rounds import Level, RoundModel
@@ -171,3 +172,12 @@ def memory_order(unit: Operation) -> list[Order]:
     pairs.sort(key=lambda pair: [orderer.position[access.op] for access in pair])
     distances = ((a.op, b.op, orderer.distance(a, b)) for a, b in pairs)
     return [Order(a, b, distance) for a, b, distance in distances if distance is not None]
+
+
+def graph_order(unit: Operation) -> list[Order]:
+    """The orders of a unit that is flat already. Only counters can still tell its rounds apart."""
+    if RoundModel(unit, Domains()).is_counted:
+        return memory_order(unit)
+    position = {op: k for k, op in enumerate(unit.walk())}
+    pairs = ((a.op, b.op) for a, b in conflicting_pairs(accesses_in(unit)) if a.op is not b.op)
+    return [Order(a, b, int(position[a] > position[b])) for a, b in pairs]

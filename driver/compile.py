@@ -46,6 +46,7 @@ def _drop_other_functions(module: ModuleOp, function: Function) -> None:
 
 def _structure(function: Function, array: Array) -> Operation:
     """The function as tidy structured loops."""
+    function.attributes.pop("accelerator", None)  # its loops will be kernels, and it the host
     reroll_loops(function)
     function = raise_function(function)
     expand_math(function, array)

@@ -115,7 +115,9 @@ class CounterOp(IRDLOperation):
         if len(parents) > 1:
             parser.raise_error(f"a counter has at most one parent, not {len(parents)}")
         bounds = [
-            parser.parse_operand() if parser.parse_optional_keyword(keyword) else None
+            parser.resolve_operand(parser.parse_unresolved_operand(), IndexType())
+            if parser.parse_optional_keyword(keyword)
+            else None
             for keyword in _BOUND_KEYWORDS.values()
         ]
         attributes = parse_keyword_attributes(parser)

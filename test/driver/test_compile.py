@@ -139,6 +139,24 @@ def test_a_recurrence_longer_than_the_control_memory_is_refused():
         compile_and_run("gcd_while", array=small_array(2, 3))
 
 
+@pytest.mark.parametrize("passes", ["", "--taskflow-conversion"], ids=["phis", "counters"])
+def test_a_graph_that_comes_with_no_tokens_gets_them(passes):
+    source = api.load(source_of("histogram"), array=ARRAY)
+    raised = source.run_passes("--legalize-llvm --raise-to-affine") if passes else source
+    text = str(raised.run_passes(f"{passes} --lower-to-data-flow"))
+    graph = api.parse(text, array=ARRAY)
+    for op in [op for op in graph.ir.walk() if op.name == "neura.order"]:
+        op.detach()
+        op.erase()
+    args = [buffer("i32", [7] * 400), buffer("i32", [0] * 5)]
+    assert graph.compile().program.simulate(args).args[1]["data"] == [400, 0, 0, 0, 0]
+
+
+def test_a_function_that_is_marked_for_the_array_is_optimized_too():
+    marked = api.load(source_of("dot"), array=ARRAY).run_passes("--assign-accelerator")
+    assert checked(marked)[1] < 512
+
+
 def test_loops_run_as_ordinary_ops_where_no_tile_counts():
     units = "[add, mul, logic, cmp, sel, type_conv, shift, grant, phi, constant, return, mem]"
     program, _ = compile_and_run("gemv", array=parse_array(f"tile_defaults: {{fu_types: {units}}}"))

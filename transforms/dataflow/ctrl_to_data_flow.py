@@ -10,8 +10,8 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from neura.analysis.cfg import loop_forest
-from neura.analysis.memory_order import Order, memory_order
-from neura.dialects.location import locate
+from neura.analysis.memory_order import Order, graph_order, memory_order
+from neura.dialects.location import error_at, locate
 from neura.dialects.neura import TOKEN, OrderOp, YieldOp, is_dataflow
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
@@ -19,6 +19,7 @@ from neura.transforms.dataflow.flatten import Flattener, count_back_edges
 from neura.transforms.dataflow.live_in import pass_live_ins_as_arguments, remove_unreachable_blocks
 from neura.transforms.dataflow.predicated_values import add_predicates
 from neura.transforms.dataflow.promote_arguments import promote_arguments
+from neura.transforms.editing import terminator
 
 
 def _with_token(access: Operation) -> SSAValue:
@@ -70,6 +71,22 @@ def to_dataflow(unit: Operation, gate_carried: bool = True) -> None:
     unit.attributes["dataflow_mode"] = StringAttr("predicate")
     remove_dead_ops(unit)
     _add_tokens(block, orders, end)
+
+
+def add_missing_order(unit: Operation) -> None:
+    """Orders the accesses of a graph that came with no tokens, as the C++ Neura's do."""
+    block = unit.regions[0].block
+    if any(isinstance(op, OrderOp) for op in block.ops):
+        return
+    orders = graph_order(unit)
+    accesses = (op for order in orders for op in (order.first, order.second))
+    if fused := next((op for op in accesses if op.parent is not block), None):
+        raise error_at(
+            fused,
+            "this access may conflict with another, but has no token and lies in a fused op",
+            "fuse after --transform-ctrl-to-data-flow or --lower-to-data-flow, which add tokens",
+        )
+    _add_tokens(block, orders, terminator(block))
 
 
 @dataclass(frozen=True)

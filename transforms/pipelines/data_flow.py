@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 from neura.dialects.context import array_of
 from neura.dialects.neura import accelerated_ops, is_dataflow
 from neura.target.array import Array
-from neura.transforms.dataflow.ctrl_to_data_flow import to_dataflow
+from neura.transforms.dataflow.ctrl_to_data_flow import add_missing_order, to_dataflow
 from neura.transforms.dataflow.fold_constant import fold_constants
 from neura.transforms.dataflow.promote_arguments import promote_arguments
 from neura.transforms.dataflow.simplify import simplify_dataflow
@@ -30,6 +30,7 @@ from neura.transforms.stock.scf_to_cf import scf_to_cf
 def lower_to_dataflow(unit: Operation, array: Array) -> None:
     """Takes a legal function or kernel, at any stage, to the smallest graph that we can make."""
     if is_dataflow(unit):
+        add_missing_order(unit)
         return
     lower_affine(unit)
     scf_to_cf(unit)
