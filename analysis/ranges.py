@@ -121,7 +121,9 @@ class Ranges:
         if loop.name not in ("affine.for", "scf.for", "neura.counter", "taskflow.counter"):
             return None
         lowers, uppers, step = self.bounds(loop)
-        extents = [self.of(upper - lower) for lower in lowers for upper in uppers]
+        forms = (upper - lower for lower in lowers for upper in uppers)
+        # The range of a loaded value is all that its type can hold, and says nothing of its mean.
+        extents = [self.of(form) for form in forms if not any(map(_is_data, form.atoms()))]
         middles = [(low + high) / 2 for low, high in extents if isfinite(low) and isfinite(high)]
         if not middles or step.terms or step.constant < 1:
             return None

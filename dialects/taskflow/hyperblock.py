@@ -114,12 +114,8 @@ class CounterOp(IRDLOperation):
         parents = parse_group(parser, "parent")
         if len(parents) > 1:
             parser.raise_error(f"a counter has at most one parent, not {len(parents)}")
-        bounds = [
-            parser.resolve_operand(parser.parse_unresolved_operand(), IndexType())
-            if parser.parse_optional_keyword(keyword)
-            else None
-            for keyword in _BOUND_KEYWORDS.values()
-        ]
+        given = (parser.parse_optional_keyword(keyword) for keyword in _BOUND_KEYWORDS.values())
+        bounds = [parser.parse_operand(IndexType()) if keyword else None for keyword in given]
         attributes = parse_keyword_attributes(parser)
         parser.parse_punctuation(":")
         parser.parse_keyword("index")

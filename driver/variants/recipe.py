@@ -13,6 +13,7 @@ from neura.analysis.cost import expect_trips, expected_trips
 from neura.analysis.loops import is_loop, outermost_loops
 from neura.transforms.kernels.loop_tree import ON_HOST, ORDINARY
 from neura.transforms.loops.hoist import hoist_invariants
+from neura.transforms.loops.indirect_updates import merge_indirect_updates
 from neura.transforms.loops.interchange import interchange
 from neura.transforms.loops.nests import always_runs, innermost_loops, trip_count
 from neura.transforms.loops.reassociate import reassociate
@@ -116,6 +117,7 @@ def widen(scope: Operation, recipe: Recipe, fast_math: bool) -> bool:
     if remainders:
         tidy(scope)
     for loop in innermost_loops(scope):
+        merge_indirect_updates(loop)
         reuse_across_iterations(loop)
     reassociate(scope, fast_math)
     return True

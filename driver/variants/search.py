@@ -25,6 +25,7 @@ from neura.transforms.fusion.split_vectors import has_split_division
 from neura.transforms.kernels.loop_tree import ON_HOST
 from neura.transforms.loops.distribute import distribute, separate_inner_loops
 from neura.transforms.loops.hoist import hoist_invariants
+from neura.transforms.loops.indirect_updates import MOST_MERGED, indirect_updates
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
 from neura.transforms.stock.unused import remove_unused
 
@@ -144,6 +145,8 @@ class NestSearch:
         if has_split_division(self.nest, self.mapper.array):
             return  # the file says how many dividers an iteration is to use
         outline, room = self.outlines[shape], 2 * self.most_ops // max(1, base.size)
+        if any(indirect_updates(chain_of(self.nest)[-1])):
+            room = min(room, MOST_MERGED)
         depth = len(outline.extents)
         jams, unrolls = (
             [n for n in outline.factors(depth - k) if n <= room] or [1] for k in (2, 1)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import time
 from collections import Counter
 from pathlib import Path
 
 from trust.cases import Fault, check, random_case
 from trust.choices import Choices, shrink
+
+_SLOW_SECONDS = 10
 
 
 def _shrunk(choices: Choices, fault: Fault, budget: int) -> Choices:
@@ -35,6 +38,7 @@ def main() -> int:
     totals, seen = Counter[str](), set[tuple[str, str]]()
     for seed in range(args.first, args.first + args.count):
         case = random_case(choices := Choices(seed))
+        start = time.process_time()
         try:
             totals["simulated" if check(case, not args.passes_only) else "interpreted only"] += 1
         except Fault as fault:
@@ -44,6 +48,9 @@ def main() -> int:
                 case = random_case(Choices(_shrunk(choices, fault, args.shrink).made))
             seen.add(fault.signature)
             case.save(args.output / str(seed))
+        else:
+            if (seconds := time.process_time() - start) > _SLOW_SECONDS:
+                print(f"seed {seed}: took {seconds:.0f} s", flush=True)
         if totals.total() % 25 == 0 or totals.total() == args.count:
             print(f"{totals.total()} cases:", dict(totals), flush=True)
     return 1 if totals["faults"] else 0

@@ -36,13 +36,20 @@ _LOOP_PASSES = (
     *("--affine-loop-interchange", "--affine-loop-tile=tile-size=3", "--affine-loop-unswitch"),
     *("--convert-if-to-select", "--reassociate", "--reload-carried-values"),
     *("--affine-loop-perfection", "--affine-loop-tree-serialization"),
+    *("--affine-scalrep=carry-loads", "--affine-loop-unroll --merge-indirect-updates"),
 )
-_TASK_PASSES = ("--fuse-task", "--memory-access-streaming-fusion", "--fission-task")
+_TASK_PASSES = (
+    *("--fuse-task", "--memory-access-streaming-fusion", "--fission-task"),
+    "--resource-aware-task-optimization=estimation-mode=analytical",
+)
+_GRAPH_PASSES = (
+    *("--fuse-pattern", "--fuse-classes", "--fuse-loop-control", "--transform-to-steer-control"),
+    *("--simplify-data-flow", "--iter-merge-pattern"),
+)
 _STEP_BY_STEP = """--assign-accelerator --lower-affine --convert-scf-to-cf --convert-cf-to-llvm
 --lower-arith-to-neura --lower-memref-to-neura --lower-builtin-to-neura --lower-llvm-to-neura
 --canonicalize-cast --promote-input-arg-to-const --fold-constant --canonicalize-return
---canonicalize-live-in --leverage-predicated-value --transform-ctrl-to-data-flow --fold-constant
---fuse-pattern --insert-data-mov"""
+--canonicalize-live-in --leverage-predicated-value --transform-ctrl-to-data-flow --fold-constant"""
 _PLAIN_UNITS = "add mul div fadd fmul fdiv logic shift cmp sel type_conv phi grant return constant"
 _OPTIONAL_UNITS = ("counter extract_predicate", "vfmul", "fmul_fadd fadd_fadd", "loop_control")
 
@@ -91,7 +98,7 @@ def _array(choices: Choices) -> dict[str, Any]:
     ports = [(0, y) for y in range(rows)] + [(x, 0) for x in range(1, choices.pick((1, columns)))]
     topology = choices.pick(("mesh", "mesh", "king_mesh", "torus"))
     with_memory = [*units, "mem", "mem_indexed"]
-    return {
+    array: dict[str, Any] = {
         "per_cgra_defaults": {
             "columns": columns,
             "rows": rows,
@@ -102,6 +109,30 @@ def _array(choices: Choices) -> dict[str, Any]:
         "link_defaults": {"latency": choices.pick((1,) * 7 + (2,))},
         "tile_overrides": [{"tile_x": x, "tile_y": y, "fu_types": with_memory} for x, y in ports],
     }
+    return _with_a_quirk(choices, array, units)
+
+
+def _with_a_quirk(choices: Choices, array: dict[str, Any], units: list[str]) -> dict[str, Any]:
+    shape, overrides = array["per_cgra_defaults"], array["tile_overrides"]
+    corner = {"tile_x": shape["columns"] - 1, "tile_y": shape["rows"] - 1}
+    match choices.pick((None,) * 7 + ("grid", "fusion", "latencies", "hole", "small memory")):
+        case "grid":
+            array["multi_cgra_defaults"] = {"rows": choices.pick((1, 2)), "columns": 2}
+        case "fusion":
+            array["fusion"] = {"strategies": [choices.pick(("nonlinear", "default_heterogeneous"))]}
+            for x in range(1, shape["columns"]):
+                overrides.append({"tile_x": x, "tile_y": 1, "fu_types": [*units, "complex"]})
+        case "latencies":
+            array["multi_cycle"] = {
+                "strategy": choices.pick(("exclusive", "inclusive", "distributed")),
+                "latencies": {"load_indexed": 2, "store_indexed": 2, "mul": 3, "fadd": 2},
+                "pipelined": choices.pick(([], ["load_indexed", "mul"])),
+            }
+        case "hole":
+            overrides.append(corner | {"existence": False})
+        case "small memory":
+            shape["ctrl_mem_items"] = 8
+    return array
 
 
 def _passes(choices: Choices, is_affine: bool) -> list[str]:
@@ -112,7 +143,9 @@ def _passes(choices: Choices, is_affine: bool) -> list[str]:
         if way == 0:
             return passes
         if way == 1:
-            return passes + _STEP_BY_STEP.split()
+            controls = ["--lower-affine-to-neura"] * choices.chance(25)
+            graph = [choices.pick(_GRAPH_PASSES), "--insert-data-mov"]
+            return passes + controls + _STEP_BY_STEP.split() + graph
         passes += ["--convert-affine-to-taskflow"]
         passes += choices.some((50, 30), lambda: choices.pick(_TASK_PASSES))
         to_kernels = choices.pick(("--convert-taskflow-to-neura", "--fuse-hyperblocks"))

@@ -10,6 +10,7 @@ PASSES = {
     "affine-scalrep": "scalar_replacement:AffineScalrep",
     "convert-if-to-select": "if_to_select:ConvertIfToSelect",
     "raise-scf-to-affine": "raise_scf:RaiseScfToAffine",
+    "merge-indirect-updates": "indirect_updates:MergeIndirectUpdates",
     "reassociate": "reassociate:Reassociate",
     "reload-carried-values": "reload:ReloadCarriedValues",
 }

@@ -11,10 +11,9 @@ from xdsl.dialects import affine, arith, scf
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from neura.dialects.neura import value_type
-from neura.target.types import Payload
 from neura.transforms.editing import constant_before, insert_before, terminator
 from neura.transforms.loops.recurrences import Recurrences, own_ops
-from neura.transforms.loops.updates import FAMILIES, Kind, emit, select
+from neura.transforms.loops.updates import FAMILIES, Kind, emit, neutral, select
 
 
 class _Arm(NamedTuple):
@@ -29,21 +28,6 @@ class _Arm(NamedTuple):
 
     def set(self, value: SSAValue) -> None:
         self.user.operands[self.position] = value
-
-
-def _neutral(kind: Kind, bits: int) -> Payload:
-    """The right operand that leaves every left one as it is, the sign of a zero included."""
-    others: dict[Kind, Payload] = {
-        arith.AddfOp: -0.0,
-        arith.SubfOp: 0.0,
-        arith.MulfOp: 1.0,
-        arith.MuliOp: 1,
-        arith.AndIOp: -1,
-        arith.MinUIOp: -1,
-        arith.MinSIOp: (1 << bits - 1) - 1,
-        arith.MaxSIOp: -(1 << bits - 1),
-    }
-    return others.get(kind, 0)
 
 
 class _Merge:
@@ -74,7 +58,7 @@ class _Merge:
         kind = kinds[0] if kinds[0] is kinds[-1] else FAMILIES[kinds[0]]
         for arm, step in zip(self.arms, steps, strict=True):
             if step is None:
-                arm.set(constant_before(arm.user, _neutral(kind, bits), base.type))
+                arm.set(constant_before(arm.user, neutral(kind, bits), base.type))
             else:
                 arm.set(step[1] if step[0] is kind else _negated(step[1], step[0], arm.user))
         self.recurrences.replace(self.result, emit(kind, base, self.result, self.after))

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
+from neura.target.types import Payload
 from neura.transforms.editing import constant_before, insert_before
 
 Kind: TypeAlias = type[Operation]
@@ -24,6 +25,21 @@ FAMILIES = {kind: kind for kind in _ASSOCIATIVE} | {b: a for a, b in INVERSES.it
 
 _LONGEST_RUN = 4
 """A run of products costs one multiply-add each, but its length adds to every launch."""
+
+
+def neutral(kind: Kind, bits: int) -> Payload:
+    """The right operand that leaves every left one as it is, the sign of a zero included."""
+    others: dict[Kind, Payload] = {
+        arith.AddfOp: -0.0,
+        arith.SubfOp: 0.0,
+        arith.MulfOp: 1.0,
+        arith.MuliOp: 1,
+        arith.AndIOp: -1,
+        arith.MinUIOp: -1,
+        arith.MinSIOp: (1 << bits - 1) - 1,
+        arith.MaxSIOp: -(1 << bits - 1),
+    }
+    return others.get(kind, 0)
 
 
 def emit(kind: Any, left: SSAValue, right: SSAValue, anchor: Operation) -> SSAValue:
