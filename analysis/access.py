@@ -8,7 +8,7 @@ from functools import cached_property
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import SymbolTable
 
-from neura.analysis.alias import MemoryObject, objects_of, objects_overlap
+from neura.analysis.alias import MemoryObject, is_exclusive, objects_of, objects_overlap
 from neura.dialects.neura import AccessOp, Source, value_type
 from neura.dialects.semantics import library_meaning, sources_of
 from neura.target.types import PTR
@@ -39,9 +39,17 @@ class Access:
     def objects(self) -> list[MemoryObject] | None:
         return None if self.base is None else objects_of(self.base, self.op) or None
 
+    @cached_property
+    def _own_memory(self) -> frozenset[MemoryObject]:
+        """Its objects, if each overlaps no other. That is the common case, and quick to test."""
+        objects = self.objects or ()
+        return frozenset(objects if all(map(is_exclusive, objects)) else ())
+
     def may_alias(self, other: Access) -> bool:
         if self.objects is None or other.objects is None:
             return True
+        if self._own_memory and other._own_memory:
+            return not self._own_memory.isdisjoint(other._own_memory)
         return any(objects_overlap(a, b) for a in self.objects for b in other.objects)
 
     def may_conflict(self, other: Access) -> bool:

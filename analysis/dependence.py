@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from math import gcd
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, StridedLayoutAttr
@@ -148,7 +149,7 @@ class Dependences:
             return False
         key = self.question(first, second), tuple(s for s in scopes if s.regions), gaps
         if key not in self._answers:
-            meeting = self.meeting(first, second, lambda atom: _is_inside(atom, scopes))
+            meeting = self.meeting(first, second, inside(*scopes))
             for gap in gaps:
                 own, other = self.evolution.form(gap.first), self.evolution.form(gap.second)
                 apart = meeting.later(other) - own
@@ -160,21 +161,63 @@ class Dependences:
     def is_parallel(self, loop: Operation) -> bool:
         """Whether no iteration of an affine or scf loop touches what another writes."""
         index = loop.regions[0].block.args[0]
-        pairs = conflicting_pairs(accesses_in(loop))
+        pairs = self.pairs(accesses_in(loop), inside(loop))
         return not any(self.can_meet(a, b, [loop], Gap(index, index, 1, None)) for a, b in pairs)
+
+    def pairs(
+        self, accesses: Iterable[Access], varies: Callable[[Atom], bool]
+    ) -> Iterator[tuple[Access, Access]]:
+        """The ordered pairs worth asking about, of which one writes; a store with itself too.
+
+        It passes over those whose objects or constant offsets keep them apart, without visiting
+        them, so the copies of an unrolled access cost linear time.
+        """
+        objects: dict[object, list[Access]] = defaultdict(list)
+        for access in accesses:
+            objects[access.writes, access.objects and tuple(access.objects)].append(access)
+        for firsts, seconds in product(objects.values(), repeat=2):
+            if firsts[0].may_conflict(seconds[0]):
+                for a, b in product(self._by_shape(firsts), self._by_shape(seconds)):
+                    is_alike = self._shape_of[a[0].op] == self._shape_of[b[0].op]
+                    yield from self._congruent(a, b, varies) if is_alike else product(a, b)
+
+    def _by_shape(self, accesses: list[Access]) -> Iterable[list[Access]]:
+        shapes: dict[Hashable, list[Access]] = defaultdict(list)
+        for access in accesses:
+            shapes[self.footprint(access).shape].append(access)
+        return shapes.values()
+
+    def _congruent(
+        self, firsts: list[Access], seconds: list[Access], varies: Callable[[Atom], bool]
+    ) -> Iterable[tuple[Access, Access]]:
+        """Addresses that differ by constants meet only if those agree modulo all their strides."""
+        if (address := self.footprint(firsts[0]).address) is None:
+            return product(firsts, seconds)
+        changes = Meeting(varies).varies
+        period = gcd(*(stride for atom, stride in address.terms.items() if changes(atom)))
+
+        def bytes_of(access: Access) -> Iterable[int]:
+            own = self.footprint(access)
+            start = own.address.constant if own.address else 0
+            return (k % period if period else k for k in range(start, start + own.size))
+
+        holders: dict[int, list[Access]] = defaultdict(list)
+        for second in seconds:
+            for byte in set(bytes_of(second)):
+                holders[byte].append(second)
+        return (
+            (first, second)
+            for first in firsts
+            for second in dict.fromkeys(a for byte in bytes_of(first) for a in holders[byte])
+        )
+
+
+def inside(*scopes: Operation) -> Callable[[Atom], bool]:
+    """Tells the atoms that are defined in these ops."""
+    return lambda atom: _is_inside(atom, scopes)
 
 
 def _is_inside(atom: Atom, scopes: Sequence[Operation]) -> bool:
     atom = atom.memref if isinstance(atom, Size) else atom
     place = atom.owner if isinstance(atom, SSAValue) else getattr(atom, "header", None)
     return place is not None and any(s is not place and s.is_ancestor(place) for s in scopes)
-
-
-def conflicting_pairs(accesses: Iterable[Access]) -> Iterator[tuple[Access, Access]]:
-    """Each ordered pair that may overlap and of which one writes; a store with itself too."""
-    groups: dict[object, list[Access]] = defaultdict(list)
-    for access in accesses:
-        groups[access.writes, access.objects and tuple(access.objects)].append(access)
-    for first, second in product(groups.values(), repeat=2):
-        if first[0].may_conflict(second[0]):
-            yield from product(first, second)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import pairwise, product
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import islice, pairwise, product
 from typing import NamedTuple
 
 from xdsl.ir import Operation
 
 from neura.analysis.access import Access, accesses_in
-from neura.analysis.dependence import Dependences, conflicting_pairs
-from neura.analysis.domain import Domains
-from neura.analysis.linear import Linear
+from neura.analysis.dependence import Dependences, inside
+from neura.analysis.linear import Atom, Linear
 from neura.analysis.meeting import Meeting
 from neura.analysis.rounds import Level, RoundModel
+from neura.dialects.location import location_of
+from neura.mapping.graph import DoesNotFit
+from neura.support.limits import MAX_ACCESS_PAIRS
 
 _FARTHEST = 1 << 20
 _MOST_TRIPS = 64
@@ -163,21 +165,29 @@ class _Orderer:
         return self.model.back_edges_between(first.parent, second.parent, shared)
 
 
-def memory_order(unit: Operation) -> list[Order]:
-    """The orders of a function or kernel in the Neura dialect, before it is flattened."""
-    pairs = [(a, b) for a, b in conflicting_pairs(accesses_in(unit)) if a.op is not b.op]
-    if not pairs:
+def _pairs(
+    unit: Operation, orderer: _Orderer, varies: Callable[[Atom], bool]
+) -> list[tuple[Access, Access]]:
+    found = orderer.dependences.pairs(accesses_in(unit), varies)
+    pairs = list(islice(((a, b) for a, b in found if a.op is not b.op), MAX_ACCESS_PAIRS + 1))
+    if len(pairs) > MAX_ACCESS_PAIRS:
+        message = f"more than the limit of {MAX_ACCESS_PAIRS} pairs of accesses may conflict"
+        raise DoesNotFit(message, location_of(unit))
+    return sorted(pairs, key=lambda pair: [orderer.position[access.op] for access in pair])
+
+
+def memory_order(unit: Operation, is_flat: bool = False) -> list[Order]:
+    """The orders of a function or kernel in the Neura dialect.
+
+    Once it `is_flat`, its loops are gone, and only counters can still tell its rounds apart.
+    """
+    if not any(access.writes for access in accesses_in(unit)):
         return []
     orderer = _Orderer(unit)
-    pairs.sort(key=lambda pair: [orderer.position[access.op] for access in pair])
+    model, position = orderer.model, orderer.position
+    if is_flat and not model.is_counted:
+        pairs = _pairs(unit, orderer, inside(unit))
+        return [Order(a.op, b.op, int(position[a.op] > position[b.op])) for a, b in pairs]
+    pairs = _pairs(unit, orderer, lambda atom: model.varies(atom, model.root))
     distances = ((a.op, b.op, orderer.distance(a, b)) for a, b in pairs)
     return [Order(a, b, distance) for a, b, distance in distances if distance is not None]
-
-
-def graph_order(unit: Operation) -> list[Order]:
-    """The orders of a unit that is flat already. Only counters can still tell its rounds apart."""
-    if RoundModel(unit, Domains()).is_counted:
-        return memory_order(unit)
-    position = {op: k for k, op in enumerate(unit.walk())}
-    pairs = ((a.op, b.op) for a, b in conflicting_pairs(accesses_in(unit)) if a.op is not b.op)
-    return [Order(a, b, int(position[a] > position[b])) for a, b in pairs]

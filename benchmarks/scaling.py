@@ -17,7 +17,14 @@ TO_DATAFLOW = """--canonicalize --cse --lower-affine --convert-scf-to-cf --conve
     --assign-accelerator --lower-arith-to-neura --lower-memref-to-neura --lower-builtin-to-neura
     --lower-llvm-to-neura --canonicalize-cast --promote-input-arg-to-const --fold-constant
     --canonicalize-return --canonicalize-live-in --leverage-predicated-value
-    --transform-ctrl-to-data-flow --insert-data-mov"""
+    --transform-ctrl-to-data-flow"""
+ON_GRAPHS = """--fuse-loop-control --simplify-data-flow --fuse-pattern
+    --insert-data-mov"""
+ON_LOOPS = """--affine-loop-invariant-code-motion --affine-scalrep --convert-if-to-select
+    --reassociate --merge-indirect-updates --affine-loop-perfection
+    --affine-loop-tree-serialization --affine-loop-tile"""
+ON_TASKS = """--convert-affine-to-taskflow --memory-access-streaming-fusion --fuse-task
+    --fission-task --allocate-cgra-to-task"""
 TO_TASKS = """--affine-loop-invariant-code-motion --affine-scalrep --affine-loop-unroll
     --convert-affine-to-taskflow --construct-hyperblock-from-task --convert-taskflow-to-neura"""
 
@@ -49,6 +56,20 @@ def branches(ops):
         affine.store %v{count}, %m[%i] : memref<64xi32> }}""")
 
 
+def accesses(ops):
+    """One loop that updates many cells of one buffer."""
+    count = ops // 3
+    type = f"memref<{64 * count}xi32>"
+    steps = (
+        f"""%x{k} = affine.load %big[%i * {count} + {k}] : {type}
+        %y{k} = arith.addi %x{k}, %v0 : i32
+        affine.store %y{k}, %big[%i * {count} + {k}] : {type}"""
+        for k in range(count)
+    )
+    return f"""func.func @f(%big: {type}, %v0: i32) {{
+        affine.for %i = 0 to 64 {{ {" ".join(steps)} }} return }}"""
+
+
 def loops(ops):
     """A row of loops, each from one buffer to a new one."""
     steps = (
@@ -74,9 +95,11 @@ def layers(ops):
 
 
 PROGRAMS = [
-    (chain, TO_DATAFLOW),
-    (branches, TO_DATAFLOW),
+    (chain, f"{ON_LOOPS} {TO_DATAFLOW} {ON_GRAPHS}"),
+    (branches, f"{TO_DATAFLOW} --transform-to-steer-control"),
+    (accesses, f"{ON_LOOPS} {TO_DATAFLOW} {ON_GRAPHS}"),
     (loops, TO_TASKS),
+    (loops, ON_TASKS),
     (layers, "--linalg-to-affine-conversion --fold-subview"),
 ]
 

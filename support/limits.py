@@ -5,6 +5,8 @@ MAX_NESTING = 64
 MAX_OPS = 200_000
 MAX_AFFINE_TERMS = 256
 """The names and numbers in one affine expression."""
+MAX_ACCESS_PAIRS = 250_000
+"""The ordered pairs of accesses in one kernel that may touch the same byte."""
 MAX_TILES = 4096
 MAX_MEMORY_BYTES = 2**30
 """Of the program that the interpreter or the simulator runs."""

@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from neura.analysis.cfg import loop_forest
-from neura.analysis.memory_order import Order, graph_order, memory_order
+from neura.analysis.memory_order import Order, memory_order
 from neura.dialects.location import error_at, locate
 from neura.dialects.neura import TOKEN, OrderOp, YieldOp, is_dataflow
 from neura.transforms.accelerated_pass import AcceleratedPass
@@ -78,7 +78,7 @@ def add_missing_order(unit: Operation) -> None:
     block = unit.regions[0].block
     if any(isinstance(op, OrderOp) for op in block.ops):
         return
-    orders = graph_order(unit)
+    orders = memory_order(unit, is_flat=True)
     accesses = (op for order in orders for op in (order.first, order.second))
     if fused := next((op for op in accesses if op.parent is not block), None):
         raise error_at(

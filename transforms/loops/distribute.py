@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.access import access_of, accesses_in
-from neura.analysis.dependence import Dependences, Gap, conflicting_pairs
+from neura.analysis.dependence import Dependences, Gap, inside
 from neura.analysis.loops import contains_loop, is_loop
 from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
@@ -25,7 +25,7 @@ def backward_dependences(loop: affine.ForOp) -> Iterator[tuple[int, int]]:
     """The positions of each two ops of which the later must run before the earlier's next trips."""
     index, dependences = index_of(loop), Dependences()
     place = {access: k for k, op in enumerate(body_ops(loop)) for access in accesses_in(op)}
-    for late, early in conflicting_pairs(place):
+    for late, early in dependences.pairs(place, inside(loop)):
         is_backward = place[early] < place[late]
         if is_backward and dependences.can_meet(late, early, [loop], Gap(index, index, 1, None)):
             yield place[early], place[late]

@@ -12,7 +12,7 @@ from xdsl.ir import OpResult
 from xdsl.passes import ModulePass
 
 from neura.analysis.access import Access, access_of, accesses_in
-from neura.analysis.dependence import Dependences, Gap, conflicting_pairs
+from neura.analysis.dependence import Dependences, Gap, inside
 from neura.analysis.loops import RUNS
 from neura.dialects.effects import is_pure
 from neura.transforms.editing import move_before, terminator
@@ -38,7 +38,7 @@ def is_permutable(band: Sequence[affine.ForOp]) -> bool:
     ]
     return not any(
         dependences.can_meet(first, second, band[:1], *gaps)
-        for first, second in conflicting_pairs(accesses_in(band[0]))
+        for first, second in dependences.pairs(accesses_in(band[0]), inside(band[0]))
         for gaps in crossings
     )
 

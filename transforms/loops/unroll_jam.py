@@ -12,7 +12,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.analysis.access import Access, accesses_in
-from neura.analysis.dependence import Dependences, Gap, conflicting_pairs
+from neura.analysis.dependence import Dependences, Gap, inside
 from neura.analysis.loops import outermost_loops
 from neura.transforms.loops.nests import (
     body_ops,
@@ -77,7 +77,7 @@ def can_jam(loop: affine.ForOp, factor: int) -> bool:
     places: dict[Operation, _Place] = {}
     _places(loop, [], places)
     window, dependences = (factor - 1) * step_of(loop), Dependences()
-    pairs = conflicting_pairs(accesses_in(loop))
+    pairs = dependences.pairs(accesses_in(loop), inside(loop))
     return not any(_would_swap(a, b, loop, window, places, dependences) for a, b in pairs)
 
 

@@ -15,7 +15,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.disjoint_set import IntDisjointSet
 
 from neura.analysis.access import own_accesses
-from neura.analysis.dependence import Dependences, conflicting_pairs
+from neura.analysis.dependence import Dependences, inside
 from neura.dialects.functions import functions_of
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp, tasks_in
@@ -70,7 +70,7 @@ def _independent_parts(task: TaskOp) -> list[list[_Goal]]:
 def _join_dependent(task: TaskOp, owners: dict[_Goal, int], groups: IntDisjointSet) -> None:
     dependences = Dependences()
     accesses = [a for op in owners if isinstance(op, Operation) for a in own_accesses(op)]
-    for a, b in conflicting_pairs(accesses):
+    for a, b in dependences.pairs(accesses, inside(task)):
         first, second = owners[a.op], owners[b.op]
         if not groups.connected(first, second) and dependences.can_meet(a, b, [task]):
             groups.union(first, second)

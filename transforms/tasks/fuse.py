@@ -19,7 +19,7 @@ from neura.transforms.taskflow.edges import tasks_by_block
 from neura.transforms.tasks.merge import Merger, Mover
 from neura.transforms.tasks.stages import is_sealed, opened_as_loops
 
-MOST_OPS = 512
+MOST_OPS = 256
 """A task grows no larger by fusion, which keeps the work linear on a long chain of tasks."""
 _MOST_PARTNERS = 6
 
