@@ -18,6 +18,8 @@ from neura.mapping.graph import DoesNotFit
 from neura.support.limits import MAX_ACCESS_PAIRS
 
 _FARTHEST = 1 << 20
+_DEEPEST = 10
+"""Under more loops than this the test grows slow, so accesses are taken to meet at once."""
 _MOST_TRIPS = 64
 """No schedule gains by knowing that a loop of run-time length has more trips than this."""
 
@@ -119,6 +121,9 @@ class _Orderer:
 
     def _distances_of(self, a: _Run, b: _Run) -> Iterator[int]:
         """The least distance within one iteration of the shared loops, and across each of them."""
+        if max(len(a.level.path), len(b.level.path)) > _DEEPEST:
+            yield 0 if self._floor(a, b, self.model.root) == 0 else 1
+            return
         depth = sum(level in b.level.path for level in a.level.path) - 1
         if (distance := self._within(a, b, depth)) is not None:
             yield distance

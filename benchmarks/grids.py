@@ -20,6 +20,9 @@ MODELS = HERE.parent / "examples" / "models"
 NUMPY = runpy.run_path(str(MODELS / "models.py"))
 SIDES = (1, 2, 4)
 MANY_TASKS = 200
+ANALYTICAL = """--expand-math --convert-affine-to-taskflow
+    --resource-aware-task-optimization=estimation-mode=analytical --allocate-cgra-to-task
+    --construct-hyperblock-from-task --fuse-hyperblocks"""
 
 
 def grid(side):
@@ -28,18 +31,19 @@ def grid(side):
     return parse_array(f"multi_cgra_defaults: {{rows: {side}, columns: {side}}}\n{one}")
 
 
-def run_kernel(name, array):
+def run_kernel(name, array, passes=""):
     folder = HERE / "kernels" / name
-    program = api.load(folder / "kernel.mlir", array=array).compile().program
+    program = api.load(folder / "kernel.mlir", array=array).run_passes(passes).compile().program
     outcome = program.simulate(json.loads((folder / "input.json").read_text())["args"])
     native = Outcome(**json.loads((folder / "expected.json").read_text()))
     assert not (found := difference(outcome, native, ROUNDING_TOLERANCE)), found
     return program, outcome.cycles
 
 
-def run_model(name, array):
+def run_model(name, array, passes=""):
     name = name.removesuffix(" model")
-    program = api.load(MODELS / f"{name}.mlir", array=array).compile().program
+    module = api.load(MODELS / f"{name}.mlir", array=array).on_buffers()
+    program = module.run_passes(passes).compile().program
     outcome = program.simulate(NUMPY["arguments"](name))
     NUMPY["check"](name, outcome.args)
     return program, outcome.cycles
@@ -66,11 +70,12 @@ def many_tasks(count):
 def main(names):
     cases = {path.parent.name: run_kernel for path in sorted(HERE.glob("kernels/*/kernel.mlir"))}
     cases |= {f"{name} model": run_model for name in NUMPY["MODELS"]}
-    print("| Program |", " | ".join(f"{side} x {side}" for side in SIDES), "|\n|---|--:|--:|--:|")
+    columns = {f"{side} x {side}": (side, "") for side in SIDES} | {"Analytical": (2, ANALYTICAL)}
+    print(f"| Program | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for name in names or cases:
         cells = []
-        for side in SIDES:
-            program, cycles = cases[name](name, grid(side))
+        for side, passes in columns.values():
+            program, cycles = cases[name](name, grid(side), passes)
             estimate = estimated_makespan(program.host)
             cells.append(f"{cycles:,}" + (f" ({estimate / cycles - 1:+.0%})" if estimate else ""))
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -70,7 +70,7 @@ def _bundled_clang(where: Location, is_cxx: bool) -> list[str]:
     """The clang of the `ziglang` wheel. `zig cc` would add flags and a cache of its own."""
     package = find_spec("ziglang")
     if package is None or package.origin is None:
-        note = "install the extra with: pip install 'neura[c]', or name a clang with --clang"
+        note = "in the checkout, run: pip install '.[c]'; or name a clang with --clang"
         raise NeuraError("reading C or C++ needs clang", where, [note])
     home = Path(package.origin).parent
     headers = ("libcxx/include", "libcxxabi/include", *_ZIG_HEADERS) if is_cxx else _ZIG_HEADERS

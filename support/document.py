@@ -57,10 +57,11 @@ class Entry:
     def integer(self, least: int, most: int, default: int | None = None) -> int:
         if not self and default is not None:
             return default
-        text = self._scalar("int")
-        if not (re.fullmatch(r"[-+]?[0-9]{1,18}", text) and least <= int(text) <= most):
+        text = self._node.value if isinstance(self._node, yaml.ScalarNode) else ""
+        whole = re.fullmatch(r"([-+]?[0-9]{1,18})(\.0+)?", text)  # scripts write 4.0 and "4"
+        if not (whole and least <= int(whole[1]) <= most):
             raise self._mismatch(f"an integer from {least} to {most}")
-        return int(text)
+        return int(whole[1])
 
     def boolean(self, default: bool) -> bool:
         if self and not self._scalar("bool"):

@@ -150,6 +150,10 @@ def _parse_index_switch(parser: Parser) -> Operation:
     )
 
 
+def _refuse_parallel(parser: Parser) -> Operation:
+    parser.raise_error("'scf.parallel' is not read; lower it first: mlir-opt --convert-scf-to-cf")
+
+
 PRINTERS.update(
     {
         "scf.for": _print_for,
@@ -163,6 +167,7 @@ Scf = with_parsers(
     {
         scf.ForOp: _parse_for,
         scf.IfOp: _parse_if,
+        scf.ParallelOp: _refuse_parallel,
         scf.WhileOp: _parse_while,
         scf.ExecuteRegionOp: _parse_execute_region,
         scf.IndexSwitchOp: _parse_index_switch,

@@ -77,7 +77,7 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[Job, M
     try:
         import distributed
     except ImportError:
-        note = "install it with: pip install 'neura[cluster]'"
+        note = "in the checkout, run: pip install '.[cluster]'"
         raise NeuraError("--scheduler needs Dask", None, [note]) from None
     dask: Any = distributed
     try:

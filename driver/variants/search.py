@@ -35,6 +35,8 @@ _WORTH_TRYING = 0.96
 """Another variant is lowered or mapped only if it promises to take this share of the cycles."""
 _DEEPEST_SEPARATED = 3
 """Trying both ways to take a nest apart doubles the work with each level of loops."""
+_HOPELESS = 4
+"""As one kernel, a nest pays for all its loops in each round. This far over size, that loses."""
 _OP_PRICE = 0.0008
 """Each op counts as this share of the cycles, since a larger graph maps slower and less surely."""
 
@@ -88,6 +90,9 @@ class NestSearch:
 
     def explore(self) -> None:
         """Lowers the variants that are worth it."""
+        is_branching = contains_loop(self.nest) and not chain_of(self.nest)
+        if is_branching and sum(1 for _ in self.nest.walk()) > _HOPELESS * self.most_ops:
+            return
         plain = self.trial(Recipe())
         if plain and not plain.kernels:
             return

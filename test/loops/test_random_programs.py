@@ -18,6 +18,7 @@ PIPELINES = [
     "--affine-loop-interchange",
     f"{TIDY} --affine-loop-interchange {TIDY}",
     "--affine-loop-tile=tile-sizes=2,3",
+    "--tile-parallel-loops=tile-size=2",
     f"--convert-if-to-select --affine-loop-unswitch {TIDY} --reassociate",
     f"{TIDY} --affine-scalrep=carry-loads",
     f"{TIDY} --affine-scalrep=carry-loads --reload-carried-values",

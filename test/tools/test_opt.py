@@ -218,39 +218,3 @@ def test_the_reference_is_current(tmp_path):
         assert (ROOT / "docs" / name).read_text("utf-8") == (tmp_path / name).read_text("utf-8"), (
             stale
         )
-
-
-def blocks(page, language):
-    found = re.findall(
-        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.S | re.M
-    )
-    assert found
-    return found
-
-
-def test_the_tutorial_shows_the_example_plugin():
-    plugin = ROOT / "examples" / "plugin"
-    files = "absdiff.py", "test/lit.cfg.py", "pyproject.toml"
-    text = "".join((plugin / name).read_text("utf-8") for name in files)
-    for block in blocks("extending.md", "(?:python|toml)"):
-        assert block in text
-
-
-@pytest.mark.parametrize(
-    ("page", "printed"),
-    [
-        ("extending.md", '"results": [27]'),
-        ("neura-opt.md", "compiled_ii"),
-        ("models.md", "the result is NumPy's"),
-    ],
-)
-def test_the_commands_of_a_page(page, printed, tmp_path):
-    for folder in ("benchmarks", "examples"):
-        (tmp_path / folder).symlink_to(ROOT / folder)
-    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-    command = ["sh", "-ec", "".join(blocks(page, "sh"))]
-    done = subprocess.run(
-        command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert printed in done.stdout

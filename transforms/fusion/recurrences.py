@@ -38,6 +38,7 @@ class Recurrences:
         self.nodes = nodes
         self._detours = Detours(array)
         self._dependences: dict[ArrayOp, list[Dependence]] = {}
+        self._predecessors: dict[ArrayOp, list[ArrayOp]] = {}
         self._places = {op: k for k, op in enumerate(nodes)}
         self._place = self._places.__getitem__
         self.ii = self.bound()
@@ -47,6 +48,13 @@ class Recurrences:
         self._places[new] = self._places.pop(members[-1])
         for op in (*members, *predecessors(new)):
             self._dependences.pop(op, None)
+        for dependence in self._read_dependences(new):
+            self._predecessors.pop(dependence.target, None)
+
+    def _before(self, op: ArrayOp) -> list[ArrayOp]:
+        if op not in self._predecessors:
+            self._predecessors[op] = list(dict.fromkeys(predecessors(op)))
+        return self._predecessors[op]
 
     def dependences(self, op: ArrayOp) -> list[Dependence]:
         if op not in self._dependences:
@@ -130,11 +138,14 @@ class Recurrences:
         for k in range(_MAX_REGION):
             if k == len(ahead) or k == len(behind):
                 return ahead_set if k == len(ahead) else behind_set
-            later = () if ahead[k] in stops else (d.target for d in self.dependences(ahead[k]))
-            earlier = (op for op in predecessors(behind[k]) if op not in stops)
-            for found, cone, seen in ((later, ahead, ahead_set), (earlier, behind, behind_set)):
-                cone += (new := [op for op in dict.fromkeys(found) if op not in seen])
-                seen.update(new)
+            for op, _, _ in () if ahead[k] in stops else self.dependences(ahead[k]):
+                if op not in ahead_set:
+                    ahead_set.add(op)
+                    ahead.append(op)
+            for op in self._before(behind[k]):
+                if op not in behind_set and op not in stops:
+                    behind_set.add(op)
+                    behind.append(op)
         return None
 
     def _paths(

@@ -5,6 +5,7 @@ PASSES = {
     "affine-loop-unroll-jam": "unroll_jam:AffineLoopUnrollJam",
     "affine-loop-interchange": "interchange:AffineLoopInterchange",
     "affine-loop-tile": "tile:AffineLoopTile",
+    "tile-parallel-loops": "tile:TileParallelLoops",
     "affine-loop-invariant-code-motion": "hoist:AffineLoopInvariantCodeMotion",
     "affine-loop-unswitch": "unswitch:AffineLoopUnswitch",
     "affine-scalrep": "scalar_replacement:AffineScalrep",

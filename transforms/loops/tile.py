@@ -1,17 +1,19 @@
-"""--affine-loop-tile"""
+"""--affine-loop-tile and --tile-parallel-loops"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from xdsl.context import Context
 from xdsl.dialects import affine
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Block, Region
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.dependence import Dependences
 from neura.analysis.linear import Linear
 from neura.analysis.loops import outermost_loops
 from neura.dialects.location import error_at, locate
@@ -53,6 +55,10 @@ def tile(band: Sequence[affine.ForOp], sizes: Sequence[int]) -> list[affine.ForO
     return tiles
 
 
+def _sizes(band: Sequence[affine.ForOp], listed: Sequence[int], other: int) -> list[int]:
+    return [*listed, *[other] * len(band)][: len(band)]
+
+
 @dataclass(frozen=True)
 class AffineLoopTile(ModulePass):
     """Tiles each outermost perfect nest by `tile-size`, or loop by loop by `tile-sizes`.
@@ -70,4 +76,27 @@ class AffineLoopTile(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for loop in outermost_loops(op):
             band = perfect_band(loop) if isinstance(loop, affine.ForOp) else []
-            tile(band, [*self.tile_sizes, *[self.tile_size] * len(band)][: len(band)])
+            tile(band, _sizes(band, self.tile_sizes, self.tile_size))
+
+
+@dataclass(frozen=True)
+class TileParallelLoops(AffineLoopTile):
+    """Finds each nest's outermost parallel loops and tiles just those, so no tile needs another.
+
+    The loops over the tiles are marked `parallel`. Reductions and other loops that carry a
+    dependence stay whole.
+
+        for %i = 0 to 8 { for %k { %y[%i] += ... } }
+          ->  for %t = 0 to 8 step 4 { for %i = %t to %t + 4 { for %k { ... } } } {parallel}
+    """
+
+    name = "tile-parallel-loops"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        pending = outermost_loops(op)
+        for loop in pending:
+            band = perfect_band(loop) if isinstance(loop, affine.ForOp) else []
+            band = list(takewhile(Dependences().is_parallel, band))
+            pending += [] if band else outermost_loops(loop)
+            for outer in tile(band, _sizes(band, self.tile_sizes, self.tile_size)) or ():
+                outer.attributes["parallel"] = UnitAttr()

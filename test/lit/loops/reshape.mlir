@@ -2,6 +2,9 @@
 // RUN: neura-opt %s --affine-loop-unroll-jam=unroll-jam-factor=2 | FileCheck %s --check-prefix=JAM
 // RUN: neura-opt %s --affine-loop-interchange | FileCheck %s --check-prefix=SWAP
 // RUN: neura-opt %s --affine-loop-tile=tile-size=4 | FileCheck %s --check-prefix=TILE
+// RUN: neura-opt %s --tile-parallel-loops | FileCheck %s --check-prefix=PARALLEL
+
+// PARALLEL-COUNT-2: } {parallel}
 
 // UNROLL:         affine.for %{{.*}} = 0 to 8 step 4
 // UNROLL-COUNT-4: affine.store
@@ -31,6 +34,9 @@ func.func @fill(%a: memref<6x10xi32>, %x: i32) {
 // JAM-NEXT:   affine.for %{{.*}} = 1 to 5 {
 // SWAP-LABEL: @skewed
 // SWAP-NEXT:  affine.for %{{.*}} = 1 to 5 {
+// PARALLEL-LABEL: @skewed
+// PARALLEL-NEXT:  affine.for %{{.*}} = 1 to 5 {
+// PARALLEL-NEXT:  affine.for %{{.*}} = 0 to 9 step 4 {
 func.func @skewed(%a: memref<6x10xi32>) {
   affine.for %i = 1 to 5 {
     affine.for %j = 0 to 9 {
