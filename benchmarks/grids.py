@@ -9,16 +9,21 @@ import sys
 import time
 from pathlib import Path
 
+from xdsl.dialects.builtin import IntegerAttr
+
 from neura.driver import api
 from neura.driver.task_schedule import estimated_makespan
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
 from neura.execution.data import Outcome
 from neura.target.array import parse_array
+from neura.transforms.loops.trips import TYPICAL_SIZE
 
 HERE = Path(__file__).parent
 MODELS = HERE.parent / "examples" / "models"
 NUMPY = runpy.run_path(str(MODELS / "models.py"))
 SIDES = (1, 2, 4)
+RUN_TIME_SIZES = {"dynamic_rotate": 5, "mlp model": 6}
+"""The rows of their inputs, which an estimate has to be told."""
 MANY_TASKS = 200
 ANALYTICAL = """--expand-math --convert-affine-to-taskflow
     --resource-aware-task-optimization=estimation-mode=analytical --allocate-cgra-to-task
@@ -31,9 +36,15 @@ def grid(side):
     return parse_array(f"multi_cgra_defaults: {{rows: {side}, columns: {side}}}\n{one}")
 
 
+def compiled(module, name, passes):
+    if name in RUN_TIME_SIZES:
+        module.ir.attributes[TYPICAL_SIZE] = IntegerAttr(RUN_TIME_SIZES[name], 64)
+    return module.run_passes(passes).compile().program
+
+
 def run_kernel(name, array, passes=""):
     folder = HERE / "kernels" / name
-    program = api.load(folder / "kernel.mlir", array=array).run_passes(passes).compile().program
+    program = compiled(api.load(folder / "kernel.mlir", array=array), name, passes)
     outcome = program.simulate(json.loads((folder / "input.json").read_text())["args"])
     native = Outcome(**json.loads((folder / "expected.json").read_text()))
     assert not (found := difference(outcome, native, ROUNDING_TOLERANCE)), found
@@ -41,11 +52,10 @@ def run_kernel(name, array, passes=""):
 
 
 def run_model(name, array, passes=""):
-    name = name.removesuffix(" model")
-    module = api.load(MODELS / f"{name}.mlir", array=array).on_buffers()
-    program = module.run_passes(passes).compile().program
-    outcome = program.simulate(NUMPY["arguments"](name))
-    NUMPY["check"](name, outcome.args)
+    model = name.removesuffix(" model")
+    program = compiled(api.load(MODELS / f"{model}.mlir", array=array).on_buffers(), name, passes)
+    outcome = program.simulate(NUMPY["arguments"](model))
+    NUMPY["check"](model, outcome.args)
     return program, outcome.cycles
 
 

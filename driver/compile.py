@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
 from xdsl.ir import Operation
 
 from neura.dialects.context import NeuraContext, array_of
@@ -25,6 +25,7 @@ from neura.transforms.llvm.raise_to_affine import raise_function
 from neura.transforms.llvm.reroll import reroll_loops
 from neura.transforms.loops.if_to_select import convert_ifs
 from neura.transforms.loops.raise_scf import raise_scf
+from neura.transforms.loops.trips import TYPICAL_SIZE
 from neura.transforms.loops.unswitch import unswitch
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
@@ -84,6 +85,8 @@ def compile_module(
     name = chosen.sym_name.data
     legalize(chosen, array)
     _drop_other_functions(module, chosen)
+    if options.typical_size:
+        chosen.attributes[TYPICAL_SIZE] = IntegerAttr(options.typical_size, i64)
     function: Operation = chosen
     is_lowered = any(isinstance(op, ArrayOp | KernelOp) for op in function.walk())
     if options.optimize and not is_lowered:

@@ -157,6 +157,11 @@ def test_a_function_that_is_marked_for_the_array_is_optimized_too():
     assert checked(marked)[1] < 512
 
 
+def test_a_typical_size_steers_the_choice():
+    guessed, told = (compile_and_run("gemm", typical_size=size)[1] for size in (None, 12))
+    assert told < guessed
+
+
 def test_loops_run_as_ordinary_ops_where_no_tile_counts():
     units = "[add, mul, logic, cmp, sel, type_conv, shift, grant, phi, constant, return, mem]"
     program, _ = compile_and_run("gemv", array=parse_array(f"tile_defaults: {{fu_types: {units}}}"))

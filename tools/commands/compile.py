@@ -26,6 +26,9 @@ def compile(
     level: Annotated[int, Option("-O", min=0, max=3, help="0 is the plain pipeline.")] = 2,
     unroll: Annotated[int | None, Option(min=1, help="Force this unroll factor.")] = None,
     fast_math: Annotated[bool, Option("--fast-math", help="Reassociate float reductions.")] = False,
+    typical_size: Annotated[
+        int | None, Option(help="What to expect of sizes that are known only at run time.")
+    ] = None,
     effort: Annotated[str, Option(help="The mapper's effort: low, default or high.")] = "default",
     seed: Annotated[int, Option(help="The mapper's seed.")] = 0,
     clang: options.Clang = None,
@@ -41,7 +44,12 @@ def compile(
         source, architecture_spec, function, clang, includes, defines, cflags
     )
     compiled = module.compile(
-        optimize=level > 0, unroll=unroll, fast_math=fast_math, effort=effort, seed=seed
+        optimize=level > 0,
+        unroll=unroll,
+        fast_math=fast_math,
+        typical_size=typical_size,
+        effort=effort,
+        seed=seed,
     )
     print(*summary_of(compiled.program), sep="\n")
     if check:

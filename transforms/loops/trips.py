@@ -7,22 +7,34 @@ from contextlib import suppress
 
 from xdsl.dialects import affine
 from xdsl.dialects.builtin import IndexType, IntegerType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import IRNode, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
 from neura.analysis.cost import expect_trips
 from neura.analysis.linear import Linear, affine_form
 from neura.analysis.loops import contains_loop, is_loop
 from neura.analysis.ranges import Ranges
+from neura.dialects.neura import int_attribute
 from neura.dialects.semantics import constant_of, evaluator_of
 from neura.target.arithmetic import Trap
 from neura.transforms.loops.nests import has_bounds_fixed_in, step_of, trip_count
 
+TYPICAL_SIZE = "neura.typical_size"
+"""On a module or function: what to take a size to be that only a run can tell."""
 # Neither size is a multiple of 4, so that remainder loops are expected to run.
-SIZE_ALONE, SIZE_IN_NEST = 250, 30
+_SIZE_ALONE, _SIZE_IN_NEST = 250, 30
 _VARYING_TRIPS = 12
 """For an inner loop whose trips differ from one run of it to the next."""
 _MOST_DEPTH = 6
+
+
+def typical_size(place: IRNode | None, is_nested: bool) -> int:
+    """The guess for a loop's trips or a buffer's side, by whether it is one of several."""
+    while place is not None:
+        if isinstance(place, Operation) and (size := int_attribute(place, TYPICAL_SIZE)):
+            return max(1, size)
+        place = place.parent_node
+    return _SIZE_IN_NEST if is_nested else _SIZE_ALONE
 
 
 def _supposed(value: SSAValue, size: int, depth: int = _MOST_DEPTH) -> int:
@@ -49,7 +61,7 @@ def _supposed_trips(loop: affine.ForOp, size: int) -> int:
 
 
 def guess_trips(nest: Operation) -> None:
-    size = SIZE_IN_NEST if contains_loop(nest) else SIZE_ALONE
+    size = typical_size(nest, contains_loop(nest))
     ranges = Ranges()
     for loop in filter(is_loop, nest.walk()):
         trips = size if loop is nest else _VARYING_TRIPS

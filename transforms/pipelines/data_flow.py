@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 
 from neura.dialects.context import array_of
 from neura.dialects.neura import accelerated_ops, is_dataflow
+from neura.dialects.taskflow import tasks_in
 from neura.target.array import Array
 from neura.transforms.dataflow.ctrl_to_data_flow import add_missing_order, to_dataflow
 from neura.transforms.dataflow.fold_constant import fold_constants
@@ -25,6 +26,8 @@ from neura.transforms.lowering.llvm_to_neura import legalized, lower_to_neura
 from neura.transforms.lowering.memref_to_neura import lower_memrefs
 from neura.transforms.stock.lower_affine import lower_affine
 from neura.transforms.stock.scf_to_cf import scf_to_cf
+from neura.transforms.taskflow.edges import inline_tasks
+from neura.transforms.taskflow.rebuild_loops import rebuild_loops
 
 
 def lower_to_dataflow(unit: Operation, array: Array) -> None:
@@ -32,6 +35,10 @@ def lower_to_dataflow(unit: Operation, array: Array) -> None:
     if is_dataflow(unit):
         add_missing_order(unit)
         return
+    if tasks := tasks_in(unit):  # none of them holds a kernel, so the whole function is one
+        for task in tasks:
+            rebuild_loops(task)
+        inline_tasks(unit)
     lower_affine(unit)
     scf_to_cf(unit)
     lower_memrefs(unit)

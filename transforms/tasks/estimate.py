@@ -30,7 +30,7 @@ from neura.target.array import Array
 from neura.transforms.backend.mapped_unit import map_unit
 from neura.transforms.editing import erase
 from neura.transforms.kernels.partition import task_to_kernels
-from neura.transforms.loops.trips import SIZE_ALONE, SIZE_IN_NEST, guess_trips
+from neura.transforms.loops.trips import guess_trips, typical_size
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
 from neura.transforms.taskflow.construct_hyperblocks import construct_hyperblocks
@@ -110,12 +110,13 @@ class Estimator:
 def _rounds_of(kernel: Operation) -> int:
     """The rounds of a kernel that came ready made: by its counters, or else by its loops."""
     parents, ranges = counter_parents(kernel), TaskRanges()
+    guess = typical_size(kernel, len(parents) > 1)
     if not parents:
         nests = outermost_loops(kernel)
-        return sum(expected_rounds(nest, is_counted=False) for nest in nests) or SIZE_ALONE
+        return sum(expected_rounds(nest, is_counted=False) for nest in nests) or guess
     inside: dict[CounterOp | None, int] = dict.fromkeys([None, *parents], 0)
     for counter, parent in reversed(parents.items()):
         trips = ranges.mean_trips(counter)
-        trips = (SIZE_IN_NEST if len(parents) > 1 else SIZE_ALONE) if trips is None else trips
+        trips = guess if trips is None else trips
         inside[parent] += max(1, trips * max(1, inside[counter]))
     return inside[None]

@@ -14,7 +14,7 @@ from neura.analysis.effects import Box, Touch
 from neura.analysis.ranges import Interval
 from neura.dialects.neura import value_type
 from neura.target.fabric import Point
-from neura.transforms.loops.trips import SIZE_ALONE, SIZE_IN_NEST
+from neura.transforms.loops.trips import typical_size
 
 Holders: TypeAlias = tuple[Point, ...]
 
@@ -37,7 +37,7 @@ def data_of(touch: Touch) -> Data | None:
         box = Box(target, tuple(Interval(0, end) for end in ends))
     if box is None or not isinstance(box.memref.type, MemRefType):
         return None
-    guess = SIZE_ALONE if len(box.sides) == 1 else SIZE_IN_NEST
+    guess = typical_size(box.memref.owner, len(box.sides) > 1)
     lows = [0 if side.low == -inf else side.low for side in box.sides]
     sides = (
         Interval(low, low + guess - 1 if side.high == inf else side.high)
