@@ -23,7 +23,7 @@ def summary_of(program: Program) -> Iterator[str]:
             continue
         ops = sum(isinstance(op, ArrayOp) for op in unit.regions[0].block.ops)
         where = f" (line {location.line})" if (location := location_of(unit)) else ""
-        facts = filter(None, [f"{ops} ops", string_attribute(unit, RECIPE)])
+        facts = filter(None, [f"{ops} op{'s' * (ops != 1)}", string_attribute(unit, RECIPE)])
         yield f"{name}{where}: {', '.join(facts)}; bound {max(info.rec_mii, info.res_mii)}"
         yield f"  II {info.ii}: {string_attribute(unit, II_REASON) or 'as it was mapped'}"
     if (makespan := estimated_makespan(program.host)) is not None:

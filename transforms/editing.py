@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from xdsl.dialects import arith
 from xdsl.dialects.builtin import DenseArrayBase, IndexType, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -24,6 +23,8 @@ def insert_before(anchor: Operation, op: Operation) -> SSAValue:
 
 
 def constant_before(anchor: Operation, payload: Payload, type: Attribute = INDEX) -> SSAValue:
+    from xdsl.dialects import arith  # slow to import, and not needed on the llvm dialect
+
     value = {"value": literal_attribute(payload, type)}
     return insert_before(anchor, arith.ConstantOp.create(properties=value, result_types=[type]))
 

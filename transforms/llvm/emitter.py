@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
-from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerAttr, IntegerType, VectorType, i1, i64
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -33,8 +33,6 @@ from neura.target.arithmetic import Trap, wrap
 OpT = TypeVar("OpT", bound=Operation)
 Operand: TypeAlias = "Value | SSAValue | float"
 
-STOCK_OPS = {op.name: op for dialect in (arith.Arith, math.Math) for op in dialect.operations}
-_STOCK_NAMES = {meaning: name for name, meaning in FOREIGN_OPS.items() if name in STOCK_OPS}
 _FOR_VECTORS = {
     "arith.cmpi": "llvm.icmp",
     "arith.cmpf": "llvm.fcmp",
@@ -46,9 +44,19 @@ _FOR_VECTORS = {
 """What stands in for the arith ops that xDSL defines on scalars only."""
 
 
+@cache
+def _stock_ops() -> dict[str, Any]:
+    """Imported late: most runs emit nothing, and the two dialects are a tenth of their start-up."""
+    from xdsl.dialects import arith, math
+
+    return {op.name: op for dialect in (arith.Arith, math.Math) for op in dialect.operations}
+
+
+@cache
 def stock_name(meaning: Meaning) -> str | None:
     """The arith or math op for a row of the op table."""
-    return _STOCK_NAMES.get(meaning)
+    names = (name for name, own in reversed(FOREIGN_OPS.items()) if own == meaning)
+    return next((name for name in names if name in _stock_ops()), None)
 
 
 def stock_op(
@@ -61,7 +69,9 @@ def stock_op(
     """An arith or math op, with those of `flags` that it can carry."""
     if name in _FOR_VECTORS and isinstance(operands[0].type, VectorType):
         return llvm.OPS[_FOR_VECTORS[name]].make(operands, type, properties, flags=flags)
-    kind: Any = STOCK_OPS[name]
+    from xdsl.dialects import arith
+
+    kind = _stock_ops()[name]
     known = kind.get_irdl_definition().properties
     if "overflowFlags" in known:
         overflow = [flag for flag in arith.IntegerOverflowFlag if flag.value in flags]
@@ -122,9 +132,8 @@ class Emitter:
         key = (repr(payload), type)
         if key not in self._constants:
             lanes = (payload,) * llvm.lanes_of(type) if isinstance(type, VectorType) else payload
-            properties = {"value": literal_attribute(lanes, type)}
-            op = arith.ConstantOp.create(result_types=[type], properties=properties)
-            self._constants[key] = self.value(op)
+            literal = literal_attribute(lanes, type)
+            self._constants[key] = self.value(stock_op("arith.constant", [], type, value=literal))
         return self._constants[key]
 
     def replace(self, *values: Value | SSAValue) -> None:

@@ -5,18 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i1
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.dialects.context import array_of
-from neura.dialects.neura import accelerated_ops, is_dataflow
+from neura.dialects.neura import ArrayOp, ConstantOp, accelerated_ops, is_dataflow, predicated
 from neura.dialects.taskflow import tasks_in
 from neura.target.array import Array
 from neura.transforms.dataflow.ctrl_to_data_flow import add_missing_order, to_dataflow
 from neura.transforms.dataflow.fold_constant import fold_constants
 from neura.transforms.dataflow.promote_arguments import promote_arguments
 from neura.transforms.dataflow.simplify import simplify_dataflow
+from neura.transforms.editing import insert_before, terminator
 from neura.transforms.fusion.fuse import fuse
 from neura.transforms.fusion.split_vectors import split_vectors
 from neura.transforms.lowering.assign_accelerator import AssignAccelerator
@@ -28,6 +29,13 @@ from neura.transforms.stock.lower_affine import lower_affine
 from neura.transforms.stock.scf_to_cf import scf_to_cf
 from neura.transforms.taskflow.edges import inline_tasks
 from neura.transforms.taskflow.rebuild_loops import rebuild_loops
+
+
+def _keep_an_op(unit: Operation) -> None:
+    """An endless loop with no effects leaves no op, but a configuration needs one."""
+    block = unit.regions[0].block
+    if not any(isinstance(op, ArrayOp) for op in block.ops):
+        insert_before(terminator(block), ConstantOp.build([IntegerAttr(0, i1)], [predicated(i1)]))
 
 
 def lower_to_dataflow(unit: Operation, array: Array) -> None:
@@ -52,6 +60,7 @@ def lower_to_dataflow(unit: Operation, array: Array) -> None:
     simplify_dataflow(unit)
     fuse(unit, array)
     fold_constants(unit)
+    _keep_an_op(unit)
 
 
 @dataclass(frozen=True)

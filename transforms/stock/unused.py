@@ -24,6 +24,8 @@ def is_needed_anyway(op: Operation) -> bool:
     owner = op.parent_op()
     if op.name in _STRUCTURED or (op.next_op is None and owner and owner.name in _STRUCTURED):
         return False
+    if owner and "mapping_info" in owner.attributes:  # each op has its place in a schedule
+        return True
     access = access_of(op)
     return access.writes if access else not (is_pure(op) or op.name in _UNSEEN)
 
