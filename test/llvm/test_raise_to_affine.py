@@ -22,7 +22,7 @@ def kernel(body: str) -> str:
 def test_benchmark_kernels(name: str) -> None:
     args = json.loads((KERNELS / name / "input.json").read_text())["args"]
     after = assert_same_behaviour(KERNELS / name / "kernel.ll", RAISE, args)
-    uncounted = name in ("early_exit", "fft", "gcd_while", "insertion_sort")
+    uncounted = name in ("early_exit", "gcd_while", "insertion_sort")
     assert count(after, "scf.execute_region") == uncounted
     assert count(after, "llvm.load") == 0 or name == "vector_divide"
 
@@ -32,6 +32,9 @@ def test_benchmark_kernels(name: str) -> None:
     [
         "for (int i = m; i < n; i += 3) s += a[i] * i;",
         "for (int i = n; i >= m; i -= 2) a[i] += b[i + 1];",
+        "for (int i = 0; i < 20; i += 4) for (int j = i; j < i + 4; j++) a[j] += b[i];",
+        "int k = 1; for (; k < 100; k *= 3) s += a[k]; s += k;",
+        "for (int i = 0; i < 2; i++) for (int j = 3; j < 9; j += 5) s = s * n + a[i * m + j];",
         "for (unsigned i = n; i > 0; i--) s = s * 3 + a[i - 1];",
         "for (long i = 0; i <= n; i++) a[2 * i + 1] += b[40 - i];",
         "for (int *p = a, *q = b + 30; p != a + n; p++, q -= 2) s += *p ^ *q;",
@@ -43,7 +46,8 @@ def test_benchmark_kernels(name: str) -> None:
 @pytest.mark.parametrize("cflags", ["", "-Oz"])
 def test_counted_loops(tmp_path: Path, body: str, cflags: str) -> None:
     module = checked(tmp_path, kernel(body), RAISE, *INPUTS, cflags=cflags)
-    assert (count(module, "affine.for"), count(module, "scf.execute_region")) == (1, 0)
+    loops = max(1, body.count("for ("))
+    assert (count(module, "affine.for"), count(module, "scf.execute_region")) == (loops, 0)
     assert count(module, "llvm.getelementptr") <= 2 * ("*p" in body)  # for the trip count alone
 
 

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from xdsl.context import Context
-from xdsl.dialects import arith
+from xdsl.dialects import affine, arith
 from xdsl.dialects.builtin import IntegerType, MemRefType, ModuleOp, NoneAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -64,9 +64,9 @@ def _update_of(store: Access, dependences: Dependences) -> _Update | None:
 
 
 def _subscripts(update: _Update, anchor: Operation) -> list[SSAValue]:
-    if update.load.op.name == "memref.load":
-        return list(update.load.op.operands[1:])
-    return [value_of(form, anchor) for form in IndexForms().subscripts(update.load.op)]
+    if isinstance(load := update.load.op, affine.LoadOp):
+        return [value_of(form, anchor) for form in IndexForms().subscripts(load)]
+    return list(load.operands[1:])
 
 
 def indirect_updates(loop: Operation) -> Iterator[list[_Update]]:

@@ -38,6 +38,8 @@ def raise_counted(loop: NaturalLoop, entrance: Operation, tree: Dominators) -> R
     test, inductions = terminator(exits[0][0]), Inductions(loop, tuple(entrance.operands))
     stays_if = test.successors[0] in loop.blocks
     passes = inductions.passes(Emitter(entrance), test.operands[0], stays_if)
+    if passes is None:
+        passes = inductions.rehearsed_passes(Emitter(entrance), test.operands[0], stays_if)
     return None if passes is None else _Raiser(inductions, entrance, test, passes).run()
 
 

@@ -7,6 +7,7 @@ Like it, it takes 64-bit counters not to wrap, which would take centuries.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import IndexType, IntegerType, i8, i64
@@ -18,6 +19,7 @@ from neura.analysis.linear import Linear
 from neura.dialects import llvm
 from neura.dialects.semantics import constant_of, meaning_of
 from neura.transforms.llvm.emitter import Emitter, Value
+from neura.transforms.llvm.raising.rehearsal import rehearse
 
 NO_WRAP = frozenset(["nsw", "nuw"])
 _LONGEST_CHAIN = 256
@@ -129,6 +131,17 @@ class Inductions:
         if relation == "ne":
             return counter.steps_to(emit(bound))
         return counter.steps_past(emit(bound), relation, signed=sign == "s")
+
+    def rehearsed_passes(self, emit: Emitter, test: SSAValue, stays_if: bool) -> Value | None:
+        """As `passes`, by running the test. Variables that step evenly become induction ones."""
+        if (history := rehearse(self.loop, self.starts, test, stays_if)) is None:
+            return None
+        for variable in filter(_can_count, self.loop.header.args):
+            values = [value for known in history if (value := known[variable]) is not None]
+            steps = {after - before for before, after in pairwise(values)}
+            if len(values) == len(history) and len(steps) == 1 and abs(step := steps.pop()) < 2**31:
+                self.steps.setdefault(variable, Offset(variable, Linear(step), frozenset()))
+        return emit.constant(len(history) - 1, i64)
 
     def _counter(self, emit: Emitter, tested: SSAValue) -> _Counter | None:
         cast = tested.op if isinstance(tested, OpResult) and len(tested.op.operands) == 1 else None
