@@ -10,7 +10,16 @@ from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import SymbolTable
 
 from neura.analysis.cfg import incoming
-from neura.dialects.neura import ConstantOp, GepOp, KernelOp, Source, UndefOp, YieldOp, argument_of
+from neura.dialects.neura import (
+    ConstantOp,
+    GepOp,
+    GrantPredicateOp,
+    KernelOp,
+    Source,
+    UndefOp,
+    YieldOp,
+    argument_of,
+)
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
 
 MemoryObject: TypeAlias = SSAValue | str
@@ -23,8 +32,8 @@ class _Constant(str):
 
 _ALLOCATIONS = ("memref.alloc", "memref.alloca", "llvm.alloca", "neura.alloca")
 _VIEWS = (
-    *("llvm.getelementptr", "neura.view", "memref.cast", "memref.subview", "memref.view"),
-    *("memref.reinterpret_cast", "memref.collapse_shape", "memref.expand_shape"),
+    *("llvm.getelementptr", "neura.view", "neura.data_mov", "memref.cast", "memref.subview"),
+    *("memref.view", "memref.reinterpret_cast", "memref.collapse_shape", "memref.expand_shape"),
 )
 
 
@@ -81,7 +90,7 @@ def _derived_from(value: SSAValue) -> Sequence[Source] | None:
         return _passed_to(value)
     assert isinstance(value, OpResult)
     op = value.op
-    if isinstance(op, GepOp | ConstantOp):
+    if isinstance(op, GepOp | ConstantOp | GrantPredicateOp):
         return None if constant_of(op.sources[0]) is not None else op.sources[:1]
     if isinstance(op, UndefOp):
         return []
