@@ -21,6 +21,7 @@ from neura.dialects.location import error_at
 from neura.dialects.stock.advice import advice_for
 from neura.dialects.verifier import cause_of, verify
 from neura.support.errors import Location, NeuraError, did_you_mean
+from neura.support.files import refuse_too_many_ops
 from neura.support.limits import MAX_NESTING, MAX_OPS
 
 
@@ -113,6 +114,7 @@ def parse_module(
     ctx: Context, text: str, filename: str = "<stdin>", first_line: int = 1
 ) -> ModuleOp:
     """The verified module in `text`, which starts at `first_line` of its file."""
+    refuse_too_many_ops(text, filename, r'(%[^=\n]{1,80}= )?"?[a-z]+\.[\w.]+["( ](?!=)')
     parser = _ModuleParser(ctx, text, filename, first_line)
     if text.startswith("ML\ufffdR"):
         note = "mlir-opt turns bytecode into text"

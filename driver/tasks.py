@@ -11,8 +11,8 @@ from neura.dialects.taskflow import TaskOp, tasks_in
 from neura.dialects.taskflow.allocation import ALLOCATION, array_for
 from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.options import CompileOptions
+from neura.driver.variants.nest import compile_nest
 from neura.driver.variants.recipe import tidy
-from neura.driver.variants.search import compile_nest
 from neura.support.errors import NeuraError
 from neura.target.array import Array
 from neura.transforms.loops.trips import guess_trips

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
+from itertools import islice
 from pathlib import Path
 
 from neura.support.errors import Location, NeuraError
-from neura.support.limits import MAX_FILE_BYTES
+from neura.support.limits import MAX_FILE_BYTES, MAX_OPS
 
 
 def read_text(path: Path) -> str:
@@ -29,6 +31,14 @@ def _read(source: Path | int, name: str) -> str:
         limit = MAX_FILE_BYTES // 2**20
         raise NeuraError(f"the file is larger than the limit of {limit} MiB", Location(name))
     return text
+
+
+def refuse_too_many_ops(text: str, file: str, op_line: str) -> None:
+    """Counts the lines that start like `op_line`, which is much quicker than parsing them."""
+    matches = re.finditer(rf"^[ \t]*{op_line}", text if len(text) > MAX_OPS else "", re.MULTILINE)
+    if excess := next(islice(matches, MAX_OPS, None), None):
+        place = Location(file, text.count("\n", 0, excess.start()) + 1)
+        raise NeuraError(f"the file has more than the limit of {MAX_OPS} ops", place)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -5,36 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
-from math import prod
+from math import inf, prod
 
-from xdsl.dialects import affine
-from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
 
 from neura.analysis.cost import expected_trips
-from neura.analysis.loops import contains_loop, is_loop, loop_depth, outermost_loops
+from neura.analysis.loops import contains_loop, outermost_loops
+from neura.dialects.location import location_of
 from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.options import CompileOptions
-from neura.driver.pieces import launch_in_pieces
 from neura.driver.variants.factors import Extent, Growth, Outline
-from neura.driver.variants.recipe import Recipe, chain_of, reshape, tidy, widen
+from neura.driver.variants.recipe import Recipe, chain_of, reshape, widen
 from neura.driver.variants.trial import Trial
 from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
 from neura.transforms.fusion.split_vectors import has_split_division
-from neura.transforms.kernels.loop_tree import ON_HOST
-from neura.transforms.loops.distribute import distribute, separate_inner_loops
-from neura.transforms.loops.hoist import hoist_invariants
 from neura.transforms.loops.indirect_updates import MOST_MERGED, indirect_updates
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
-from neura.transforms.stock.unused import remove_unused
 
 _MOST_ESTIMATED = 5
 _MOST_MAPPED = 4
 _WORTH_TRYING = 0.96
 """Another variant is lowered or mapped only if it promises to take this share of the cycles."""
-_DEEPEST_SEPARATED = 3
-"""Trying both ways to take a nest apart doubles the work with each level of loops."""
 _HOPELESS = 4
 """As one kernel, a nest pays for all its loops in each round. This far over size, that loses."""
 _OP_PRICE = 0.0008
@@ -106,9 +98,7 @@ class NestSearch:
                 self.trial(recipe)
 
     def _best_score(self) -> float:
-        return min(
-            (_score(t.cycles, t.size) for t in self.trials.values() if t), default=float("inf")
-        )
+        return min((_score(t.cycles, t.size) for t in self.trials.values() if t), default=inf)
 
     def _shapes(self) -> Iterator[Recipe]:
         """The recipes with no factors that apply."""
@@ -140,10 +130,22 @@ class NestSearch:
                 found = [start._replace(dissolve=depth)]
         return [] if self.options.unroll else found
 
+    def _most_trips(self, shape: Recipe) -> float:
+        trips, is_known = self.outlines[shape].extents[-1]
+        return trips if is_known else inf
+
+    def _check_room(self, base: Trial, factor: float) -> None:
+        """Refuses a forced factor that is far too large, before any copy is made."""
+        room = len(self.mapper.array.tiles) * self.mapper.array.ctrl_mem_items
+        if base.size <= room and factor > room:
+            message = f"{factor} copies of this loop cannot fit the array's {room} slots"
+            raise DoesNotFit(message, location_of(self.nest))
+
     def _predictions(self, shape: Recipe) -> Iterator[tuple[float, Recipe]]:
         if (base := self.trial(shape)) is None or not base.kernels:
             return
         if self.options.unroll:
+            self._check_room(base, min(self.options.unroll, self._most_trips(shape)))
             forced = self.trial(shape._replace(unroll=self.options.unroll))
             yield from [(forced.cycles, forced.recipe)] if forced else []
             return
@@ -177,6 +179,11 @@ class NestSearch:
                     shape._replace(jam=jam, unroll=unroll),
                 )
 
+    def fits_as_written(self) -> bool:
+        plain, largest = self.trials.get(Recipe()), self.mapper.array.ctrl_mem_items
+        is_forced = any(trial and trial.recipe.unroll > 1 for trial in self.trials.values())
+        return bool(is_forced and plain and all(t.ii <= largest for t in plain.timings.values()))
+
     def best(self, rival: Trial | None) -> Trial | None:
         """The fastest of `rival`, which is mapped already, and the variants that map."""
         trials = [trial for trial in self.trials.values() if trial]
@@ -196,78 +203,3 @@ class NestSearch:
                 continue
             best = trial if best is None or trial.cycles < best.cycles else best
         return best
-
-
-def _on_host(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Trial:
-    """The host runs the outer loop, and each nest in it is compiled on its own."""
-    trial = Trial(nest, Recipe(host=1), mapper)
-    (outer,) = outermost_loops(trial.task)
-    outer.attributes[ON_HOST] = UnitAttr()
-    for inner in outermost_loops(outer):
-        compile_nest(inner, mapper, options)
-    hoist_invariants(trial.task)
-    remove_unused(trial.task)
-    return trial
-
-
-def _split(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Trial:
-    """Makes several kernels of a nest that is too big for one."""
-    if contains_loop(nest):
-        return _on_host(nest, mapper, options)
-    trial = Trial(nest, Recipe(), mapper)
-    (loop,) = outermost_loops(trial.task)
-    if isinstance(loop, affine.ForOp) and distribute(loop):
-        for part in outermost_loops(trial.task):
-            compile_nest(part, mapper, options)
-    else:
-        launch_in_pieces(loop, mapper)
-    return trial
-
-
-def _separated(nest: Operation, mapper: KernelMapper, options: CompileOptions) -> Trial | None:
-    """Each inner loop gets its own copy of the outer one, where the dependences allow."""
-    trial = Trial(nest, Recipe(), mapper)
-    for _ in range(sum(map(is_loop, nest.walk()))):
-        parts = (part for part in outermost_loops(trial.task) if isinstance(part, affine.ForOp))
-        if not any(map(separate_inner_loops, parts)):
-            break
-    if len(outermost_loops(trial.task)) < 2:
-        trial.discard()
-        return None
-    tidy(trial.task)
-    for part in outermost_loops(trial.task):
-        compile_nest(part, mapper, options, may_separate=False)
-    return trial
-
-
-def _best_rival(
-    nest: Operation, mapper: KernelMapper, options: CompileOptions, may_separate: bool
-) -> Trial | None:
-    """For a nest that is not one chain of loops, the best way to compile it in parts."""
-    if not contains_loop(nest) or chain_of(nest):
-        return None
-    is_shallow = may_separate and loop_depth(nest) <= _DEEPEST_SEPARATED
-    ways = (_on_host, _separated) if is_shallow else (_on_host,)
-    rivals = filter(None, (way(nest, mapper, options) for way in ways))
-    best, *others = sorted(rivals, key=lambda trial: trial.cycles)
-    for other in others:
-        other.discard()
-    return best
-
-
-def compile_nest(
-    nest: Operation, mapper: KernelMapper, options: CompileOptions, may_separate: bool = True
-) -> None:
-    """Replaces a loop nest with mapped kernels and the host code around them."""
-    search = NestSearch(nest, mapper, options)
-    search.explore()
-    rival = _best_rival(nest, mapper, options, may_separate)
-    best = search.best(rival)
-    if best is None and not contains_loop(nest) and (plain := search.trials.get(Recipe())):
-        plain.refuse_long_recurrence()
-    for trial in (rival, *search.trials.values()):
-        if trial is not None and trial is not best:
-            trial.discard()
-    if best is None and not any(isinstance(error, DoesNotFit) for error in search.errors):
-        raise search.errors[0]
-    (best or _split(nest, mapper, options)).adopt()

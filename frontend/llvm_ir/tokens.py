@@ -9,6 +9,7 @@ from collections.abc import Callable, Container
 from typing import TypeVar
 
 from neura.support.errors import Location, NeuraError
+from neura.support.files import refuse_too_many_ops
 from neura.support.limits import MAX_LLVM_TOKENS, MAX_NESTING
 
 T = TypeVar("T")
@@ -48,6 +49,7 @@ class Tokens:
     """A cursor over the tokens of a file, in which brackets are known to match."""
 
     def __init__(self, text: str, filename: str) -> None:
+        refuse_too_many_ops(text, filename, r"(%\S+ = |store |br |call )")
         self.filename = filename
         self.position = 0
         self.words: list[str] = []

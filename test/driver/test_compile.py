@@ -162,6 +162,14 @@ def test_a_typical_size_steers_the_choice():
     assert told < guessed
 
 
+@pytest.mark.parametrize(
+    ("factor", "message"), [(100, "exceeds ctrl_mem_items"), (20_000, "cannot fit the array's")]
+)
+def test_a_forced_factor_that_cannot_fit_is_refused(factor, message):
+    with pytest.raises(NeuraError, match=message):
+        compile_and_run("axpy", unroll=factor)
+
+
 def test_loops_run_as_ordinary_ops_where_no_tile_counts():
     units = "[add, mul, logic, cmp, sel, type_conv, shift, grant, phi, constant, return, mem]"
     program, _ = compile_and_run("gemv", array=parse_array(f"tile_defaults: {{fu_types: {units}}}"))

@@ -83,3 +83,12 @@ def test_a_crash_is_one_line_unless_a_traceback_is_asked_for(neura, monkeypatch)
     assert status == 1 and error.startswith("error: neura crashed: ZeroDivisionError")
     with pytest.raises(ZeroDivisionError):
         neura("--traceback interpret k.mlir")
+
+
+@pytest.mark.parametrize(
+    ("name", "line"), [("k.mlir", "%a = arith.addi %b, %b : i32"), ("k.ll", "%a = add i32 %b, %b")]
+)
+def test_too_many_ops_are_refused_before_they_are_parsed(tmp_path, capsys, name, line):
+    (tmp_path / name).write_text(f"{line}\n" * 200_001)
+    assert main(["interpret", str(tmp_path / name)]) == 1
+    assert "200001:1: error: the file has more than the limit of" in capsys.readouterr().err
