@@ -86,6 +86,7 @@ class Program:
                 f"{part}estimated: scalar arguments and dynamic sizes are taken as {ASSUMED_SIZE}, "
                 "and a loop with no counter as one round"
             )
+            note += "; no time is counted for moving data" * (len(self.array.fabrics) > 1)
         else:
             run = self.simulation()
             note = f"simulated: {run.run(args, self.function).cycles:,} cycles"

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from neura.mapping.graph import DoesNotFit
 from trust.cases import Fault, check, random_case
 from trust.choices import Choices, shrink
 
@@ -20,6 +21,8 @@ def _shrunk(choices: Choices, fault: Fault, budget: int) -> Choices:
         case = random_case(replayed := Choices(numbers))
         try:
             check(case._replace(passes=[]) if in_compile else case, in_compile)
+        except DoesNotFit:
+            return None
         except Fault as other:
             return replayed if other.signature == fault.signature else None
         return None
@@ -40,7 +43,11 @@ def main() -> int:
         case = random_case(choices := Choices(seed))
         start = time.process_time()
         try:
-            totals["simulated" if check(case, not args.passes_only) else "interpreted only"] += 1
+            check(case, not args.passes_only)
+            totals["right"] += 1
+        except DoesNotFit as error:
+            totals["too big for the array"] += 1
+            print(f"seed {seed}: {error.message}", *error.notes, sep="; ", flush=True)
         except Fault as fault:
             totals["faults"] += 1
             print(f"seed {seed}: {fault}", flush=True)

@@ -159,10 +159,10 @@ class Fault(Exception):
         """Equal for faults that are likely to have one cause."""
 
 
-def check(case: Case, compiles: bool = True) -> bool:
+def check(case: Case, compiles: bool = True) -> None:
     """Raises a Fault at the first stage that differs from native execution.
 
-    Gives whether the simulator ran, which it does not if the program is too large for the array.
+    Raises DoesNotFit if the array is too small for the program.
     """
     program = case.program
     expected = native_outcomes(program.as_c, program.inputs)
@@ -196,12 +196,9 @@ def check(case: Case, compiles: bool = True) -> bool:
                 stage = "simulating"
                 compiled = load_program(folder / "build")
                 compare(lambda args: compiled.simulate(args, _MAX_STEPS))
-        except DoesNotFit:
-            return False
-        except Fault:
+        except (DoesNotFit, Fault):
             raise
         except Exception as error:
             cause = error.__cause__ or error.__context__ or error
             place = traceback.extract_tb(cause.__traceback__)[-1]
             raise Fault(stage, f"{Path(place.filename).name}:{place.name}", str(error)) from error
-    return compiles

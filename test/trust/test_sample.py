@@ -10,13 +10,12 @@ FOUND = Path(__file__).parent / "found"
 
 @pytest.mark.parametrize("seed", range(24))
 def test_random_programs(seed: int) -> None:
-    compiles = seed % 4 == 0
-    assert check(random_case(Choices(seed)), compiles) == compiles
+    check(random_case(Choices(seed)), compiles=seed % 4 == 0)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in FOUND.iterdir()))
 def test_cases_that_once_failed(name: str) -> None:
-    assert check(Case.read(FOUND / name))
+    check(Case.read(FOUND / name))
 
 
 def test_a_wrong_result_is_a_fault() -> None:
