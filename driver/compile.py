@@ -25,6 +25,7 @@ from neura.transforms.llvm.raise_to_affine import raise_function
 from neura.transforms.llvm.reroll import reroll_loops
 from neura.transforms.loops.if_to_select import convert_ifs
 from neura.transforms.loops.raise_scf import raise_scf
+from neura.transforms.loops.reload import reload_carried_values
 from neura.transforms.loops.trips import TYPICAL_SIZE
 from neura.transforms.loops.unswitch import unswitch
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
@@ -57,6 +58,8 @@ def _structure(function: Function, array: Array) -> Operation:
     tidy(function)
     convert_ifs(function)
     unswitch(function)
+    # A nest's first value is loaded ahead of it, where the search in its task could not see that.
+    reload_carried_values(function, inward_only=True)
     tidy(function)
     return function
 

@@ -170,6 +170,12 @@ def test_a_forced_factor_that_cannot_fit_is_refused(factor, message):
         compile_and_run("axpy", unroll=factor)
 
 
+@pytest.mark.parametrize(("name", "most"), [("dtw", 1), ("histogram", 2), ("spmv_coo", 2)])
+def test_recurrences_are_hidden(name, most):
+    """Each has about 400 iterations, and a recurrence of 3 cycles as it is written."""
+    assert compile_and_run(name)[1] < most * 400
+
+
 def test_loops_run_as_ordinary_ops_where_no_tile_counts():
     units = "[add, mul, logic, cmp, sel, type_conv, shift, grant, phi, constant, return, mem]"
     program, _ = compile_and_run("gemv", array=parse_array(f"tile_defaults: {{fu_types: {units}}}"))

@@ -61,9 +61,14 @@ def _reload(loop: affine.ForOp, k: int) -> bool:
     return True
 
 
-def reload_carried_values(root: Operation) -> bool:
-    """Returns whether anything changed."""
+def _starts_an_inner_loop(loop: affine.ForOp, k: int) -> bool:
+    return any(isinstance(use.operation, affine.ForOp) for use in loop.body.block.args[1 + k].uses)
+
+
+def reload_carried_values(root: Operation, inward_only: bool = False) -> bool:
+    """Returns whether anything changed. `inward_only`: just the values that start inner loops."""
     places = [(loop, k) for loop in affine_loops(root) for k in range(len(loop.results))]
+    places = [place for place in places if not inward_only or _starts_an_inner_loop(*place)]
     changed = False
     while [place for place in places if _reload(*place)]:  # a new load may free another iter_arg
         changed = True
