@@ -58,7 +58,7 @@ def test_the_number_of_arguments():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"args":\n [1,]}', "in.json:2:5: error: the file is not JSON"),
+        ('{"args":\n [1 2]}', "in.json:2:5: error: the file is not JSON"),
         ("[1]", 'must be an object with a list "args"'),
         ("[" * 100_000, "nests too deeply"),
     ],
