@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from xdsl.context import Context
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -29,6 +30,7 @@ _FUSED_NAMES = {
     "neura.fadd": "fadd_fadd",
     "neura.fsub": "fadd_fadd",
 }
+_MOST_COPIES = 64
 _SUBTRACTIONS = ("neura.sub", "neura.fsub")
 
 
@@ -71,7 +73,9 @@ def _fused_sources(inner: ArrayOp, root: ArrayOp) -> list[Source] | None:
 
 
 def _users(op: ArrayOp) -> list[Operation]:
-    return list(dict.fromkeys(use.operation for use in op.result.uses))
+    """Just enough of them to tell that there are too many."""
+    uses = islice(op.result.uses, 2 * _MOST_COPIES + 1)
+    return list(dict.fromkeys(use.operation for use in uses))
 
 
 def _matches(unit: Operation, array: Array) -> Iterator[Match]:
@@ -108,7 +112,7 @@ def _fuse(fuser: Fuser, inner: ArrayOp, root: ArrayOp) -> None:
 def _can_go(inner: ArrayOp, roots: Sequence[ArrayOp], fuser: Fuser) -> bool:
     """Whether each user of an op can take a copy of it, for few more routes than it has now."""
     users = _users(inner)
-    is_cheap = len(users) <= 2 or len(inner.operands) < 2
+    is_cheap = len(users) <= (_MOST_COPIES if len(inner.operands) < 2 else 2)
     return is_cheap and set(users) <= {root for root in roots if root in fuser.nodes}
 
 
