@@ -19,6 +19,7 @@ from neura.dialects.neura import (
     source_value_type,
 )
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
+from neura.target.arithmetic import wrap
 
 _MOST_DEPTH = 48
 _MOST_TERMS = 24
@@ -36,6 +37,14 @@ def _flags(op: Operation) -> frozenset[str]:
     from neura.dialects.llvm import flags_of
 
     return frozenset(flags_of(op))
+
+
+def _wrapped(form: Linear) -> Linear:
+    """The same modulo 2**64, with small numbers: clang writes `8 * (i - 2)` with 2**61 - 2."""
+    if all(-(2**63) <= number < 2**63 for number in (form.constant, *form.terms.values())):
+        return form
+    terms = {atom: wrap(factor, 64) for atom, factor in form.terms.items()}
+    return Linear(wrap(form.constant, 64), {atom: n for atom, n in terms.items() if n})
 
 
 class Evolution:
@@ -114,7 +123,7 @@ class Evolution:
         total = self.form(sources[0], user) + offset
         for index, stride in zip(sources[1:], strides, strict=True):
             total += self.form(index, user) * stride
-        return total
+        return _wrapped(total)
 
     def size(self, memref: SSAValue, dimension: int) -> Linear:
         while self.outward and (outer := outer_value(memref)) is not memref:
@@ -173,7 +182,9 @@ class Evolution:
         if name not in ("add", "sub", "mul", "shl"):
             return None
         found = self._combined(name, *(self.form(source, op) for source in sources))
-        if found is None or result.bits == 64 or "nsw" in _flags(op):
+        if found is not None and result.bits == 64:
+            return _wrapped(found)
+        if found is None or "nsw" in _flags(op):
             return found
         return found if self._cannot_wrap(found, result.bits) else None
 

@@ -18,7 +18,7 @@ from neura.dialects.taskflow.allocation import ALLOCATION, Allocation, allocatio
 from neura.dialects.taskflow.order import host_waits_after, producers_of
 from neura.execution.memory import Loader, Memory, Storer, object_of
 from neura.execution.simulator import Simulation
-from neura.target.arithmetic import Trap
+from neura.target.arithmetic import Trap, wrap
 from neura.target.array import Array
 from neura.target.fabric import Point
 from neura.target.grid import grid_of
@@ -77,7 +77,8 @@ class WatchedMemory(Memory):
 
 
 def _bytes(accesses: set[tuple[int, int]]) -> Iterator[int]:
-    return (byte for address, size in accesses for byte in range(address, address + size))
+    starts = ((wrap(address, 64), size) for address, size in accesses)
+    return (byte for start, size in starts for byte in range(start, start + size))
 
 
 class _Run(NamedTuple):

@@ -136,7 +136,7 @@ class Memory:
             try:
                 return unpack(objects[address >> _SHIFT], address & _MASK)[0]
             except (KeyError, struct.error):
-                raise self._fault(address, type.size, "load") from None
+                return unpack(*self._span(address, type.size, "load"))[0]
 
         return load
 
@@ -150,13 +150,14 @@ class Memory:
             try:
                 pack(objects[address >> _SHIFT], address & _MASK, payload)
             except (KeyError, struct.error):
-                self.write(address, encode([payload], type))  # raises, and says why
+                self.write(address, encode([payload], type))
 
         return store
 
     def _span(self, address: int, size: int, access: str) -> tuple[bytearray, int]:
         if not size:
             return bytearray(), 0
+        address = wrap(address, 64)  # the quick paths leave a sum that has overflowed to this one
         data, start = self._objects.get(address >> _SHIFT), address & _MASK
         if data is None or size < 0 or start + size > len(data):
             raise self._fault(address, size, access)

@@ -176,6 +176,15 @@ def test_recurrences_are_hidden(name, most):
     assert compile_and_run(name)[1] < most * 400
 
 
+def test_an_address_wraps_at_64_bits():
+    module = api.parse("""func.func @f(%p: !llvm.ptr, %far: i64) -> i32 {
+      %q = llvm.getelementptr %p[%far] : (!llvm.ptr, i64) -> !llvm.ptr, i32
+      %v = llvm.load %q : !llvm.ptr -> i32
+      return %v : i32
+    }""")
+    assert module.compile().program.simulate([buffer("i32", [5, 6]), 2**62 + 1]).results == [6]
+
+
 def test_loops_run_as_ordinary_ops_where_no_tile_counts():
     units = "[add, mul, logic, cmp, sel, type_conv, shift, grant, phi, constant, return, mem]"
     program, _ = compile_and_run("gemv", array=parse_array(f"tile_defaults: {{fu_types: {units}}}"))
