@@ -171,13 +171,13 @@ class _Orderer:
 
 
 def _pairs(
-    unit: Operation, orderer: _Orderer, varies: Callable[[Atom], bool]
+    accesses: list[Access], orderer: _Orderer, varies: Callable[[Atom], bool]
 ) -> list[tuple[Access, Access]]:
-    found = orderer.dependences.pairs(accesses_in(unit), varies)
+    found = orderer.dependences.pairs(accesses, varies)
     pairs = list(islice(((a, b) for a, b in found if a.op is not b.op), MAX_ACCESS_PAIRS + 1))
     if len(pairs) > MAX_ACCESS_PAIRS:
         message = f"more than the limit of {MAX_ACCESS_PAIRS} pairs of accesses may conflict"
-        raise DoesNotFit(message, location_of(unit))
+        raise DoesNotFit(message, location_of(orderer.model.unit))
     return sorted(pairs, key=lambda pair: [orderer.position[access.op] for access in pair])
 
 
@@ -186,13 +186,14 @@ def memory_order(unit: Operation, is_flat: bool = False) -> list[Order]:
 
     Once it `is_flat`, its loops are gone, and only counters can still tell its rounds apart.
     """
-    if not any(access.writes for access in accesses_in(unit)):
+    accesses = accesses_in(unit)
+    if not any(access.writes for access in accesses):
         return []
     orderer = _Orderer(unit)
     model, position = orderer.model, orderer.position
     if is_flat and not model.is_counted:
-        pairs = _pairs(unit, orderer, inside(unit))
+        pairs = _pairs(accesses, orderer, inside(unit))
         return [Order(a.op, b.op, int(position[a.op] > position[b.op])) for a, b in pairs]
-    pairs = _pairs(unit, orderer, lambda atom: model.varies(atom, model.root))
+    pairs = _pairs(accesses, orderer, lambda atom: model.varies(atom, model.root))
     distances = ((a.op, b.op, orderer.distance(a, b)) for a, b in pairs)
     return [Order(a, b, distance) for a, b, distance in distances if distance is not None]

@@ -15,13 +15,14 @@ from neura.driver.variants.nest import compile_nest
 from neura.driver.variants.recipe import tidy
 from neura.support.errors import NeuraError
 from neura.target.array import Array
+from neura.transforms.editing import op_count
 from neura.transforms.loops.trips import guess_trips
 from neura.transforms.stock.unused import remove_unused
 from neura.transforms.taskflow.convert_affine import convert_to_tasks
 from neura.transforms.tasks.allocate import allocate
 from neura.transforms.tasks.divide import parallel_levels
 from neura.transforms.tasks.estimate import Estimator, TaskCost, cost_of
-from neura.transforms.tasks.fuse import feeds, fuse_related, size_of
+from neura.transforms.tasks.fuse import feeds, fuse_related
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.merge import Merger
 from neura.transforms.tasks.resources import note_timings, optimize_for_grid
@@ -67,7 +68,7 @@ def _fuse(function: Operation, array: Array) -> None:
     """Lets a task absorb its neighbour, unless that costs it loops that other CGRAs could share."""
 
     def accept(merger: Merger) -> bool:
-        if not merger.absorbs_a_nest() or size_of(merger.task) > most_ops:
+        if not merger.absorbs_a_nest() or op_count(merger.task) > most_ops:
             return False
         sides = (merger.first, merger.second)
         return (

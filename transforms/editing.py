@@ -69,6 +69,11 @@ def terminator(block: Block) -> Operation:
     return block.last_op
 
 
+def op_count(op: Operation) -> int:
+    """The op and all those under it."""
+    return sum(1 for _ in op.walk())
+
+
 def is_defined_in(value: SSAValue, op: Operation) -> bool:
     return value.owner is not op and op.is_ancestor(value.owner)
 

@@ -23,9 +23,9 @@ from xdsl.printer import Printer
 from xdsl.traits import HasParent, IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
+from neura.dialects.neura.syntax import parse_keyword_attributes
 from neura.dialects.taskflow.syntax import (
     parse_group,
-    parse_keyword_attributes,
     print_group,
     require_same_types,
 )

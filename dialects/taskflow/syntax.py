@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
@@ -29,11 +29,6 @@ def print_group(printer: Printer, keyword: str, operands: Sequence[SSAValue]) ->
         printer.print_list(operands, printer.print_ssa_value)
         printer.print_string(" : ")
         printer.print_list((operand.type for operand in operands), printer.print_attribute)
-
-
-def parse_keyword_attributes(parser: Parser) -> dict[str, Attribute]:
-    attributes = parser.parse_optional_attr_dict_with_keyword()
-    return dict(attributes.data) if attributes else {}
 
 
 def require_same_types(rule: str, found: Sequence[SSAValue], wanted: Sequence[SSAValue]) -> None:

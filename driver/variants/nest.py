@@ -10,7 +10,7 @@ from neura.analysis.loops import contains_loop, is_loop, loop_depth, outermost_l
 from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.options import CompileOptions
 from neura.driver.pieces import launch_in_pieces
-from neura.driver.variants.recipe import Recipe, chain_of, tidy
+from neura.driver.variants.recipe import Recipe, is_branching, tidy
 from neura.driver.variants.search import NestSearch
 from neura.driver.variants.trial import Trial
 from neura.mapping.graph import DoesNotFit
@@ -69,7 +69,7 @@ def _best_rival(
     nest: Operation, mapper: KernelMapper, options: CompileOptions, may_separate: bool
 ) -> Trial | None:
     """For a nest that is not one chain of loops, the best way to compile it in parts."""
-    if not contains_loop(nest) or chain_of(nest):
+    if not is_branching(nest):
         return None
     is_shallow = may_separate and loop_depth(nest) <= _DEEPEST_SEPARATED
     ways = (_on_host, _separated) if is_shallow else (_on_host,)

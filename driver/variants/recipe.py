@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation
 
 from neura.analysis.cost import expect_trips, expected_trips
-from neura.analysis.loops import is_loop, outermost_loops
+from neura.analysis.loops import contains_loop, is_loop, outermost_loops
 from neura.transforms.kernels.loop_tree import ON_HOST, ORDINARY
 from neura.transforms.loops.hoist import hoist_invariants
 from neura.transforms.loops.indirect_updates import merge_indirect_updates
@@ -59,6 +59,11 @@ def chain_of(nest: Operation) -> list[affine.ForOp]:
     chain = [loop for loop in loops if isinstance(loop, affine.ForOp)]
     is_chain = all(inner.parent_op() is outer for outer, inner in pairwise(loops))
     return chain if is_chain and len(chain) == len(loops) else []
+
+
+def is_branching(nest: Operation) -> bool:
+    """Whether a nest has several loops, and they are not one chain."""
+    return contains_loop(nest) and not chain_of(nest)
 
 
 def tidy(root: Operation) -> None:

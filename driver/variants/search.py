@@ -15,10 +15,11 @@ from neura.dialects.location import location_of
 from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.options import CompileOptions
 from neura.driver.variants.factors import Extent, Growth, Outline
-from neura.driver.variants.recipe import Recipe, chain_of, reshape, widen
+from neura.driver.variants.recipe import Recipe, chain_of, is_branching, reshape, widen
 from neura.driver.variants.trial import Trial
 from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
+from neura.transforms.editing import op_count
 from neura.transforms.fusion.split_vectors import has_split_division
 from neura.transforms.loops.indirect_updates import MOST_MERGED, indirect_updates
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
@@ -82,8 +83,7 @@ class NestSearch:
 
     def explore(self) -> None:
         """Lowers the variants that are worth it."""
-        is_branching = contains_loop(self.nest) and not chain_of(self.nest)
-        if is_branching and sum(1 for _ in self.nest.walk()) > _HOPELESS * self.most_ops:
+        if is_branching(self.nest) and op_count(self.nest) > _HOPELESS * self.most_ops:
             return
         plain = self.trial(Recipe())
         if plain and not plain.kernels:

@@ -24,6 +24,7 @@ from neura.transforms.editing import erase, inline_before
 from neura.transforms.kernels.outline import isolate
 from neura.transforms.kernels.partition import make_kernels
 from neura.transforms.loops.hoist import hoist_invariants
+from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
 from neura.transforms.stock.canonicalize import canonicalize
 from neura.transforms.stock.cse import cse
@@ -70,7 +71,7 @@ class Trial:
         remove_unused(self.task)
         kernels = self.kernels
         for kernel in kernels:
-            kernel.attributes["accelerator"] = StringAttr("neura")
+            assign_accelerator(kernel)
             lower_to_dataflow(kernel, self.mapper.array)
             if steps := self.recipe.describe():
                 is_main = kernel is kernels[0]

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr, i1, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.loops import RUNS
 from neura.dialects.location import locate
 from neura.dialects.neura import CounterOp, ExtractPredicateOp, KernelOp, UndefOp, YieldOp
 from neura.dialects.semantics import constant_of, literal_attribute
@@ -74,7 +75,7 @@ class _KernelBuilder:
     def _count(self, tree: LoopTree, parent: LoopTree | None, needs_round: bool) -> None:
         lower, upper, step = map(self._bound, (tree.loop.lb, tree.loop.ub, tree.loop.step))
         self.runs[tree] = list(self.runs[parent]) if parent else []
-        if needs_round and not tree.steps and "neura.runs" not in tree.loop.attributes:
+        if needs_round and not tree.steps and RUNS not in tree.loop.attributes:
             # The code around a loop with no trips still has to run, so give it one idle trip.
             self.runs[tree].append(self._host(arith.CmpiOp(lower, upper, "slt")))
             least = self._host(arith.AddiOp(lower, self._literal(1, lower.type)))

@@ -15,7 +15,14 @@ from neura.analysis.dependence import Dependences, Gap, inside
 from neura.analysis.loops import contains_loop, is_loop
 from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
-from neura.transforms.editing import INDEX, erase, insert_before, is_defined_in, terminator
+from neura.transforms.editing import (
+    INDEX,
+    erase,
+    insert_before,
+    is_defined_in,
+    op_count,
+    terminator,
+)
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.lower_affine import loop_bounds
 from neura.transforms.stock.unused import remove_unused
@@ -90,7 +97,7 @@ class _Body:
 
     def halving_cut(self) -> int | None:
         """The cut that leaves the larger part smallest, if that is smaller than the whole."""
-        sizes = (sum(1 for _ in op.walk()) * self.cheap.isdisjoint(op.results) for op in self.ops)
+        sizes = (op_count(op) * self.cheap.isdisjoint(op.results) for op in self.ops)
         work = [0, *accumulate(sizes)]
         larger = {k: max(work[k], work[-1] - work[k]) + n for k, n in self.legal_cuts().items()}
         cut = min(larger, key=larger.__getitem__, default=None)

@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 
 from neura.dialects.location import error_at
 from neura.support.limits import MAX_OPS
+from neura.transforms.editing import op_count
 from neura.transforms.loops.nests import innermost_loops, trip_count
 from neura.transforms.loops.replicate import Unrolled, replicate, unroll_fully
 from neura.transforms.stock.canonicalize import canonicalize
@@ -19,7 +20,7 @@ from neura.transforms.stock.canonicalize import canonicalize
 def check_growth(loop: affine.ForOp, factor: int) -> None:
     if factor < 1:
         raise error_at(loop, f"a factor is 1 or more, not {factor}")
-    if factor * sum(1 for _ in loop.walk()) > MAX_OPS:
+    if factor * op_count(loop) > MAX_OPS:
         raise error_at(loop, f"{factor} copies of this loop pass the limit of {MAX_OPS} ops")
 
 

@@ -9,6 +9,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from neura.analysis.access import access_of
 from neura.dialects.effects import is_pure
+from neura.dialects.placement import INFO
 from neura.transforms.editing import carried_inits, erase, rebuilt, terminator
 
 _FORS = ("affine.for", "scf.for")
@@ -24,7 +25,7 @@ def is_needed_anyway(op: Operation) -> bool:
     owner = op.parent_op()
     if op.name in _STRUCTURED or (op.next_op is None and owner and owner.name in _STRUCTURED):
         return False
-    if owner and "mapping_info" in owner.attributes:  # each op has its place in a schedule
+    if owner and INFO in owner.attributes:  # each op has its place in a schedule
         return True
     access = access_of(op)
     return access.writes if access else not (is_pure(op) or op.name in _UNSEEN)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
 from neura.analysis.cost import (
@@ -31,6 +30,7 @@ from neura.transforms.backend.mapped_unit import map_unit
 from neura.transforms.editing import erase
 from neura.transforms.kernels.partition import task_to_kernels
 from neura.transforms.loops.trips import guess_trips, typical_size
+from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
 from neura.transforms.taskflow.construct_hyperblocks import construct_hyperblocks
@@ -91,7 +91,7 @@ class Estimator:
 
     def _timing(self, kernel: KernelOp, array: Array) -> Timing:
         if not is_dataflow(kernel):
-            kernel.attributes["accelerator"] = StringAttr("neura")
+            assign_accelerator(kernel)
             lower_to_dataflow(legalized(kernel, array), array)
         graph = graph_of(kernel, array).graph
         if self._use_mapper or not all(node.tiles for node in graph.nodes):

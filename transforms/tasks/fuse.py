@@ -15,6 +15,7 @@ from xdsl.passes import ModulePass
 from neura.analysis.effects import Touch
 from neura.dialects.functions import functions_of
 from neura.dialects.taskflow import TaskOp
+from neura.transforms.editing import op_count
 from neura.transforms.taskflow.edges import tasks_by_block
 from neura.transforms.tasks.merge import Merger, Mover
 from neura.transforms.tasks.stages import is_sealed, opened_as_loops
@@ -34,10 +35,6 @@ def feeds(early: Touch, late: Touch) -> bool:
 
 def shares_an_input(early: Touch, late: Touch) -> bool:
     return not early.writes and not late.writes
-
-
-def size_of(task: TaskOp) -> int:
-    return sum(1 for _ in task.walk())
 
 
 def fuse_related(function: Operation, relation: Relation, accept: Judge) -> None:
@@ -72,7 +69,7 @@ class _Fuser:
                 yield earlier
 
     def _fuse(self, first: TaskOp, second: TaskOp) -> TaskOp | None:
-        if size_of(first) + size_of(second) > MOST_OPS or not first.is_before_in_block(second):
+        if op_count(first) + op_count(second) > MOST_OPS or not first.is_before_in_block(second):
             return None
         if (behind := self._mover.ops_behind(first, second)) is None:
             return None

@@ -12,9 +12,10 @@ from neura.analysis.effects import touches_of
 from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.target.grid import ONE_CGRA, Grid
+from neura.transforms.editing import op_count
 from neura.transforms.taskflow.edges import task_graph, tasks_by_block
 from neura.transforms.tasks.estimate import Estimator, TaskCost
-from neura.transforms.tasks.fuse import Judge, size_of
+from neura.transforms.tasks.fuse import Judge
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.merge import Merger, Mover
 from neura.transforms.tasks.stages import is_sealed
@@ -61,7 +62,7 @@ class _Packer:
                 return
 
     def _merge(self, first: TaskOp, second: TaskOp, most_cycles: float) -> TaskOp | None:
-        if size_of(first) + size_of(second) > _OPS_PER_TILE * len(self.array.tiles):
+        if op_count(first) + op_count(second) > _OPS_PER_TILE * len(self.array.tiles):
             return None
         if second.is_before_in_block(first):
             first, second = second, first

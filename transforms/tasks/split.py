@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from xdsl.dialects import affine, memref
 from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.linear import Linear
@@ -18,7 +18,7 @@ from neura.analysis.loops import outermost_loops
 from neura.analysis.ranges import Ranges, length_of
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp
-from neura.transforms.editing import inline_before, insert_before, substitute
+from neura.transforms.editing import inline_before, insert_before, op_count, substitute
 from neura.transforms.loops.distribute import distribute
 from neura.transforms.loops.nests import body_ops, index_of, innermost_loops
 from neura.transforms.stock.affine_maps import map_of
@@ -29,10 +29,6 @@ from neura.transforms.tasks.stages import inherited_attributes
 
 _FEWEST_OPS = 6
 """A body this small gains nothing: the loads and stores between its halves outweigh the cut."""
-
-
-def _size(op: Operation) -> int:
-    return sum(1 for _ in op.walk())
 
 
 def _loops_around(loop: affine.ForOp) -> list[affine.ForOp]:
@@ -54,7 +50,7 @@ def _can_spill(values: Sequence[SSAValue], loop: affine.ForOp) -> bool:
 
 def _best_cut(loop: affine.ForOp) -> int | None:
     """The cut that leaves the larger half smallest, counting the accesses that it adds."""
-    spans, ends = live_spans(loop), [0, *accumulate(map(_size, body_ops(loop)))]
+    spans, ends = live_spans(loop), [0, *accumulate(map(op_count, body_ops(loop)))]
     larger = {}
     for cut in sorted(cuts_that_keep_order(loop)):
         if _can_spill(crossing := _crossing(spans, cut), loop):
@@ -86,8 +82,8 @@ def _cut(loop: affine.ForOp, cut: int) -> Sequence[affine.ForOp]:
 
 def split_largest_loop(task: TaskOp) -> bool:
     """Splits the largest innermost loop, and those around it that allow it. False if it cannot."""
-    loop = max(innermost_loops(task), key=_size, default=None)
-    if loop is None or _size(loop) < _FEWEST_OPS:
+    loop = max(innermost_loops(task), key=op_count, default=None)
+    if loop is None or op_count(loop) < _FEWEST_OPS:
         return False
     if (cut := _best_cut(loop)) is None:
         return distribute(loop)  # its buffers serve one run of the loop, so those around it stay
