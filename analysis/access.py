@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import SymbolTable
 
 from neura.analysis.alias import MemoryObject, is_exclusive, objects_of, objects_overlap
+from neura.dialects.effects import is_assertion
 from neura.dialects.neura import AccessOp, Source, value_type
 from neura.dialects.semantics import library_meaning, sources_of
 from neura.target.types import PTR
@@ -90,6 +92,8 @@ def own_accesses(op: Operation) -> list[Access]:
         return [
             Access(op, base, writes) for base, writes in zip(sources_of(op), roles, strict=False)
         ]
+    if is_assertion(op):
+        return [Access(op, None, True)]
     if op.name in ("func.call", "llvm.call"):
         return [Access(op, None, True)] if _call_touches_memory(op) else []
     if op.name == "neura.launch" or op.dialect_name() in ("linalg", "vector"):
@@ -98,5 +102,18 @@ def own_accesses(op: Operation) -> list[Access]:
 
 
 def accesses_in(root: Operation) -> list[Access]:
-    """The accesses of an op and of all the ops under it, in program order."""
+    """The accesses of an op and of all the ops under it, in program order.
+
+    An assertion counts as a write of all memory, so that no access that it guards overtakes it.
+    """
     return [access for op in root.walk() for access in own_accesses(op)]
+
+
+def data_accesses_in(root: Operation) -> list[Access]:
+    """The same without assertions, for a caller that asks only what memory holds."""
+    return [access for access in accesses_in(root) if not is_assertion(access.op)]
+
+
+def unguarded_ops(block: Block) -> list[Operation]:
+    """The ops ahead of the first that may stop the run. They run whenever the block does."""
+    return list(takewhile(lambda op: not any(map(is_assertion, op.walk())), block.ops))

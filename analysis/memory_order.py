@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from neura.analysis.access import Access, accesses_in
+from neura.analysis.access import Access, data_accesses_in
 from neura.analysis.dependence import Dependences, inside
 from neura.analysis.linear import Atom, Linear
 from neura.analysis.meeting import Meeting
@@ -186,7 +186,7 @@ def memory_order(unit: Operation, is_flat: bool = False) -> list[Order]:
 
     Once it `is_flat`, its loops are gone, and only counters can still tell its rounds apart.
     """
-    accesses = accesses_in(unit)
+    accesses = data_accesses_in(unit)
     if not any(access.writes for access in accesses):
         return []
     orderer = _Orderer(unit)

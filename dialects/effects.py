@@ -32,6 +32,11 @@ def is_pure(op: Operation) -> bool:
     return op.name in _PLAIN or op.has_trait(Pure) or meaning_of(op) is not None
 
 
+def is_assertion(op: Operation) -> bool:
+    """Whether the op touches no memory, but may stop the run."""
+    return op.name in ("cf.assert", "neura.assert")
+
+
 def is_speculatable(op: Operation) -> bool:
     """Whether the op may also run where the program would not have run it."""
     if not is_pure(op):

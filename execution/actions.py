@@ -59,7 +59,10 @@ class Describer:
     def __init__(self, unit: Operation) -> None:
         self._entry = unit.regions[0].first_block
         self._loops: dict[Operation, tuple[int, int | None]] = {}
-        loops = [op for op in own_ops(unit) if isinstance(op, _LOOP_OPS)]
+        ops = own_ops(unit)
+        assertions = (op for op in ops if isinstance(op, neura.AssertOp))
+        self._ranks = {op: rank for rank, op in enumerate(assertions)}
+        loops = [op for op in ops if isinstance(op, _LOOP_OPS)]
         self._number_counters([op for op in loops if isinstance(op, neura.CounterOp)])
         for op in loops:
             if isinstance(op, neura.LoopControlOp):
@@ -111,6 +114,8 @@ class Describer:
             return {"first_result": op.first_result}
         if isinstance(op, neura.AllocaOp):
             return {"size": op.size}
+        if isinstance(op, neura.AssertOp):
+            return {"message": op.message, "rank": self._ranks[op]}
         if isinstance(op, neura.CallOp):
             return {"callee": op.callee}
         return self._body(op) if isinstance(op, neura.FusedOp) else {}

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import mul
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from neura.execution.failures import Failures
 from neura.execution.loops import Loop, Rounds
 from neura.execution.memory import MemRef
 from neura.target.arithmetic import Function, Trap, fit
@@ -32,11 +33,14 @@ if TYPE_CHECKING:
 class Launch:
     """What the ops of one kernel share while it runs. `start` makes it ready for the next run."""
 
-    def __init__(self, machine: Machine, actions: Iterable[Action]) -> None:
+    def __init__(self, machine: Machine, actions: Iterable[Action], is_graph: bool = True) -> None:
         everything = [member for action in actions for member in action.walk()]
         self.machine = machine
         self.loops = {action.loop: action for action in everything if action.name in LOOPS}
         self._returns = any(action.name in RETURNS for action in everything)
+        asserts = is_graph and any(action.name == "assert" for action in everything)
+        self.failures = Failures[Any]() if asserts else None
+        """Where the traps of a graph with assertions wait."""
         self.rounds = Rounds({})
         self.last_round: int | None = None
         """The round that ends the launch, once that is known."""
@@ -45,6 +49,8 @@ class Launch:
 
     def start(self, arguments: Sequence[Payload]) -> None:
         self._arguments, self._results = arguments, {}
+        if self.failures:
+            self.failures.first = None
         if self.loops:
             self.rounds = Rounds(
                 {
@@ -96,8 +102,18 @@ class Behaviour(NamedTuple):
 _Builder: TypeAlias = Callable[[Action, Launch], Function]
 
 
-def behaviour_of(action: Action, launch: Launch) -> Behaviour:
-    """The behaviour of any op of the table but a fused one, which runs its members."""
+def behaviour_of(action: Action, launch: Launch, culprit: object) -> Behaviour:
+    """The behaviour of any op of the table but a fused one, which runs its members.
+
+    `culprit` is the op or instruction to name if the op's trap has to wait in `launch.failures`.
+    """
+    behaviour = _behaviour(action, launch)
+    if launch.failures and OPS[action.name].has_effects:
+        return Behaviour(launch.failures.deferring(behaviour.fire, action, culprit), False)
+    return behaviour
+
+
+def _behaviour(action: Action, launch: Launch) -> Behaviour:
     if OPS[action.name].arithmetic:
         signature = Signature(action.source_types, action.result_types[0], action.kind)
         return Behaviour(evaluator(action.name, signature), True)
@@ -147,6 +163,14 @@ def _store(action: Action, launch: Launch) -> Function:
 def _alloca(action: Action, launch: Launch) -> Function:
     address = launch.machine.memory.allocate(action.size, "a kernel's alloca")
     return lambda *_: address
+
+
+def assertion(message: str) -> Function:
+    def check(holds: int) -> None:
+        if not holds:
+            raise Trap(f"the assertion failed: {message}")
+
+    return check
 
 
 def _grant_always(action: Action, _: Launch) -> Function:
@@ -231,6 +255,7 @@ _STRICT: dict[str, _Builder] = {
     "store_indexed": _store,
     "memset": lambda _, launch: launch.machine.memory.fill,
     "alloca": _alloca,
+    "assert": lambda action, _: assertion(action.message),
     "call": lambda action, launch: launch.machine.special_function(action.callee),
 }
 

@@ -131,7 +131,7 @@ class Circuit:
         if action.name in MOVES:
             results, value = [self._variable("v")], names[0]
         else:
-            fire, strict = behaviour_of(action, self._launch)
+            fire, strict = behaviour_of(action, self._launch, owner)
             function = f"f{len(self._names)}"
             self._names[function] = fire
             if strict:

@@ -124,7 +124,7 @@ class _Kernel:
             laps = machine.trace.watch(laps, self._wiring, machine.cgra, zero, circuit.origin)
         depth, allowed = circuit.depth, (machine.limit - zero) // ii
         settled = depth + launch.rounds.count
-        lap, unchanged, previous = 0, 0, None
+        lap, unchanged, previous, failures = 0, 0, None, launch.failures
         while lap < allowed:
             try:
                 results = next(laps)
@@ -133,7 +133,11 @@ class _Kernel:
             except Exception as error:  # a trap, or arithmetic on what a corrupt file describes
                 raise self._fault(error, zero + lap * ii) from None
             lap += 1
-            if launch.last_round is not None:
+            if failures and (failure := failures.first):
+                if lap > failure.round + depth:
+                    step = failure.culprit.time_step - circuit.origin + failure.round * ii
+                    raise self._error(failure.culprit, zero + step, failure.trap)
+            elif launch.last_round is not None:
                 if lap > launch.last_round + depth:
                     machine.clock = zero + lap * ii
                     machine.firings += lap * len(self._config.instructions)

@@ -34,7 +34,7 @@ def compile_unit(machine: Machine, unit: Operation) -> Callee:
         for op in own_ops(unit)
         if isinstance(op, neura.ArrayOp)
     }
-    scope = Scope(Launch(machine, actions.values()), actions)
+    scope = Scope(Launch(machine, actions.values(), neura.is_dataflow(unit)), actions)
     body = scope.region(unit.regions[0])
     run = (_dataflow if neura.is_dataflow(unit) else _plain)(unit, scope, body)
 
@@ -54,10 +54,12 @@ def _dataflow(unit: Operation, scope: Scope, body: Runner) -> Callee:
     def run(arguments: Sequence[Payload]) -> Sequence[Payload]:
         frame = scope.new_frame()
         body(frame, arguments)
-        while launch.last_round is None or frame[ROUND] < launch.last_round:
+        while not (failure := launch.failures and launch.failures.first):
+            if launch.last_round is not None and frame[ROUND] >= launch.last_round:
+                return launch.results(count)
             frame[ROUND] += 1
             body(frame, ())
-        return launch.results(count)
+        raise error_at(failure.culprit, f"'{failure.culprit.name}': {failure.trap}")
 
     return run
 

@@ -159,6 +159,7 @@ _TABLE = [
     OpDef("loop_control", ("loop_control",), 4),
     OpDef("counter", ("counter",), 3),
     OpDef("extract_predicate", ("extract_predicate",), 1),
+    OpDef("assert", ("cmp",), 1, traps=True),
     OpDef("call", (), None, traps=True),
     OpDef("fused_op", (), None),
 ]

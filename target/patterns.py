@@ -29,7 +29,7 @@ _FAMILIES = {
 }
 
 UNFUSABLE = frozenset(
-    {"alloca", "call", "counter", "fused_op", "loop_control", "memset"}
+    {"alloca", "assert", "call", "counter", "fused_op", "loop_control", "memset"}
     | {"carry", "grant_always", "invariant", "return_value", "return_void"}
 )
 """Ops that keep state of their own, or that belong to the launch as a whole."""

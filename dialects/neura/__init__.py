@@ -15,6 +15,7 @@ from neura.dialects.neura.base import (
     string_attribute,
 )
 from neura.dialects.neura.compute import (
+    AssertOp,
     CallOp,
     CastOp,
     FmaxOp,
@@ -91,6 +92,7 @@ __all__ = [
     "AllocaOp",
     "Argument",
     "ArrayOp",
+    "AssertOp",
     "BrOp",
     "BranchOp",
     "CallOp",

@@ -136,6 +136,22 @@ class CallOp(ArrayOp):
         _ = self.callee
 
 
+class AssertOp(ArrayOp):
+    """Stops the run with the text `msg` if its source is true and 0."""
+
+    name = "neura.assert"
+    property_keys = ("msg",)
+    value_count = 0
+    traits = traits_def()
+
+    @property
+    def message(self) -> str:
+        return string_attribute(self, "msg") or ""
+
+    def verify_types(self) -> None:
+        self.verify_condition(self.sources[0])
+
+
 class FusedOp(ArrayOp):
     """Several ops on one tile. It runs its body, predicates included, on its sources."""
 

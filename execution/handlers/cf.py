@@ -1,12 +1,13 @@
-"""Runs cf's branches."""
+"""Runs cf's branches and assertions."""
 
 from __future__ import annotations
 
 from xdsl.dialects import cf
 
 from neura.dialects.semantics import required_type
+from neura.execution.behaviours import assertion
 from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import Trap, fit
+from neura.target.arithmetic import fit
 
 
 @handles("cf.br")
@@ -33,8 +34,4 @@ def _switch(op: cf.SwitchOp, scope: Scope) -> Step:
 
 @handles("cf.assert")
 def _assert(op: cf.AssertOp, scope: Scope) -> Step:
-    def check(holds: int) -> None:
-        if not holds:
-            raise Trap(f"the assertion failed: {op.msg.data}")
-
-    return scope.apply(check, [op.arg])
+    return scope.apply(assertion(op.msg.data), [op.arg])

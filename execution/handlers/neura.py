@@ -20,7 +20,7 @@ from neura.target.types import Payload
 
 def array_step(op: neura.ArrayOp, scope: Scope) -> Step:
     """The step of any op that takes a tile."""
-    fire, strict = behaviour_of(scope.actions[op], scope.launch)
+    fire, strict = behaviour_of(scope.actions[op], scope.launch, op)
     sources, values = scope.source_slots(op), op.values
     if len(values) > 1:
         read, write = slots_reader([ROUND, *sources]), scope.writer(values)

@@ -87,6 +87,10 @@ class Action:
     body: tuple[Action, ...] = ()
     outputs: tuple[int, ...] = ()
     """The values of a fused op's body that are its results."""
+    message: str = ""
+    """What an assertion says when it fails."""
+    rank: int = 0
+    """An assertion's place in source order, among those of its kernel."""
 
     @property
     def opcode(self) -> str:

@@ -30,7 +30,7 @@ from neura.target.types import I64, ValueType
 
 _ACTION_KEYS = (
     *("opcode", "src_operands", "src_types", "dst_types", "kind", "strides", "offset"),
-    *("result", "bytes", "callee", "body", "outputs", "loop", "parent"),
+    *("result", "bytes", "callee", "body", "outputs", "loop", "parent", "message", "rank"),
 )
 _PLACE_KEYS = ("id", "time_step", "invalid_iterations", "dst_operands", "latency")
 _LARGE = 10**18 - 1
@@ -122,6 +122,8 @@ class _Reader:
             fields["result"].integer(0, MAX_OPS, 0),
             fields["bytes"].integer(0, MAX_MEMORY_BYTES, 0),
             fields["callee"].text(""),
+            message=fields["message"].text(""),
+            rank=fields["rank"].integer(0, _MAX_ITEMS, 0),
         )
         if row.name == "fused_op":
             action = self._fused(action, fields, depth)
@@ -188,7 +190,7 @@ def _fault(action: Action, row: OpDef) -> str | None:
     count, results = len(action.sources), len(action.result_types)
     if row.sources not in (None, count):
         return f"takes {row.sources} sources, not {count}"
-    gives_nothing = row.memory == "write" or row.name in RETURNS
+    gives_nothing = row.memory == "write" or row.name in (*RETURNS, "assert")
     due = {"loop_control": 2, "fused_op": results}.get(row.name, int(not gives_nothing))
     if results != due:
         return f"gives {due} results, not {results}"

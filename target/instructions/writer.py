@@ -129,6 +129,8 @@ def _action(action: Action) -> Document:
         "result": action.first_result,
         "bytes": action.size,
         "callee": action.callee,
+        "message": action.message,
+        "rank": action.rank,
         "body": [_action(member) for member in action.body],
         "outputs": list(action.outputs),
     }

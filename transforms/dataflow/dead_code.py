@@ -8,6 +8,7 @@ from xdsl.ir import Operation, OpResult
 
 from neura.dialects.neura import (
     ArrayOp,
+    AssertOp,
     CounterOp,
     CtrlMovOp,
     DataflowReturnOp,
@@ -24,7 +25,7 @@ def _is_root(op: Operation) -> bool:
         return any(map(_is_root, op.members))
     if isinstance(op, ArrayOp):
         counts_rounds = isinstance(op, DataflowReturnOp | CounterOp | LoopControlOp)
-        return counts_rounds or op.definition.memory == "write"
+        return counts_rounds or isinstance(op, AssertOp) or op.definition.memory == "write"
     return not isinstance(op, ReserveOp | CtrlMovOp | DataMovOp | OrderOp)
 
 

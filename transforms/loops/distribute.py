@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, AnyFloat, IndexType, IntegerTyp
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import access_of, accesses_in
+from neura.analysis.access import access_of, accesses_in, data_accesses_in
 from neura.analysis.dependence import Dependences, Gap, inside
 from neura.analysis.loops import contains_loop, is_loop
-from neura.dialects.effects import is_pure
+from neura.dialects.effects import is_assertion, is_pure
 from neura.dialects.location import locate
 from neura.transforms.editing import (
     INDEX,
@@ -31,7 +31,10 @@ from neura.transforms.stock.unused import remove_unused
 def backward_dependences(loop: affine.ForOp) -> Iterator[tuple[int, int]]:
     """The positions of each two ops of which the later must run before the earlier's next trips."""
     index, dependences = index_of(loop), Dependences()
-    place = {access: k for k, op in enumerate(body_ops(loop)) for access in accesses_in(op)}
+    ops = body_ops(loop)
+    # An assertion guards all of the later trips, so none may be left for the second loop.
+    yield from ((0, k) for k, op in enumerate(ops) if any(map(is_assertion, op.walk())))
+    place = {access: k for k, op in enumerate(ops) for access in data_accesses_in(op)}
     for late, early in dependences.pairs(place, inside(loop)):
         is_backward = place[early] < place[late]
         if is_backward and dependences.can_meet(late, early, [loop], Gap(index, index, 1, None)):
@@ -49,7 +52,7 @@ class _Body:
         self.yields = dict(zip(carried, terminator(block).operands, strict=True))
         self.cheap: set[SSAValue] = {index_of(loop)}
         """Subscripts and read-only loads, which either loop can compute for itself."""
-        writes = [access for access in accesses_in(loop) if access.writes]
+        writes = [access for access in data_accesses_in(loop) if access.writes]
         for op in self.ops:
             access = access_of(op)
             is_read_only = access and not any(access.may_alias(write) for write in writes)

@@ -8,7 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsolatedFromAbove
 
-from neura.analysis.access import Access, access_of, accesses_in
+from neura.analysis.access import Access, access_of, data_accesses_in
 from neura.analysis.dependence import Dependences
 from neura.transforms.editing import erase
 
@@ -46,7 +46,7 @@ class _Forwarder:
                 )
                 Rewriter.replace_op(op, [], [value])
                 continue
-            for inner in accesses_in(op):
+            for inner in data_accesses_in(op):
                 self._forget(known if inner.writes else unread, inner, op)
                 if inner.value is None:  # it may read too
                     self._forget(unread, inner, op)

@@ -11,12 +11,12 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.traits import IsolatedFromAbove
 
-from neura.analysis.access import access_of, accesses_in
+from neura.analysis.access import access_of, data_accesses_in
 from neura.analysis.dependence import Dependences
 from neura.analysis.loops import is_loop
 from neura.dialects.effects import is_pure, is_speculatable
 from neura.transforms.editing import is_defined_in, move_before
-from neura.transforms.loops.nests import always_runs
+from neura.transforms.loops.nests import certain_ops
 
 
 def _ops_in(owner: Operation) -> Iterator[Operation]:
@@ -27,11 +27,11 @@ def _ops_in(owner: Operation) -> Iterator[Operation]:
 
 
 def _hoist_from(loop: Operation) -> None:
-    runs, dependences = always_runs(loop), Dependences()
-    writes = [access for access in accesses_in(loop) if access.writes]
+    certain, dependences = certain_ops(loop), Dependences()
+    writes = [access for access in data_accesses_in(loop) if access.writes]
 
     def may_run_earlier(op: Operation) -> bool:
-        is_certain = runs and op.parent_op() is loop
+        is_certain = op in certain
         if (access := access_of(op)) is None:
             return is_pure(op) if is_certain else is_speculatable(op)
         if access.writes or any(dependences.can_meet(access, write, [loop]) for write in writes):

@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import IntegerType, MemRefType, ModuleOp, NoneAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
-from neura.analysis.access import Access, access_of, accesses_in
+from neura.analysis.access import Access, access_of, data_accesses_in
 from neura.analysis.dependence import Dependences
 from neura.analysis.linear import values_in
 from neura.transforms.editing import (
@@ -71,7 +71,7 @@ def _subscripts(update: _Update, anchor: Operation) -> list[SSAValue]:
 
 def indirect_updates(loop: Operation) -> Iterator[list[_Update]]:
     """For each memref that a loop touches only through such updates, those, in order."""
-    dependences, accesses = Dependences(), accesses_in(loop)
+    dependences, accesses = Dependences(), data_accesses_in(loop)
     position = {op: k for k, op in enumerate(body_ops(loop))}
     groups: dict[object, list[_Update]] = defaultdict(list)
     for store in accesses:

@@ -8,7 +8,7 @@ from xdsl.dialects import affine
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.access import Access, accesses_in
+from neura.analysis.access import Access, data_accesses_in, unguarded_ops
 from neura.analysis.dependence import Dependences
 from neura.analysis.linear import Linear, values_in
 from neura.analysis.loops import RUNS, contains_loop
@@ -55,6 +55,11 @@ def always_runs(loop: Operation) -> bool:
     return RUNS in loop.attributes or (isinstance(loop, affine.ForOp) and bool(trip_count(loop)))
 
 
+def certain_ops(loop: Operation) -> set[Operation]:
+    """The ops directly in a loop that run whenever it is reached, and so may run ahead of it."""
+    return set(unguarded_ops(loop.regions[0].block)) if always_runs(loop) else set()
+
+
 def has_bounds_fixed_in(loop: affine.ForOp, outer: Operation) -> bool:
     operands = (*loop.lowerBoundOperands, *loop.upperBoundOperands)
     return not any(is_defined_in(operand, outer) for operand in operands)
@@ -76,7 +81,7 @@ def subscripts_at(
 
 def is_overwritten(access: Access, ops: Sequence[Operation], dependences: Dependences) -> bool:
     """Whether any of these ops, run once beside an access, may write what that touches."""
-    writes = ((op, other) for op in ops for other in accesses_in(op) if other.writes)
+    writes = ((op, other) for op in ops for other in data_accesses_in(op) if other.writes)
     return any(dependences.can_meet(access, write, [op]) for op, write in writes)
 
 

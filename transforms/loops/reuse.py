@@ -15,6 +15,7 @@ from neura.transforms.loops.nests import (
     add_iter_arg,
     always_runs,
     body_ops,
+    certain_ops,
     index_of,
     is_overwritten,
     step_of,
@@ -40,13 +41,19 @@ def _find_pair(loop: affine.ForOp, loads: bool) -> tuple[affine.LoadOp, _Access]
         access: Access | None = access_of(op)
         return access is not None and not is_overwritten(access, list(between), dependences)
 
-    found = []
+    def may_run_first(load: affine.LoadOp) -> bool:
+        access, body = access_of(load), loop.body.block
+        return load in certain or (access is not None and dependences.is_in_bounds(access, body))
+
+    found, certain = [], certain_ops(loop)
     for k, load in accesses:
         cell = subscripts_at(load, loop, index + step_of(loop))
         if not isinstance(load, affine.LoadOp) or (load.memref, cell) not in sources:
             continue
         place, source = sources[load.memref, cell or ()]
-        if source is not load and is_kept(source, ops[place + 1 :]) and is_kept(load, ops[:k]):
+        if source is load or not may_run_first(load):
+            continue
+        if is_kept(source, ops[place + 1 :]) and is_kept(load, ops[:k]):
             found.append((load, source))
     # A load that is itself a source goes last, so that a whole window is carried.
     needed = {source for _, source in found}

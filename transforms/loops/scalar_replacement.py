@@ -13,7 +13,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import Access, accesses_in
+from neura.analysis.access import Access, data_accesses_in
 from neura.analysis.dependence import Dependences
 from neura.dialects.neura import UndefOp
 from neura.transforms.editing import (
@@ -23,13 +23,20 @@ from neura.transforms.editing import (
     move_before,
 )
 from neura.transforms.loops.forwarding import cell_of, forward_values, remove_unread_buffers
-from neura.transforms.loops.nests import add_iter_arg, affine_loops, always_runs, innermost_loops
+from neura.transforms.loops.nests import (
+    add_iter_arg,
+    affine_loops,
+    always_runs,
+    certain_ops,
+    innermost_loops,
+)
 from neura.transforms.loops.reuse import reuse_across_iterations
 
 
 def _accumulators(loop: affine.ForOp) -> list[list[Access]]:
     """Groups of accesses, in order, to one fixed cell that nothing else in the loop touches."""
-    dependences, accesses, runs = Dependences(), accesses_in(loop), always_runs(loop)
+    dependences, accesses, runs = Dependences(), data_accesses_in(loop), always_runs(loop)
+    certain = certain_ops(loop)
     groups: dict[Hashable, list[Access]] = defaultdict(list)
     for access in (access for access in accesses if access.op.parent_op() is loop):
         address = access.op.operands[int(access.writes) :]
@@ -39,7 +46,12 @@ def _accumulators(loop: affine.ForOp) -> list[list[Access]]:
 
     def may_leave(group: list[Access]) -> bool:
         assert loop.parent is not None
-        if not (runs or (not group[0].writes and dependences.is_in_bounds(group[0], loop.parent))):
+        first = group[0]
+        if first.writes and not runs:
+            return False
+        if not (
+            first.writes or first.op in certain or dependences.is_in_bounds(first, loop.parent)
+        ):
             return False
         others = (access for access in accesses if access not in group)
         return not any(dependences.can_meet(group[0], other, [loop]) for other in others)

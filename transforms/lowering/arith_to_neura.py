@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.context import Context
+from xdsl.dialects import cf
 from xdsl.ir import Operation
 
 from neura.dialects.context import array_of
 from neura.dialects.location import error_at
-from neura.dialects.neura import ArrayOp, ConstantOp, op_class
+from neura.dialects.neura import ArrayOp, AssertOp, ConstantOp, op_class
 from neura.dialects.semantics import constant_of, literal_attribute, meaning_of, signature_of
 from neura.target.types import I1
 from neura.transforms.accelerated_pass import AcceleratedPass
@@ -41,12 +42,14 @@ def lower_arithmetic(op: Operation) -> Operation:
 def arithmetic_lowering(op: Operation) -> Lowering | None:
     if op.name in ("arith.constant", "llvm.mlir.constant"):
         return lower_constant
+    if isinstance(op, cf.AssertOp):
+        return lambda op: AssertOp.build(op.operands, (), {"msg": op.msg})
     return lower_arithmetic if not isinstance(op, ArrayOp) and meaning_of(op) else None
 
 
 @dataclass(frozen=True)
 class LowerArithToNeura(AcceleratedPass):
-    """Lowers the arith and math dialects. A math function with no unit of its own is expanded.
+    """Lowers arith, math and `cf.assert`. A math function with no unit of its own is expanded.
 
     arith.cmpi slt, %a, %b    ->    "neura.icmp"(%a, %b) <{cmpType = "slt"}>
     """
@@ -57,5 +60,7 @@ class LowerArithToNeura(AcceleratedPass):
         expand_math(unit, array_of(ctx))
         lower_ops(
             unit,
-            lambda op: arithmetic_lowering(op) if op.dialect_name() in ("arith", "math") else None,
+            lambda op: (
+                arithmetic_lowering(op) if op.dialect_name() in ("arith", "math", "cf") else None
+            ),
         )
