@@ -9,9 +9,9 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from neura.dialects.context import make_context
@@ -20,8 +20,9 @@ from neura.dialects.neura import LaunchOp
 from neura.dialects.parser import parse_module
 from neura.driver.program import Program
 from neura.execution.data import read_json
+from neura.support.drafts import drafting, drafting_in, is_drafted, write_drafts
 from neura.support.errors import Location, NeuraError
-from neura.support.files import make_folder, read_text, write_text
+from neura.support.files import make_folder, read_text, writing_folder
 from neura.target.array import load_array
 from neura.target.instructions.reader import read_configuration
 from neura.target.instructions.wiring import Wiring
@@ -69,6 +70,23 @@ def load_program(folder: Path) -> Program:
             f"this is not a compiled folder: it has no {MANIFEST}",
             "make one with 'neura compile'",
         )
+    before = _stamp(folder)
+    try:
+        return _read_program(folder)
+    finally:  # what was read may be half of one program and half of another
+        if _stamp(folder) != before:
+            raise _error(folder, "a compile wrote this folder while it was being read", "try again")
+
+
+def _stamp(folder: Path) -> tuple[int, int] | None:
+    """Changes when a writer starts to replace the folder's files."""
+    with suppress(OSError):
+        found = (folder / MANIFEST).stat()
+        return found.st_ino, found.st_mtime_ns
+    return None
+
+
+def _read_program(folder: Path) -> Program:
     manifest, again = _read_manifest(folder), "compile the program again"
     if manifest.format != FORMAT:
         message = f"the folder has format {manifest.format}, and this version reads format {FORMAT}"
@@ -112,27 +130,31 @@ def _contents(program: Program) -> dict[str, str]:
     return files
 
 
+def files_of(folder: Path) -> list[Path]:
+    """The files in a folder that belong to its compiled program, if it has one."""
+    if not os.path.isfile(folder / MANIFEST):
+        return []
+    return [folder / name for name in (MANIFEST, *_read_manifest(folder).files)]
+
+
 def save_program(program: Program, folder: Path) -> None:
     files = _contents(program)
-    try:
-        earlier = _read_manifest(folder).files if os.path.lexists(folder / MANIFEST) else []
-        _leave_others_alone(folder, files, earlier)
-        manifest = _Manifest(FORMAT, program.function, sorted(files), True)
-        if folder.exists():
-            _update(folder, files, manifest, earlier)
-        else:
-            _create(folder, files | {MANIFEST: manifest.to_json()})
-    except OSError as error:
-        raise _error(folder, f"cannot write the folder: {error.strerror}") from None
+    with writing_folder(folder):
+        _require_folder(folder)
+        if not _create(Path(os.path.realpath(folder)), files, program.function):
+            _update(folder, files, program.function)
+
+
+def _require_folder(path: Path) -> None:
+    if os.path.lexists(path) and not path.is_dir():
+        raise _error(path, "this is a file, where the compiled program needs a folder")
 
 
 def _leave_others_alone(folder: Path, files: dict[str, str], earlier: Collection[str]) -> None:
     """Refuses to replace a file that is not ours. One that has our text stays the user's."""
     for name in list(files):
         path = folder / name
-        for parent in (folder, path.parent):
-            if os.path.lexists(parent) and not parent.is_dir():
-                raise _error(parent, "this is a file, where the compiled program needs a folder")
+        _require_folder(path.parent)
         if path.is_dir() or (os.path.lexists(path) and name not in earlier):
             if not path.is_file() or read_text(path) != files[name]:
                 message = "this is in the way, and 'neura compile' did not write it"
@@ -140,29 +162,32 @@ def _leave_others_alone(folder: Path, files: dict[str, str], earlier: Collection
             del files[name]
 
 
-def _write_all(folder: Path, files: Mapping[str, str]) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8", errors="replace", newline="\n")
+def _create(folder: Path, files: dict[str, str], function: str) -> bool:
+    """Makes a new folder appear whole. False if it exists, or another writer was quicker."""
+    if folder.exists() and not is_drafted(folder):
+        return False
+    make_folder(folder.parent)
+    with drafting(folder) as draft:
+        if folder.exists():
+            return False
+        manifest = _Manifest(FORMAT, function, sorted(files), True)
+        write_drafts(draft / "new", folder, files | {MANIFEST: manifest.to_json()})
+        (draft / "new").rename(folder)
+    return True
 
 
-def _create(folder: Path, files: Mapping[str, str]) -> None:
-    with TemporaryDirectory(prefix=".neura-", dir=make_folder(folder.absolute().parent)) as scratch:
-        _write_all(draft := Path(scratch) / "draft", files)
-        draft.rename(folder)
-
-
-def _update(
-    folder: Path, files: Mapping[str, str], manifest: _Manifest, earlier: Collection[str]
-) -> None:
+def _update(folder: Path, files: dict[str, str], function: str) -> None:
     """Writes everything aside, and marks the folder as unfinished while it renames."""
-    with TemporaryDirectory(prefix=".neura-", dir=folder) as scratch:
-        _write_all(Path(scratch), files)
+    with drafting_in(folder) as draft:
+        earlier = _read_manifest(folder).files if os.path.lexists(folder / MANIFEST) else []
+        _leave_others_alone(folder, files, earlier)
+        manifest = _Manifest(FORMAT, function, sorted(files), True)
         unfinished = manifest._replace(files=sorted({*earlier, *files}), complete=False)
-        write_text(folder / MANIFEST, unfinished.to_json())
+        write_drafts(draft, folder, files | {MANIFEST: manifest.to_json()})
+        write_drafts(draft / "unfinished", folder, {MANIFEST: unfinished.to_json()})
+        (draft / "unfinished" / MANIFEST).replace(folder / MANIFEST)
         for name in sorted(set(earlier) - set(files)):
             (folder / name).unlink(missing_ok=True)
-        for name in files:
+        for name in (*files, MANIFEST):
             (folder / name).parent.mkdir(exist_ok=True)
-            (Path(scratch) / name).replace(folder / name)
-        write_text(folder / MANIFEST, manifest.to_json())
+            (draft / name).replace(folder / name)

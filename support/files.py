@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
+from neura.support.drafts import drafting, drafting_in, write_drafts
 from neura.support.errors import Location, NeuraError
 from neura.support.limits import MAX_FILE_BYTES, MAX_OPS
 
@@ -47,15 +50,29 @@ def write_text(path: Path, text: str) -> None:
         if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
             path.write_text(text, encoding="utf-8")
             return
-        target = path.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-        try:
-            draft.write_text(text, encoding="utf-8", newline="\n")
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with drafting(target := Path(os.path.realpath(path))) as draft:
+            write_drafts(draft, target.parent, {target.name: text})
+            (draft / target.name).replace(target)
     except OSError as error:
         raise NeuraError(f"cannot write the file: {error.strerror}", Location(str(path))) from None
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    """Writes files that belong together. Two writers to one folder take turns."""
+    with writing_folder(folder), drafting_in(make_folder(folder)) as draft:
+        write_drafts(draft, folder, files)
+        for name in files:
+            (draft / name).replace(folder / name)
+
+
+@contextmanager
+def writing_folder(folder: Path) -> Iterator[None]:
+    """Turns a failure of the file system into an error that names the folder."""
+    try:
+        yield
+    except OSError as error:
+        message = f"cannot write the folder: {error.strerror}"
+        raise NeuraError(message, Location(str(folder))) from None
 
 
 def make_folder(path: Path) -> Path:

@@ -10,6 +10,7 @@ import typer
 from neura.support.errors import NeuraError
 from neura.support.version import version
 from neura.tools import collect_rarely
+from neura.tools.commands.base import Command, Group
 from neura.tools.commands.compile import compile
 from neura.tools.commands.explore import explore
 from neura.tools.commands.interpret import interpret
@@ -18,9 +19,9 @@ from neura.tools.commands.view import view
 
 _TRACEBACK = "--traceback"
 
-app = typer.Typer(name="neura", no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(name="neura", cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
 for _command in (compile, interpret, simulate, view, explore):
-    app.command()(_command)
+    app.command(cls=Command)(_command)
 
 
 def _show_version(asked: bool) -> None:

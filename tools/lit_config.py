@@ -7,9 +7,14 @@ configure(config)
 
 from __future__ import annotations
 
+import atexit
 import os
 import shlex
+import shutil
 import sys
+import tempfile
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from lit.formats import ShTest
@@ -32,8 +37,22 @@ def configure(config: Any, name: str = "neura") -> None:
     config.excludes = {"Inputs", "Output"}
     if "PYTHONPATH" in os.environ:
         config.environment["PYTHONPATH"] = os.environ["PYTHONPATH"]
-    python = shlex.quote(sys.executable)
+    # Commands go on the PATH, as a substitution would also rewrite the word in `grep neura`.
+    search_path = config.environment.get("PATH", os.defpath)
+    config.environment["PATH"] = f"{_launchers()}{os.pathsep}{search_path}"
+    config.substitutions.append(("%python", shlex.quote(sys.executable)))
+
+
+@cache
+def _launchers() -> Path:
+    """A folder with a script for each command, which lasts until lit ends."""
+    folder = Path(tempfile.mkdtemp(prefix="neura-lit-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
     for command, module in _MODULES.items():
-        word = rf"(?<![^\s|;&]){command}(?![^\s|;&])"
-        config.substitutions.append((word, f"{python} -P -m {module}"))
-    config.substitutions.append(("%python", python))
+        if os.name == "nt":
+            (folder / f"{command}.bat").write_text(f'@"{sys.executable}" -P -m {module} %*\n')
+        else:
+            script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m {module} "$@"\n'
+            (folder / command).write_text(script)
+            (folder / command).chmod(0o700)
+    return folder

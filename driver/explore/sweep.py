@@ -19,7 +19,7 @@ from neura.execution.data import read_json
 from neura.execution.interpreter import interpret
 from neura.execution.sampling import sample_arguments
 from neura.support.errors import Location, NeuraError
-from neura.support.files import make_folder, write_text
+from neura.support.files import make_folder, write_files
 from neura.support.plugins import LOADED_FILES
 
 TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
@@ -70,12 +70,17 @@ def sweep(
         ):
             done[job.key] = measured
             if measured.status != "crashed":
-                write_text(points / f"{job.key}.json", json.dumps(measured._asdict()) + "\n")
+                text = json.dumps(measured._asdict()) + "\n"
+                write_files(folder, {f"{POINTS}/{job.key}.json": text})
             progress(len(done), len(distinct))
     rows = [Row(job.workload.name, design, tiles, done[job.key]) for design, tiles, job in plan]
-    write_text(folder / TABLE, to_csv(rows))
-    write_text(folder / PLOT, to_svg(rows))
+    write_files(folder, {TABLE: to_csv(rows), PLOT: to_svg(rows)})
     return rows
+
+
+def files_of(folder: Path) -> list[Path]:
+    """The files that a sweep into this folder may replace."""
+    return [folder / TABLE, folder / PLOT, *sorted(folder.glob(f"{POINTS}/*.json"))]
 
 
 def _points_folder(folder: Path) -> Path:

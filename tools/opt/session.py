@@ -20,6 +20,7 @@ from neura.support.errors import NeuraError
 from neura.support.files import read_stdin, read_text, write_text
 from neura.support.plugins import load_plugins
 from neura.tools.opt.arguments import OPTIONS, Arguments
+from neura.tools.opt.files import guard_inputs
 from neura.tools.opt.timing import Timer
 from neura.transforms.registry import make_pass
 
@@ -41,6 +42,7 @@ class Session:
 
             print(help_text() if self.arguments.is_on("help") else version_text())
             return 0
+        guard_inputs(self.arguments, self.passes)
         ctx = make_context(*map(self.arguments.path, ("architecture-spec", "latency-spec")))
         if ctx.array_spec:
             for note in array_of(ctx).notes:

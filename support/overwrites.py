@@ -1,0 +1,46 @@
+"""Refuses a command line whose outputs would replace its inputs, or each other."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from neura.support.errors import Location, NeuraError
+
+
+class Named(NamedTuple):
+    """A file that a command reads or writes."""
+
+    path: Path
+    option: str
+    """What names it on the command line, in the words of an error: `--input`, `the source`."""
+
+
+def _identity(path: Path) -> object:
+    """Equal for all names of one file, links included. None for a device, a pipe or a folder."""
+    try:
+        found = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
+
+
+def refuse_overwrites(inputs: Iterable[Named], outputs: Iterable[Named]) -> None:
+    """Raises an error at the first output that is also an input, or another option's output."""
+    read = {_identity(each.path): each for each in inputs if os.path.exists(each.path)}
+    written: dict[object, Named] = {}
+    for output in outputs:
+        if (file := _identity(output.path)) is None:
+            continue
+        if other := read.get(file):
+            message = f"{output.option} would replace this file, which is an input ({other.option})"
+        elif (other := written.setdefault(file, output)).option != output.option:
+            message = f"{other.option} and {output.option} would both write this file"
+        else:
+            continue
+        notes = [f"it is the same file as '{other.path}'"] if other.path != output.path else []
+        notes.append(f"give {output.option} another path")
+        raise NeuraError(message, Location(str(output.path)), notes)
