@@ -18,6 +18,9 @@ from neura.driver.tasks import TaskCompiler, compile_tasks, is_allocated
 from neura.driver.variants.recipe import tidy
 from neura.target.array import Array
 from neura.transforms.editing import erase
+from neura.transforms.grid.allocate import allocate
+from neura.transforms.grid.estimate import Estimator
+from neura.transforms.hyperblocks.to_scf import rebuild_loops
 from neura.transforms.linalg.needed import lower_tensors, lower_views
 from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.llvm.legalize import legalize
@@ -31,10 +34,7 @@ from neura.transforms.loops.unswitch import unswitch
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
-from neura.transforms.taskflow.edges import inline_tasks
-from neura.transforms.taskflow.rebuild_loops import rebuild_loops
-from neura.transforms.tasks.allocate import allocate
-from neura.transforms.tasks.estimate import Estimator
+from neura.transforms.tasks.edges import inline_tasks
 
 
 def _drop_other_functions(module: ModuleOp, function: Function) -> None:

@@ -16,16 +16,16 @@ from neura.driver.variants.recipe import tidy
 from neura.support.errors import NeuraError
 from neura.target.array import Array
 from neura.transforms.editing import op_count
+from neura.transforms.grid.allocate import allocate
+from neura.transforms.grid.divide import parallel_levels
+from neura.transforms.grid.estimate import Estimator, TaskCost, cost_of
+from neura.transforms.grid.resources import note_timings, optimize_for_grid
 from neura.transforms.loops.trips import guess_trips
 from neura.transforms.stock.unused import remove_unused
-from neura.transforms.taskflow.convert_affine import convert_to_tasks
-from neura.transforms.tasks.allocate import allocate
-from neura.transforms.tasks.divide import parallel_levels
-from neura.transforms.tasks.estimate import Estimator, TaskCost, cost_of
+from neura.transforms.tasks.convert_affine import convert_to_tasks
 from neura.transforms.tasks.fuse import feeds, fuse_related
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.merge import Merger
-from neura.transforms.tasks.resources import note_timings, optimize_for_grid
 from neura.transforms.tasks.stages import opened_as_loops
 from neura.transforms.tasks.stream import drop_intermediate_buffers
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from xdsl.dialects.builtin import DenseArrayBase, IndexType, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -10,7 +10,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.dialects.dominance import reverse_postorder
 from neura.dialects.location import locate
-from neura.dialects.semantics import literal_attribute
+from neura.dialects.semantics import constant_of, literal_attribute
 from neura.target.types import Payload
 
 INDEX = IndexType()
@@ -76,6 +76,37 @@ def op_count(op: Operation) -> int:
 
 def is_defined_in(value: SSAValue, op: Operation) -> bool:
     return value.owner is not op and op.is_ancestor(value.owner)
+
+
+def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
+    """What the ops and their regions use but do not define, in the order of first use."""
+    nested = [inner for op in ops for inner in op.walk()]
+    defined: set[SSAValue] = {result for op in nested for result in op.results}
+    defined.update(a for op in nested for r in op.regions for block in r.blocks for a in block.args)
+    return [v for v in dict.fromkeys(v for op in nested for v in op.operands) if v not in defined]
+
+
+def isolate(
+    blocks: Sequence[Block], key: Callable[[SSAValue], int] = lambda _: 0
+) -> list[SSAValue]:
+    """Makes what the blocks use from outside leading arguments of the first, sorted by `key`, and
+    returns those values. Literals are copied in."""
+    entry, own = blocks[0], {argument for block in blocks for argument in block.args}
+    ops = [op for block in blocks for op in block.ops]
+    inside: dict[SSAValue, SSAValue] = {}
+    inputs, literals = list[SSAValue](), list[Operation]()
+    for value in sorted((value for value in free_values(ops) if value not in own), key=key):
+        if isinstance(value.owner, Operation) and constant_of(value) is not None:
+            literals.append(value.owner.clone())
+            inside[value] = literals[-1].results[0]
+        else:
+            inside[value] = entry.insert_arg(value.type, len(inputs))
+            inputs.append(value)
+    for inner in (inner for op in ops for inner in op.walk()):
+        if not inside.keys().isdisjoint(inner.operands):
+            inner.operands = [inside.get(operand, operand) for operand in inner.operands]
+    Rewriter.insert_op(literals, InsertPoint.at_start(entry))
+    return inputs
 
 
 def inline_before(block: Block, op: Operation, arguments: Sequence[SSAValue] = ()) -> None:

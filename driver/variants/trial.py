@@ -20,8 +20,9 @@ from neura.driver.kernel_mapper import KernelMapper
 from neura.driver.variants.recipe import Recipe
 from neura.mapping.bounds import bounds
 from neura.mapping.graph import Graph
-from neura.transforms.editing import erase, inline_before
-from neura.transforms.kernels.outline import isolate
+from neura.transforms.editing import erase, inline_before, isolate
+from neura.transforms.hyperblocks.construct import construct_hyperblocks
+from neura.transforms.hyperblocks.to_scf import rebuild_loops
 from neura.transforms.kernels.partition import make_kernels
 from neura.transforms.loops.hoist import hoist_invariants
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
@@ -29,8 +30,6 @@ from neura.transforms.pipelines.data_flow import lower_to_dataflow
 from neura.transforms.stock.canonicalize import canonicalize
 from neura.transforms.stock.cse import cse
 from neura.transforms.stock.unused import remove_unused
-from neura.transforms.taskflow.construct_hyperblocks import construct_hyperblocks
-from neura.transforms.taskflow.rebuild_loops import rebuild_loops
 
 RECIPE = "neura.recipe"
 

@@ -2,45 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.dialects.location import locate
 from neura.dialects.neura import KernelOp, YieldOp
-from neura.dialects.semantics import constant_of
-
-
-def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
-    """What the ops and their regions use but do not define, in the order of first use."""
-    nested = [inner for op in ops for inner in op.walk()]
-    defined: set[SSAValue] = {result for op in nested for result in op.results}
-    defined.update(a for op in nested for r in op.regions for block in r.blocks for a in block.args)
-    return [v for v in dict.fromkeys(v for op in nested for v in op.operands) if v not in defined]
-
-
-def isolate(
-    blocks: Sequence[Block], key: Callable[[SSAValue], int] = lambda _: 0
-) -> list[SSAValue]:
-    """Makes what the blocks use from outside leading arguments of the first, sorted by `key`, and
-    returns those values. Literals are copied in."""
-    entry, own = blocks[0], {argument for block in blocks for argument in block.args}
-    ops = [op for block in blocks for op in block.ops]
-    inside: dict[SSAValue, SSAValue] = {}
-    inputs, literals = list[SSAValue](), list[Operation]()
-    for value in sorted((value for value in free_values(ops) if value not in own), key=key):
-        if isinstance(value.owner, Operation) and constant_of(value) is not None:
-            literals.append(value.owner.clone())
-            inside[value] = literals[-1].results[0]
-        else:
-            inside[value] = entry.insert_arg(value.type, len(inputs))
-            inputs.append(value)
-    for inner in (inner for op in ops for inner in op.walk()):
-        if not inside.keys().isdisjoint(inner.operands):
-            inner.operands = [inside.get(operand, operand) for operand in inner.operands]
-    Rewriter.insert_op(literals, InsertPoint.at_start(entry))
-    return inputs
+from neura.transforms.editing import isolate
 
 
 def make_kernel(

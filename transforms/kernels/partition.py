@@ -13,11 +13,11 @@ from neura.dialects.location import locate
 from neura.dialects.neura import KernelOp, UndefOp
 from neura.dialects.taskflow import CounterOp, TaskOp
 from neura.target.array import Array
+from neura.transforms.hyperblocks.to_scf import rebuild_loops
 from neura.transforms.kernels.counted_kernel import is_perfect, make_counted_kernel
 from neura.transforms.kernels.loop_tree import ORDINARY, counted_tree
 from neura.transforms.kernels.outline import outline
 from neura.transforms.loops.hoist import hoist_invariants
-from neura.transforms.taskflow.rebuild_loops import rebuild_loops
 
 
 def has_counters(array: Array) -> bool:

@@ -9,8 +9,8 @@ from xdsl.ir import Operation, SSAValue
 
 from neura.analysis.access import access_of, accesses_in
 from neura.dialects.semantics import constant_of, meaning_of
+from neura.transforms.editing import free_values
 from neura.transforms.kernels.loop_tree import LoopTree
-from neura.transforms.kernels.outline import free_values
 
 
 @dataclass

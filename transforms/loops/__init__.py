@@ -5,6 +5,8 @@ PASSES = {
     "affine-loop-unroll-jam": "unroll_jam:AffineLoopUnrollJam",
     "affine-loop-interchange": "interchange:AffineLoopInterchange",
     "affine-loop-tile": "tile:AffineLoopTile",
+    "affine-loop-perfection": "perfect_loops:AffineLoopPerfectionPass",
+    "affine-loop-tree-serialization": "serialize_loops:AffineLoopTreeSerializationPass",
     "tile-parallel-loops": "tile:TileParallelLoops",
     "affine-loop-invariant-code-motion": "hoist:AffineLoopInvariantCodeMotion",
     "affine-loop-unswitch": "unswitch:AffineLoopUnswitch",

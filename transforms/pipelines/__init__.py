@@ -3,4 +3,5 @@
 PASSES = {
     "lower-to-data-flow": "data_flow:LowerToDataFlow",
     "neura-conversion": "neura_conversion:NeuraConversion",
+    "taskflow-conversion": "taskflow_conversion:TaskflowConversionPass",
 }

@@ -20,6 +20,7 @@ from neura.transforms.dataflow.simplify import simplify_dataflow
 from neura.transforms.editing import insert_before, terminator
 from neura.transforms.fusion.fuse import fuse
 from neura.transforms.fusion.split_vectors import split_vectors
+from neura.transforms.hyperblocks.to_scf import rebuild_loops
 from neura.transforms.lowering.assign_accelerator import AssignAccelerator
 from neura.transforms.lowering.canonicalize_cast import canonicalize_casts
 from neura.transforms.lowering.fold_addresses import fold_addresses
@@ -27,8 +28,7 @@ from neura.transforms.lowering.llvm_to_neura import legalized, lower_to_neura
 from neura.transforms.lowering.memref_to_neura import lower_memrefs
 from neura.transforms.stock.lower_affine import lower_affine
 from neura.transforms.stock.scf_to_cf import scf_to_cf
-from neura.transforms.taskflow.edges import inline_tasks
-from neura.transforms.taskflow.rebuild_loops import rebuild_loops
+from neura.transforms.tasks.edges import inline_tasks
 
 
 def _keep_an_op(unit: Operation) -> None:

@@ -1,9 +1,8 @@
-"""Transforms of whole tasks: fusion, fission, and binding to the CGRAs of a grid."""
+"""From loops to tasks with edges between them; fusion and fission of tasks."""
 
 PASSES = {
-    "allocate-cgra-to-task": "allocate:AllocateCgraToTaskPass",
+    "convert-affine-to-taskflow": "convert_affine:ConvertAffineToTaskflowPass",
     "fission-task": "fission:FissionTaskPass",
     "fuse-task": "fuse:FuseTaskPass",
     "memory-access-streaming-fusion": "stream:StreamingFusionPass",
-    "resource-aware-task-optimization": "resources:ResourceAwareTaskOptimizationPass",
 }

@@ -20,10 +20,10 @@ from neura.dialects.functions import functions_of
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp, tasks_in
 from neura.transforms.editing import erase
+from neura.transforms.loops.cuts import data_values, has_effect
 from neura.transforms.loops.nests import body_ops
 from neura.transforms.stock.unused import needs, remove_unused
-from neura.transforms.taskflow.cuts import data_values, has_effect
-from neura.transforms.taskflow.edges import TaskNames, make_open_task
+from neura.transforms.tasks.edges import TaskNames, make_open_task
 from neura.transforms.tasks.stages import inherited_attributes, is_sealed, opened_as_loops
 
 _MOST_PARTS = 64

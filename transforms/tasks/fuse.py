@@ -16,7 +16,7 @@ from neura.analysis.effects import Touch
 from neura.dialects.functions import functions_of
 from neura.dialects.taskflow import TaskOp
 from neura.transforms.editing import op_count
-from neura.transforms.taskflow.edges import tasks_by_block
+from neura.transforms.tasks.edges import tasks_by_block
 from neura.transforms.tasks.merge import Merger, Mover
 from neura.transforms.tasks.stages import is_sealed, opened_as_loops
 

@@ -14,7 +14,7 @@ from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp, YieldOp, is_memory
 from neura.dialects.taskflow.task import is_opaque
 from neura.transforms.editing import erase, substitute
-from neura.transforms.taskflow.edges import is_literal
+from neura.transforms.tasks.edges import is_literal
 
 _GLOBALS = ("memref.get_global", "llvm.mlir.addressof")
 

@@ -16,13 +16,12 @@ from neura.analysis.loops import contains_loop, is_loop
 from neura.analysis.ranges import Ranges
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp
-from neura.transforms.editing import erase, move_before, terminator
-from neura.transforms.kernels.outline import free_values
+from neura.transforms.editing import erase, free_values, move_before, terminator
+from neura.transforms.loops.cuts import loop_like
 from neura.transforms.loops.forwarding import forward_values
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.cse import cse
-from neura.transforms.taskflow.cuts import loop_like
-from neura.transforms.taskflow.edges import make_open_task
+from neura.transforms.tasks.edges import make_open_task
 from neura.transforms.tasks.stages import inherited_attributes
 
 

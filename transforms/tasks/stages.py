@@ -11,12 +11,12 @@ from xdsl.ir import Attribute, Operation
 from neura.dialects.neura import KernelOp, LaunchOp
 from neura.dialects.taskflow import CounterOp, HyperblockOp, TaskOp, tasks_in
 from neura.dialects.taskflow.allocation import BINDING_KEYS
+from neura.transforms.hyperblocks.classify_counters import classify_counters
+from neura.transforms.hyperblocks.construct import construct_hyperblocks
+from neura.transforms.hyperblocks.to_scf import rebuild_loops
 from neura.transforms.loops.raise_scf import raise_scf
 from neura.transforms.stock.unused import remove_unused
-from neura.transforms.taskflow.classify_counters import classify_counters
-from neura.transforms.taskflow.construct_hyperblocks import construct_hyperblocks
-from neura.transforms.taskflow.edges import opened
-from neura.transforms.taskflow.rebuild_loops import rebuild_loops
+from neura.transforms.tasks.edges import opened
 
 _HAD_HYPERBLOCKS = "taskflow.had_hyperblocks"
 """On a task that is to get its hyperblocks back. True if its counters were classified."""

@@ -17,15 +17,15 @@ from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
 from neura.target.array import Array
 from neura.target.grid import ONE_CGRA, Grid, grid_of
-from neura.transforms.taskflow.edges import TaskNames
-from neura.transforms.tasks.balance import balance
-from neura.transforms.tasks.divide import divide
-from neura.transforms.tasks.estimate import Estimator
+from neura.transforms.grid.balance import balance
+from neura.transforms.grid.divide import divide
+from neura.transforms.grid.estimate import Estimator
+from neura.transforms.grid.pack import pack_small_tasks
+from neura.transforms.grid.schedule import costs_by_place
+from neura.transforms.grid.split import separate_loops, split_largest_loop
+from neura.transforms.tasks.edges import TaskNames
 from neura.transforms.tasks.fuse import Judge
 from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.pack import pack_small_tasks
-from neura.transforms.tasks.schedule import costs_by_place
-from neura.transforms.tasks.split import separate_loops, split_largest_loop
 from neura.transforms.tasks.stages import is_sealed, opened_as_loops
 
 _MOST_SPLITS = 64

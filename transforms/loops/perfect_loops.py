@@ -19,8 +19,7 @@ from neura.analysis.linear import Linear
 from neura.analysis.loops import contains_loop, is_loop
 from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
-from neura.transforms.editing import substitute, terminator
-from neura.transforms.kernels.outline import free_values
+from neura.transforms.editing import free_values, substitute, terminator
 from neura.transforms.loops.nests import always_runs, body_ops, index_of, step_of
 from neura.transforms.stock.affine_maps import IndexForms, map_of
 

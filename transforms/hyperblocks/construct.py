@@ -21,9 +21,9 @@ from neura.dialects.location import locate
 from neura.dialects.taskflow import CounterOp, HyperblockOp, HyperblockYieldOp, TaskOp, tasks_in
 from neura.dialects.taskflow.nest import counters_around
 from neura.transforms.editing import move_before, substitute, terminator
+from neura.transforms.hyperblocks.to_scf import loop_marks
 from neura.transforms.kernels.loop_tree import ORDINARY
 from neura.transforms.stock.lower_affine import lower_affine
-from neura.transforms.taskflow.rebuild_loops import loop_marks
 
 
 def construct_hyperblocks(

@@ -16,10 +16,10 @@ from neura.dialects.taskflow.order import host_waits_after, producers_of
 from neura.support.errors import NeuraError
 from neura.target.fabric import Point
 from neura.target.grid import Footprint, Grid, footprint_name
-from neura.transforms.taskflow.edges import task_graph
-from neura.transforms.tasks.estimate import Estimator, TaskCost
+from neura.transforms.grid.estimate import Estimator, TaskCost
+from neura.transforms.grid.residency import Data, DataResidency, Holders, data_of
+from neura.transforms.tasks.edges import task_graph
 from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.whereabouts import Data, Holders, Whereabouts, data_of
 
 Place: TypeAlias = tuple[Point, ...]
 
@@ -110,7 +110,7 @@ def phases_of(jobs: Sequence[Job]) -> list[list[Job]]:
 
 class _Scheduler:
     def __init__(self, grid: Grid) -> None:
-        self.grid, self.schedule, self.whereabouts = grid, Schedule(), Whereabouts()
+        self.grid, self.schedule, self.residency = grid, Schedule(), DataResidency()
         self.free = dict.fromkeys(grid.numbers, 0.0)
         self.latest = next(iter(grid.numbers))
 
@@ -131,7 +131,7 @@ class _Scheduler:
         return self.grid.fetch_cycles(sizes, place)
 
     def _place(self, job: Job, ready: float) -> Slot:
-        sources = {t: self.whereabouts.sources(d) for t, d in job.data.items() if not t.writes}
+        sources = {t: self.residency.sources(d) for t, d in job.data.items() if not t.writes}
 
         def rank(place: Place) -> tuple[float, int, int, float]:
             start = max(ready, *(self.free[cgra] for cgra in place))
@@ -147,7 +147,7 @@ class _Scheduler:
         (end, _, _, start), place = min((rank(place), place) for place in job.cycles)
         holders = {t: self._nearest(next(iter(each)), place) for t, each in sources.items()}
         for touch, data in sorted(job.data.items(), key=lambda item: item[0].writes):
-            self.whereabouts.note(data, place[0], holders.get(touch))
+            self.residency.note(data, place[0], holders.get(touch))
         self.free |= dict.fromkeys(place, end)
         self.latest = place[0]
         return Slot(place, start, end, holders)

@@ -11,8 +11,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
-from neura.transforms.editing import erase, terminator
-from neura.transforms.kernels.outline import free_values
+from neura.transforms.editing import erase, free_values, terminator
 from neura.transforms.loops.distribute import backward_dependences
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.unused import is_needed_anyway, remove_unused

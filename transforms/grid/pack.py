@@ -13,8 +13,8 @@ from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.target.grid import ONE_CGRA, Grid
 from neura.transforms.editing import op_count
-from neura.transforms.taskflow.edges import task_graph, tasks_by_block
-from neura.transforms.tasks.estimate import Estimator, TaskCost
+from neura.transforms.grid.estimate import Estimator, TaskCost
+from neura.transforms.tasks.edges import task_graph, tasks_by_block
 from neura.transforms.tasks.fuse import Judge
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.merge import Merger, Mover

@@ -15,7 +15,7 @@ from neura.analysis.loops import is_loop
 from neura.dialects.functions import functions_of
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp, tasks_in
-from neura.transforms.taskflow.edges import TaskNames, make_open_task, opened
+from neura.transforms.tasks.edges import TaskNames, make_open_task, opened
 
 
 def convert_to_tasks(function: Operation) -> None:

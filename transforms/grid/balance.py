@@ -11,10 +11,10 @@ from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.support.errors import NeuraError
 from neura.target.grid import LARGER_FOOTPRINTS, ONE_CGRA, Footprint, Grid
-from neura.transforms.tasks.divide import Part, divisions, on_trial
-from neura.transforms.tasks.estimate import Estimator, TaskCost
+from neura.transforms.grid.divide import Part, divisions, on_trial
+from neura.transforms.grid.estimate import Estimator, TaskCost
+from neura.transforms.grid.schedule import Job, Place, costs_by_place, schedule
 from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.schedule import Job, Place, costs_by_place, schedule
 
 _HANDING_OVER = 1
 """The host's cycles for a task, apart from one for each index that tells a part where to start."""

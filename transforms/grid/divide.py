@@ -28,10 +28,10 @@ from neura.analysis.ranges import Interval, Ranges, TaskRanges, length_of
 from neura.dialects.taskflow import TaskOp
 from neura.dialects.taskflow.task import OPAQUE
 from neura.transforms.editing import constant_before, erase, is_defined_in
+from neura.transforms.loops.cuts import has_effect
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.affine_maps import set_bounds, value_of
-from neura.transforms.taskflow.cuts import has_effect
-from neura.transforms.taskflow.edges import TaskNames
+from neura.transforms.tasks.edges import TaskNames
 from neura.transforms.tasks.stages import inherited_attributes, is_sealed
 
 _MOST_LEVELS = 3

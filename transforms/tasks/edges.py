@@ -24,8 +24,7 @@ from neura.dialects.location import locate
 from neura.dialects.semantics import constant_of
 from neura.dialects.taskflow import ChannelOp, TaskOp, YieldOp, is_memory, tasks_in
 from neura.dialects.taskflow.task import is_opaque
-from neura.transforms.editing import inline_before, substitute
-from neura.transforms.kernels.outline import free_values
+from neura.transforms.editing import free_values, inline_before, substitute
 
 
 def make_open_task(name: str, ops: Sequence[Operation], outputs: Sequence[SSAValue]) -> TaskOp:

@@ -29,9 +29,9 @@ from neura.dialects.taskflow.allocation import (
 from neura.target.array import Array
 from neura.target.fabric import Point
 from neura.target.grid import Grid, grid_of
-from neura.transforms.tasks.estimate import Estimator
+from neura.transforms.grid.estimate import Estimator
+from neura.transforms.grid.schedule import Job, Slot, by_edges, costs_by_place, schedule
 from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.schedule import Job, Slot, by_edges, costs_by_place, schedule
 
 
 def _job(

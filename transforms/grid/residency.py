@@ -57,7 +57,7 @@ def _outside(box: Box, hole: Box) -> Iterator[Box]:
         sides[k] = inner
 
 
-class Whereabouts:
+class DataResidency:
     """The simulator's rule, on boxes: data is where it was last written or since read."""
 
     def __init__(self) -> None:

@@ -12,8 +12,8 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.analysis.loops import contains_loop, is_loop
+from neura.transforms.loops.cuts import cut_loop, legal_cuts
 from neura.transforms.loops.nests import affine_loops, body_ops
-from neura.transforms.taskflow.cuts import cut_loop, legal_cuts
 
 
 def serialize_loop_trees(root: Operation) -> None:

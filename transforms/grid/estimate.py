@@ -28,12 +28,12 @@ from neura.support.errors import NeuraError
 from neura.target.array import Array
 from neura.transforms.backend.mapped_unit import map_unit
 from neura.transforms.editing import erase
+from neura.transforms.hyperblocks.construct import construct_hyperblocks
 from neura.transforms.kernels.partition import task_to_kernels
 from neura.transforms.loops.trips import guess_trips, typical_size
 from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
-from neura.transforms.taskflow.construct_hyperblocks import construct_hyperblocks
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.stages import is_sealed
 

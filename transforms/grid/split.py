@@ -19,12 +19,12 @@ from neura.analysis.ranges import Ranges, length_of
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp
 from neura.transforms.editing import inline_before, insert_before, op_count, substitute
+from neura.transforms.loops.cuts import cut_loop, cuts_that_keep_order, live_spans
 from neura.transforms.loops.distribute import distribute
 from neura.transforms.loops.nests import body_ops, index_of, innermost_loops
 from neura.transforms.stock.affine_maps import map_of
-from neura.transforms.taskflow.convert_affine import wrap_in_task
-from neura.transforms.taskflow.cuts import cut_loop, cuts_that_keep_order, live_spans
-from neura.transforms.taskflow.edges import TaskNames
+from neura.transforms.tasks.convert_affine import wrap_in_task
+from neura.transforms.tasks.edges import TaskNames
 from neura.transforms.tasks.stages import inherited_attributes
 
 _FEWEST_OPS = 6

@@ -1,0 +1,6 @@
+"""Shares tasks among the CGRAs of a grid."""
+
+PASSES = {
+    "allocate-cgra-to-task": "allocate:AllocateCgraToTaskPass",
+    "resource-aware-task-optimization": "resources:ResourceAwareTaskOptimizationPass",
+}
