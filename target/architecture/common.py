@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 from neura.support.document import Entry, read_document
 from neura.support.errors import NeuraError
@@ -13,6 +14,10 @@ from neura.target.ops import OPS
 from neura.target.patterns import STRATEGIES, Pattern, make_pattern
 
 MAX_DIVISION_FACTOR = 1024
+
+Groups: TypeAlias = Mapping[str, tuple[str, ...]]
+"""Further names that a form of file has for one op or for several."""
+_NO_GROUPS: Groups = {}
 
 
 def check_size(shape: Shape, where: Entry, copies: int = 1) -> None:
@@ -71,8 +76,27 @@ def pattern_names(declared: Iterable[Pattern]) -> set[str]:
     return {pattern.name for group in (declared, *STRATEGIES.values()) for pattern in group}
 
 
-def read_latencies(entry: Entry, names: Collection[str]) -> dict[str, int]:
-    return {read_op_name(key, names): value.integer(1, MAX_LATENCY) for key, value in entry.pairs()}
+def _timed_ops(entry: Entry, names: Collection[str], groups: Groups) -> tuple[str, ...]:
+    """The ops whose timing a key sets."""
+    if entry.text() in groups:
+        return groups[entry.text()]
+    name = read_op_name(entry, names)
+    return (name, f"{name}_indexed") if name in ("load", "store") else (name,)
+
+
+def read_latencies(
+    entry: Entry, names: Collection[str], groups: Groups = _NO_GROUPS
+) -> dict[str, int]:
+    """Cycles by op. An op's own key wins over one that covers several ops."""
+    pairs = [(_timed_ops(k, names, groups), v.integer(1, MAX_LATENCY)) for k, v in entry.pairs()]
+    pairs.sort(key=lambda pair: -len(pair[0]))
+    return {op: cycles for ops, cycles in pairs for op in ops}
+
+
+def read_pipelined(
+    entry: Entry, names: Collection[str], groups: Groups = _NO_GROUPS
+) -> frozenset[str]:
+    return frozenset(op for item in entry.items() for op in _timed_ops(item, names, groups))
 
 
 def load_latencies(path: Path, names: Collection[str]) -> dict[str, int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from neura.support.document import Entry
-from neura.support.limits import MAX_II, MAX_LATENCY, MAX_REGISTERS, MAX_TILES
+from neura.support.limits import MAX_II, MAX_REGISTERS, MAX_TILES
 from neura.target.architecture import common
 from neura.target.array import DEFAULT_CTRL_MEM_ITEMS, MULTI_CYCLE_STRATEGIES, Array
 from neura.target.fabric import LinkSpec, Point, Shape, TileSpec, make_fabric
@@ -18,6 +18,8 @@ _KEYS = (
     *("vectorizationMode", "optLatency", "optPipelined", "multiCycleStrategy"),
     *("heuristicMapping", "parameterizableCGRA", "tiles", "links", "isStaticElasticCGRA"),
 )
+_REPLACED_BY = {"heterogeneity": "fusionStrategy", "diagonalVectorization": "vectorizationMode"}
+"""Keys of CGRA-Mapper until 2025. Each counts only in a file that lacks its successor."""
 _WITHOUT_EFFECT = (
     *("targetFunction", "targetNested", "targetLoopsID", "doCGRAMapping", "precisionAware"),
     *("isTrimmedDemo", "incrementalMapping", "expandableMapping", "opcodeOffset"),
@@ -27,8 +29,6 @@ _WITHOUT_EFFECT = (
 _DEFAULT_REGISTERS = 8
 _CAPABILITIES = ("load", "store", "return", "div", "counter", "loop_control")
 _ALIASES = {
-    "load": ("load", "load_indexed"),
-    "store": ("store", "store_indexed"),
     "div": ("div", "rem", "udiv", "urem"),
     "sdiv": ("div",),
     "srem": ("rem",),
@@ -52,7 +52,7 @@ _SUPPORTED_FUS = {
 
 
 def read_array(document: Entry) -> Array:
-    keys = document.fields(*_KEYS, *_WITHOUT_EFFECT)
+    keys = document.fields(*_KEYS, *_REPLACED_BY, *_WITHOUT_EFFECT)
     shape = Shape(keys["column"].integer(1, MAX_TILES, 4), keys["row"].integer(1, MAX_TILES, 4))
     common.check_size(shape, keys["row"])
     is_custom = keys["parameterizableCGRA"].boolean(False)
@@ -62,20 +62,21 @@ def read_array(document: Entry) -> Array:
         raise keys["tiles"].error("every tile is disabled")
     ends = _links(keys["links"], shape) if is_custom and keys["links"] else shape.neighbours()
     strategies = common.read_strategies(keys["fusionStrategy"])
+    if _older_switch(keys, "heterogeneity"):
+        strategies = ("ctrl_flow", "nonlinear")
     patterns = _patterns(keys["fusionPattern"], "ctrl_flow" in strategies)
     names = common.pattern_names(patterns)
     bypass = keys["bypassConstraint"]
     idle = [key for key in _WITHOUT_EFFECT if keys[key].is_on]
+    idle += [old for old, new in _REPLACED_BY.items() if keys[old].is_on and keys[new]]
     return Array(
         shape,
         (make_fabric(shape, tiles, dict.fromkeys(ends, LinkSpec())),),
         ctrl_mem_items=keys["ctrlMemConstraint"].integer(1, MAX_II, DEFAULT_CTRL_MEM_ITEMS),
         bypass_limit=bypass.integer(0, MAX_TILES) if bypass else None,
         kernel=keys["kernel"].text("") or None,
-        latencies=_latencies(keys["optLatency"], names),
-        pipelined=frozenset(
-            op for item in keys["optPipelined"].items() for op in _ops(item, names)
-        ),
+        latencies=tuple(sorted(common.read_latencies(keys["optLatency"], names, _ALIASES).items())),
+        pipelined=common.read_pipelined(keys["optPipelined"], names, _ALIASES),
         multi_cycle_strategy=keys["multiCycleStrategy"].choice(
             "multi-cycle strategy", MULTI_CYCLE_STRATEGIES, "exclusive"
         ),
@@ -87,6 +88,12 @@ def read_array(document: Entry) -> Array:
         exhaustive=not keys["heuristicMapping"].boolean(True),
         notes=(f"switched on, but without effect here: {', '.join(idle)}",) if idle else (),
     )
+
+
+def _older_switch(keys: dict[str, Entry], name: str) -> bool | None:
+    """The value of a key that has been replaced; None if it is missing or overruled."""
+    value = keys[name].boolean(False)
+    return value if keys[name] and not keys[_REPLACED_BY[name]] else None
 
 
 def _point(entry: Entry, shape: Shape) -> Point:
@@ -103,6 +110,10 @@ def _units(keys: dict[str, Entry], shape: Shape, is_custom: bool) -> dict[Point,
         name = key.text() if is_named_unit(key.text()) else key.choice("capability", _CAPABILITIES)
         listed[name] = {_point(item, shape) for item in value.items()}
     mode = keys["vectorizationMode"].choice("mode", ("all", "interleaved", "none", ""), "none")
+    if (is_diagonal := _older_switch(keys, "diagonalVectorization")) is not None:
+        mode = "interleaved" if is_diagonal else "all"
+    if _older_switch(keys, "heterogeneity") and not any(n.startswith("complex") for n in listed):
+        listed["complex"] = {(x, y) for x, y in shape.points() if x % 2 and y % 2}
     plain = all_units() - FUSED_UNITS - MEMORY_UNITS - {VECTOR_UNIT, *listed}
     described = {_point(key, shape): v for key, v in keys["tiles"].pairs()} if is_custom else {}
     found = {}
@@ -165,14 +176,3 @@ def _patterns(section: Entry, with_recurrences: bool) -> tuple[Pattern, ...]:
             make = partial(make_pattern, ops, fusion_class="Ctrl", recurrence=True)
             patterns.append(common.located(entry, make))
     return tuple(patterns)
-
-
-def _ops(entry: Entry, names: set[str]) -> tuple[str, ...]:
-    return _ALIASES.get(entry.text()) or (common.read_op_name(entry, names),)
-
-
-def _latencies(section: Entry, names: set[str]) -> tuple[tuple[str, int], ...]:
-    """An op's own key wins over one that covers several ops."""
-    pairs = [(_ops(key, names), value.integer(1, MAX_LATENCY)) for key, value in section.pairs()]
-    pairs.sort(key=lambda pair: -len(pair[0]))
-    return tuple(sorted({op: cycles for ops, cycles in pairs for op in ops}.items()))

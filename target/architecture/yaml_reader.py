@@ -55,7 +55,7 @@ def read_array(document: Entry) -> Array:
     common.check_size(shape, per_cgra, grid.rows * grid.columns)
 
     tile = _read_tile(
-        sections["tile_defaults"].fields(*_TILE_KEYS), TileSpec(all_units(), DEFAULT_REGISTERS)
+        _tile_fields(sections["tile_defaults"]), TileSpec(all_units(), DEFAULT_REGISTERS)
     )
     link = _read_link(sections["link_defaults"].fields(*_LINK_KEYS), LinkSpec())
     tiles = [_tile_override(item, shape, grid) for item in sections["tile_overrides"].items()]
@@ -91,6 +91,17 @@ def _read_units(entry: Entry) -> frozenset[str]:
     return frozenset(names - {"all"}) | (all_units() if "all" in names else frozenset())
 
 
+def _tile_fields(entry: Entry, *more: str) -> dict[str, Entry]:
+    for key, value in entry.pairs():
+        if value.name == "operations":
+            raise key.error(
+                "unknown key 'operations'; list a tile's units under 'fu_types'",
+                "a unit runs several ops, as in fu_types: [add, mul, cmp, mem]",
+                f"known units: {', '.join(sorted(known_units()))}",
+            )
+    return entry.fields(*more, *_TILE_KEYS)
+
+
 def _read_tile(keys: dict[str, Entry], base: TileSpec) -> TileSpec:
     units = _read_units(keys["fu_types"]) if keys["fu_types"] else base.units
     return TileSpec(units, keys["num_registers"].integer(0, MAX_REGISTERS, base.registers))
@@ -121,7 +132,7 @@ def _read_cgra(keys: dict[str, Entry], prefix: str, grid: Shape) -> tuple[int | 
 
 
 def _tile_override(entry: Entry, shape: Shape, grid: Shape) -> _Override:
-    keys = entry.fields("cgra_x", "cgra_y", "tile_x", "tile_y", "existence", *_TILE_KEYS)
+    keys = _tile_fields(entry, "cgra_x", "cgra_y", "tile_x", "tile_y", "existence")
     return _Override(_read_cgra(keys, "cgra", grid), (_read_point(keys, "tile", shape),), keys)
 
 
@@ -180,7 +191,7 @@ def _with_settings(array: Array, sections: dict[str, Entry]) -> Array:
         array,
         kernel=sections["kernel"].text("") or None,
         latencies=tuple(sorted(common.read_latencies(timing["latencies"], names).items())),
-        pipelined=frozenset(common.read_op_name(op, names) for op in timing["pipelined"].items()),
+        pipelined=common.read_pipelined(timing["pipelined"], names),
         multi_cycle_strategy=timing["strategy"].choice(
             "multi-cycle strategy", MULTI_CYCLE_STRATEGIES, "exclusive"
         ),

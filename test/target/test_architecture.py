@@ -4,9 +4,11 @@ import pytest
 from helpers import ROOT
 
 from neura.support.errors import NeuraError
+from neura.target.architecture.common import load_latencies
 from neura.target.array import load_array, parse_array, uniform_array
 
 FILES = [*ROOT.glob("benchmarks/arch/*.yaml"), *ROOT.glob("benchmarks/arrays/*")]
+FUSE_ALL = ["ctrl_flow", "nonlinear"]
 EVERYTHING = """
 architecture: {name: ignored, anything: [1, 2]}
 multi_cgra_defaults: {rows: 2, columns: 2}
@@ -138,6 +140,48 @@ def test_param_capabilities():
     assert parse_array(array.to_yaml()) == array
 
 
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ({"heterogeneity": False}, {}),
+        ({"diagonalVectorization": True}, {"vectorizationMode": "interleaved"}),
+        ({"diagonalVectorization": False}, {"vectorizationMode": "all"}),
+        ({"diagonalVectorization": False, "vectorizationMode": "none"}, {}),
+        ({"heterogeneity": True, "fusionStrategy": []}, {}),
+        (
+            {"heterogeneity": True},
+            {"fusionStrategy": FUSE_ALL, "additionalFunc": {"complex": [5, 7, 13, 15]}},
+        ),
+        (
+            {"heterogeneity": True, "additionalFunc": {"complex-BrT": [2]}},
+            {"fusionStrategy": FUSE_ALL, "additionalFunc": {"complex-BrT": [2]}},
+        ),
+    ],
+)
+def test_older_param_keys(older, newer):
+    assert param(**older) == param(**newer)
+
+
+@pytest.mark.parametrize("op", ["load", "store"])
+@pytest.mark.parametrize(
+    ("text", "cycles"),
+    [
+        ("{OP: 8}", (8, 8)),
+        ("{neura.OP: 8}", (8, 8)),
+        ("{OP_indexed: 2}", (None, 2)),
+        ("{OP: 8, OP_indexed: 1}", (8, 1)),
+        ("{OP_indexed: 2, OP: 8}", (8, 2)),
+    ],
+)
+def test_the_timing_of_an_access_covers_its_indexed_form(tmp_path, op, text, cycles):
+    text, ops = text.replace("OP", op), (op, f"{op}_indexed")
+    array = parse_array(f"multi_cycle: {{latencies: {text}, pipelined: [{op}]}}")
+    assert tuple(map(array.latency_of, ops)) == cycles and array.pipelined == set(ops)
+    assert parse_array(array.to_yaml()) == array
+    (tmp_path / "latency.yaml").write_text(text)
+    assert tuple(map(load_latencies(tmp_path / "latency.yaml", ()).get, ops)) == cycles
+
+
 def test_param_tiles_and_links():
     array = param(
         row=2,
@@ -198,6 +242,8 @@ def test_param_settings_and_the_note_on_keys_without_effect():
         ("tile_overrides: {tile_x: 1}", "'tile_overrides' must be a list, not a map"),
         ("multi_cycle: {latencies: {lod: 2}}", "unknown op 'lod'\nnote: did you mean 'load'?"),
         ("fusion: {patterns: [{ops: [mul]}]}", "1:21: error: a pattern has 2 to 16 ops, not 1"),
+        ("tile_defaults: {operations: [add]}", "1:17: error: unknown key 'operations'; list a"),
+        ("tile_overrides: [{operations: [add]}]", "units under 'fu_types'"),
         ("just words", "'the file' must be a map, not 'just words'"),
         ("kernel: [a", "2:1: error: while parsing a flow sequence"),
         ("kernel: \0", "1:1: error: unacceptable character"),
@@ -221,6 +267,7 @@ def test_yaml_errors(text, error):
             {"additionalFunc": {"stor": [1]}},
             "unknown capability 'stor'\nnote: did you mean 'store'?",
         ),
+        ({"heterogeneity": 1}, "'heterogeneity' must be true or false, not '1'"),
         ({"fusionStrategy": ["linear"]}, "did you mean 'nonlinear'?"),
         ({"heuristicMapping": "no"}, "'heuristicMapping' must be true or false, not 'no'"),
     ],
