@@ -210,8 +210,3 @@ class Backtracking(Strategy):
         if found:
             self.search.offer(found, f"backtracking {limits}")
         return found
-
-
-@register_strategy("exhaustive")
-class Exhaustive(Backtracking):
-    limits = CONFIGS["exhaustive"]

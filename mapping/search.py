@@ -145,7 +145,7 @@ _STRATEGIES: dict[str, type[Strategy]] = {}
 _BUILT_IN = {
     "heuristic": "neura.mapping.heuristic",
     "backtrack_mapping": "neura.mapping.backtracking",
-    "exhaustive": "neura.mapping.backtracking",
+    "exhaustive": "neura.mapping.exhaustive",
     "exact": "neura.mapping.exact",
 }
 """The module that registers each, imported only when it is asked for."""

@@ -46,6 +46,19 @@ def test_every_strategy_handles_latencies_orders_and_pins(name, strategy):
     assert result.bounds.ii <= result.ii <= result.bounds.ii + 3
 
 
+def test_exhaustive_is_never_worse_than_the_default_and_sometimes_better():
+    gains = []
+    for array, seed in itertools.product([grid(2, 2, 1), grid(1, 3, 2)], range(4)):
+        graph = random_graph(seed, 12, array, mixed=seed % 2)
+        default = map_graph(graph, array, Options(effort="low"))
+        found = map_graph(graph, array, Options("exhaustive", effort="low"))
+        assert found.ii <= default.ii and found.length <= default.length
+        further = found.attempts[len(default.attempts) :]
+        assert len(further) <= default.ii - found.ii + 1
+        gains.append(default.ii - found.ii)
+    assert any(gains)
+
+
 @pytest.mark.parametrize(("ops", "ii"), [(16, 1), (31, 2)])
 def test_a_nearly_full_array(ops, ii):
     array = grid(4, 4)

@@ -61,7 +61,7 @@ def tiles_in_use(function):
             "mapping-strategy=backtrack_mapping max-location-to-try=7 max-backtrack-depth=2",
             "(7, 2)",
         ),
-        ("mapping-strategy=exhaustive effort=low", "(all, all)"),
+        ("mapping-strategy=exhaustive backtrack-config=exhaustive effort=low", "(all, all)"),
     ],
 )
 def test_each_named_search_runs_alone(mapped, capsys, options, found_by):
