@@ -23,6 +23,8 @@ from neura.support.files import make_folder, write_files
 from neura.support.plugins import LOADED_FILES
 
 TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
+WORKER_TIMEOUT = 20
+"""The seconds for which a sweep waits on a cluster that has no workers."""
 
 
 def workload(name: str, module: Module, args: Sequence[Any] | None = None) -> Workload:
@@ -51,6 +53,7 @@ def sweep(
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
+    worker_timeout: float = WORKER_TIMEOUT,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Row]:
     """Writes `results.csv` and `pareto.svg` in `folder`, and gives the table's rows."""
@@ -66,7 +69,9 @@ def sweep(
     progress(len(done), len(distinct))
     if left := [job for key, job in distinct.items() if key not in done]:
         for job, measured in (
-            run_on_cluster(left, scheduler) if scheduler else run_locally(left, jobs)
+            run_on_cluster(left, scheduler, worker_timeout)
+            if scheduler
+            else run_locally(left, jobs)
         ):
             done[job.key] = measured
             if measured.status != "crashed":

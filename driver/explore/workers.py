@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -9,14 +10,18 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
+from queue import Empty, SimpleQueue
 from threading import Thread
+from time import monotonic
 from typing import Any
 
 from neura.driver.explore.point import Job, Measurement, measure
 from neura.support.errors import NeuraError
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _ANSWER_SECONDS, _POLL_SECONDS = 10, 30, 0.5
+_RESUME = "finished points are kept; run the same command again to resume"
 
 
 def _crash(error: BaseException) -> Measurement:
@@ -72,26 +77,71 @@ def _until_broken(
         pool.shutdown(cancel_futures=True)
 
 
-def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[Job, Measurement]]:
+def run_on_cluster(
+    jobs: Sequence[Job], scheduler: str, worker_timeout: float
+) -> Iterator[tuple[Job, Measurement]]:
     """As `run_locally`. Dask gives a lost worker's jobs to the others."""
+    with _connected(scheduler) as client:
+        finished: SimpleQueue[Any] = SimpleQueue()
+        futures = {client.submit(_Call(job), key=f"neura-{job.key}"): job for job in jobs}
+        for future in futures:
+            future.add_done_callback(finished.put)
+        for _ in futures:
+            future = _next_finished(finished, client, scheduler, worker_timeout)
+            try:
+                measurement = future.result()
+            except Exception as error:  # a bug of ours, or a job that kills each worker it meets
+                _worker_count(client, scheduler)  # or the scheduler is gone, which ends the sweep
+                measurement = _crash(error)
+            yield futures[future], measurement
+
+
+@contextmanager
+def _connected(scheduler: str) -> Iterator[Any]:
+    """A Dask client that logs no tracebacks, since we report what goes wrong."""
     try:
         import distributed
     except ImportError:
         note = "in the checkout, run: pip install '.[cluster]'"
         raise NeuraError("--scheduler needs Dask", None, [note]) from None
     dask: Any = distributed
-    try:
-        client = dask.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise NeuraError(f"cannot reach the scheduler '{scheduler}': {error}") from None
-    with client:
-        futures = {client.submit(_Call(job), key=f"neura-{job.key}"): job for job in jobs}
-        for future in dask.as_completed(futures, loop=client.loop):
-            try:
-                measurement = future.result()
-            except Exception as error:  # a bug of ours, or a job that kills each worker it meets
-                measurement = _crash(error)
-            yield futures[future], measurement
+    with ExitStack() as stack:
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
+        try:
+            client = dask.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise NeuraError(f"cannot reach the scheduler '{scheduler}': {error}") from None
+        try:
+            yield client
+        finally:
+            with suppress(OSError):  # a scheduler that hangs does not answer the goodbye either
+                client.close(timeout=_POLL_SECONDS * 4)
+
+
+def _next_finished(finished: SimpleQueue[Any], client: Any, scheduler: str, timeout: float) -> Any:
+    """Waits for a future, as long as the cluster has someone to work on it."""
+    deadline = monotonic() + timeout
+    while True:
+        with suppress(Empty):
+            return finished.get(timeout=_POLL_SECONDS)
+        if _worker_count(client, scheduler):
+            deadline = monotonic() + timeout
+        elif monotonic() > deadline:
+            raise NeuraError(
+                f"the cluster at '{scheduler}' has had no workers for {timeout:g} s",
+                None,
+                ["start one with 'dask worker', or wait longer with --worker-timeout", _RESUME],
+            )
+
+
+def _worker_count(client: Any, scheduler: str) -> int:
+    """Asks the scheduler, and raises an error if it is gone."""
+    with suppress(Exception):  # Dask's error depends on how far the connection has fallen apart
+        if client.status == "running":
+            return len(client.nthreads(callback_timeout=_ANSWER_SECONDS))
+    raise NeuraError(f"lost the connection to the scheduler '{scheduler}'", None, [_RESUME])
 
 
 class _Call:

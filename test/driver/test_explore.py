@@ -13,7 +13,7 @@ from helpers import buffer
 from samples import DOT
 
 from neura.driver import api
-from neura.driver.explore import sweep
+from neura.driver.explore import sweep, workers
 from neura.driver.explore.point import Measurement
 from neura.driver.explore.results import Row, pareto_front, to_csv, to_svg
 from neura.driver.explore.space import Design, Space
@@ -121,21 +121,60 @@ def test_a_cluster_finishes_when_a_worker_is_killed_midway(tmp_path, workloads):
             "--dashboard-address=127.0.0.1:0",
         ]
         command += [f"--local-directory={tmp_path}"]
-        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL)]
+        started = [subprocess.Popen(command, stderr=subprocess.DEVNULL)]
 
         def replace_the_worker(done, total):
             if done == 1:
-                workers[0].kill()
-                workers.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+                started[0].kill()
+                started.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
 
         try:
             sweep.sweep(workloads, SPACE, tmp_path, scheduler=address, progress=replace_the_worker)
         finally:
-            for worker in workers:
+            for worker in started:
                 worker.kill()
                 worker.wait()
-    assert len(workers) == 2
+    assert len(started) == 2
     assert [row["status"] for row in table(tmp_path)] == STATUSES
+
+
+@pytest.fixture
+def scheduler(tmp_path):
+    """A Dask scheduler with no workers in a process of its own, and its address."""
+    pytest.importorskip("distributed")
+    script = """
+import asyncio, distributed
+async def serve():
+    async with distributed.Scheduler(
+        host="127.0.0.1", port=0, dashboard=False, dashboard_address="127.0.0.1:0"
+    ) as scheduler:
+        print(scheduler.address, flush=True)
+        await scheduler.finished()
+asyncio.run(serve())
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, **pipes) as process:
+        try:
+            yield process, process.stdout.readline().strip()
+        finally:
+            process.kill()
+
+
+def test_a_cluster_with_no_workers_is_reported(tmp_path, scheduler, capsys):
+    (tmp_path / "dot.mlir").write_text(DOT)
+    line = f"explore {tmp_path}/dot.mlir -o {tmp_path}/out --worker-timeout 1 --scheduler"
+    assert main([*line.split(), scheduler[1]]) == 1
+    error = f"error: the cluster at '{scheduler[1]}' has had no workers for 1 s\n"
+    assert error in capsys.readouterr().err
+
+
+def test_a_scheduler_that_dies_is_reported(tmp_path, workloads, scheduler, monkeypatch):
+    process, address = scheduler
+    count = workers._worker_count
+    monkeypatch.setattr(workers, "_worker_count", lambda *args: process.kill() or count(*args))
+    with pytest.raises(NeuraError, match=f"lost the connection to the scheduler '{address}'"):
+        sweep.sweep(workloads, SPACE, tmp_path, scheduler=address)
+    assert not (tmp_path / "results.csv").exists()
 
 
 def test_kernels_get_the_shortest_names_that_tell_them_apart():

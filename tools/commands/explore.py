@@ -33,6 +33,9 @@ def explore(
         int | None, Option(min=1, max=1024, help="Local workers. Default: the cores.")
     ] = None,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
+    worker_timeout: Annotated[
+        int | None, Option(min=1, help="Seconds to wait while it has no workers. Default: 20.")
+    ] = None,
     function: options.Function = None,
     architecture_spec: Annotated[
         Path | None, Option(help="The array that gives the base units, timing and control memory.")
@@ -65,7 +68,13 @@ def explore(
             workloads.append(sweep.workload(name, module, args if inputs else None))
     with _progress() as progress:
         rows = sweep.sweep(
-            workloads, space, output, jobs=jobs, scheduler=scheduler, progress=progress
+            workloads,
+            space,
+            output,
+            jobs=jobs,
+            scheduler=scheduler,
+            worker_timeout=worker_timeout or sweep.WORKER_TIMEOUT,
+            progress=progress,
         )
     good = sum(row.measurement.status == "ok" for row in rows)
     print(f"{good} of {len(rows)} points ran; see {output / sweep.TABLE} and {output / sweep.PLOT}")
