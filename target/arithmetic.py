@@ -1,4 +1,9 @@
-"""Bit-exact scalar arithmetic. Each builder turns a signature into a function of payloads."""
+"""Bit-exact scalar arithmetic. Each builder turns a signature into a function of payloads.
+
+The payload of an f32 is the double of the same value. That of an f32 NaN is the double with the
+same sign and leading fraction bits, so that it keeps whether it signals. C's conversions between
+the two widths, which `struct` and `array` use, would quiet it.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +11,10 @@ import math
 import operator
 import struct
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-from neura.target.types import Payload, Signature, ValueType
+from neura.target.types import F64, I64, Payload, Signature, ValueType
 
 Function: TypeAlias = Callable[..., Payload]
 Arithmetic: TypeAlias = Callable[[Signature], Function]
@@ -39,7 +44,9 @@ def fit(value: Payload, type: ValueType) -> Payload:
         return tuple(fit(lane, type.element) for lane in value)
     if type.kind != "float":
         return wrap(value, type.bits)
-    return round_f32(value) if type.bits == 32 else float(value)
+    if type.bits == 64:
+        return float(value)
+    return round_f32(value) if value == value else _f32_nan(_f32_nan_bits(value))
 
 
 def integer(compute: Function) -> Arithmetic:
@@ -187,7 +194,44 @@ def _to_int(signature: Signature) -> Function:
     return lambda value: wrap(int(value), bits) if math.isfinite(value) else 0
 
 
-_FLOAT_FORMATS = {32: "<f", 64: "<d"}
+_FLOAT_CODES = {32: "f", 64: "d"}
+_DOUBLE, _LONG = struct.Struct("<d"), struct.Struct("<q")
+_EXTRA_BITS = 52 - 23
+_F32_FRACTION, _F32_QUIET = (1 << 23) - 1, 1 << 22
+
+
+def _double_bits(value: float) -> int:
+    return int(_LONG.unpack(_DOUBLE.pack(value))[0])
+
+
+def _f32_nan(bits: int) -> float:
+    wide = (bits >> 31 << 63) | 0x7FF << 52 | (bits & _F32_FRACTION) << _EXTRA_BITS
+    return float(_DOUBLE.unpack(wide.to_bytes(8, "little"))[0])
+
+
+def _f32_nan_bits(value: float) -> int:
+    wide = _double_bits(value)
+    return (wide < 0) << 31 | 0xFF << 23 | (wide >> _EXTRA_BITS & _F32_FRACTION or _F32_QUIET)
+
+
+def pack_floats(values: Sequence[float], bits: int) -> bytes:
+    """The bytes of floats that lie side by side, with every bit of each NaN."""
+    data = bytearray(struct.pack(f"<{len(values)}{_FLOAT_CODES[bits]}", *values))
+    if bits == 32 and any(map(math.isnan, values)):
+        for k, value in enumerate(values):
+            if value != value:
+                struct.pack_into("<I", data, 4 * k, _f32_nan_bits(value))
+    return bytes(data)
+
+
+def unpack_floats(data: bytes, bits: int) -> list[float]:
+    """The inverse of `pack_floats`."""
+    values = list(struct.unpack(f"<{len(data) * 8 // bits}{_FLOAT_CODES[bits]}", data))
+    if bits == 32 and any(map(math.isnan, values)):
+        for k, value in enumerate(values):
+            if value != value:
+                values[k] = _f32_nan(struct.unpack_from("<I", data, 4 * k)[0])
+    return values
 
 
 def to_bits(value: Payload, type: ValueType) -> int:
@@ -195,7 +239,7 @@ def to_bits(value: Payload, type: ValueType) -> int:
     if type.lanes:
         return sum(to_bits(lane, type.element) << k * type.bits for k, lane in enumerate(value))
     if type.kind == "float":
-        return int.from_bytes(struct.pack(_FLOAT_FORMATS[type.bits], value), "little")
+        return int.from_bytes(pack_floats((value,), type.bits), "little")
     return int(value) & (1 << type.bits) - 1
 
 
@@ -206,10 +250,15 @@ def from_bits(bits: int, type: ValueType) -> Payload:
     if type.kind != "float":
         return wrap(bits, type.bits)
     raw = (bits & (1 << type.bits) - 1).to_bytes(type.size, "little")
-    return struct.unpack(_FLOAT_FORMATS[type.bits], raw)[0]
+    return unpack_floats(raw, type.bits)[0]
 
 
 def _bitcast(signature: Signature) -> Function:
+    # Math functions are full of the first two.
+    if (signature.sources[0], signature.result) == (F64, I64):
+        return _double_bits
+    if (signature.sources[0], signature.result) == (I64, F64):
+        return lambda bits: _DOUBLE.unpack(_LONG.pack(bits))[0]
     return lambda value: from_bits(to_bits(value, signature.sources[0]), signature.result)
 
 
@@ -228,7 +277,7 @@ CASTS: dict[str, Arithmetic] = {
     "uitofp": _to_float,
     "fptosi": _to_int,
     "fptoui": _to_int,
-    "fpext": floating(float),
+    "fpext": floating(lambda x: x * 1.0),  # a conversion quiets a NaN, as arithmetic does
     "fptrunc": floating(float),
     "bitcast": _bitcast,
 }
