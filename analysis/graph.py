@@ -83,6 +83,33 @@ def _origins(value: SSAValue, user: Operation) -> Iterator[tuple[SSAValue, int, 
                 pending.append((use.operation.operands[0], distance + 1, move or use.operation))
 
 
+class Dependence(NamedTuple):
+    """An `Edge` between the ops themselves, for transforms that change the graph as they go."""
+
+    source: neura.ArrayOp
+    target: neura.ArrayOp
+    distance: int
+    value: SSAValue
+    delay: int | None = None
+
+
+def dependences_of(op: neura.ArrayOp) -> Iterator[Dependence]:
+    """The values that an op reads, and the memory orders that it must follow."""
+    for value, distance, _ in (origin for v in op.operands for origin in _origins(v, op)):
+        if isinstance(value.owner, neura.ArrayOp):
+            yield Dependence(value.owner, op, distance, value)
+    for order in orders_of(op):
+        if order.second.owner is op and isinstance(first := order.first.owner, neura.ArrayOp):
+            yield Dependence(first, op, order.distance, order.first, order.delay)
+
+
+def orders_of(op: Operation) -> list[neura.OrderOp]:
+    """The memory orders that name an access, or one inside a fused op."""
+    tokens = [result for result in op.results if isinstance(result.type, neura.TokenType)]
+    users = dict.fromkeys(use.operation for token in tokens for use in token.uses)
+    return [user for user in users if isinstance(user, neura.OrderOp)]
+
+
 def _producer(value: SSAValue, user: Operation, numbers: dict[Operation, int]) -> tuple[int, int]:
     if not isinstance(value, OpResult) or value.op not in numbers:
         raise error_at(

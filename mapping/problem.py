@@ -32,11 +32,16 @@ class Distances(dict[int, list[int]]):
         self._wires, self._stopover = wires, stopover
 
     def __missing__(self, origin: int) -> list[int]:
-        found = self[origin] = [UNREACHABLE] * len(self._wires)
-        found[origin], heap = 0, [(0, origin)]
+        found = self[origin] = self.from_any([origin])
+        return found
+
+    def from_any(self, origins: Collection[int]) -> list[int]:
+        """The cycles to each tile from the nearest of the origins, by Dijkstra's algorithm."""
+        found = [0 if tile in origins else UNREACHABLE for tile in range(len(self._wires))]
+        heap = sorted((0, origin) for origin in origins)
         while heap:
             cycles, tile = heappop(heap)
-            cycles += self._stopover * (tile != origin)
+            cycles += self._stopover * (tile not in origins)
             for _, other, latency in self._wires[tile]:
                 if cycles + latency < found[other]:
                     found[other] = cycles + latency

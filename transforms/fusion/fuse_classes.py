@@ -16,14 +16,14 @@ from neura.target.array import Array
 from neura.target.patterns import Pattern
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.graph_block import graph_block
-from neura.transforms.fusion.edges import restore_running_order
 from neura.transforms.fusion.fuse_pattern import split_multiply_adds
 from neura.transforms.fusion.fused_op import outside_sources
 from neura.transforms.fusion.fuser import Fuser
 from neura.transforms.fusion.matcher import Match, find_matches
+from neura.transforms.fusion.running_order import restore_running_order
 
 _MOST_BRANCH_SOURCES = 3
-"""A branch takes in no grant that would give it more sources: they would be hard to route."""
+"""A fused compare-and-branch takes in further grants up to this many sources, to stay routable."""
 
 
 def _has_tiles(pattern: Pattern, array: Array) -> bool:
@@ -60,7 +60,7 @@ def _fuse(fuser: Fuser, match: Match, attributes: Mapping[str, Attribute]) -> Fu
         more = tuple(dict.fromkeys(members + branch))
         if more == members or len(outside_sources(more)) > _MOST_BRANCH_SOURCES:
             continue
-        # A grant on another recurrence is worth more to that one's own fused op.
+        # Leave a grant that lies on another recurrence, which it may shorten in a later match.
         if _fits(fuser, more, attributes, may_trade=False) and not (
             fuser.recurrences.has_own_recurrence(branch[-1], members)
         ):
@@ -92,6 +92,9 @@ def fuse_classes(unit: Operation, array: Array) -> None:
 @dataclass(frozen=True)
 class FuseClasses(AcceleratedPass):
     """Makes the fused ops of the architecture file's strategies and patterns.
+
+    This is instruction selection by greedy graph covering. Matches on the longest recurrences go
+    first, and one that would raise a bound on the II is left out.
 
     %c = icmp %x, 0; %y = sel %c, %x, %z
       ->  %y = fused_op(%x, %z) {pattern_name = "cmp-sel", fusion_class = "BrT"} { icmp; sel }

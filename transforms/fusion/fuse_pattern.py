@@ -8,7 +8,7 @@ from itertools import islice
 
 from xdsl.context import Context
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.rewriter import Rewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from neura.dialects.context import array_of
 from neura.dialects.location import locate
@@ -60,7 +60,10 @@ def _first_two(inner: ArrayOp) -> tuple[Source, Source | None]:
 
 
 def _fused_sources(inner: ArrayOp, root: ArrayOp) -> list[Source] | None:
-    """A subtraction fits where a literal can take its sign, which changes no bit of the result."""
+    """The three sources of the fused op, or None if the two ops do not make one.
+
+    A subtraction is an add if a literal can be negated, which is exact: c - a * 2 is a * -2 + c.
+    """
     (first, second), (left, right) = _first_two(inner), root.sources
     addend: Source | None = right if left is inner.result else left
     if second is None or addend is inner.result:
@@ -73,7 +76,7 @@ def _fused_sources(inner: ArrayOp, root: ArrayOp) -> list[Source] | None:
 
 
 def _users(op: ArrayOp) -> list[Operation]:
-    """Just enough of them to tell that there are too many."""
+    """The users of an op. The list is cut short, but only above `_MOST_COPIES` users."""
     uses = islice(op.result.uses, 2 * _MOST_COPIES + 1)
     return list(dict.fromkeys(use.operation for use in uses))
 
@@ -90,33 +93,49 @@ def _matches(unit: Operation, array: Array) -> Iterator[Match]:
                     yield match
 
 
-def _fuse(fuser: Fuser, inner: ArrayOp, root: ArrayOp) -> None:
-    name, sources = _FUSED_NAMES[inner.name], _fused_sources(inner, root)
-    if sources is None:
-        return
-    # Unless the file says how fast the fused op is, it would hide a slow multiplier or adder.
-    is_slow = max(fuser.nodes[op].latency for op in (inner, root)) > 1
-    if is_slow and fuser.array.latency_of(name) is None:
-        return
-    routed = {source for source in sources if isinstance(source, SSAValue)}
-    node = fuser.node_for(op_class(name).build([], root.result_types), len(routed))
-    replaced = [inner, root] if _users(inner) == [root] else [root]
-    if fuser.has_room(replaced, node) and fuser.is_legal([inner, root], replaced, node):
-        fused = locate(op_class(name).build(sources, root.result_types), root)
-        Rewriter.replace_op(root, fused)
-        if inner in replaced:
-            Rewriter.erase_op(inner)
-        fuser.record(replaced, fused, node, kept=[inner])
+@dataclass
+class FuseIntoSum(RewritePattern):
+    """`%p = mul %a, %b; add %c, %p` becomes `mul_add %a, %b, %c`, unless that raises the II.
+
+    `inner` is the op to take in. If it has other users, it stays for them.
+    """
+
+    fuser: Fuser
+    inner: ArrayOp
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        fuser, inner = self.fuser, self.inner
+        if not isinstance(op, ArrayOp) or not (sources := _fused_sources(inner, op)):
+            return
+        name = _FUSED_NAMES[inner.name]
+        # Unless the file says how fast the fused op is, it would hide a slow multiplier or adder.
+        is_slow = max(fuser.nodes[each].latency for each in (inner, op)) > 1
+        if is_slow and fuser.array.latency_of(name) is None:
+            return
+        routed = {source for source in sources if isinstance(source, SSAValue)}
+        node = fuser.node_for(op_class(name).build([], op.result_types), len(routed))
+        replaced = [inner, op] if _users(inner) == [op] else [op]
+        if fuser.has_room(replaced, node) and fuser.is_legal([inner, op], replaced, node):
+            rewriter.replace(
+                op, fused := locate(op_class(name).build(sources, op.result_types), op)
+            )
+            if inner in replaced:
+                rewriter.erase(inner)
+            fuser.record(replaced, fused, node)
 
 
 def _can_go(inner: ArrayOp, roots: Sequence[ArrayOp], fuser: Fuser) -> bool:
-    """Whether each user of an op can take a copy of it, for few more routes than it has now."""
+    """Whether every user can take in a copy of an op, so that the op itself goes.
+
+    Each copy needs routes for its sources, so an op with two of them gets at most two copies.
+    """
     users = _users(inner)
     is_cheap = len(users) <= (_MOST_COPIES if len(inner.operands) < 2 else 2)
     return is_cheap and set(users) <= {root for root in roots if root in fuser.nodes}
 
 
 def fuse_arithmetic(unit: Operation, array: Array) -> None:
+    """Matches overlap, so `FuseIntoSum` goes first to those on the longest recurrences."""
     if not (matches := list(_matches(unit, array))):
         return
     fuser = Fuser(unit, array)
@@ -127,23 +146,32 @@ def fuse_arithmetic(unit: Operation, array: Array) -> None:
     for match in sorted(matches, key=lambda m: (-lengths[m], not m.ops[0].result.has_one_use())):
         inner, root = match.ops
         if fuser.are_free(match.ops) and (lengths[match] or _can_go(inner, roots[inner], fuser)):
-            _fuse(fuser, inner, root)
+            FuseIntoSum(fuser, inner).match_and_rewrite(root, PatternRewriter(root))
 
 
-def split_multiply_adds(unit: Operation, keep_on: Array | None = None) -> None:
-    """Takes apart each `fmul_fadd`, unless it can run on the array `keep_on`."""
-    if keep_on and keep_on.supports("fmul_fadd"):
-        return
-    for op in [op for block in unit.regions[0].blocks for op in block.ops]:
-        if isinstance(op, ArrayOp) and op.name == "neura.fmul_fadd":
+class SplitMultiplyAdd(RewritePattern):
+    """`fmul_fadd %a, %b, %c` becomes `%p = fmul %a, %b; fadd %p, %c`."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if op.name == "neura.fmul_fadd" and isinstance(op, ArrayOp):
             product = op_class("fmul").build(op.sources[:2], op.result_types)
             total = op_class("fadd").build([product.result, op.sources[2]], op.result_types)
-            Rewriter.replace_op(op, [locate(product, op), locate(total, op)])
+            rewriter.replace(op, [locate(product, op), locate(total, op)])
+
+
+def split_multiply_adds(unit: Operation) -> None:
+    """Leaves the bodies of fused ops alone, since their hardware is fixed."""
+    for op in [op for block in unit.regions[0].blocks for op in block.ops]:
+        if op.name == "neura.fmul_fadd":
+            SplitMultiplyAdd().match_and_rewrite(op, PatternRewriter(op))
 
 
 @dataclass(frozen=True)
 class FusePattern(AcceleratedPass):
     """Folds geps into indexed accesses, and makes the three-source ops that the array supports.
+
+    This is peephole instruction selection: multiply-add contraction and three-input adds. The
+    fused float ops round twice, so no result changes.
 
     %p = mul %a, %b; add %c, %p       ->    mul_add %a, %b, %c
     %p = fmul %a, 2.0; fsub %c, %p    ->    fmul_fadd %a, -2.0, %c
@@ -155,5 +183,6 @@ class FusePattern(AcceleratedPass):
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         array = array_of(ctx)
         fold_addresses(unit, array)
-        split_multiply_adds(unit, keep_on=array)
+        if not array.supports("fmul_fadd"):
+            split_multiply_adds(unit)
         fuse_arithmetic(unit, array)

@@ -7,9 +7,10 @@ from collections.abc import Collection, Mapping, Sequence
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.graph import orders_of
 from neura.dialects.location import locate
 from neura.dialects.neura import ArrayOp, FusedOp, OrderOp, TokenType, YieldOp
-from neura.transforms.fusion.edges import in_running_order, orders_of
+from neura.transforms.fusion.running_order import in_running_order
 
 
 def outside_sources(members: Collection[ArrayOp]) -> list[SSAValue]:

@@ -55,7 +55,10 @@ class Fuser:
         self._rec_mii: int | None = self.recurrences.ii
 
     def critical_lengths(self, matches: Sequence[Match]) -> dict[Match, int]:
-        """For each match, the recurrence that it shortens; 0 unless that one may set the II."""
+        """For each match, the cycles of the longest recurrence that it shortens.
+
+        0 if that is below the ResMII that fusing every match could reach, and so cannot set the II.
+        """
         fewest_ops = len(self.nodes) - len({match.ops[-1] for match in matches})
         floor = resource_bound(self._demand)[0] * fewest_ops / max(1, len(self.nodes))
         lengths = {match: self.recurrences.longest_within(match.members) for match in matches}
@@ -97,15 +100,13 @@ class Fuser:
         self._rec_mii = self._rec_mii or self.recurrences.bound()
         return res_mii <= self._rec_mii
 
-    def record(
-        self, replaced: Sequence[ArrayOp], new: ArrayOp, node: Node, kept: Sequence[ArrayOp] = ()
-    ) -> None:
-        """Takes note of a fusion made in the IR. The `kept` ops were only copied into it."""
+    def record(self, replaced: Sequence[ArrayOp], new: ArrayOp, node: Node) -> None:
+        """Takes note of a fusion made in the IR."""
         self._demand += _demand([node])
         self._demand -= _demand([self.nodes.pop(op) for op in replaced])
         self.nodes[new] = node
         self._rec_mii = None
-        self.recurrences.follow([*kept, *replaced], new)
+        self.recurrences.follow(replaced, new)
 
     def fuse(self, members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> FusedOp:
         node = self.fused_node(members, attributes)

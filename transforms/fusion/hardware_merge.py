@@ -56,6 +56,8 @@ def _describe(template: Template, ops: Mapping[Shape, Sequence[FusedOp]]) -> dic
 class HardwareMerge(ModulePass):
     """Writes to `output`, as JSON, templates of shared units that run the module's fused ops.
 
+    This is datapath merging, with a beam search for the binding of ops to units.
+
     not->grant_predicate, phi->grant_predicate   ->   one template: not, phi, grant_predicate
     """
 

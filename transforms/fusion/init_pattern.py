@@ -17,6 +17,8 @@ from neura.transforms.fusion.mining import Miner, write_patterns
 class InitPattern(ModulePass):
     """Lists the pairs of ops that occur `min-support` times or more, and changes no graph.
 
+    This is the first step of frequent subgraph mining. Only occurrences that share no op count.
+
     module attributes {neura.patterns = [{frequency = 3 : i64, pattern_name = "gep->load"}]}
 
     `output` names a file to write them to as patterns, of the class `fusion-class`.

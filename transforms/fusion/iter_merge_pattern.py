@@ -20,6 +20,8 @@ from neura.transforms.fusion.shapes import shape_of
 class IterMergePattern(ModulePass):
     """Fuses the pairs that occur `min-support` times or more, in up to `max-iter` sweeps.
 
+    This is frequent subgraph mining by pattern growth, as used to find custom instructions.
+
     gep; load; mul   ->   fused_op "gep->load"; mul   ->   fused_op "fused_op:gep->load->mul"
 
     `output` names a file to write the patterns that remain to, of the class `fusion-class`.

@@ -1,4 +1,7 @@
-"""Finds the places where a pattern fits. Whether fusing there is legal or pays is not asked."""
+"""Subgraph matching: grows each match from its last op, one edge of the pattern at a time.
+
+Whether fusing a match is legal, or pays, is for `Fuser` to say.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +11,10 @@ from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation
 
+from neura.analysis.graph import dependences_of
 from neura.dialects.neura import ArrayOp, GrantPredicateOp, Source, producer_of
 from neura.dialects.semantics import constant_of
 from neura.target.patterns import BRANCH, Pattern, op_names
-from neura.transforms.fusion.edges import carried_sources, earlier_accesses
 
 _MAX_GRANTS_IN_A_ROW = 4
 _MAX_MATCHES_AT_AN_OP = 256
@@ -63,7 +66,7 @@ def find_matches(pattern: Pattern, ops: Iterable[Operation]) -> Iterator[Match]:
 
 
 def _search_plan(pattern: Pattern) -> list[tuple[int, int]]:
-    """Steps from a place that is filled to one that is not, starting at the last."""
+    """The edges of a spanning tree of the pattern, breadth first from its last op."""
     filled, plan = [len(pattern.ops) - 1], []
     for place in filled:
         for edge in pattern.edges:
@@ -118,11 +121,12 @@ def _link(producer: ArrayOp, sources: Iterable[Source]) -> _Ops | None:
 
 def _closing_grants(first: ArrayOp, lasts: Sequence[ArrayOp]) -> _Ops | None:
     """The grants through which one of `lasts` feeds `first` in a later round. None if none does."""
-    carried = list(carried_sources(first))
+    earlier = [d for d in dependences_of(first) if d.distance]
+    carried = [d.value for d in earlier if d.distance == 1 and d.delay is None]
     for last in reversed(lasts):
         if (grants := _link(last, carried)) is not None:
             return grants
-    return () if any(access in lasts for access in earlier_accesses(first)) else None
+    return () if any(d.source in lasts for d in earlier if d.delay is not None) else None
 
 
 def _is_variable_shift(op: ArrayOp) -> bool:
@@ -130,7 +134,10 @@ def _is_variable_shift(op: ArrayOp) -> bool:
 
 
 def _complete(pattern: Pattern, ops: _Ops) -> Iterator[Match]:
-    """Checks all edges. Grants may lie on them only in a match that holds its whole recurrence."""
+    """The matches that these ops make, if they have the edges outside the spanning tree too.
+
+    An edge may pass through grants only if the match holds a whole recurrence.
+    """
     if any(
         name == "mul" and _is_variable_shift(op) for name, op in zip(pattern.ops, ops, strict=True)
     ):
@@ -147,7 +154,7 @@ def _complete(pattern: Pattern, ops: _Ops) -> Iterator[Match]:
     ends_in_branch = pattern.ops[-1] == BRANCH
     closing = _closing_grants(ops[0], ops if ends_in_branch else ops[-1:])
     if ends_in_branch and closing and ops[-1] not in closing:
-        return  # the grant that closes the recurrence stands for the branch
+        return  # found once for each grant; keep only the one that closes the recurrence
     if closing is not None:
         yield Match(pattern, ops, between + closing)
     if closing != () and not must_close:

@@ -18,9 +18,9 @@ from neura.support.limits import MAX_PATTERN_OPS
 from neura.target.array import Array
 from neura.target.patterns import UNFUSABLE, make_pattern
 from neura.transforms.dataflow.graph_block import graph_block
-from neura.transforms.fusion.edges import restore_running_order
 from neura.transforms.fusion.fused_op import outside_sources
 from neura.transforms.fusion.fuser import Fuser
+from neura.transforms.fusion.running_order import restore_running_order
 from neura.transforms.fusion.shapes import Shape, plain_members, shape_of
 
 

@@ -1,16 +1,14 @@
-"""Searches for paths: the longest among a graph's ops, and the shortest among an array's tiles."""
+"""Searches that visit only a part of a graph, so that one can be made for each match."""
 
 from __future__ import annotations
 
 import heapq
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from neura.dialects.neura import ArrayOp
-from neura.target.array import Array
-from neura.target.fabric import Link
 
 _MAX_STEPS = 4096
 
@@ -23,7 +21,8 @@ def longest_from(
 ) -> dict[ArrayOp, int] | None:
     """The longest path to each op that the starts lead to. None if that takes too many steps.
 
-    `place` numbers the ops roughly along the paths, so that few are visited twice.
+    This is Bellman-Ford with a worklist. `place` numbers the ops in roughly topological
+    order, so that few are visited twice.
     """
     lengths: dict[ArrayOp, int] = {}
     queue: list[int] = []
@@ -44,7 +43,7 @@ def longest_from(
 
 
 def reached_from_cycles(onward: Mapping[ArrayOp, Steps]) -> set[ArrayOp]:
-    """The ops that lie on a cycle, or after one."""
+    """The ops that lie on a cycle, or after one: those that a topological sort leaves over."""
     waiting = Counter(target for steps in onward.values() for target, _ in steps)
     free = [op for op in onward if not waiting[op]]
     for op in free:
@@ -53,31 +52,3 @@ def reached_from_cycles(onward: Mapping[ArrayOp, Steps]) -> set[ArrayOp]:
             if not waiting[target]:
                 free.append(target)
     return {op for op, count in waiting.items() if count}
-
-
-class Detours:
-    """The cycles that a value loses on the shortest way between two sets of tiles."""
-
-    def __init__(self, array: Array) -> None:
-        self._leaving: dict[int, list[Link]] = defaultdict(list)
-        for link in array.links:
-            self._leaving[link.source].append(link)
-        self._known: dict[tuple[frozenset[int], frozenset[int]], int] = {}
-
-    def between(self, sources: frozenset[int], targets: frozenset[int]) -> int:
-        """0 for neighbours, and where there is no way, which is for the mapper to report."""
-        if (sources, targets) not in self._known:
-            self._known[sources, targets] = max(0, self._cycles(sources, targets) - 1)
-        return self._known[sources, targets]
-
-    def _cycles(self, sources: frozenset[int], targets: frozenset[int]) -> int:
-        queue, seen = [(0, tile) for tile in sorted(sources)], set[int]()
-        while queue:
-            cycles, tile = heapq.heappop(queue)
-            if tile in targets:
-                return cycles
-            if tile not in seen:
-                seen.add(tile)
-                for link in self._leaving[tile]:
-                    heapq.heappush(queue, (cycles + link.latency, link.target))
-        return 0

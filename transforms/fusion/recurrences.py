@@ -1,19 +1,24 @@
-"""How long a graph's recurrences are, and what fusing some ops would do to them."""
+"""How long a graph's recurrences are, and what fusing some ops would do to them.
+
+A fused op waits for the sources of all its members and then gives all their results. So it can
+make a recurrence shorter, but also longer, or close a new one through ops outside it.
+"""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from functools import cache, cached_property
+from typing import TypeAlias
 
+from neura.analysis.graph import Dependence, dependences_of
 from neura.dialects.neura import ArrayOp
 from neura.mapping.bounds import recurrence_bound
-from neura.mapping.graph import Node
+from neura.mapping.graph import Graph, Node
+from neura.mapping.problem import UNREACHABLE, Distances, Problem
 from neura.target.array import Array
-from neura.transforms.fusion.edges import orders_of, predecessors, readers
-from neura.transforms.fusion.paths import Detours, Steps, longest_from, reached_from_cycles
+from neura.transforms.fusion.paths import Steps, longest_from, reached_from_cycles
 
 _MAX_REGION = 512
 """The ops that one check may visit, which keeps the work linear. Past that, it refuses."""
@@ -21,65 +26,68 @@ _MAX_REGION = 512
 _Chains: TypeAlias = dict[tuple[ArrayOp, ArrayOp], int]
 
 
-class Dependence(NamedTuple):
-    target: ArrayOp
-    distance: int
-    delay: int | None = None
-    """Set for a memory order, which needs no route."""
-
-
 class Recurrences:
-    """Weighs a path as its cycles less `ii` for each round that it spans, so no cycle is above 0.
+    """As in modulo scheduling, an edge weighs its cycles less `ii` for each round that it spans.
 
-    `nodes` may change, as long as no recurrence gets longer.
+    At the RecMII no cycle weighs more than 0, so longest paths are well defined. `nodes` may
+    change, as long as no recurrence gets longer.
     """
 
     def __init__(self, nodes: Mapping[ArrayOp, Node], array: Array) -> None:
-        self.nodes = nodes
-        self._detours = Detours(array)
-        self._dependences: dict[ArrayOp, list[Dependence]] = {}
-        self._predecessors: dict[ArrayOp, list[ArrayOp]] = {}
+        self.nodes, self._array = nodes, array
+        self._detour = cache(self._shortest_detour)
+        self._before: dict[ArrayOp, dict[ArrayOp, list[Dependence]]] = defaultdict(dict)
+        self._after: dict[ArrayOp, dict[ArrayOp, list[Dependence]]] = defaultdict(dict)
+        for op in nodes:
+            self._read_edges_into(op)
         self._places = {op: k for k, op in enumerate(nodes)}
         self._place = self._places.__getitem__
         self.ii = self.bound()
 
-    def follow(self, members: Sequence[ArrayOp], new: ArrayOp) -> None:
-        """Takes note that an op now does the work of the members, the last of which is gone."""
-        self._places[new] = self._places.pop(members[-1])
-        for op in (*members, *predecessors(new)):
-            self._dependences.pop(op, None)
-        for dependence in self._read_dependences(new):
-            self._predecessors.pop(dependence.target, None)
+    def follow(self, replaced: Sequence[ArrayOp], new: ArrayOp) -> None:
+        """Takes note that one op stands where these did."""
+        self._places[new] = self._places.pop(replaced[-1])
+        users = [user for op in replaced for user in self._after[op]]
+        for op in dict.fromkeys([*replaced, new, *users]):
+            for source in self._before.pop(op, ()):
+                del self._after[source][op]
+            if op in self.nodes:
+                self._read_edges_into(op)
 
-    def _before(self, op: ArrayOp) -> list[ArrayOp]:
-        if op not in self._predecessors:
-            self._predecessors[op] = list(dict.fromkeys(predecessors(op)))
-        return self._predecessors[op]
+    def _read_edges_into(self, op: ArrayOp) -> None:
+        for d in dependences_of(op):
+            if d.source in self.nodes:
+                self._before[op][d.source] = self._after[d.source].setdefault(op, [])
+                self._after[d.source][op].append(d)
 
     def dependences(self, op: ArrayOp) -> list[Dependence]:
-        if op not in self._dependences:
-            self._dependences[op] = self._read_dependences(op)
-        return self._dependences[op]
+        """The edges out of an op."""
+        return [d for edges in self._after[op].values() for d in edges]
 
-    def _read_dependences(self, op: ArrayOp) -> list[Dependence]:
-        found = [Dependence(user, rounds) for value in op.values for user, rounds in readers(value)]
-        for order in orders_of(op):
-            if order.first.owner is op and isinstance(later := order.second.owner, ArrayOp):
-                found.append(Dependence(later, order.distance, order.delay))
-        return [dependence for dependence in found if dependence.target in self.nodes]
+    def _shortest_detour(self, sources: frozenset[int], targets: frozenset[int]) -> int:
+        """The cycles beyond one hop that a value needs from any of these tiles to any of those.
+
+        0 where there is no way, which is for the mapper to report.
+        """
+        if sources & targets:
+            return 0
+        tiles = Problem(Graph((), ()), self._array)
+        cycles = Distances(tiles.leaving, 0).from_any({tiles.index[tile] for tile in sources})
+        nearest = min((cycles[tiles.index[tile]] for tile in targets), default=UNREACHABLE)
+        return nearest - 1 if nearest < UNREACHABLE else 0
 
     def _cycles(self, d: Dependence, source: Node, tiles: frozenset[int] | None = None) -> int:
         """From the start of a dependence's source to that of its target, were that on `tiles`."""
         if d.delay is not None:
             return d.delay
         tiles = self.nodes[d.target].tiles if tiles is None else tiles
-        return source.latency + self._detours.between(source.tiles, tiles)
+        return source.latency + self._detour(source.tiles, tiles)
 
     def _weight(self, d: Dependence, source: Node, tiles: frozenset[int] | None = None) -> int:
         return self._cycles(d, source, tiles) - d.distance * self.ii
 
     def bound(self) -> int:
-        """The RecMII of the graph as it is now, with the ways between unlike tiles counted in."""
+        """The RecMII of the graph as it is now, with the hops between unlike tiles counted in."""
         number = {op: k for k, op in enumerate(self.nodes)}
         arcs = [
             (number[op], number[d.target], self._cycles(d, node), d.distance)
@@ -93,7 +101,7 @@ class Recurrences:
 
     @cached_property
     def _through(self) -> dict[ArrayOp, dict[ArrayOp, tuple[int, int]]]:
-        """For each op, the longest paths from and to each reader of a carried value."""
+        """For each op, the longest paths from and back to each op that reads an earlier round."""
         forward = {op: self._steps(op) for op in self.nodes}
         backward: dict[ArrayOp, list[tuple[ArrayOp, int]]] = {op: [] for op in forward}
         for op, steps in forward.items():
@@ -132,17 +140,20 @@ class Recurrences:
     def _region(
         self, starts: Iterable[ArrayOp], goals: Iterable[ArrayOp], stops: Collection[ArrayOp]
     ) -> Collection[ArrayOp] | None:
-        """Ops that include every path from a start to a goal: the smaller of the two cones."""
+        """A set of ops that holds every path from a start to a goal, by bidirectional search.
+
+        It is what the starts reach or what reaches the goals, whichever is found whole first.
+        """
         ahead, behind = list(dict.fromkeys(starts)), list(goals)
         ahead_set, behind_set = set(ahead), set(behind)
         for k in range(_MAX_REGION):
             if k == len(ahead) or k == len(behind):
                 return ahead_set if k == len(ahead) else behind_set
-            for op, _, _ in () if ahead[k] in stops else self.dependences(ahead[k]):
+            for op in () if ahead[k] in stops else self._after[ahead[k]]:
                 if op not in ahead_set:
                     ahead_set.add(op)
                     ahead.append(op)
-            for op in self._before(behind[k]):
+            for op in self._before[behind[k]]:
                 if op not in behind_set and op not in stops:
                     behind_set.add(op)
                     behind.append(op)
@@ -190,7 +201,7 @@ class Recurrences:
     def _longest_new(
         self, members: Sequence[ArrayOp], replaced: Collection[ArrayOp], new: Node
     ) -> float:
-        """The longest recurrence that the fused op `new` would make, or make longer."""
+        """The weight of the longest recurrence that the fused op `new` would make or lengthen."""
         chains, longest = self._inner_chains(members), -math.inf
         later_in = {op: self._lost_on_entry(op, members, new) for op in members}
 
@@ -207,7 +218,8 @@ class Recurrences:
                 for d in exits
             ]
             later_out = max((b[1] - a[1] for a, b in zip(old, moved, strict=True)), default=0)
-            # What the members before `last` take now is what a way through them may lose.
+            # A path that enters at `op` and leaves at `last` now spends these cycles on the
+            # members before `last`. Fusion saves them, which makes up for as long a detour.
             slack = {
                 op: chains.get((op, last), -math.inf) - self.nodes[last].latency for op in members
             }
@@ -222,11 +234,9 @@ class Recurrences:
 
     def _lost_on_entry(self, member: ArrayOp, members: Collection[ArrayOp], new: Node) -> int:
         """The most cycles by which a member's source would take longer to reach the fused op."""
-        sources = [self.nodes[op].tiles for op in predecessors(member) if op not in members]
-        between, tiles = self._detours.between, self.nodes[member].tiles
-        return max(
-            [0, *(between(source, new.tiles) - between(source, tiles) for source in sources)]
-        )
+        sources = [self.nodes[op].tiles for op in self._before[member] if op not in members]
+        tiles = self.nodes[member].tiles
+        return max([0, *(self._detour(s, new.tiles) - self._detour(s, tiles) for s in sources)])
 
     def _longest_shortened(self, members: Sequence[ArrayOp], latency: int) -> float:
         """The longest recurrence that a fused op would make shorter."""
@@ -247,7 +257,7 @@ class Recurrences:
     ) -> bool:
         """Whether one op for the members makes no cycle and lengthens no recurrence.
 
-        With `may_trade`, it may make recurrences that are shorter than the longest it shortens.
+        With `may_trade` it may lengthen some, if they stay shorter than one that it shortens was.
         """
         longest = self._longest_new(members, replaced, new)
         if longest <= 1 - self.ii:  # no II is below 1

@@ -17,18 +17,17 @@ _SCALAR_NAMES = {"vadd": "add", "vmul": "mul", "vfadd": "fadd", "vfmul": "fmul"}
 
 
 class Split:
-    """Replaces one op with one for every `width` lanes."""
+    """Stands in for one op with one for every `width` lanes."""
 
     def __init__(self, op: ArrayOp, width: int, lanes: Lanes) -> None:
         self.op, self.width, self.lanes = op, width, lanes
         self.emit = Emitter(InsertPoint.before(op), op)
 
-    def run(self) -> None:
-        op = self.op
-        parts = _rule_for(op)(self)
-        if op.results and lane_count(op.result.type):
-            parts = [self.lanes.join(parts, op.result.type, self.emit)]
-        Rewriter.replace_op(op, [], parts)
+    def results(self) -> Sequence[SSAValue]:
+        """Adds the narrower ops, and gives what stands for the op's result."""
+        op, parts = self.op, _rule_for(self.op)(self)
+        is_vector = op.results and lane_count(op.result.type)
+        return [self.lanes.join(parts, op.result.type, self.emit)] if is_vector else parts
 
     @property
     def type(self) -> Attribute:

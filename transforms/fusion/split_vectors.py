@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Block, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
 from neura.analysis.cfg import reverse_postorder
@@ -50,6 +51,18 @@ def _width(op: ArrayOp, array: Array) -> int | None:
     return lanes // factor if factor > 1 else None
 
 
+@dataclass
+class SplitVectorOp(RewritePattern):
+    """Splits one op. Applied to producers first, it hands their parts straight to their users."""
+
+    array: Array
+    lanes: Lanes
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if isinstance(op, ArrayOp) and can_split(op) and (width := _width(op, self.array)):
+            rewriter.replace(op, [], Split(op, width, self.lanes).results())
+
+
 def _scalars(values: Sequence[SSAValue], user: Operation, lanes: Lanes) -> list[SSAValue]:
     return [
         scalar
@@ -85,10 +98,8 @@ def split_vectors(unit: Operation, array: Array) -> None:
     if not carries_vectors:
         for block in list(region.blocks)[1:]:
             _split_arguments(block, lanes, unit)
-    order = reverse_postorder(region)
-    for op in [op for block in order for op in block.ops if isinstance(op, ArrayOp)]:
-        if can_split(op) and (width := _width(op, array)):
-            Split(op, width, lanes).run()
+    for op in [op for block in reverse_postorder(region) for op in block.ops]:
+        SplitVectorOp(array, lanes).match_and_rewrite(op, PatternRewriter(op))
     for block in () if carries_vectors else region.blocks:
         if isinstance(block.last_op, BranchOp):
             _split_edges(block.last_op, lanes)
@@ -98,6 +109,8 @@ def split_vectors(unit: Operation, array: Array) -> None:
 @dataclass(frozen=True)
 class SplitVectors(AcceleratedPass):
     """Splits vector divisions as the array asks, and scalarizes vector ops that no tile runs.
+
+    These are the splitting and scalarization of a code generator's vector legalization.
 
     %q = div %a, %b : vector<2xi32>   ->   %q0 = div (vector.extract %a, 0), (vector.extract %b, 0)
                                            %q1 = ...; %q = vector.concat %q0, %q1
