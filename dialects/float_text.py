@@ -6,6 +6,8 @@ import math
 
 from xdsl.dialects.builtin import AnyFloat
 
+from neura.dialects.float_literals import float_bytes
+
 _SHORT = 6
 _FULL = {16: 5, 32: 9, 64: 17}
 """The digits that tell all floats of a width apart."""
@@ -41,7 +43,7 @@ def _full_text(value: float, count: int) -> str:
 
 def float_text(value: float, type: AnyFloat) -> str:
     """Six digits if they keep every bit, else all digits, else the bits in hexadecimal."""
-    bits = type.pack((value,))
+    bits = float_bytes([value], type)
     if math.isfinite(value):
         sign = "-" if math.copysign(1, value) < 0 else ""
         digits, power = _digits(abs(value), _SHORT) if value else ("0", 0)

@@ -11,7 +11,7 @@ import math
 import operator
 import struct
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import TypeAlias
 
 from neura.target.types import F64, I64, Payload, Signature, ValueType
@@ -314,3 +314,11 @@ def slice_lanes(signature: Signature) -> Function:
 def concatenate(*parts: Payload) -> Payload:
     """The lanes of vectors or scalars, side by side."""
     return tuple(lane for part in parts for lane in (part if isinstance(part, tuple) else (part,)))
+
+
+def identity_of(payload: Payload) -> Hashable:
+    """Equal for two payloads of one type only if all their bits are. `==` would take 0.0 for -0.0,
+    and `repr` one NaN for another."""
+    if isinstance(payload, tuple):
+        return tuple(map(identity_of, payload))
+    return _DOUBLE.pack(payload) if isinstance(payload, float) else payload

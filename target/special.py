@@ -87,3 +87,8 @@ SPECIAL_FUNCTIONS: dict[str, tuple[int, Function]] = {
     "fma": (3, _total(_fma, lambda a, b, c: a * b + c)),
 }
 """Each function's number of sources and its meaning in double precision."""
+
+EXACT_FUNCTIONS = frozenset(
+    ("ceil", "copysign", "floor", "fmod", "round", "roundeven", "trunc", "sqrt", "fma", "ldexp")
+)
+"""Those that are exact or correctly rounded, and so give the bits of any C library."""
