@@ -6,26 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
+from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Block, Operation, SSAValue
-from xdsl.traits import SymbolTable
+from xdsl.traits import MemoryEffectKind, SymbolTable
 
 from neura.analysis.alias import MemoryObject, is_exclusive, objects_of, objects_overlap
-from neura.dialects.effects import is_assertion
+from neura.dialects.effects import is_assertion, own_effects
 from neura.dialects.neura import AccessOp, Source, value_type
-from neura.dialects.semantics import library_meaning, sources_of
+from neura.dialects.semantics import library_meaning
+from neura.dialects.traits import READ, ROUNDS
 from neura.target.types import PTR
 
 _LOADS = ("affine.load", "memref.load", "llvm.load")
 _STORES = ("affine.store", "memref.store", "llvm.store")
-_WHOLE_OBJECTS = {
-    "memref.copy": (False, True),
-    "memref.dealloc": (True,),
-    "llvm.intr.memset": (True,),
-    "llvm.intr.memcpy": (True, False),
-    "llvm.intr.memmove": (True, False),
-    "neura.memset": (True,),
-}
-"""For each leading operand of these ops, whether it is written."""
 
 
 @dataclass(eq=False)
@@ -84,21 +77,28 @@ def _call_touches_memory(call: Operation) -> bool:
     return any(op.name.endswith(".call") or own_accesses(op) for op in callee.walk())
 
 
+def _symbol(target: object) -> str:
+    return target.string_value() if isinstance(target, SymbolRefAttr) else ""
+
+
 def own_accesses(op: Operation) -> list[Access]:
     """What an op itself does to memory, leaving aside the ops in its regions."""
     if access := access_of(op):
         return [access]
-    if roles := _WHOLE_OBJECTS.get(op.name):
-        return [
-            Access(op, base, writes) for base, writes in zip(sources_of(op), roles, strict=False)
-        ]
-    if is_assertion(op):
-        return [Access(op, None, True)]
-    if op.name in ("func.call", "llvm.call"):
-        return [Access(op, None, True)] if _call_touches_memory(op) else []
-    if op.name == "neura.launch" or op.dialect_name() in ("linalg", "vector"):
-        return [Access(op, pointer, True) for pointer in _pointers(op)]
-    return []
+    if (effects := own_effects(op)) is None:
+        is_call = op.name in ("func.call", "llvm.call")
+        return [] if is_call and not _call_touches_memory(op) else [Access(op, None, True)]
+    # A plugin's resource is not known to be apart from memory.
+    found = {
+        (effect.value, effect.kind != READ)
+        for effect in effects
+        if effect.kind != MemoryEffectKind.ALLOC and effect != ROUNDS
+    }
+    if len(found) < 2:
+        return [Access(op, *pair) for pair in found]
+    place: dict[object, int] = {operand: k for k, operand in enumerate(op.operands)}
+    in_order = sorted(found, key=lambda pair: (place.get(pair[0], -1), _symbol(pair[0]), pair[1]))
+    return [Access(op, *pair) for pair in in_order]
 
 
 def accesses_in(root: Operation) -> list[Access]:
@@ -114,6 +114,11 @@ def data_accesses_in(root: Operation) -> list[Access]:
     return [access for access in accesses_in(root) if not is_assertion(access.op)]
 
 
+def may_stop(root: Operation) -> bool:
+    """Whether an op is or holds an assertion, or an op that may do anything."""
+    return any(access.writes and access.base is None for access in accesses_in(root))
+
+
 def unguarded_ops(block: Block) -> list[Operation]:
     """The ops ahead of the first that may stop the run. They run whenever the block does."""
-    return list(takewhile(lambda op: not any(map(is_assertion, op.walk())), block.ops))
+    return list(takewhile(lambda op: not may_stop(op), block.ops))

@@ -10,6 +10,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import SymbolTable
 
 from neura.analysis.cfg import incoming
+from neura.dialects.effects import is_allocation
 from neura.dialects.neura import (
     ConstantOp,
     GepOp,
@@ -30,7 +31,6 @@ class _Constant(str):
     """The name of a global that is never written."""
 
 
-_ALLOCATIONS = ("memref.alloc", "memref.alloca", "llvm.alloca", "neura.alloca")
 _VIEWS = (
     *("llvm.getelementptr", "neura.view", "neura.data_mov", "memref.cast", "memref.subview"),
     *("memref.view", "memref.reinterpret_cast", "memref.collapse_shape", "memref.expand_shape"),
@@ -146,7 +146,7 @@ def function_argument(origin: MemoryObject) -> tuple[Operation, int] | None:
 def is_exclusive(origin: MemoryObject) -> bool:
     """Whether only pointers derived from this origin reach its memory."""
     if isinstance(origin, OpResult):
-        return origin.op.name in _ALLOCATIONS
+        return is_allocation(origin.op)
     if isinstance(origin, str) or (argument := function_argument(origin)) is None:
         return False
     listed = argument[0].properties.get("arg_attrs")

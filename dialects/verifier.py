@@ -68,7 +68,9 @@ def _verify_region(owner: Operation, region: Region, scope: _Scope) -> None:
         scope.blocks[region] = block
         for op in block.ops:
             _verify_operands(op, scope)
-            if op.next_op and (op.successors or op.has_trait(IsTerminator)):
+            if op.next_op and (
+                op.successors or op.has_trait(IsTerminator, value_if_unregistered=False)
+            ):
                 raise error_at(op, f"'{op.name}' must end its block")
             _verify_op(op, scope)
             scope.finished.add(op)

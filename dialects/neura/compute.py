@@ -17,6 +17,7 @@ from xdsl.utils.exceptions import VerifyException
 from neura.dialects.neura import syntax
 from neura.dialects.neura.base import ArrayOp, ListedOp, source_value_type, string_attribute
 from neura.dialects.neura.control import YieldOp, verify_types_match
+from neura.dialects.traits import MayStop
 
 
 class SelOp(ArrayOp):
@@ -142,7 +143,7 @@ class AssertOp(ArrayOp):
     name = "neura.assert"
     property_keys = ("msg",)
     value_count = 0
-    traits = traits_def()
+    traits = traits_def(MayStop())
 
     @property
     def message(self) -> str:

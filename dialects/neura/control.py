@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
+from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.neura import syntax
@@ -207,7 +207,7 @@ class KernelOp(Operation):
     """
 
     name = "neura.kernel"
-    traits = traits_def(IsolatedFromAbove())
+    traits = traits_def(IsolatedFromAbove(), RecursiveMemoryEffect())
 
     def __init__(
         self,
@@ -268,7 +268,7 @@ class LaunchOp(Operation):
     """Runs a kernel from its instruction file: `neura.launch @name(%a) : (i32) -> i32`."""
 
     name = "neura.launch"
-    traits = traits_def()
+    traits = traits_def()  # any effect: a kernel also reaches globals
 
     def __init__(
         self, kernel: str, arguments: Sequence[SSAValue], result_types: Sequence[Attribute]

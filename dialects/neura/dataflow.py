@@ -17,9 +17,10 @@ from neura.dialects.neura import syntax
 from neura.dialects.neura.base import ArrayOp, ListedOp, Source, int_attribute
 from neura.dialects.neura.control import SourcelessOp, verify_types_match
 from neura.dialects.neura.types import value_type
+from neura.dialects.traits import ShapesRounds
 from neura.target.types import PTR
 
-_EFFECTFUL = traits_def()
+_EFFECTFUL = traits_def(ShapesRounds())
 
 
 class _Forwarding(ArrayOp):

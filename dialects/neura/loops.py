@@ -14,6 +14,7 @@ from xdsl.utils.exceptions import VerifyException
 from neura.dialects.location import error_at
 from neura.dialects.neura import syntax
 from neura.dialects.neura.base import ArrayOp, Source, int_attribute, source_value_type
+from neura.dialects.traits import ShapesRounds
 
 
 class _LoopOp(ArrayOp):
@@ -32,7 +33,7 @@ class CounterOp(_LoopOp):
 
     name = "neura.counter"
     constant_keys = ("lower_bound_value", "upper_bound_value", "step_value")
-    traits = traits_def()  # it sets the number of rounds even when nothing reads it
+    traits = traits_def(ShapesRounds())  # it sets the number of rounds even when nothing reads it
     _KEYWORDS = ("from", "to", "step")
 
     @property
@@ -108,7 +109,7 @@ class LoopControlOp(_LoopOp):
     constant_keys = ("lhs_value", "start", "end", "step")
     property_keys = ("start", "end", "step", "iterationType")
     value_count = 2
-    traits = traits_def()
+    traits = traits_def(ShapesRounds())
 
     @property
     def enable(self) -> Source:

@@ -5,12 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar, Self, cast
 
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, MemRefType, NoneAttr, i64
+from xdsl.dialects.builtin import (
+    DenseArrayBase,
+    IntegerAttr,
+    MemRefType,
+    NoneAttr,
+    SymbolRefAttr,
+    i64,
+)
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import MemoryAllocEffect, Pure
+from xdsl.traits import EffectInstance, MemoryAllocEffect, MemoryEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.location import error_at
@@ -19,6 +26,7 @@ from neura.dialects.neura.base import (
     ArrayOp,
     ListedOp,
     Source,
+    argument_of,
     int_attribute,
     source_type,
     source_value_type,
@@ -26,6 +34,7 @@ from neura.dialects.neura.base import (
 from neura.dialects.neura.compute import FusedOp
 from neura.dialects.neura.control import YieldOp
 from neura.dialects.neura.types import TokenType, element_strides, value_type
+from neura.dialects.traits import WRITE, ShapesRounds
 
 
 class AddressingOp(ArrayOp):
@@ -214,10 +223,22 @@ class StoreIndexedOp(_IndexedOp):
         syntax.print_types(printer, self.results, " -> ")
 
 
+class _FillsFirstSource(MemoryEffect):
+    @classmethod
+    def get_effects(cls, op: Operation) -> set[EffectInstance]:
+        assert isinstance(op, ArrayOp)
+        argument = argument_of(source := op.sources[0], op)
+        target = argument.value if argument else source
+        return {
+            EffectInstance(WRITE, target if isinstance(target, SSAValue | SymbolRefAttr) else None)
+        }
+
+
 class MemsetOp(ArrayOp):
     """Fills memory. Its sources are the address, the byte and the number of bytes."""
 
     name = "neura.memset"
+    traits = traits_def(_FillsFirstSource())
     value_count = 0
 
 
@@ -289,7 +310,7 @@ class OrderOp(Operation):
     """
 
     name = "neura.order"
-    traits = traits_def()
+    traits = traits_def(ShapesRounds())
 
     def __init__(self, first: SSAValue, second: SSAValue, distance: int) -> None:
         super().__init__(

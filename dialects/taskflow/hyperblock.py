@@ -15,12 +15,13 @@ from xdsl.irdl import (
     opt_operand_def,
     region_def,
     result_def,
+    traits_def,
     var_operand_def,
     var_result_def,
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import HasParent, IsTerminator
+from xdsl.traits import HasParent, IsTerminator, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.neura.syntax import parse_keyword_attributes
@@ -29,6 +30,7 @@ from neura.dialects.taskflow.syntax import (
     print_group,
     require_same_types,
 )
+from neura.dialects.traits import ShapesRounds
 
 Bound = int | SSAValue
 
@@ -46,6 +48,7 @@ class CounterOp(IRDLOperation):
     """One loop's control. Each bound is either an attribute or an operand."""
 
     name = "taskflow.counter"
+    traits = traits_def(ShapesRounds())
 
     parent_index = opt_operand_def(IndexType)
     lower_operand = opt_operand_def(IndexType)
@@ -171,6 +174,7 @@ class HyperblockOp(IRDLOperation):
     """
 
     name = "taskflow.hyperblock"
+    traits = traits_def(RecursiveMemoryEffect())
 
     indices = var_operand_def(IndexType)
     iter_args = var_operand_def()

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, AnyFloat, IndexType, IntegerTyp
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import access_of, accesses_in, data_accesses_in
+from neura.analysis.access import access_of, accesses_in, data_accesses_in, may_stop
 from neura.analysis.dependence import Dependences, Gap, inside
 from neura.analysis.loops import contains_loop, is_loop
-from neura.dialects.effects import is_assertion, is_pure
+from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
 from neura.transforms.editing import (
     INDEX,
@@ -33,7 +33,7 @@ def backward_dependences(loop: affine.ForOp) -> Iterator[tuple[int, int]]:
     index, dependences = index_of(loop), Dependences()
     ops = body_ops(loop)
     # An assertion guards all of the later trips, so none may be left for the second loop.
-    yield from ((0, k) for k, op in enumerate(ops) if any(map(is_assertion, op.walk())))
+    yield from ((0, k) for k, op in enumerate(ops) if may_stop(op))
     place = {access: k for k, op in enumerate(ops) for access in data_accesses_in(op)}
     for late, early in dependences.pairs(place, inside(loop)):
         is_backward = place[early] < place[late]

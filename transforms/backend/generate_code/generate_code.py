@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 from neura.dialects.context import array_of
 from neura.dialects.neura import accelerated_ops
 from neura.dialects.placement import mapped_array
-from neura.support.files import make_folder, write_text
+from neura.support.files import write_files
 from neura.target.instructions.writer import to_assembly, to_yaml
 from neura.transforms.backend.generate_code.configuration import generate
 from neura.transforms.backend.generate_code.graph_files import graph_dot, graph_yaml
@@ -43,5 +43,5 @@ class GenerateCode(ModulePass):
             files[f"instructions{suffix}.asm"] = to_assembly(code.wiring.config)
             files[f"dfg{suffix}.yaml"] = graph_yaml(code)
             files[f"dfg{suffix}.dot"] = graph_dot(code)
-        for name, text in files.items():
-            write_text(make_folder(Path(self.output_dir)) / f"tmp-generated-{name}", text)
+        named = {f"tmp-generated-{name}": text for name, text in files.items()}
+        write_files(Path(self.output_dir), named)
