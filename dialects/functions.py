@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
+from xdsl.rewriter import Rewriter
 
 from neura.dialects import llvm
-from neura.dialects.location import error_at
+from neura.dialects.llvm.startup import in_order
+from neura.dialects.location import error_at, locate
 from neura.support.errors import did_you_mean
 
 Function = func.FuncOp | llvm.FuncOp
 
 ARGUMENT_NAME = "neura.name"
 """The argument attribute that holds the argument's name in the source."""
+ENTRY = "neura.entry"
+"""Marks the function that a C file means, where clang's inlining hides which calls which."""
+_ANONYMOUS_NAMESPACE = "_GLOBAL__N_1"
+_LEAVES_VARIABLES_ALONE = re.compile(
+    r"__|_Z((NK?)?S|[nd]|T[VI])|llvm\.|(f?printf|f?puts|putchar|fflush|atexit|stdout|stderr)$"
+)
+"""Functions of the C and C++ libraries, which write no variable that they are not given."""
 
 
 def result_types(function: Function) -> list[Attribute]:
@@ -55,6 +64,24 @@ def argument_name(function: Function, number: int) -> str:
     return name.data if isinstance(name, StringAttr) else f"argument {number}"
 
 
+def by_value_types(function: Operation) -> dict[int, Attribute]:
+    """By number, the pointer arguments for which the function gets its own copy of a value."""
+    if not isinstance(function, Function) or not function.arg_attrs:
+        return {}
+    listed = enumerate(each.data.get("llvm.byval") for each in function.arg_attrs)
+    return {number: type for number, type in listed if type is not None}
+
+
+def check_call(call: Operation, callee: Function) -> None:
+    """C allows a call before a function's prototype is known, and then converts no argument."""
+    inputs = callee.function_type.inputs.data
+    is_variadic = isinstance(callee, llvm.FuncOp) and callee.function_type.is_variadic
+    given = call.operand_types[: len(inputs) if is_variadic else None]
+    if (given, list(call.result_types)) != (inputs, result_types(callee)):
+        name = demangle(callee.sym_name.data)
+        raise error_at(call, f"this call does not match the arguments and result of '{name}'")
+
+
 def demangle(symbol: str) -> str:
     """The qualified name in a C++ symbol: `_ZN3dsp6kernelEPi` gives `dsp::kernel`."""
     start = re.match(r"_Z(N[rVKRO]*)?", symbol)
@@ -66,7 +93,7 @@ def demangle(symbol: str) -> str:
     ):
         position = length.end() + int(length[1])
         parts.append(symbol[length.end() : position])
-    return "::".join(parts) or symbol
+    return "::".join(part for part in parts if part != _ANONYMOUS_NAMESPACE) or symbol
 
 
 def reachable(roots: Iterable[str], calls: Mapping[str, list[str]]) -> list[str]:
@@ -80,32 +107,120 @@ def reachable(roots: Iterable[str], calls: Mapping[str, list[str]]) -> list[str]
     return list(found)
 
 
+def mentions_in(module: ModuleOp) -> dict[str, list[str]]:
+    """For each function with a body and each global with a value, the symbols that it names."""
+    return {
+        name.data: [
+            attribute.root_reference.data
+            for inner in op.walk()
+            for attribute in (*inner.properties.values(), *inner.attributes.values())
+            if isinstance(attribute, SymbolRefAttr)
+        ]
+        for op in module.ops
+        if isinstance(name := op.properties.get("sym_name"), StringAttr)
+        and not (isinstance(op, Function | llvm.GlobalOp) and op.is_declaration)
+    }
+
+
+def constructors_of(module: ModuleOp) -> list[str]:
+    """The static constructors, in the order in which they run."""
+    lists = (op for op in module.ops if isinstance(op, llvm.GlobalCtorsOp))
+    return in_order([pair for op in lists for pair in op.functions])
+
+
+def influencing(
+    function: str,
+    constructors: Sequence[str],
+    mentions: Mapping[str, list[str]],
+    variables: Container[str],
+) -> list[str]:
+    """Those of `constructors` that may change what `function` does.
+
+    They share a variable with it, or with another such constructor, or they call code that is not
+    in the file. The others, such as those of a test bench's streams and vectors, need not run.
+    """
+    used = {name for name in reachable([function], mentions) if name in variables}
+    others = {name: reachable([name], mentions) for name in constructors}
+
+    def has_influence(name: str) -> bool:
+        return name in used or not (name in mentions or _LEAVES_VARIABLES_ALONE.match(name))
+
+    while used and (found := [c for c, names in others.items() if any(map(has_influence, names))]):
+        used.update(name for each in found for name in others.pop(each) if name in variables)
+    return [name for name in constructors if name not in others]
+
+
+def needed_constructors(module: ModuleOp, function: Function) -> list[str]:
+    """The constructors to run before `function`, in order."""
+    constructors = constructors_of(module)
+    # Kernels name their globals in ways of their own, or only in their instruction files.
+    if not constructors or any(op.name.startswith("neura.") for op in function.walk()):
+        return constructors
+    globals = (op for op in module.ops if isinstance(op, llvm.GlobalOp))
+    variables = {op.symbol for op in globals if not (op.is_constant or op.is_declaration)}
+    variables |= {
+        name.data
+        for op in module.ops
+        if op.name == "memref.global" and isinstance(name := op.properties["sym_name"], StringAttr)
+    }
+    return influencing(function.sym_name.data, constructors, mentions_in(module), variables)
+
+
+def drop_unused_functions(module: ModuleOp, function: Function) -> None:
+    """Leaves `function`, the constructors that it needs, and all that these call."""
+    constructors = needed_constructors(module, function)
+    for op in list(module.ops):
+        if isinstance(op, llvm.GlobalCtorsOp):
+            kept = [pair for pair in op.functions if pair[1] in constructors]
+            Rewriter.replace_op(op, [locate(op.of(kept), op)] if kept else [])
+    if not any(op.name == "neura.call" for op in function.walk()):
+        functions = functions_of(module)
+        needed = reachable([function.sym_name.data, *constructors], _call_graph(functions))
+        for name in functions.keys() - needed:
+            Rewriter.erase_op(functions[name])
+
+
+def _call_graph(functions: Mapping[str, Function]) -> dict[str, list[str]]:
+    return {symbol: callees_of(function) for symbol, function in functions.items()}
+
+
+def callable_functions(module: ModuleOp) -> dict[str, Function]:
+    """The functions that a user may mean: not those that run at start-up or exit."""
+    lists = (op for op in module.ops if isinstance(op, llvm.FunctionListOp))
+    listed = {name for op in lists for _, name in op.functions}
+    return {name: f for name, f in functions_of(module).items() if name not in listed}
+
+
 def select_function(module: ModuleOp, name: str | None = None) -> Function:
     """The function named, else `kernel`, else the only one apart from `main` and its helpers."""
-    functions = functions_of(module)
-    calls = {symbol: callees_of(function) for symbol, function in functions.items()}
-    return functions[select_name(calls, name, module)]
+    functions = functions_of(module) if name else callable_functions(module)
+    marked = (symbol for symbol, function in functions.items() if ENTRY in function.attributes)
+    return functions[select_name(_call_graph(functions), name or next(marked, None), module)]
 
 
 def functions_to_compile(module: ModuleOp, name: str | None = None) -> list[Function]:
     """What a pass works on: the function named, else `kernel`, else all but `main`."""
-    functions = functions_of(module)
     if name:
         return [select_function(module, name)]
-    chosen = _matches(functions, "kernel") or [symbol for symbol in functions if symbol != "main"]
+    functions = callable_functions(module)
+    chosen = named(functions, "kernel") or [symbol for symbol in functions if symbol != "main"]
     return [functions[symbol] for symbol in chosen or functions]
+
+
+def outermost(calls: Mapping[str, list[str]]) -> list[str]:
+    """The functions other than `main` that none but `main` calls. Failing any, `main`."""
+    others = [symbol for symbol in calls if symbol != "main"] or list(calls)
+    helpers = {callee for symbol in others for callee in calls[symbol] if callee != symbol}
+    return [symbol for symbol in others if symbol not in helpers] or others
 
 
 def select_name(calls: Mapping[str, list[str]], name: str | None, where: Operation) -> str:
     """`select_function` on a call graph, which maps each definition to its callees."""
-    matches = _matches(calls, name or "kernel")
+    matches = named(calls, name or "kernel")
     if not matches and name:
         notes = did_you_mean(name, map(demangle, calls))
         raise error_at(where, f"there is no function named '{name}'", *notes)
-    if not matches:
-        others = [symbol for symbol in calls if symbol != "main"] or list(calls)
-        helpers = {callee for symbol in others for callee in calls[symbol] if callee != symbol}
-        matches = [symbol for symbol in others if symbol not in helpers] or others
+    matches = matches or outermost(calls)
     if not matches:
         raise error_at(where, "the file defines no function")
     if len(matches) > 1:
@@ -114,7 +229,8 @@ def select_name(calls: Mapping[str, list[str]], name: str | None, where: Operati
     return matches[0]
 
 
-def _matches(symbols: Iterable[str], name: str) -> list[str]:
+def named(symbols: Iterable[str], name: str) -> list[str]:
+    """The symbols that `name` stands for. It may be mangled, and may lack its namespaces."""
     names = {symbol: demangle(symbol) for symbol in symbols}
     wanted = demangle(name)
     return (

@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
 from xdsl.ir import Operation
 
 from neura.dialects.context import NeuraContext, array_of
-from neura.dialects.functions import Function, callees_of, functions_of, reachable, select_function
+from neura.dialects.functions import Function, drop_unused_functions, select_function
 from neura.dialects.neura import ArrayOp, KernelOp, accelerated_ops
 from neura.dialects.placement import mapping_info_of
 from neura.dialects.taskflow import tasks_in
@@ -17,7 +17,6 @@ from neura.driver.program import Program, build_program
 from neura.driver.tasks import TaskCompiler, compile_tasks, is_allocated
 from neura.driver.variants.recipe import tidy
 from neura.target.array import Array
-from neura.transforms.editing import erase
 from neura.transforms.grid.allocate import allocate
 from neura.transforms.grid.estimate import Estimator
 from neura.transforms.hyperblocks.to_scf import rebuild_loops
@@ -35,15 +34,6 @@ from neura.transforms.lowering.assign_accelerator import assign_accelerator
 from neura.transforms.lowering.llvm_to_neura import legalized
 from neura.transforms.pipelines.data_flow import lower_to_dataflow
 from neura.transforms.tasks.edges import inline_tasks
-
-
-def _drop_other_functions(module: ModuleOp, function: Function) -> None:
-    functions = functions_of(module)
-    calls = {name: callees_of(other) for name, other in functions.items()}
-    needed = reachable([function.sym_name.data], calls)
-    if not any(op.name == "neura.call" for op in function.walk()):
-        for name in functions.keys() - needed:
-            erase(functions[name])
 
 
 def _structure(function: Function, array: Array) -> Operation:
@@ -87,7 +77,7 @@ def compile_module(
     chosen = select_function(module, name)
     name = chosen.sym_name.data
     legalize(chosen, array)
-    _drop_other_functions(module, chosen)
+    drop_unused_functions(module, chosen)
     if options.typical_size:
         chosen.attributes[TYPICAL_SIZE] = IntegerAttr(options.typical_size, i64)
     function: Operation = chosen

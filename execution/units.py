@@ -8,9 +8,11 @@ from xdsl.ir import Operation
 
 from neura.dialects import neura
 from neura.dialects.functions import Function, result_types
+from neura.dialects.llvm.understood import refuse_unknown
 from neura.dialects.location import error_at
 from neura.execution.actions import Describer, own_ops
 from neura.execution.behaviours import Launch
+from neura.execution.library import with_own_copies
 from neura.execution.machine import Callee, Machine
 from neura.execution.scope import ROUND, Runner, Scope
 from neura.target.arithmetic import Trap
@@ -28,6 +30,7 @@ def _result_count(unit: Operation) -> int:
 
 def compile_unit(machine: Machine, unit: Operation) -> Callee:
     """The function from the arguments of a function or kernel to its results."""
+    refuse_unknown(unit)
     describer = Describer(unit)
     actions = {
         op: describer.action(op, lambda _: Value(0))
@@ -45,7 +48,7 @@ def compile_unit(machine: Machine, unit: Operation) -> Callee:
         except Trap as trap:
             raise error_at(unit, str(trap)) from None
 
-    return start
+    return with_own_copies(machine, unit, start)
 
 
 def _dataflow(unit: Operation, scope: Scope, body: Runner) -> Callee:

@@ -1,4 +1,7 @@
-"""Runs clang to turn C and C++ into LLVM IR text."""
+"""Runs clang to turn C and C++ into LLVM IR text.
+
+It runs twice: as a front end, and after `keeping.py` has edited the IR, as an optimizer.
+"""
 
 from __future__ import annotations
 
@@ -7,16 +10,29 @@ import shlex
 import subprocess
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
+from neura.dialects.functions import demangle, named
+from neura.frontend.keeping import UnoptimizedIR
 from neura.frontend.options import SourceOptions
 from neura.support.errors import Location, NeuraError
+from neura.support.files import read_text
 
 DEFAULT_FLAGS = (
     *("-O2", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"),
     *("-ffp-contract=off", "-fno-math-errno", "-fno-exceptions", "-fno-stack-protector"),
     *("-fno-pic", "-fsigned-char", "-gline-tables-only", "-fno-discard-value-names"),
+    "-fno-threadsafe-statics",
 )
 """Loops stay rolled and scalar, because Neura unrolls for the array. Lines and names are kept."""
+
+_OLD_C = (
+    *("implicit-function-declaration", "implicit-int", "int-conversion", "return-mismatch"),
+    *("incompatible-pointer-types", "incompatible-function-pointer-types", "return-type"),
+)
+"""What C89 allowed and test benches still do, but clang 15 to 22 have made errors."""
+_UNCHECKED_CALL = re.compile(r"\[-W(implicit-function-declaration|deprecated-non-prototype)\]")
+_TEMPLATE = r"\btemplate\s*<[^;{{}}]*\b{}\s*\("
 
 _ZIG_TARGET = "x86_64-linux-musl"
 _ZIG_HEADERS = (
@@ -35,35 +51,81 @@ _LIBCXX_SETTINGS = (
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: (.*)$", re.MULTILINE)
 
 
-def emit_llvm_ir(path: Path, options: SourceOptions, is_cxx: bool = False) -> str:
+class Translation(NamedTuple):
+    """A source file as LLVM IR that no pass has changed."""
+
+    text: str
+    function: str | None
+    """The symbol of the function that is meant, if that is clear. It is external in `text`."""
+    has_unchecked_calls: bool
+    """Whether the file calls a function whose parameters are not known at that point."""
+
+
+def unoptimized_ir(path: Path, options: SourceOptions, is_cxx: bool = False) -> Translation:
+    where, source = Location(str(path)), read_text(path)
+    # A leading '-' or '@' would make the name a flag or a file of flags.
+    file = f"./{path}" if str(path).startswith(("-", "@")) else str(path)
+    command = [*_command(options, where, is_cxx), "-Xclang", "-disable-llvm-passes"]
+    command += ["-x", "c++" if is_cxx else "c", file]
+    word = re.escape(demangle(options.function or "kernel").rpartition("::")[2])
+
+    def translate(*flags: str) -> tuple[UnoptimizedIR, str]:
+        done = _run([*command, *flags], where)
+        return UnoptimizedIR(done.stdout), done.stderr
+
+    # clang emits an unused static or inline function only together with all those in the headers,
+    # which for C++ are thousands. So that is asked for only if the plain way is of no use.
+    ir, warnings = translate() if re.search(rf"\b{word}\b", source) else (None, "")
+    if ir is None or not named(ir.functions, options.function or "kernel"):
+        ir, warnings = translate("-femit-all-decls")
+        is_missing = not named(ir.functions, options.function or "kernel")
+        if is_missing and is_cxx and (template := re.search(_TEMPLATE.format(word), source)):
+            where = where._replace(line=source.count("\n", 0, template.start()) + 1)
+            note = "instantiate it, as in: template void kernel<int>(int *);"
+            raise NeuraError(f"'{word}' is a template that is never instantiated", where, [note])
+    meant = ir.meant(options.function)
+    function = meant[0] if len(meant) == 1 else None
+    return Translation(ir.keeping(meant), function, bool(_UNCHECKED_CALL.search(warnings)))
+
+
+def optimize(text: str, path: Path, options: SourceOptions) -> str:
+    """The IR that was made from `path`, after LLVM's passes."""
     where = Location(str(path))
+    return _run([*_command(options, where, False), "-w", "-x", "ir", "-"], where, text).stdout
+
+
+def clang_command(options: SourceOptions, where: Location, is_cxx: bool) -> list[str]:
+    """The program, with its target and its system headers."""
+    return [options.clang] if options.clang else _bundled_clang(where, is_cxx)
+
+
+def _command(options: SourceOptions, where: Location, is_cxx: bool) -> list[str]:
     try:
         extra = shlex.split(options.cflags)
     except ValueError as error:
         raise NeuraError(f"cannot split --cflags '{options.cflags}': {error}", where) from None
-    command = [
-        *([options.clang] if options.clang else _bundled_clang(where, is_cxx)),
+    return [
+        *clang_command(options, where, is_cxx),
         *DEFAULT_FLAGS,
+        "-Wno-unknown-warning-option",
+        *(f"-Wno-error={warning}" for warning in _OLD_C if not is_cxx),
         *(word for folder in options.includes for word in ("-I", str(folder))),
         *(word for macro in options.defines for word in ("-D", macro)),
         *extra,
-        *("-S", "-emit-llvm", "-o", "-", "-x", "c++" if is_cxx else "c"),
-        # A leading '-' or '@' would make the name a flag or a file of flags.
-        f"./{path}" if str(path).startswith(("-", "@")) else str(path),
+        *("-S", "-emit-llvm", "-o", "-"),
     ]
+
+
+def _run(command: list[str], where: Location, text: str = "") -> subprocess.CompletedProcess[str]:
     try:
         done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
+            command, input=text, capture_output=True, encoding="utf-8", errors="replace"
         )
     except OSError as error:
         raise NeuraError(f"cannot run '{command[0]}': {error.strerror}", where) from None
     if done.returncode:
         raise _failure(done.stderr, where)
-    return done.stdout
+    return done
 
 
 def _bundled_clang(where: Location, is_cxx: bool) -> list[str]:

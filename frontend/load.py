@@ -13,7 +13,7 @@ from neura.support.errors import Location, NeuraError
 from neura.support.files import read_text
 from neura.target.ops import OPS
 
-__all__ = ["SourceOptions", "is_mlir", "load"]
+__all__ = ["SourceOptions", "is_c_or_cxx", "is_cxx", "is_mlir", "load"]
 
 C_SUFFIXES = (".c",)
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
@@ -25,6 +25,14 @@ def _suffix(path: Path) -> str:
 
 def is_mlir(path: Path) -> bool:
     return _suffix(path) not in (".ll", ".bc", *C_SUFFIXES, *CXX_SUFFIXES)
+
+
+def is_c_or_cxx(path: Path) -> bool:
+    return _suffix(path) in (*C_SUFFIXES, *CXX_SUFFIXES)
+
+
+def is_cxx(path: Path) -> bool:
+    return _suffix(path) in CXX_SUFFIXES
 
 
 def _names_special_function(source: str, ctx: NeuraContext) -> bool:
@@ -41,12 +49,12 @@ def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) ->
     text = read_text(path)
     if is_mlir(path):
         return parse_module(ctx, text, str(path))
-    from neura.frontend.llvm_ir import import_llvm_ir
+    if suffix == ".ll":
+        from neura.frontend.llvm_ir import import_llvm_ir
 
-    if suffix != ".ll":
-        from neura.frontend.clang import emit_llvm_ir
+        return import_llvm_ir(text, str(path), options.function)
+    from neura.frontend.c import import_c
 
-        if _names_special_function(text, ctx):  # legalizing inlines the other calls
-            options = options._replace(cflags=f"-fno-inline {options.cflags}")
-        text = emit_llvm_ir(path, options, is_cxx=suffix in CXX_SUFFIXES)
-    return import_llvm_ir(text, str(path), options.function)
+    if _names_special_function(text, ctx):  # legalizing inlines the other calls
+        options = options._replace(cflags=f"-fno-inline {options.cflags}")
+    return import_c(path, options, is_cxx(path))

@@ -14,6 +14,7 @@ from neura.dialects.llvm import (
     globals,
     intrinsics,
     memory,
+    startup,
 )
 from neura.dialects.llvm.aggregates import (
     ExtractElementOp,
@@ -61,8 +62,16 @@ from neura.dialects.llvm.intrinsics import (
     TransferOp,
     TrapOp,
 )
-from neura.dialects.llvm.layout import align_of, bits_of, field_offsets, member_of, size_of
+from neura.dialects.llvm.layout import (
+    align_of,
+    bits_of,
+    field_offsets,
+    is_bit_packed,
+    member_of,
+    size_of,
+)
 from neura.dialects.llvm.memory import AccessOp, AllocaOp, GEPOp, LoadOp, StoreOp
+from neura.dialects.llvm.startup import FunctionListOp, GlobalCtorsOp
 from neura.dialects.llvm.types import (
     PTR,
     TYPES,
@@ -74,7 +83,7 @@ from neura.dialects.llvm.types import (
     LLVMVoidType,
 )
 
-_MODULES = (aggregates, arithmetic, control, functions, globals, intrinsics, memory)
+_MODULES = (aggregates, arithmetic, control, functions, globals, intrinsics, memory, startup)
 OPS: dict[str, type[LLVMOp]] = {op.name: op for module in _MODULES for op in module.OPS}
 LLVM = Dialect("llvm", list(OPS.values()), [*TYPES, *ATTRIBUTES])
 
@@ -100,7 +109,9 @@ __all__ = [
     "FCmpOp",
     "FreezeOp",
     "FuncOp",
+    "FunctionListOp",
     "GEPOp",
+    "GlobalCtorsOp",
     "GlobalOp",
     "HintOp",
     "ICmpOp",
@@ -132,6 +143,7 @@ __all__ = [
     "bits_of",
     "field_offsets",
     "flags_of",
+    "is_bit_packed",
     "lanes_of",
     "member_at",
     "member_of",

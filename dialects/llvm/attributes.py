@@ -113,16 +113,22 @@ loop_pipeline loop_unroll loop_unroll_and_jam loop_unswitch loop_vectorize tbaa_
 tbaa_type_desc"""
 
 
-class NullTypeAttr(TextAttr):
-    name = "llvm.di_null_type"
-    has_alias = True
-
+class _BareAttr(TextAttr):
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> Parts:
         return ()
 
     def print_parameter(self, printer: Printer) -> None:
         """It has no parameters, and so no brackets."""
+
+
+class NullTypeAttr(_BareAttr):
+    name = "llvm.di_null_type"
+    has_alias = True
+
+
+class ZeroAttr(_BareAttr):
+    name = "llvm.zero"
 
 
 ATTRIBUTES: list[type[Attribute]] = [
@@ -132,6 +138,7 @@ ATTRIBUTES: list[type[Attribute]] = [
     NullTypeAttr,
     OverflowAttr,
     TailCallKindAttr,
+    ZeroAttr,
     *(
         type(name, (TextAttr,), {"name": f"llvm.{name}", "has_alias": names is _ALIASED})
         for names in (_INLINE, _ALIASED)

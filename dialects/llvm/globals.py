@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from xdsl.dialects.builtin import (
     BytesAttr,
@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     StringAttr,
     SymbolRefAttr,
+    VectorType,
     i8,
     i64,
 )
@@ -27,7 +28,7 @@ from neura.dialects.llvm.arithmetic import ConstantOp, PoisonOp, UndefOp, ZeroOp
 from neura.dialects.llvm.base import PURE, LLVMOp, parse_colon_type, print_text, print_types
 from neura.dialects.llvm.control import ReturnOp
 from neura.dialects.llvm.functions import parse_comdat, print_comdat
-from neura.dialects.llvm.layout import bits_of, size_of
+from neura.dialects.llvm.layout import bits_of, is_bit_packed, size_of
 from neura.dialects.llvm.linkage import KEYWORD_PROPERTIES, KEYWORDS, keywords_text, parse_keywords
 from neura.dialects.llvm.memory import GEPOp
 from neura.dialects.llvm.types import PTR, LLVMArrayType
@@ -173,7 +174,7 @@ class _Image:
         if isinstance(value, StringAttr | BytesAttr):
             data = _text_bytes(value)
         elif isinstance(value, DenseIntOrFPElementsAttr):
-            data = _packed(op, value.get_values(), value.get_element_type())
+            data = _packed_elements(op, value, type)
         elif isinstance(value, IntegerAttr | FloatAttr):
             data = _packed(op, [value.value.data], type)
         else:
@@ -181,6 +182,22 @@ class _Image:
         if len(data) > size_of(type):
             raise error_at(op, f"an initializer of {len(data)} bytes does not fit {type}")
         self.data[offset : offset + len(data)] = data
+
+
+def _packed_elements(op: Operation, value: DenseIntOrFPElementsAttr, type: Attribute) -> bytes:
+    """The elements lie side by side, except that a vector may be padded or packed into bits."""
+    numbers: Sequence[Any] = value.get_values()
+    element = value.get_element_type()
+    while isinstance(type, LLVMArrayType):
+        type = type.element
+    if not isinstance(type, VectorType):
+        return _packed(op, numbers, element)
+    lanes, size, bits = type.element_count(), size_of(type), bits_of(element)
+    rows = [numbers[start : start + lanes] for start in range(0, len(numbers), lanes)]
+    if is_bit_packed(type):
+        wholes = (sum(int(n) % 2**bits << k * bits for k, n in enumerate(row)) for row in rows)
+        return b"".join(whole.to_bytes(size, "little") for whole in wholes)
+    return b"".join(_packed(op, row, element).ljust(size, b"\0") for row in rows)
 
 
 def _packed(op: Operation, numbers: Sequence[object], type: Attribute) -> bytes:

@@ -191,7 +191,8 @@ class StackOp(LLVMOp):
 
 
 class TrapOp(LLVMOp):
-    name = "llvm.intr.trap"
+    """Ends the run with an error."""
+
     operand_count = result_count = 0
 
 
@@ -213,7 +214,10 @@ def _reductions(kinds: str) -> str:
 
 
 OPS: list[type[LLVMOp]] = [
-    *(MemsetOp, MemcpyOp, MemmoveOp, AssumeOp, ScopeDeclarationOp, TrapOp),
+    *(MemsetOp, MemcpyOp, MemmoveOp, AssumeOp, ScopeDeclarationOp),
+    *_intrinsics(TrapOp, "trap debugtrap", 0),
+    *_intrinsics(TrapOp, "ubsantrap", 0, optional=("failureKind",)),
+    *_generic("threadlocal.address", 1),
     *_floats("fabs sqrt exp exp2 exp10 log log2 log10 sin cos tan sinh cosh tanh", 1),
     *_floats("asin acos atan floor ceil trunc rint nearbyint round roundeven", 1),
     *_floats("pow atan2 copysign minnum maxnum minimum maximum", 2),

@@ -30,7 +30,7 @@ def size_of(type: Attribute) -> int:
         return type.count * size_of(type.element)
     if isinstance(type, LLVMStructType):
         return _struct_layout(type)[1]
-    return _round_up(-(-bits_of(type) // 8), align_of(type))
+    return round_up(-(-bits_of(type) // 8), align_of(type))
 
 
 def align_of(type: Attribute) -> int:
@@ -40,6 +40,14 @@ def align_of(type: Attribute) -> int:
         return _struct_layout(type)[2]
     natural = 1 << max((bits_of(type) - 1).bit_length() - 3, 0)
     return natural if isinstance(type, VectorType) else min(natural, 16)
+
+
+def is_bit_packed(type: Attribute) -> bool:
+    """Whether it is a vector whose lanes have no addresses of their own, as those of i1 have not.
+    In memory it is one integer, with lane 0 in the lowest bits."""
+    if not isinstance(type, VectorType):
+        return False
+    return bits_of(type.element_type) != 8 * size_of(type.element_type)
 
 
 def field_offsets(type: LLVMStructType) -> tuple[int, ...]:
@@ -63,10 +71,10 @@ def _struct_layout(type: LLVMStructType) -> tuple[tuple[int, ...], int, int]:
     offsets, end, strictest = list[int](), 0, 1
     for field in type.fields:
         alignment = 1 if type.packed.data else align_of(field)
-        offsets.append(_round_up(end, alignment))
+        offsets.append(round_up(end, alignment))
         end, strictest = offsets[-1] + size_of(field), max(strictest, alignment)
-    return tuple(offsets), _round_up(end, strictest), strictest
+    return tuple(offsets), round_up(end, strictest), strictest
 
 
-def _round_up(size: int, alignment: int) -> int:
+def round_up(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment

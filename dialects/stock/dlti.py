@@ -1,4 +1,4 @@
-"""The data layout that mlir-translate puts on a module. It is kept as text: ours is fixed."""
+"""The data layout that mlir-translate puts on a module. One that cannot be ours is refused."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from neura.dialects.attribute_parser import parse_bracketed
+from neura.dialects.llvm.data_layout import ForeignLayout, read_layout_spec
 
 
 @irdl_attr_definition
@@ -16,7 +17,12 @@ class DataLayoutSpec(Data[str]):
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> str:
-        return parse_bracketed(parser, "<", ">")
+        start, text = parser.pos, parse_bracketed(parser, "<", ">")
+        try:
+            read_layout_spec(text)
+        except ForeignLayout as error:
+            parser.raise_error(str(error), start)
+        return text
 
     def print_parameter(self, printer: Printer) -> None:
         printer.print_string(self.data)

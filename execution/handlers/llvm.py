@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from xdsl.ir import Attribute, Operation
 
 from neura.dialects import llvm
+from neura.dialects.llvm.startup import registers_destructor
 from neura.dialects.neura import value_type
 from neura.dialects.semantics import constant_of, required_type
 from neura.execution import composite
 from neura.execution.behaviours import addresser, zero_of
-from neura.execution.library import call_step
+from neura.execution.library import call_step, stop_step
 from neura.execution.memory import Loader, Memory, Storer
 from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import Trap, fit
-from neura.target.types import Payload
+from neura.target.arithmetic import Function, Trap, fit
+from neura.target.ops import evaluator
+from neura.target.types import Payload, Signature, ValueType
 
 composite.register("llvm")
 
@@ -36,7 +38,15 @@ def _zero(type: Attribute) -> Payload:
     return tuple(_zero(part) for _, part in _parts(type))
 
 
+def _bitcast(source: ValueType, result: ValueType) -> Function:
+    return evaluator("cast", Signature((source,), result, "bitcast"))
+
+
 def _loader(type: Attribute, memory: Memory) -> Loader:
+    if (held := value_type(type)) and llvm.is_bit_packed(type):
+        whole = ValueType("int", llvm.bits_of(type))
+        load, unpack = memory.loader(whole), _bitcast(whole, held)
+        return lambda address: unpack(load(address))
     if held := value_type(type):
         return memory.loader(held)
     parts = [(offset, _loader(part, memory)) for offset, part in _parts(type)]
@@ -44,6 +54,10 @@ def _loader(type: Attribute, memory: Memory) -> Loader:
 
 
 def _storer(type: Attribute, memory: Memory) -> Storer:
+    if (held := value_type(type)) and llvm.is_bit_packed(type):
+        whole = ValueType("int", llvm.bits_of(type))
+        store_whole, pack = memory.storer(whole), _bitcast(held, whole)
+        return lambda lanes, address: store_whole(pack(lanes), address)
     if held := value_type(type):
         return memory.storer(held)
     parts = [(offset, _storer(part, memory)) for offset, part in _parts(type)]
@@ -69,10 +83,11 @@ def _zero_value(op: Operation, scope: Scope) -> None:
 
 @handles("llvm.mlir.addressof")
 def _address_of(op: llvm.AddressOfOp, scope: Scope) -> None:
-    scope.define(op.result, scope.machine.address_of(op.symbol))
+    is_needed = not all(registers_destructor(use.operation) for use in op.result.uses)
+    scope.define(op.result, scope.machine.address_of(op.symbol) if is_needed else 0)
 
 
-@handles("llvm.freeze", "llvm.addrspacecast", "llvm.intr.expect", "llvm.intr.ssa.copy")
+@handles("llvm.freeze", "llvm.intr.expect", "llvm.intr.threadlocal.address")
 def _identity(op: Operation, scope: Scope) -> Step | None:
     return scope.forward(op.operands[0], op.results[0])
 
@@ -196,7 +211,12 @@ def _switch(op: llvm.SwitchOp, scope: Scope) -> Step:
     return scope.switch(op.value, cases, scope.jump(op.default.block, op.default.arguments))
 
 
-@handles("llvm.unreachable", "llvm.intr.trap")
+@handles("llvm.intr.trap", "llvm.intr.debugtrap", "llvm.intr.ubsantrap")
+def _trap(op: Operation, scope: Scope) -> Step | None:
+    return stop_step(op)
+
+
+@handles("llvm.unreachable")
 def _unreachable(op: Operation, scope: Scope) -> Step:
     def stop() -> None:
         raise Trap("the program reached it")

@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects import llvm
+from neura.frontend.llvm_ir.attributes import AttributeReader
 from neura.frontend.llvm_ir.expressions import FLAGS, OPCODES, read_expression
 from neura.frontend.llvm_ir.intrinsics import intrinsic_op, is_hint
 from neura.frontend.llvm_ir.metadata import SourcePlaces
@@ -36,10 +37,16 @@ class _Branch(NamedTuple):
 
 
 class BodyReader:
-    def __init__(self, values: ValueReader, places: SourcePlaces, place: Location | None) -> None:
+    def __init__(
+        self,
+        values: ValueReader,
+        attributes: AttributeReader,
+        places: SourcePlaces,
+        place: Location | None,
+    ) -> None:
         """`place` is the function's own in the C source, if the file has line tables."""
         self.values, self.types, self.tokens = values, values.types, values.tokens
-        self.places, self.source_place = places, place
+        self.attributes, self.places, self.source_place = attributes, places, place
         self.place = place or self.tokens.location()
         self.blocks: dict[str, Block] = {}
         self.block, self.label, self.is_open = values.constants, "", False
@@ -184,8 +191,7 @@ class BodyReader:
 
     def _call(self, flags: frozenset[str]) -> Made:
         tokens = self.tokens
-        while not self.types.at_type():  # a calling convention, or attributes of the result
-            tokens.skip()
+        self.attributes.read_prefix(self.types.at_type)
         type = self.types.read()
         entries: dict[str, Attribute] = {}
         if isinstance(type, llvm.LLVMFunctionType):
@@ -195,14 +201,16 @@ class BodyReader:
             raise tokens.error("inline assembly is not supported")
         callee = tokens.take_name("@") if tokens.peek().startswith("@") else None
         operands = [self.values.read(llvm.PTR)] if callee is None else []
+
+        def is_over() -> bool:
+            return tokens.peek() in (",", "}") or not tokens.on_same_line()
+
         if callee and is_hint(callee):
-            tokens.skip()
-        else:
-            operands += tokens.take_list("(", self._argument)
-        while tokens.peek() not in (",", "}") and tokens.on_same_line():
-            tokens.skip()
-        if callee and is_hint(callee):
+            while not is_over():
+                tokens.skip()
             return None
+        operands += tokens.take_list("(", self._argument)
+        self.attributes.read_suffix(is_over)
         result = None if type == llvm.VOID else type
         known = intrinsic_op(callee or "", operands, result, flags)
         return known or llvm.CallOp.of(callee, operands, result, entries, flags)

@@ -22,6 +22,7 @@ _LAST_ARGUMENT = {
     "memcpy": "isVolatile",
     "memmove": "isVolatile",
     "memset": "isVolatile",
+    "ubsantrap": "failureKind",
 }
 """The property that stands for an intrinsic's last argument."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, UnitAttr
@@ -10,18 +9,23 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects import llvm
-from neura.dialects.functions import ARGUMENT_NAME, reachable, select_name
+from neura.dialects.functions import ARGUMENT_NAME, influencing, reachable, select_name
+from neura.dialects.llvm.data_layout import is_usual, read_layout_string
 from neura.dialects.llvm.linkage import KEYWORDS, LINKAGES
+from neura.dialects.llvm.startup import in_order
+from neura.dialects.location import locate
 from neura.dialects.verifier import verify
+from neura.frontend.llvm_ir.attributes import AttributeReader
 from neura.frontend.llvm_ir.body import BodyReader, attribute_for
 from neura.frontend.llvm_ir.metadata import SourcePlaces
-from neura.frontend.llvm_ir.tokens import END, Tokens, name_of
+from neura.frontend.llvm_ir.outline import Outline
+from neura.frontend.llvm_ir.tokens import Tokens
 from neura.frontend.llvm_ir.types import TypeReader
 from neura.frontend.llvm_ir.values import ValueReader, attribute_of
 from neura.support.errors import Location, NeuraError
 
-_HEADINGS = ("define", "declare", "attributes", "target", "module", "source_filename")
-_FOREIGN_LAYOUT = re.compile(r"(^|-)(E|p0?:(?!64:)\d+)(:|-|$)")
+_LISTS_FOR_THE_LINKER = ("llvm.used", "llvm.compiler.used", "llvm.global_dtors")
+"""They keep symbols alive, or name what runs after a run has ended."""
 
 
 def import_llvm_ir(text: str, filename: str, function: str | None = None) -> ModuleOp:
@@ -38,62 +42,70 @@ def import_llvm_ir(text: str, filename: str, function: str | None = None) -> Mod
 class _ModuleReader:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
-        self.starts: dict[str, dict[str, int]] = {sigil: {} for sigil in "%@!$^"}
-        """Where each type, symbol and metadata node is defined. Any may be used before that."""
-        self.definitions: list[str] = []
-        self.mentions: dict[str, list[str]] = {}
-        self._index()
-        self.types = TypeReader(tokens, self.starts["%"])
-        self.places = SourcePlaces(tokens, self.starts["!"])
-
-    def _at_statement(self) -> bool:
-        word = self.tokens.peek()
-        return word in (END, *_HEADINGS) or (word[0] in self.starts and self.tokens.peek(1) == "=")
-
-    def _index(self) -> None:
-        tokens = self.tokens
-        while tokens.peek() != END:
-            if not self._at_statement():
-                raise tokens.expected("a definition or a declaration")
-            start, word = tokens.position, tokens.take()
-            while not self._at_statement():
-                tokens.skip()
-            self._record(word, start, tokens.words[start : tokens.position])
-
-    def _record(self, word: str, start: int, statement: list[str]) -> None:
-        symbols = [name_of(token) for token in statement if token.startswith("@")]
-        if word in ("define", "declare") or word[0] == "@":
-            if not symbols:
-                raise self.tokens.error("this function has no name", start)
-            if symbols[0] in self.mentions:
-                raise self.tokens.error(f"'@{symbols[0]}' is defined twice", start)
-            self.starts["@"][symbols[0]] = start
-            self.mentions[symbols[0]] = symbols[1:]
-            self.definitions += symbols[:1] if word == "define" else []
-        elif word[0] in self.starts:
-            if len(statement) < 3 + (word[0] == "%"):
-                raise self.tokens.error(f"'{word}' has no definition", start)
-            self.starts[word[0]][name_of(word)] = start + 2 + (word[0] == "%")
-        elif "datalayout" in statement and _FOREIGN_LAYOUT.search(name_of(statement[-1])):
-            message = f"the target must be 64-bit and little-endian, not {statement[-1]}"
-            raise self.tokens.error(message, start)
+        self.outline = Outline(tokens)
+        self.symbols = self.outline.starts["@"]
+        self.types = TypeReader(tokens, self.outline.starts["%"])
+        self.attributes = AttributeReader(self.types, self.outline.groups)
+        self.places = SourcePlaces(tokens, self.outline.starts["!"])
 
     def read(self, function: str | None) -> ModuleOp:
-        ops, failures = list[Operation](), dict[str, NeuraError]()
-        for symbol, start in self.starts["@"].items():
-            if symbol.startswith("llvm."):
-                continue
+        ops, failures = dict[str, Operation](), dict[str, NeuraError]()
+        for symbol, start in self.symbols.items():
             self.tokens.position = start
             is_global = self.tokens.peek().startswith("@")
+            is_intrinsic = symbol.startswith("llvm.") and not is_global
+            if is_intrinsic or symbol in ("llvm.global_ctors", *_LISTS_FOR_THE_LINKER):
+                continue
             try:
-                ops.append(self._checked(self._global if is_global else self._function))
+                ops[symbol] = self._checked(self._global if is_global else self._function)
             except NeuraError as error:
                 failures[symbol] = error
-        module = ModuleOp(ops)
-        module.location = attribute_for(Location(self.tokens.filename))
+        module, constructors = self._empty_module(), self._constructors()
         if failures:
-            self._refuse_if_needed(failures, function, module)
+            self._refuse_if_needed(failures, function, module, in_order(constructors))
+        # What a constructor that is left out would have set up is left out too, not left at zero.
+        for pair in list(constructors):
+            named = reachable([pair[1]], self.outline.mentions)
+            if any(symbol in failures for symbol in named):
+                constructors.remove(pair)
+                for symbol in (pair[1], *self.outline.variables.intersection(named)):
+                    ops.pop(symbol, None)
+        module.body.block.add_ops(ops.values())
+        if constructors:
+            module.body.block.add_op(locate(llvm.GlobalCtorsOp.of(constructors), module))
         return module
+
+    def _empty_module(self) -> ModuleOp:
+        module = ModuleOp([])
+        module.location = attribute_for(Location(self.tokens.filename))
+        layout = self.outline.target_text("datalayout")
+        if not is_usual(read_layout_string(layout)):
+            module.attributes["llvm.data_layout"] = StringAttr(layout)
+        return module
+
+    def _constructors(self) -> list[tuple[int, str]]:
+        """The priority and name of each entry of `llvm.global_ctors`."""
+        tokens = self.tokens
+        if "llvm.global_ctors" not in self.symbols:
+            return []
+        tokens.position = self.symbols["llvm.global_ctors"] + 2
+        self.attributes.read_prefix(lambda: tokens.peek() in ("global", "constant"))
+        tokens.take()
+        self.types.read_sized()
+
+        def read_entry() -> tuple[int, str]:
+            self.types.read_sized()
+            tokens.expect("{")
+            tokens.expect("i32")
+            priority = tokens.take_integer() % 2**32
+            tokens.expect(",")
+            self.types.read_sized()
+            name = tokens.take_name("@")
+            while not tokens.accept("}"):  # a variable, without which a linker may drop the entry
+                tokens.skip()
+            return priority, name
+
+        return [] if tokens.accept("zeroinitializer") else tokens.take_list("[", read_entry)
 
     def _checked(self, read: Callable[[], Operation]) -> Operation:
         try:
@@ -102,11 +114,23 @@ class _ModuleReader:
             raise self.tokens.error(str(error)) from None
 
     def _refuse_if_needed(
-        self, failures: dict[str, NeuraError], function: str | None, module: ModuleOp
+        self,
+        failures: dict[str, NeuraError],
+        function: str | None,
+        module: ModuleOp,
+        constructors: list[str],
     ) -> None:
-        calls = {symbol: self.mentions[symbol] for symbol in self.definitions}
+        outline, mentions = self.outline, self.outline.mentions
+        at_start_or_exit = (
+            () if function else (*constructors, *mentions.get("llvm.global_dtors", ()))
+        )
+        calls = {
+            name: mentions[name] for name in outline.definitions if name not in at_start_or_exit
+        }
         try:
-            needed = reachable([select_name(calls, function, module)], self.mentions)
+            chosen = select_name(calls, function, module)
+            first = influencing(chosen, constructors, mentions, outline.variables)
+            needed = reachable([chosen, *first], mentions)
         except NeuraError:
             needed = list(failures)
         for symbol in needed:
@@ -114,18 +138,17 @@ class _ModuleReader:
                 raise failures[symbol]
 
     def _prefix(self, is_over: Callable[[], bool]) -> dict[str, Attribute]:
-        """Passes over linkage, visibility and the like, and gives the linkage."""
-        entries = {"linkage": KEYWORDS["external"][1]}
-        while not is_over():
-            if self.tokens.peek() in LINKAGES:
-                entries["linkage"] = KEYWORDS[self.tokens.peek()][1]
-            self.tokens.skip()
-        return entries
+        """Reads linkage, visibility and the like, and gives the linkage."""
+        words = self.attributes.read_prefix(is_over)
+        return {"linkage": KEYWORDS[min(words.intersection(LINKAGES), default="external")][1]}
 
     def _global(self) -> Operation:
         tokens, place = self.tokens, self.tokens.location()
         name = tokens.take_name("@")
-        is_declaration = tokens.peek(1) in ("external", "extern_weak")
+        tokens.expect("=")
+        if name.startswith("llvm."):
+            raise tokens.error(f"'@{name}' is not supported")
+        is_declaration = tokens.peek() in ("external", "extern_weak")
         entries = self._prefix(lambda: tokens.peek() in ("global", "constant", "alias", "ifunc"))
         if tokens.accept("constant"):
             entries["constant"] = UnitAttr()
@@ -133,7 +156,7 @@ class _ModuleReader:
             raise tokens.error(f"'@{name}' is an {tokens.peek()}, which is not supported")
         type = self.types.read_sized()
         entries |= {"sym_name": StringAttr(name), "global_type": type}
-        region, values = Region(), ValueReader(self.types, self.starts["@"])
+        region, values = Region(), ValueReader(self.types, self.symbols)
         if not is_declaration:
             constant = values.read_constant(type)
             value = None if isinstance(constant, SSAValue) else attribute_of(constant, type)
@@ -142,6 +165,7 @@ class _ModuleReader:
                 region.add_block(values.constants)
             else:
                 entries["value"] = value
+        self.attributes.read_suffix(self.outline.at_statement)
         op = llvm.GlobalOp.make(entries=entries, regions=[region])
         op.location = attribute_for(place)
         return op
@@ -150,9 +174,14 @@ class _ModuleReader:
         tokens, place = self.tokens, self.tokens.location()
         source_place = self.places.in_rest_of_line()
         is_definition = tokens.take() == "define"
+        while tokens.peek().startswith("!"):  # a declaration's metadata comes first
+            tokens.take()
+            tokens.take()
         entries = self._prefix(self.types.at_type)
         output = self.types.read()
-        entries["sym_name"] = StringAttr(tokens.take_name("@"))
+        entries["sym_name"] = StringAttr(symbol := tokens.take_name("@"))
+        if symbol in ("wcslen", "wmemchr") and self._module_flag("wchar_size") not in (None, "4"):
+            raise tokens.error(f"'{symbol}' is supported only where 'wchar_t' has 4 bytes")
         listed = tokens.take_list("(", self._parameter)
         parameters = [parameter for parameter in listed if parameter]
         inputs = [type for _, type, _ in parameters]
@@ -160,16 +189,22 @@ class _ModuleReader:
         if any(attributes for *_, attributes in parameters):
             entries["arg_attrs"] = ArrayAttr(DictionaryAttr(a) for *_, a in parameters)
         body = Region()
+        try:
+            self.attributes.read_suffix(lambda: tokens.peek() == "{" or self.outline.at_statement())
+        except NeuraError as error:
+            raise NeuraError(error.message, source_place or error.location) from None
         if is_definition:
-            while tokens.peek() != "{":
-                tokens.skip()
-            reader = BodyReader(
-                ValueReader(self.types, self.starts["@"]), self.places, source_place
-            )
+            values = ValueReader(self.types, self.symbols)
+            reader = BodyReader(values, self.attributes, self.places, source_place)
             body = reader.read([(name, type) for name, type, _ in parameters])
         op = llvm.FuncOp.make(entries=entries, regions=[body])
         op.location = attribute_for(source_place or place)
         return op
+
+    def _module_flag(self, name: str) -> str | None:
+        """The value in a node such as `!{i32 1, !"wchar_size", i32 4}`."""
+        words = self.tokens.words
+        return words[words.index(key) :][:4][-1] if (key := f'!"{name}"') in words else None
 
     def _parameter(self) -> tuple[str | None, Attribute, dict[str, Attribute]] | None:
         if self.tokens.accept("..."):

@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import IntegerType, UnitAttr, VectorType
 from xdsl.ir import Attribute
 
 from neura.dialects import llvm
+from neura.dialects.llvm.understood import PARAMETER_ATTRIBUTES
 from neura.frontend.llvm_ir.tokens import Tokens, name_of
 from neura.support.limits import MAX_INTEGER_BITS, MAX_LANES, MAX_NESTING, MAX_TYPE_PARTS
 
@@ -33,11 +34,6 @@ _KEPT_ATTRIBUTES = (
     "signext",
     "zeroext",
 )
-_OTHER_ATTRIBUTES = """align alignstack allocalign allocptr byref captures dead_on_return
-dead_on_unwind dereferenceable dereferenceable_or_null elementtype immarg inalloca initializes
-inreg nest nofpclass nofree nonnull noext preallocated range readnone returned sret swiftasync
-swifterror swiftself writable"""
-_ATTRIBUTES = frozenset([*_KEPT_ATTRIBUTES, *_OTHER_ATTRIBUTES.split(), "byval"])
 
 
 class TypeReader:
@@ -64,7 +60,7 @@ class TypeReader:
     def read_attributes(self) -> dict[str, Attribute]:
         """Reads the attributes of a parameter or a result, and gives those that matter."""
         tokens, kept = self.tokens, dict[str, Attribute]()
-        while tokens.peek() in _ATTRIBUTES:
+        while tokens.peek() in PARAMETER_ATTRIBUTES:
             word = tokens.take()
             if word in _KEPT_ATTRIBUTES:
                 kept[f"llvm.{word}"] = UnitAttr()
@@ -74,6 +70,8 @@ class TypeReader:
                 tokens.expect(")")
             elif tokens.peek() == "(" or word == "align":
                 tokens.skip()
+        if tokens.peek() in ("inalloca", "preallocated", "swifterror"):
+            raise tokens.error(f"the attribute '{tokens.peek()}' of a parameter is not supported")
         return kept
 
     def _sized(self, read: Callable[[], Attribute]) -> Attribute:

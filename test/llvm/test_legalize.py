@@ -170,7 +170,6 @@ def test_a_pure_call_with_a_unit_stays(tmp_path: Path) -> None:
         ),
         ("int rand(void);\nint kernel(void) { return rand(); }", "2:27: error: 'rand' has no body"),
         ("int kernel(int (*f)(int)) {\n return f(1); }", "2:9: error: a call through a pointer"),
-        ("void kernel(int n) {\n if (n) __builtin_trap(); }", "2:9: error: the array cannot trap"),
         (
             "int kernel(int n) {\n volatile int a[n]; return a[1]; }",
             "2:2: error: a local array needs a constant size",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, i32, i64
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnitAttr, i32, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -13,34 +13,63 @@ from neura.dialects import llvm
 from neura.dialects.functions import (
     Function,
     argument_attributes,
+    by_value_types,
     callee_of,
     callees_of,
+    check_call,
     demangle,
     functions_of,
     reachable,
 )
+from neura.dialects.llvm.library import library_function
+from neura.dialects.llvm.understood import refuse_unknown
 from neura.dialects.location import error_at, locate
 from neura.dialects.semantics import constant_of
 from neura.support.limits import MAX_OPS
 from neura.target.array import Array
 from neura.transforms.editing import terminator
-from neura.transforms.llvm.blocks import bind_arguments, jump, open_gap
+from neura.transforms.llvm.blocks import bind_arguments, jump, open_gap, redirect
 from neura.transforms.llvm.emitter import Emitter
 
 
 def inline_calls(unit: Operation, array: Array) -> None:
-    """Inlines each call of a function with a body, unless the array has a unit for it."""
+    """Inlines each call of a function with a body, in the module or in our C library, unless the
+    array has a unit for it."""
     calls = _calls_in(unit)
     module = unit.get_toplevel_object()
     if not calls or not isinstance(module, ModuleOp):
         return
     functions = functions_of(module)
     _check_growth(calls, functions)
+    checked = set[Function]()
     while calls:
         call = calls.pop()  # last first, so that each cut of a block moves few ops
-        callee = functions.get(callee_of(call) or "")
-        if callee and not runs_on_unit(callee, array):
+        name = callee_of(call) or ""
+        callee = functions.get(name) or library_function(name, call)
+        if callee is None:
+            continue
+        if callee not in checked:
+            refuse_unknown(callee)
+            checked.add(callee)
+        if name not in functions or not runs_on_unit(callee, array):
             calls += _inline(call, callee, unit)
+
+
+def copy_own_arguments(unit: Operation) -> None:
+    """Gives a function the copies that its `byval` arguments promise it. The host makes none."""
+    for number, type in by_value_types(unit).items():
+        assert isinstance(unit, Function) and unit.arg_attrs is not None
+        entry, attributes = unit.body.blocks[0], dict(argument_attributes(unit, number))
+        del attributes["llvm.byval"]
+        if "llvm.readonly" in attributes:  # no copy is needed, if nothing else writes the original
+            attributes["llvm.noalias"] = UnitAttr()
+        else:
+            assert entry.first_op is not None
+            uses = list(entry.args[number].uses)
+            redirect(uses, _copy(entry.args[number], type, entry.first_op, unit))
+        listed = list(unit.arg_attrs)
+        listed[number] = DictionaryAttr(attributes)
+        unit.properties["arg_attrs"] = ArrayAttr(listed)
 
 
 def runs_on_unit(function: Function, array: Array) -> bool:
@@ -102,10 +131,7 @@ def _check_growth(calls: list[Operation], functions: dict[str, Function]) -> Non
 
 def _inline(call: Operation, callee: Function, unit: Operation) -> list[Operation]:
     """Gives the calls in the copy."""
-    type = callee.function_type
-    if (call.operand_types, call.result_types) != (type.inputs.data, type.outputs.data):
-        name = demangle(callee.sym_name.data)
-        raise error_at(call, f"this call does not match the arguments and result of '{name}'")
+    check_call(call, callee)
     body = callee.body.clone()
     entry, inner_calls = body.blocks[0], _calls_in(body)
     bind_arguments(entry, [_passed(call, k, callee, unit) for k in range(len(entry.args))])
@@ -134,12 +160,14 @@ def _splice(call: Operation, body: Region, entry: Block) -> None:
 
 def _passed(call: Operation, number: int, callee: Function, unit: Operation) -> SSAValue:
     """An argument as the callee sees it: a struct passed by value is a copy."""
-    type = argument_attributes(callee, number).get("llvm.byval")
-    if type is None:
-        return call.operands[number]
-    emit, copy = Emitter(call), _local(unit, 1, type)
+    type, value = by_value_types(callee).get(number), call.operands[number]
+    return value if type is None else _copy(value, type, call, unit)
+
+
+def _copy(pointer: SSAValue, type: Attribute, before: Operation, unit: Operation) -> SSAValue:
+    emit, copy = Emitter(before), _local(unit, 1, type)
     size = emit.constant(llvm.size_of(type), i64)
-    emit.insert(llvm.MemcpyOp.make([copy, call.operands[number], size.ssa]))
+    emit.insert(llvm.MemcpyOp.make([copy, pointer, size.ssa]))
     return copy
 
 

@@ -15,17 +15,20 @@ from xdsl.transforms.dead_code_elimination import is_trivially_dead
 from neura.dialects import llvm
 from neura.dialects.context import array_of
 from neura.dialects.functions import callee_of, demangle, functions_of, functions_to_compile
+from neura.dialects.llvm.startup import registers_destructor
+from neura.dialects.llvm.understood import refuse_unknown
 from neura.dialects.location import error_at
 from neura.dialects.semantics import constant_of, library_meaning
 from neura.target.array import Array
 from neura.transforms.editing import erase_unreachable_blocks
+from neura.transforms.llvm.assertions import lower_stops
 from neura.transforms.llvm.blocks import regions_under
 from neura.transforms.llvm.branches import avoid_unreachable, lower_switch
 from neura.transforms.llvm.emitter import Emitter
-from neura.transforms.llvm.inline import inline_calls, is_on_values
+from neura.transforms.llvm.inline import copy_own_arguments, inline_calls, is_on_values
 from neura.transforms.llvm.integer_ops import EXPANSIONS, expand_integer_op
 from neura.transforms.llvm.irreducible import make_reducible
-from neura.transforms.llvm.members import is_aggregate, split_values
+from neura.transforms.llvm.members import access_as_integer, is_aggregate, split_values
 from neura.transforms.llvm.transfers import lower_transfer
 
 _TRANSFERS = {"memset": llvm.MemsetOp, "memcpy": llvm.MemcpyOp, "memmove": llvm.MemmoveOp}
@@ -33,7 +36,13 @@ _TRANSFERS = {"memset": llvm.MemsetOp, "memcpy": llvm.MemcpyOp, "memmove": llvm.
 
 def legalize(unit: Operation, array: Array) -> None:
     """Rewrites one function or kernel, or refuses it. Legal code stays exactly as it is."""
+    refuse_unknown(unit)
+    copy_own_arguments(unit)
     inline_calls(unit, array)
+    for op in reversed(list(unit.walk())):
+        if isinstance(op, llvm.SwitchOp):
+            lower_switch(op)
+    lower_stops(unit)
     for op in reversed(list(unit.walk())):  # so that each cut of a block moves few ops
         _legalize_op(op, array)
     for region in regions_under(unit):
@@ -57,16 +66,16 @@ def _legalize_op(op: Operation, array: Array) -> None:
         Rewriter.erase_op(op)
     elif isinstance(op, llvm.StackOp):  # only a variable-length array needs it, and is refused
         Emitter(op).replace(*(Emitter(op).constant(0, type) for type in op.result_types))
-    elif op.name in ("llvm.freeze", "llvm.intr.expect"):
+    elif op.name in ("llvm.freeze", "llvm.intr.expect", "llvm.intr.threadlocal.address"):
         Emitter(op).replace(op.operands[0])
-    elif isinstance(op, llvm.SwitchOp):
-        lower_switch(op)
+    elif isinstance(op, llvm.AccessOp) and llvm.is_bit_packed(op.value.type):
+        access_as_integer(op)
+    elif registers_destructor(op):
+        Emitter(op).replace(*(Emitter(op).constant(0, type) for type in op.result_types))
     elif isinstance(op, llvm.TransferOp):
         lower_transfer(op)
     elif op.name in EXPANSIONS:
         expand_integer_op(op)
-    elif isinstance(op, llvm.TrapOp):
-        raise error_at(op, "the array cannot trap, so 'llvm.trap' is not supported")
     elif isinstance(op, llvm.AllocaOp) and constant_of(op.count) is None:
         raise error_at(op, "a local array needs a constant size")
     elif isinstance(op, llvm.CallOp) or callee_of(op):
@@ -108,7 +117,8 @@ def _require_unit(call: Operation, name: str, array: Array) -> None:
 def _finish(op: Operation, is_whole: Callable[[Attribute], bool]) -> None:
     """Removes what the split left unused, and gives undefined values a value."""
     is_filler = isinstance(op, llvm.UndefOp | llvm.PoisonOp)
-    if not (is_filler or any(map(is_whole, (*op.operand_types, *op.result_types)))):
+    is_address = isinstance(op, llvm.AddressOfOp)  # of a message or a destructor, if unused
+    if not (is_filler or is_address or any(map(is_whole, (*op.operand_types, *op.result_types)))):
         return
     if is_trivially_dead(op):
         Rewriter.erase_op(op)
@@ -122,7 +132,8 @@ def _finish(op: Operation, is_whole: Callable[[Attribute], bool]) -> None:
 @dataclass(frozen=True)
 class LegalizeLlvm(ModulePass):
     """Inlines calls, and rewrites what the array has no op for: switch, memset and memcpy,
-    structs, shuffles, most intrinsics, and loops with two entries.
+    structs, shuffles, most intrinsics, and loops with two entries. C's `assert` becomes
+    `cf.assert`.
 
     %r = llvm.intr.usub.sat(%a, %b)    ->    %m = arith.maxui %a, %b; %r = arith.subi %m, %b
     """

@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, VectorType, i8, i32
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, VectorType, i8, i32
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from neura.dialects import llvm
 from neura.dialects.llvm import Edge
 from neura.dialects.location import error_at
 from neura.dialects.semantics import constant_of, meaning_of
-from neura.support.limits import MAX_LANES
+from neura.support.limits import MAX_INTEGER_BITS, MAX_LANES
 from neura.transforms.llvm.blocks import edit_edges_to
 from neura.transforms.llvm.emitter import Emitter, Value
 
@@ -121,6 +121,8 @@ def _split(op: Operation, is_whole: IsWhole) -> bool:
         emit.replace(assemble(emit, op.result.type, [lanes[max(k, 0)] for k in op.mask]))
     elif not has_whole:
         return False
+    elif isinstance(op, llvm.AccessOp) and llvm.is_bit_packed(op.value.type):
+        access_as_integer(op)
     elif isinstance(op, llvm.AccessOp):
         _split_access(op)
     elif isinstance(op, llvm.ExtractElementOp | llvm.InsertElementOp):
@@ -171,11 +173,22 @@ def _reduce(emit: Emitter, name: str) -> Value:
     return values[0]
 
 
+def access_as_integer(op: llvm.AccessOp) -> None:
+    """Loads or stores a vector whose lanes are packed into bits."""
+    emit, type = Emitter(op), op.value.type
+    if (bits := llvm.bits_of(type)) > MAX_INTEGER_BITS:
+        raise error_at(op, f"a {type} in memory is past the limit of {MAX_INTEGER_BITS} bits")
+    if op.results:
+        whole = emit.value(llvm.LoadOp.make([op.pointer], IntegerType(bits)))
+        emit.replace(_from_bits(whole, type))
+    else:
+        emit.insert(llvm.StoreOp.make([_to_bits(emit(op.value)).ssa, op.pointer]))
+        emit.replace()
+
+
 def _split_access(op: llvm.AccessOp) -> None:
     emit, type = Emitter(op), op.value.type
     members = _member_types(type, op)
-    if isinstance(type, VectorType) and llvm.bits_of(members[0]) != 8 * llvm.size_of(members[0]):
-        raise error_at(op, f"the lanes of {type} do not have addresses of their own")
     addresses = [
         emit.insert(llvm.GEPOp.of(op.pointer, i8, [llvm.member_of(type, k)[1]], inbounds=True))
         for k in range(len(members))

@@ -1,0 +1,56 @@
+"""The ops that end a run with an error: a failed `assert`, `abort` and traps."""
+
+from __future__ import annotations
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.traits import SymbolTable
+
+from neura.dialects.llvm.functions import CallOp
+from neura.dialects.llvm.globals import AddressOfOp, GlobalOp
+from neura.dialects.llvm.intrinsics import TrapOp
+from neura.dialects.llvm.memory import GEPOp
+
+_CONDITION_ARGUMENT = {
+    "__assert_fail": 0,  # glibc and musl
+    "_assert": 0,  # Windows
+    "_wassert": 0,
+    "__assert_rtn": 3,  # macOS
+    "__assert_func": 3,  # newlib
+    "__assert2": 3,  # Android and OpenBSD
+    "__assert13": 3,  # NetBSD
+    "__assert": -1,  # FreeBSD, and first in glibc, where a line number comes last
+}
+"""Each C library's function for a failed `assert`, and which argument is the condition's text."""
+_OTHER_STOPS = ("abort", "exit", "_exit", "_Exit", "quick_exit", "__stack_chk_fail")
+
+
+def stop_message(op: Operation) -> str | None:
+    """What to say failed, if `op` ends the program."""
+    if isinstance(op, TrapOp):
+        return "a trap was reached"
+    if not isinstance(op, CallOp) or op.callee not in (*_CONDITION_ARGUMENT, *_OTHER_STOPS):
+        return None
+    own = SymbolTable.lookup_symbol(op, op.callee)
+    if own is not None and own.regions and own.regions[0].first_block:
+        return None
+    if op.callee in _OTHER_STOPS:
+        return f"{op.callee}() was called"
+    number = _CONDITION_ARGUMENT[op.callee]
+    arguments = list(op.operands)
+    texts = map(_text_at, arguments[number:][:1] + (arguments[:1] if number < 0 else []))
+    return next(filter(None, texts), "its text is not known")
+
+
+def _text_at(pointer: SSAValue) -> str | None:
+    """The string that `pointer` points to, if that is the start of a global."""
+    op = pointer.owner
+    while isinstance(op, GEPOp) and not op.indices and not op.offset:
+        op = op.base.owner
+    if not isinstance(op, AddressOfOp):
+        return None
+    variable = SymbolTable.lookup_symbol(op, op.symbol)
+    if not isinstance(variable, GlobalOp) or variable.is_declaration:
+        return None
+    data = variable.initial_bytes().data
+    is_wide = data[1:2] == b"\0" and len(data) > 2
+    return data.decode("utf-16-le" if is_wide else "utf-8", errors="replace").rstrip("\0")
