@@ -16,6 +16,7 @@ from samples import MAP, POWERS_ARGS, powers
 from neura.driver import api, folder
 from neura.support.errors import NeuraError
 from neura.support.files import write_text
+from neura.support.plugins import LOADED_FILES
 from neura.tools import cli, opt
 
 
@@ -52,7 +53,9 @@ def run(tmp_path, monkeypatch, capsys, program):
         command, *words = line.split()
         return (cli if command == "neura" else opt).main(words), capsys.readouterr().err
 
-    return run
+    loaded = list(LOADED_FILES)
+    yield run
+    LOADED_FILES[:] = loaded  # or later sweeps in this process would count plugin.py as theirs
 
 
 @pytest.mark.parametrize(
