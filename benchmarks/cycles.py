@@ -15,7 +15,7 @@ from neura.driver import api
 from neura.driver.check import check_program
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
 from neura.execution.data import Outcome
-from neura.execution.sampling import sample_arguments
+from neura.execution.sampling import sample_input
 
 HERE = Path(__file__).parent
 ARRAY = HERE / "arch" / "mesh4x4.yaml"
@@ -52,7 +52,7 @@ def measure(name: str, group: str, source: Path, defines: list[str], peers: dict
     cycles = []
     for program in programs:
         if defines:
-            count, mismatch = check_program(module.ir, program, sample_arguments(module.ir))
+            count, mismatch = check_program(module, program, sample_input(module.ir)).cycles, None
         else:
             args = json.loads(source.with_name("input.json").read_text())["args"]
             native = Outcome(**json.loads(source.with_name("expected.json").read_text()))

@@ -14,7 +14,7 @@ from pathlib import Path
 from neura.driver import api
 from neura.driver.program import Program
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Outcome, read_arguments
+from neura.execution.data import Outcome, read_input
 from neura.support.files import read_text
 from neura.target.array import MULTI_CYCLE_STRATEGIES, Array, load_array
 
@@ -39,7 +39,7 @@ def compile_and_check(kernel: str, array: Array) -> tuple[Program, int | None]:
     folder = HERE / "kernels" / kernel
     source = next(path for name in ("kernel.ll", "kernel.mlir") if (path := folder / name).exists())
     program = api.load(source, array=array).compile().program
-    outcome = program.simulate(read_arguments(folder / "input.json"))
+    outcome = program.simulate(read_input(folder / "input.json"))
     expected = json.loads(read_text(folder / "expected.json"))
     wanted = Outcome(expected["results"], expected["args"])
     if found := difference(outcome, wanted, ROUNDING_TOLERANCE):

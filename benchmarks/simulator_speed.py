@@ -8,7 +8,7 @@ from pathlib import Path
 
 from neura.dialects.functions import select_function
 from neura.driver import api
-from neura.execution.data import read_arguments
+from neura.execution.data import read_input
 from neura.execution.interpreter import interpret, run_function
 from neura.execution.machine import Machine
 
@@ -30,7 +30,7 @@ def seconds(run: Callable[[], object]) -> float:
 
 def row(name: str) -> str:
     module = api.load(KERNELS / name / "kernel.ll")
-    args, program = read_arguments(KERNELS / name / "input.json"), module.compile().program
+    args, program = read_input(KERNELS / name / "input.json"), module.compile().program
     (simulation := program.simulation()).run(args, program.function)
     run_function(machine := Machine(module.ir), select_function(module.ir), args)
     firings = simulation.firings / seconds(partial(program.simulate, args)) / 1e6

@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from xdsl.dialects.builtin import ModuleOp
 
 from neura.dialects.context import NeuraContext, array_of, make_context
+from neura.dialects.functions import select_function
 from neura.dialects.parser import parse_module
-from neura.execution.data import Outcome
+from neura.execution.data import Input, Outcome
 from neura.execution.interpreter import interpret
+from neura.execution.variables import record_outputs
 from neura.support.errors import NeuraError
 from neura.support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_STEPS
 from neura.target.array import Array
@@ -24,11 +26,14 @@ from neura.transforms.linalg.needed import has_tensors
 if TYPE_CHECKING:
     from neura.driver.mapped import Mapping
     from neura.driver.program import Program
+    from neura.frontend.options import SourceOptions
 
 __all__ = ["Compiled", "Module", "NeuraError", "Outcome", "load", "load_compiled", "parse"]
 
 ArraySpec: TypeAlias = Array | Path | str | None
 """An array, the path of its file, or None for the default 4 x 4."""
+Arrays: TypeAlias = dict[str, Any]
+"""NumPy arrays, by the source names of the globals that they set."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Module:
     ir: ModuleOp
     context: NeuraContext
     function: str | None = None
+    source: tuple[Path, SourceOptions] | None = None
+    """The file that it was read from, and how."""
 
     @property
     def array(self) -> Array:
@@ -50,10 +57,14 @@ class Module:
         run_passes(self.context, ir := self.ir.clone(), flags)
         return replace(self, ir=ir)
 
-    def interpret(self, *args: Any, max_steps: int = DEFAULT_MAX_STEPS) -> Outcome:
+    def interpret(
+        self, *args: Any, globals: Arrays | None = None, max_steps: int = DEFAULT_MAX_STEPS
+    ) -> Outcome:
         """Runs the function on numbers and NumPy arrays, which stay as they are."""
         ir = self.on_buffers().ir
-        return _on_arrays(lambda given: interpret(ir, given, self.function, max_steps), args)
+        return _on_arrays(
+            lambda given: interpret(ir, given, self.function, max_steps), args, globals
+        )
 
     def on_buffers(self) -> Module:
         """The module as it can run: after --linalg-to-affine-conversion if it uses tensors."""
@@ -64,8 +75,9 @@ class Module:
         from neura.driver.compile import compile_module
         from neura.driver.options import CompileOptions
 
-        chosen = CompileOptions(**options)
-        return Compiled(compile_module(self.context, self.ir.clone(), self.function, chosen))
+        chosen, ir = CompileOptions(**options), self.ir.clone()
+        record_outputs(ir, select_function(ir, self.function))
+        return Compiled(compile_module(self.context, ir, self.function, chosen))
 
     @property
     def mappings(self) -> dict[str, Mapping]:
@@ -80,7 +92,7 @@ class Module:
 
         return Compiled(build_program(self.ir.clone(), self.array, self.function))
 
-    def report(self, args: Sequence[Any] | None = None) -> str:
+    def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html for mapped IR. `args`, as in an input file, time its timeline."""
         from neura.driver.report.page import render_report
         from neura.driver.report.timeline_view import Timeline
@@ -107,9 +119,11 @@ class Compiled:
 
     program: Program
 
-    def simulate(self, *args: Any, max_cycles: int = DEFAULT_MAX_CYCLES) -> Outcome:
+    def simulate(
+        self, *args: Any, globals: Arrays | None = None, max_cycles: int = DEFAULT_MAX_CYCLES
+    ) -> Outcome:
         """Runs it cycle by cycle on numbers and NumPy arrays, which stay as they are."""
-        return _on_arrays(lambda given: self.program.simulate(given, max_cycles), args)
+        return _on_arrays(lambda given: self.program.simulate(given, max_cycles), args, globals)
 
     @property
     def mappings(self) -> dict[str, Mapping]:
@@ -137,7 +151,8 @@ def load(
     context = _context(array)
     function = function or (array_of(context).kernel if array else None)
     options = frontend.SourceOptions(function, clang, tuple(includes), tuple(defines), cflags)
-    return Module(frontend.load(context, Path(path), options), context, function)
+    ir = frontend.load(context, Path(path), options)
+    return Module(ir, context, function, (Path(path), options))
 
 
 def parse(text: str, *, array: ArraySpec = None, function: str | None = None) -> Module:
@@ -161,7 +176,9 @@ def _context(array: ArraySpec) -> NeuraContext:
     return context
 
 
-def _on_arrays(run: Callable[[list[Any]], Outcome], values: Sequence[Any]) -> Outcome:
-    from neura.driver.arrays import to_arguments, with_arrays
+def _on_arrays(
+    run: Callable[[Input], Outcome], values: Sequence[Any], variables: Arrays | None
+) -> Outcome:
+    from neura.driver.arrays import to_input, with_arrays
 
-    return with_arrays(run(to_arguments(values)), values)
+    return with_arrays(run(to_input(values, variables or {})), values)

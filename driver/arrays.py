@@ -1,4 +1,4 @@
-"""Turns NumPy arrays into a run's arguments, and its outcome back into arrays."""
+"""Turns NumPy arrays into a run's input, and its outcome back into arrays."""
 
 from __future__ import annotations
 
@@ -8,11 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neura.execution.data import DATA_TYPES, Outcome
+from neura.execution.data import Input, Outcome, numpy_type
+from neura.execution.memory import DATA_TYPES
 from neura.support.errors import NeuraError
 
 
-def to_arguments(values: Sequence[Any]) -> list[Any]:
+def to_input(values: Sequence[Any], variables: Mapping[str, Any]) -> Input:
+    given = {name: _global(name, value) for name, value in variables.items()}
+    return Input(_arguments(values), given, in_arrays=True)
+
+
+def _global(name: str, value: Any) -> Any:
+    if not isinstance(value, np.ndarray | np.generic):
+        raise NeuraError(f"global '{name}': it needs a NumPy array or a NumPy scalar")
+    return _buffer(np.asarray(value), f"global '{name}'")
+
+
+def _arguments(values: Sequence[Any]) -> list[Any]:
     """The values as in an input file. An array that is a slice of another becomes a view of it."""
     arrays = {k: value for k, value in enumerate(values) if isinstance(value, np.ndarray)}
     args = [value.item() if isinstance(value, np.generic) else value for value in values]
@@ -21,18 +33,18 @@ def to_arguments(values: Sequence[Any]) -> list[Any]:
         owner = next((o for o in owners if np.shares_memory(arrays[o], arrays[k])), None)
         if owner is None:
             owners.append(k)
-            args[k] = _buffer(arrays[k], k)
+            args[k] = _buffer(arrays[k], f"argument {k}")
         else:
             args[k] = _view(arrays[k], k, arrays[owner], owner)
     return args
 
 
-def _buffer(array: NDArray[Any], number: int) -> dict[str, Any]:
+def _buffer(array: NDArray[Any], what: str) -> dict[str, Any]:
     name = f"{'i' if array.dtype.kind in 'bu' else array.dtype.kind}{array.itemsize * 8}"
     if name not in DATA_TYPES:
         known = "integers of up to 64 bits, float32 or float64"
-        raise NeuraError(f"argument {number}: an array holds {known}, not {array.dtype}")
-    return {"type": name, "shape": list(array.shape), "data": array.ravel().tolist()}
+        raise NeuraError(f"{what}: an array holds {known}, not {array.dtype}")
+    return {"type": name, "shape": list(array.shape), "data": array.ravel()}
 
 
 def _view(array: NDArray[Any], number: int, whole: NDArray[Any], owner: int) -> dict[str, Any]:
@@ -45,7 +57,7 @@ def _view(array: NDArray[Any], number: int, whole: NDArray[Any], owner: int) -> 
 
 
 def with_arrays(outcome: Outcome, values: Sequence[Any]) -> Outcome:
-    """The outcome with new arrays for the `values` that were arrays, and for memref results."""
+    """The outcome with new arrays for the `values` that were arrays, memref results and globals."""
     args = list(outcome.args)
     for k, value in enumerate(values):
         if isinstance(value, np.ndarray):
@@ -57,8 +69,9 @@ def with_arrays(outcome: Outcome, values: Sequence[Any]) -> Outcome:
     results = [
         _array(r).reshape(r["shape"]) if isinstance(r, Mapping) else r for r in outcome.results
     ]
-    return Outcome(results, args, outcome.cycles)
+    variables = {name: _array(buffer) for name, buffer in outcome.globals.items()}
+    return Outcome(results, args, outcome.cycles, variables)
 
 
 def _array(buffer: Mapping[str, Any]) -> NDArray[Any]:
-    return np.array(buffer["data"], dtype=f"{buffer['type'][0]}{int(buffer['type'][1:]) // 8}")
+    return np.array(buffer["data"], dtype=numpy_type(DATA_TYPES[buffer["type"]]))

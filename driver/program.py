@@ -17,8 +17,9 @@ from neura.dialects import llvm, neura
 from neura.dialects.functions import Function, demangle, result_types, select_function
 from neura.dialects.location import locate
 from neura.dialects.placement import INFO, mapped_array
-from neura.execution.data import Outcome
+from neura.execution.data import Input, Outcome
 from neura.execution.simulator import Simulation
+from neura.execution.variables import record_outputs
 from neura.support.limits import DEFAULT_MAX_CYCLES
 from neura.target.array import Array
 from neura.target.instructions.wiring import Wiring
@@ -59,7 +60,10 @@ class Program:
             GridTimeline(machine, self.array, moves_data)
 
     def simulate(
-        self, args: Sequence[Any], max_cycles: int = DEFAULT_MAX_CYCLES, trace: Trace | None = None
+        self,
+        args: Input | Sequence[Any],
+        max_cycles: int = DEFAULT_MAX_CYCLES,
+        trace: Trace | None = None,
     ) -> Outcome:
         """Runs the instructions on `args`, which are as in an input file."""
         return self.simulation(max_cycles, trace).run(args, self.function)
@@ -72,7 +76,7 @@ class Program:
         units = {name: unit for unit, name in reversed(self.names.items())}
         return {name: mapping_of(units[name], self.array, name) for name in self.kernels if units}
 
-    def report(self, args: Sequence[Any] | None = None) -> str:
+    def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html. Its timeline is simulated on `args`, or else estimated."""
         from neura.driver.report.page import render_report
         from neura.driver.report.timeline_view import Timeline
@@ -114,11 +118,12 @@ def build_program(mapped: ModuleOp, array: Array, function: str | None = None) -
             known[key] = namer.take(unit)
             kernels[known[key]] = wiring
         names[unit] = known[key]
+    entry = select_function(mapped, function)
+    record_outputs(mapped, entry)
     host = mapped.clone()
     for unit, name in zip(neura.accelerated_ops(host), names.values(), strict=True):
         _replace_by_launch(unit, name)
-    entry = select_function(mapped, function).sym_name.data
-    return Program(host, kernels, array, entry, mapped, names)
+    return Program(host, kernels, array, entry.sym_name.data, mapped, names)
 
 
 def _replace_by_launch(unit: Operation, name: str) -> None:

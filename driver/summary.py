@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from neura.dialects.functions import demangle
 from neura.dialects.location import location_of
 from neura.dialects.neura import ArrayOp, string_attribute
 from neura.dialects.placement import mapping_info_of
@@ -15,7 +16,8 @@ from neura.driver.variants.trial import RECIPE
 
 
 def summary_of(program: Program) -> Iterator[str]:
-    """For each configuration: what it is, then its II, the bound and what sets it."""
+    """The function; then for each configuration what it is, its II, the bound and its cause."""
+    yield f"function {demangle(program.function)}"
     units = {name: unit for unit, name in reversed(program.names.items())}
     for name in program.kernels:
         unit = units[name]

@@ -49,6 +49,14 @@ class _Source(NamedTuple):
     name: str
 
 
+def does_work(action: Action) -> bool:
+    """Whether an op stores, or computes or loads from a value that may be false."""
+    if action.name in MOVES or action.body:
+        return any(map(does_work, action.body))
+    row, varies = OPS[action.name], not all(isinstance(s, Constant) for s in action.sources)
+    return row.memory == "write" or (varies and bool(row.arithmetic or row.memory))
+
+
 class Circuit:
     """A lap is II cycles, the last of which is that in which a round finishes."""
 
@@ -63,6 +71,8 @@ class Circuit:
         self.constants: list[tuple[Constant, ValueType, Instruction]] = []
         self.longest_delay = 0
         """The most laps for which a result is under way."""
+        self.fired: set[int] = set()
+        """The ids of the instructions that have done work on true values."""
         self._names: dict[str, Any] = {"count": count}
         self._variables: list[str] = []
         self._cells: dict[Cell, str] = {}
@@ -134,6 +144,8 @@ class Circuit:
             fire, strict = behaviour_of(action, self._launch, owner)
             function = f"f{len(self._names)}"
             self._names[function] = fire
+            if does_work(action):
+                self._note_first_firing(function, owner)
             if strict:
                 variable = (s.name for s in sources if not isinstance(s.operand, Constant))
                 false_if += [f"{name} is None" for name in variable]
@@ -148,6 +160,18 @@ class Circuit:
         statement = f"{', '.join(results)} = {value}" if results else value
         (cycle.stores if is_store else cycle.reads).append(_Line(statement, owner))
         return results
+
+    def _note_first_firing(self, function: str, owner: Instruction) -> None:
+        """Puts a trampoline in an op's place, which removes itself so that laps stay quick."""
+        fire = self._names[function]
+
+        def first(*sources: Payload) -> Payload:
+            if None not in sources:
+                self.fired.add(owner.id)
+                self._names[function] = fire
+            return fire(*sources)
+
+        self._names[function] = first
 
     def _fused(self, action: Action, sources: Sequence[_Source], owner: Instruction) -> list[str]:
         values = [source.name for source in sources]

@@ -21,13 +21,23 @@ def difference(got: Outcome, wanted: Outcome, tolerance: float = 0.0) -> str | N
     parts = [("results", got.results, wanted.results)]
     pairs = zip(got.args, wanted.args, strict=True)
     parts += [(f"argument {k}", *pair) for k, pair in enumerate(pairs)]
+    for name in sorted(got.globals.keys() | wanted.globals.keys()):
+        if name in got.globals and name in wanted.globals:
+            parts.append((f"global {name}", got.globals[name], wanted.globals[name]))
+        elif name not in got.unchanged | wanted.unchanged:
+            how = "changes, and should not" if name in got.globals else "is not written"
+            return f"global {name} {how}"
     return next((found for part in parts for found in _differences(*part, tolerance)), None)
 
 
 def _differences(what: str, got: Any, wanted: Any, tolerance: float) -> Iterator[str]:
     if isinstance(got, Mapping) and isinstance(wanted, Mapping):
         yield from _differences(what, got.get("data"), wanted.get("data"), tolerance)
-    elif isinstance(got, list) and isinstance(wanted, list):
+    elif hasattr(got, "dtype") and hasattr(wanted, "dtype") and got.shape == wanted.shape:
+        bits = f"u{got.itemsize}"
+        for k in (got.view(bits) != wanted.view(bits)).nonzero()[0]:
+            yield from _differences(f"{what}[{k}]", got[k].item(), wanted[k].item(), tolerance)
+    elif hasattr(got, "__len__") and hasattr(wanted, "__len__"):
         if len(got) != len(wanted):
             yield f"{what} has {len(got)} values, not {len(wanted)}"
         for k, pair in enumerate(zip(got, wanted, strict=False)):

@@ -1,25 +1,39 @@
-"""A run's arguments and outcome, in the form that the JSON files have."""
+"""A run's input and outcome, in the form that the JSON files have."""
 
 from __future__ import annotations
 
 import json
+import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute
 
 from neura.dialects.neura import element_strides, payload_type, value_type
-from neura.execution.memory import Memory, MemRef, decode, encode
+from neura.execution.memory import DATA_TYPES, Memory, MemRef, decode, encode
 from neura.support.errors import Location, NeuraError, did_you_mean
 from neura.support.files import read_text
 from neura.target.arithmetic import Trap, fit
 from neura.target.types import Payload, ValueType
 
-DATA_TYPES = {name: ValueType.parse(name) for name in ("i8", "i16", "i32", "i64", "f32", "f64")}
+
+@dataclass(frozen=True)
+class Input:
+    """What a run starts from. A buffer's `data` is a list, or a flat NumPy array."""
+
+    args: Sequence[Any] = ()
+    globals: Mapping[str, Any] = field(default_factory=dict)
+    """Buffers, by the source names of the globals that they set."""
+    in_arrays: bool = False
+    """Whether the outcome gives globals as NumPy arrays. An argument comes back as it came."""
+
+    @staticmethod
+    def of(given: Input | Sequence[Any]) -> Input:
+        return given if isinstance(given, Input) else Input(given)
 
 
 @dataclass(frozen=True)
@@ -30,14 +44,21 @@ class Outcome:
     args: list[Any]
     cycles: int | None = None
     """Only a simulation has cycles."""
+    globals: dict[str, Any] = field(default_factory=dict)
+    """What each global that the function may write holds afterwards, by its source name."""
+    unchanged: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """Those of `globals` that are as they were before the call."""
 
     def to_json(self) -> str:
         timing = {} if self.cycles is None else {"cycles": self.cycles}
-        return json.dumps({"results": self.results, "args": self.args, **timing}) + "\n"
+        variables = {"globals": self.globals} if self.globals else {}
+        return (
+            json.dumps({"results": self.results, "args": self.args, **variables, **timing}) + "\n"
+        )
 
 
 class ArgumentError(NeuraError):
-    """The arguments do not fit the function. Whoever read them from a file adds its name."""
+    """The input does not fit the function. Whoever read it from a file adds its name."""
 
 
 def read_json(path: Path) -> Any:
@@ -52,15 +73,52 @@ def read_json(path: Path) -> Any:
         ) from None
 
 
-def read_arguments(path: Path) -> list[Any]:
-    """The `args` of an input file."""
-    content = read_json(path)
+def read_input(path: Path) -> Input:
+    content, where = read_json(path), Location(str(path))
     if not isinstance(content, dict) or not isinstance(args := content.get("args"), list):
-        raise NeuraError('an input file must be an object with a list "args"', Location(str(path)))
-    return args
+        raise NeuraError('an input file must be an object with a list "args"', where)
+    for key in content.keys() - {"args", "globals"}:  # other keys are the user's own
+        if notes := did_you_mean(key.lower(), ["globals"]):
+            raise NeuraError(f"unknown key {shown(key)}", where, notes)
+    if not isinstance(variables := content.get("globals", {}), dict):
+        raise NeuraError('"globals" must be an object with an entry for each name', where)
+    return Input(args, variables)
 
 
-class _Buffer(NamedTuple):
+def is_buffer(value: object) -> TypeGuard[Mapping[str, Any]]:
+    return isinstance(value, Mapping)
+
+
+def packed(buffer: Mapping[str, Any]) -> tuple[bytes, ValueType]:
+    """The bytes and the element type of a buffer with `type` and `data`."""
+    _check_keys(buffer, ("type", "data"), ("shape",))
+    if not isinstance(name := buffer["type"], str) or name not in DATA_TYPES:
+        raise ArgumentError(f"the type must be one of {', '.join(DATA_TYPES)}, not {name!r}")
+    data, element = buffer["data"], DATA_TYPES[name]
+    if hasattr(data, "dtype"):
+        return data.astype(numpy_type(element), copy=False).tobytes(), element
+    if not isinstance(data, list | tuple):
+        raise ArgumentError(f'"data" must be a flat list, not {shown(data)}')
+    try:
+        return encode(data, element), element
+    except (struct.error, TypeError, OverflowError):  # some value must be converted or refused
+        return encode([_scalar(item, element) for item in data], element), element
+
+
+def unpacked(content: bytes | bytearray, element: ValueType, as_array: bool) -> Any:
+    """The `data` of a buffer."""
+    if not as_array:
+        return decode(bytes(content), element)
+    import numpy as np
+
+    return np.frombuffer(content, numpy_type(element))
+
+
+def numpy_type(element: ValueType) -> str:
+    return f"<{element.kind[0]}{element.size}"
+
+
+class Buffer(NamedTuple):
     address: int
     element: ValueType
     length: int
@@ -73,13 +131,13 @@ class Arguments:
         if len(args) != len(types):
             raise ArgumentError(f"the function takes {len(types)} arguments, not {len(args)}")
         self._args, self._memory = args, memory
-        self._buffers: dict[int, _Buffer] = {}
+        self.buffers: dict[int, Buffer] = {}
         self.payloads: list[Payload] = []
         number = 0
         try:
             for number, arg in enumerate(args):
                 if isinstance(arg, Mapping) and "view_of" not in arg:
-                    self._buffers[number] = self._allocate(arg, number)
+                    self.buffers[number] = self._allocate(arg, number)
             for number, type in enumerate(types):
                 self.payloads.append(self._payload(number, payload_type(type)))
         except ArgumentError as error:
@@ -87,35 +145,20 @@ class Arguments:
         except Trap as trap:
             raise ArgumentError(str(trap)) from None
 
-    def outcome(
-        self, results: Sequence[Payload], types: Sequence[Attribute], cycles: int | None = None
-    ) -> Outcome:
+    def afterwards(self) -> list[Any]:
+        """The arguments with what their buffers hold now."""
         args = list(self._args)
-        for number, (address, element, count) in self._buffers.items():
-            content = self._memory.read(address, count * element.size)
-            args[number] = {**args[number], "data": decode(content, element)}
-        return Outcome(list(map(self._result, results, map(payload_type, types))), args, cycles)
+        for number, (address, element, _) in self.buffers.items():
+            is_array = hasattr(args[number]["data"], "dtype")
+            data = unpacked(self._memory.contents(address), element, is_array)
+            args[number] = {**args[number], "data": data}
+        return args
 
-    def _result(self, payload: Payload, type: Attribute) -> Any:
-        if isinstance(type, MemRefType) and (element := value_type(type.element_type)):
-            view = payload
-            if not isinstance(view, MemRef):
-                view = MemRef.dense(payload, type.get_shape(), element.size)
-            data = list(map(self._memory.loader(element), view.addresses()))
-            name = "i8" if element.bits == 1 else str(element)
-            return {"type": name, "shape": list(view.sizes), "data": data}
-        return _listed(payload)
-
-    def _allocate(self, arg: Mapping[str, Any], number: int) -> _Buffer:
-        _check_keys(arg, ("type", "data"), ("shape",))
-        if not isinstance(name := arg["type"], str) or name not in DATA_TYPES:
-            raise ArgumentError(f"the type must be one of {', '.join(DATA_TYPES)}, not {name!r}")
-        if not isinstance(data := arg["data"], list | tuple):
-            raise ArgumentError(f'"data" must be a flat list, not {_shown(data)}')
-        element = DATA_TYPES[name]
-        address = self._memory.allocate(len(data) * element.size, f"argument {number}")
-        self._memory.write(address, encode([_scalar(item, element) for item in data], element))
-        return _Buffer(address, element, len(data))
+    def _allocate(self, arg: Mapping[str, Any], number: int) -> Buffer:
+        content, element = packed(arg)
+        address = self._memory.allocate(len(content), f"argument {number}")
+        self._memory.contents(address)[:] = content
+        return Buffer(address, element, len(content) // element.size)
 
     def _payload(self, number: int, type: Attribute) -> Payload:
         arg, held = self._args[number], value_type(type)
@@ -127,31 +170,25 @@ class Arguments:
             return 0
         if not isinstance(arg, Mapping):
             raise ArgumentError(
-                f'a {type} needs an object with "type" and "data", not {_shown(arg)}'
+                f'a {type} needs an object with "type" and "data", not {shown(arg)}'
             )
-        buffer = self._buffers.get(number) or self._view(arg)
+        buffer = self.buffers.get(number) or self._view(arg)
         if isinstance(type, MemRefType):
-            return _memref(buffer, arg.get("shape"), type, whole=number in self._buffers)
+            return _memref(buffer, arg.get("shape"), type, whole=number in self.buffers)
         return buffer.address
 
-    def _view(self, arg: Mapping[str, Any]) -> _Buffer:
+    def _view(self, arg: Mapping[str, Any]) -> Buffer:
         _check_keys(arg, ("view_of",), ("offset", "shape"))
         target, offset = arg["view_of"], arg.get("offset", 0)
-        if not isinstance(target, int) or target not in self._buffers:
-            raise ArgumentError(f'"view_of" must name an argument with data, not {_shown(target)}')
-        address, element, count = self._buffers[target]
+        if not isinstance(target, int) or target not in self.buffers:
+            raise ArgumentError(f'"view_of" must name an argument with data, not {shown(target)}')
+        address, element, count = self.buffers[target]
         if not isinstance(offset, int) or not 0 <= offset <= count:
-            raise ArgumentError(f'"offset" must be from 0 to {count}, not {_shown(offset)}')
-        return _Buffer(address + offset * element.size, element, count - offset)
+            raise ArgumentError(f'"offset" must be from 0 to {count}, not {shown(offset)}')
+        return Buffer(address + offset * element.size, element, count - offset)
 
 
-def _listed(payload: Payload) -> Any:
-    if isinstance(payload, tuple):
-        return [_listed(part) for part in payload]
-    return int(payload) if isinstance(payload, int) else payload
-
-
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     from reprlib import repr as shortened
 
     return "null" if value is None else shortened(value)
@@ -161,7 +198,7 @@ def _check_keys(arg: Mapping[str, Any], needed: Sequence[str], optional: Sequenc
     known = (*needed, *optional)
     for key in arg:
         if key not in known:
-            raise ArgumentError(f"unknown key {_shown(key)}", None, did_you_mean(str(key), known))
+            raise ArgumentError(f"unknown key {shown(key)}", None, did_you_mean(str(key), known))
     for key in needed:
         if key not in arg:
             raise ArgumentError(f'the key "{key}" is missing')
@@ -171,7 +208,7 @@ def _scalar(value: Any, type: ValueType) -> Payload:
     """Integers may be written signed or unsigned, and with a point."""
     if type.lanes:
         if not isinstance(value, list | tuple) or len(value) != type.lanes:
-            raise ArgumentError(f"{_shown(value)} is not a list of {type.lanes} numbers")
+            raise ArgumentError(f"{shown(value)} is not a list of {type.lanes} numbers")
         return tuple(_scalar(lane, type.element) for lane in value)
     if type.kind == "float":
         fits = isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**1023)
@@ -179,11 +216,11 @@ def _scalar(value: Any, type: ValueType) -> Payload:
         value = int(value) if isinstance(value, float) and value.is_integer() else value
         fits = isinstance(value, int) and -(1 << type.bits - 1) <= value < 1 << type.bits
     if not fits:
-        raise ArgumentError(f"{_shown(value)} is not a value of type {type}")
+        raise ArgumentError(f"{shown(value)} is not a value of type {type}")
     return fit(value, type)
 
 
-def _memref(buffer: _Buffer, shape: Any, type: MemRefType[Attribute], whole: bool) -> MemRef:
+def _memref(buffer: Buffer, shape: Any, type: MemRefType[Attribute], whole: bool) -> MemRef:
     element, static = value_type(type.element_type), type.get_shape()
     if not element or (element.kind, element.size) != (buffer.element.kind, buffer.element.size):
         raise ArgumentError(f"a {type} cannot hold data of type {buffer.element}")
@@ -198,7 +235,7 @@ def _memref(buffer: _Buffer, shape: Any, type: MemRefType[Attribute], whole: boo
         and all(isinstance(size, int) and size >= 0 for size in shape)
         and all(due in (size, DYNAMIC_INDEX) for size, due in zip(shape, static, strict=True))
     ):
-        raise ArgumentError(f"the shape {_shown(shape)} does not fit {type}")
+        raise ArgumentError(f"the shape {shown(shape)} does not fit {type}")
     view = MemRef.dense(buffer.address, shape, element.size)
     strides = [
         dense if stated is None else stated * element.size

@@ -7,9 +7,10 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.dialects.functions import Function, result_types, select_function
+from neura.dialects.functions import Function, select_function
 from neura.dialects.location import error_at
-from neura.execution.data import Arguments, Outcome
+from neura.execution.call import Call
+from neura.execution.data import Input, Outcome
 from neura.execution.machine import Machine
 from neura.support.limits import DEFAULT_MAX_STEPS
 from neura.target.arithmetic import Trap
@@ -17,7 +18,7 @@ from neura.target.arithmetic import Trap
 
 def interpret(
     module: ModuleOp,
-    args: Sequence[Any] = (),
+    args: Input | Sequence[Any] = (),
     function: str | None = None,
     max_steps: int = DEFAULT_MAX_STEPS,
 ) -> Outcome:
@@ -25,11 +26,10 @@ def interpret(
     return run_function(Machine(module, max_steps), select_function(module, function), args)
 
 
-def run_function(machine: Machine, function: Function, args: Sequence[Any]) -> Outcome:
-    arguments = Arguments(args, function.function_type.inputs.data, machine.memory)
+def run_function(machine: Machine, function: Function, args: Input | Sequence[Any]) -> Outcome:
     try:
-        results = machine.call(function, arguments.payloads)
-        return arguments.outcome(results, result_types(function))
+        call = Call(machine, function, Input.of(args))
+        return call.outcome(machine.call(function, call.arguments.payloads))
     except Trap as trap:
         raise error_at(function, str(trap)) from None
     except RecursionError:

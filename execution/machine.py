@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from neura.dialects.neura import LaunchOp, string_attribute
+from neura.execution.globals import Globals
 from neura.execution.memory import Memory
 from neura.support.limits import DEFAULT_MAX_STEPS
 from neura.target.arithmetic import Function, Trap
@@ -24,6 +26,7 @@ class Machine:
     """Runs a module's ops. Each op that runs moves `clock` on by 1, up to `limit`."""
 
     def __init__(self, module: ModuleOp, limit: int = DEFAULT_MAX_STEPS) -> None:
+        self.module = module
         self.memory: Memory = Memory()
         self.clock = 0
         self.limit = limit
@@ -33,7 +36,10 @@ class Machine:
         """Decides when and where the body of a task runs."""
         self._symbols = _symbols_in(module)
         self._functions: dict[Operation, Callee] = {}
-        self._addresses: dict[str, int] = {}
+
+    @cached_property
+    def globals(self) -> Globals:
+        return Globals(self.module, self.memory)
 
     def overrun(self) -> Trap:
         return Trap(f"the run is past its limit of {self.limit} steps")
@@ -74,20 +80,7 @@ class Machine:
 
     def address_of(self, name: str) -> int:
         """The address of a global variable, which is set up when first needed."""
-        from neura.execution.variables import image_of
-
-        pending, fixups = [name], []
-        while pending:
-            if (symbol := pending.pop()) in self._addresses:
-                continue
-            size, content, pointers = image_of(symbol, self._symbols.get(symbol))
-            address = self._addresses[symbol] = self.memory.allocate(size, f"@{symbol}")
-            self.memory.write(address, content)
-            pending += [target for target, _ in pointers.values()]
-            fixups += [(address + offset, *pointer) for offset, pointer in pointers.items()]
-        for place, target, addend in fixups:
-            self.memory.write(place, (self._addresses[target] + addend).to_bytes(8, "little"))
-        return self._addresses[name]
+        return self.globals.address_of(name)
 
 
 def _symbols_in(module: ModuleOp) -> dict[str, Operation]:

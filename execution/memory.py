@@ -6,14 +6,17 @@ import struct
 from collections.abc import Callable, Sequence
 from functools import cache
 from math import prod
-from typing import Self, TypeAlias
+from typing import Protocol, Self, TypeAlias
 
 from neura.support.limits import MAX_MEMORY_BYTES
-from neura.target.arithmetic import Trap, wrap
-from neura.target.types import Payload, ValueType
+from neura.target.arithmetic import Trap, from_bits, pack_floats, unpack_floats, wrap
+from neura.target.types import F32, I64, Payload, ValueType
 
 Loader: TypeAlias = Callable[[int], Payload]
 Storer: TypeAlias = Callable[[Payload, int], None]
+
+DATA_TYPES = {name: ValueType.parse(name) for name in ("i8", "i16", "i32", "i64", "f32", "f64")}
+"""The types in which files give the contents of memory."""
 
 _SHIFT = 40
 _MASK = (1 << _SHIFT) - 1
@@ -26,6 +29,22 @@ def object_of(address: int) -> int:
     return address >> _SHIFT
 
 
+def offset_of(address: int) -> int:
+    """How far into its object an address lies."""
+    return address & _MASK
+
+
+def address_in(number: int, offset: int) -> int:
+    return (number << _SHIFT) + offset
+
+
+def data_type(type: ValueType) -> ValueType:
+    """The one of `DATA_TYPES` in which files give values of `type`."""
+    if type.kind == "ptr":
+        return I64
+    return DATA_TYPES.get(str(type.element), DATA_TYPES["i8"])
+
+
 class MemRef(int):
     """The address of a memref's first element, which also knows its sizes and byte strides."""
 
@@ -34,6 +53,9 @@ class MemRef(int):
 
     def __new__(cls, address: int, sizes: Sequence[int], strides: Sequence[int]) -> Self:
         self = super().__new__(cls, address)
+        if isinstance(address, cls) and type(address) is not cls:  # it says where it comes from
+            self = int.__new__(type(address), address)
+            vars(self).update(vars(address))
         self.sizes, self.strides = tuple(sizes), tuple(strides)
         return self
 
@@ -45,7 +67,7 @@ class MemRef(int):
 
     def addresses(self) -> list[int]:
         """The address of each element, in row-major order."""
-        found = [int(self)]
+        found = [self + 0]
         for size, stride in zip(self.sizes, self.strides, strict=True):
             found = [address + k * stride for address in found for k in range(size)]
         return found
@@ -67,20 +89,32 @@ def encode(payloads: Sequence[Payload], type: ValueType) -> bytes:
     """The bytes of values that lie side by side."""
     if type.lanes:
         return encode([lane for vector in payloads for lane in vector], type.element)
-    if layout := _layout(type):
-        return b"".join(map(layout.pack, payloads))
+    if type.kind == "float":
+        return pack_floats(payloads, type.bits)
+    if code := _INT_FORMATS.get(type.bits):
+        return struct.pack(f"<{len(payloads)}{code}", *payloads)
     mask = (1 << type.bits) - 1
     return b"".join((payload & mask).to_bytes(type.size, "little") for payload in payloads)
 
 
 def decode(data: bytes, type: ValueType) -> list[Payload]:
     """The inverse of `encode`."""
-    if layout := _layout(type):
-        return [values if type.lanes else values[0] for values in layout.iter_unpack(data)]
+    if not type.lanes and type.kind == "float":
+        return unpack_floats(data, type.bits)
+    if not type.lanes and (code := _INT_FORMATS.get(type.bits)):
+        return list(struct.unpack(f"<{len(data) // type.size}{code}", data))
     pieces = [data[start : start + type.size] for start in range(0, len(data), type.size)]
     if type.lanes:
         return [tuple(decode(piece, type.element)) for piece in pieces]
     return [wrap(int.from_bytes(piece, "little"), type.bits) for piece in pieces]
+
+
+class Monitor(Protocol):
+    """Sees each access before it happens."""
+
+    def note(self, address: int, size: int, writes: bool) -> None: ...
+    def loader(self, plain: Loader, type: ValueType) -> Loader: ...
+    def storer(self, plain: Storer, type: ValueType) -> Storer: ...
 
 
 class Memory:
@@ -91,18 +125,28 @@ class Memory:
         self._names: dict[int, str] = {}
         self._count = 0
         self._used = 0
+        self.monitor: Monitor | None = None
 
     def allocate(self, size: int, name: str) -> int:
         """The address of `size` new bytes, all 0. Errors call the object `name`."""
         if size < 0:
             raise Trap(f"{name} cannot have {size} bytes")
-        if self._used + size > MAX_MEMORY_BYTES or self._count + 1 == _MAX_OBJECTS:
-            limit = MAX_MEMORY_BYTES // 2**20
-            raise Trap(f"{name} of {size} bytes takes the run past its {limit} MiB of memory")
+        self._take(size, name, self._count + 1 < _MAX_OBJECTS)
         self._count += 1
-        self._used += size
         self._objects[self._count], self._names[self._count] = bytearray(size), name
         return self._count << _SHIFT
+
+    def extend(self, address: int, size: int) -> None:
+        """Lengthens an object to `size` bytes."""
+        content = self.contents(address)
+        self._take(size - len(content), self._names[address >> _SHIFT])
+        content.extend(bytes(size - len(content)))
+
+    def _take(self, size: int, name: str, has_address: bool = True) -> None:
+        if self._used + size > MAX_MEMORY_BYTES or not has_address:
+            limit = MAX_MEMORY_BYTES // 2**20
+            raise Trap(f"{name} of {size} bytes takes the run past its {limit} MiB of memory")
+        self._used += size
 
     def free(self, address: int) -> None:
         number = address >> _SHIFT
@@ -110,6 +154,10 @@ class Memory:
             raise Trap(f"address {address:#x} is not the start of a live object")
         self._used -= len(self._objects.pop(number))
         del self._names[number]
+
+    def contents(self, address: int) -> bytearray:
+        """The bytes of the object that an address lies in. To use them is no access of the run."""
+        return self._objects[address >> _SHIFT]
 
     def read(self, address: int, size: int) -> bytes:
         data, start = self._span(address, size, "load")
@@ -128,6 +176,15 @@ class Memory:
 
     def loader(self, type: ValueType) -> Loader:
         """The function from an address to the value of `type` there."""
+        plain = self._loader(type)
+        return self.monitor.loader(plain, type) if self.monitor else plain
+
+    def storer(self, type: ValueType) -> Storer:
+        """The function that writes a value of `type` at an address."""
+        plain = self._storer(type)
+        return self.monitor.storer(plain, type) if self.monitor else plain
+
+    def _loader(self, type: ValueType) -> Loader:
         if type.lanes or (layout := _layout(type)) is None:
             return lambda address: decode(self.read(address, type.size), type)[0]
         objects, unpack = self._objects, layout.unpack_from
@@ -138,25 +195,38 @@ class Memory:
             except (KeyError, struct.error):
                 return unpack(*self._span(address, type.size, "load"))[0]
 
-        return load
+        def load_single(address: int) -> Payload:
+            try:
+                value = unpack(objects[address >> _SHIFT], address & _MASK)[0]
+            except (KeyError, struct.error):
+                value = load(address)
+            if value == value:
+                return value
+            # `struct` quiets a signalling NaN when it widens it.
+            return from_bits(int.from_bytes(self.read(address, 4), "little"), type)
 
-    def storer(self, type: ValueType) -> Storer:
-        """The function that writes a value of `type` at an address."""
+        return load_single if type == F32 else load
+
+    def _storer(self, type: ValueType) -> Storer:
         if type.lanes or (layout := _layout(type)) is None:
             return lambda payload, address: self.write(address, encode([payload], type))
         objects, pack = self._objects, layout.pack_into
 
         def store(payload: Payload, address: int) -> None:
             try:
-                pack(objects[address >> _SHIFT], address & _MASK, payload)
+                if payload == payload:  # `struct` would quiet a signalling NaN
+                    return pack(objects[address >> _SHIFT], address & _MASK, payload)
             except (KeyError, struct.error):
-                self.write(address, encode([payload], type))
+                pass
+            return self.write(address, encode([payload], type))
 
         return store
 
     def _span(self, address: int, size: int, access: str) -> tuple[bytearray, int]:
         if not size:
             return bytearray(), 0
+        if self.monitor:
+            self.monitor.note(address, size, access == "store")
         address = wrap(address, 64)  # the quick paths leave a sum that has overflowed to this one
         data, start = self._objects.get(address >> _SHIFT), address & _MASK
         if data is None or size < 0 or start + size > len(data):

@@ -16,7 +16,7 @@ from neura.dialects.functions import select_function
 from neura.dialects.neura import LaunchOp
 from neura.execution.behaviours import Launch
 from neura.execution.circuit import Circuit
-from neura.execution.data import Outcome
+from neura.execution.data import Input, Outcome
 from neura.execution.interpreter import run_function
 from neura.execution.machine import Machine
 from neura.support.errors import NeuraError
@@ -65,10 +65,19 @@ class Simulation(Machine):
         self._kernels: dict[str, _Kernel] = {}
         self._loaded: dict[int, str] = {}
 
-    def run(self, args: Sequence[Any], function: str | None = None) -> Outcome:
+    def run(self, args: Input | Sequence[Any], function: str | None = None) -> Outcome:
         """Calls a function of the host program on `args`, which are as in an input file."""
         outcome = run_function(self, select_function(self.host, function), args)
         return replace(outcome, cycles=self.clock)
+
+    @property
+    def launched(self) -> set[str]:
+        """The kernels that have been launched."""
+        return set(self._kernels)
+
+    def fired(self, name: str) -> set[int]:
+        """The ids of a kernel's instructions that do work, and have done it on true values."""
+        return self._kernels[name].fired if name in self._kernels else set()
 
     def record(self, name: str, start: int, end: int) -> None:
         """Notes that a task took these cycles on the current CGRA."""
@@ -112,6 +121,7 @@ class _Kernel:
         self._config = wiring.config
         self._launch = Launch(machine, (each.action for each in self._config.instructions))
         self._circuit = Circuit(wiring, self._launch)
+        self.fired = self._circuit.fired
         self._lead = self._config.first_step - self._circuit.origin
         """The cycles of lap 0 that lie before the first instruction, and so are not counted."""
 

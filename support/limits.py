@@ -10,6 +10,8 @@ MAX_ACCESS_PAIRS = 250_000
 MAX_TILES = 4096
 MAX_MEMORY_BYTES = 2**30
 """Of the program that the interpreter or the simulator runs."""
+MAX_NATIVE_SECONDS = 10
+"""The CPU time of one native run of a source that is checked."""
 MAX_PATTERN_OPS = 16
 MAX_GLOBAL_BYTES = 256 * 2**20
 MAX_LLVM_TOKENS = 5_000_000

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Outcome
+from neura.execution.data import Input, Outcome
 from neura.support.errors import NeuraError
 from neura.support.files import read_text
 from neura.support.plugins import load_plugins
@@ -22,13 +22,13 @@ class Workload(NamedTuple):
     name: str
     ir: str
     function: str | None
-    args: list[Any]
+    input: Input
     expected: Outcome
     plugins: tuple[Path, ...] = ()
 
     def digest(self) -> str:
         return _digest(
-            [version(), self.ir, self.function, self.args, *map(read_text, self.plugins)]
+            [version(), self.ir, self.function, vars(self.input), *map(read_text, self.plugins)]
         )
 
 
@@ -65,7 +65,7 @@ def measure(job: Job) -> Measurement:
         load_plugins(workload.plugins)
         module = api.parse(workload.ir, array=parse_array(job.array), function=workload.function)
         program = module.compile().program
-        outcome = program.simulate(workload.args)
+        outcome = program.simulate(workload.input)
     except NeuraError as error:
         return Measurement("failed", error=error.message)
     if wrong := difference(outcome, workload.expected, ROUNDING_TOLERANCE):

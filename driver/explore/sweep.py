@@ -15,9 +15,9 @@ from neura.driver.explore.point import Job, Measurement, Workload
 from neura.driver.explore.results import Row, to_csv, to_svg
 from neura.driver.explore.space import Space
 from neura.driver.explore.workers import run_locally, run_on_cluster
-from neura.execution.data import read_json
+from neura.execution.data import Input, read_json
 from neura.execution.interpreter import interpret
-from neura.execution.sampling import sample_arguments
+from neura.execution.sampling import sample_input
 from neura.support.errors import Location, NeuraError
 from neura.support.files import make_folder, write_files
 from neura.support.plugins import LOADED_FILES
@@ -27,10 +27,10 @@ WORKER_TIMEOUT = 20
 """The seconds for which a sweep waits on a cluster that has no workers."""
 
 
-def workload(name: str, module: Module, args: Sequence[Any] | None = None) -> Workload:
+def workload(name: str, module: Module, args: Input | Sequence[Any] | None = None) -> Workload:
     """A kernel to sweep, on `args` as in an input file, or else on generated ones."""
     module = module.on_buffers()
-    given = sample_arguments(module.ir, module.function) if args is None else list(args)
+    given = sample_input(module.ir, module.function) if args is None else Input.of(args)
     expected = interpret(module.ir, given, module.function)
     return Workload(name, str(module), module.function, given, expected, tuple(LOADED_FILES))
 

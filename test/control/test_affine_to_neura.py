@@ -5,7 +5,7 @@ from array_helpers import FLATTEN, TO_NEURA, bounds_of, simulated_ii
 from helpers import KERNELS, assert_same_behaviour, buffer
 
 from neura.dialects.neura import KernelOp, LoopControlOp
-from neura.execution.data import read_arguments
+from neura.execution.data import read_input
 
 LOWER = "--lower-affine-to-neura"
 TO_GRAPH = f"{LOWER} {TO_NEURA} {FLATTEN}"
@@ -55,12 +55,12 @@ def test_a_nest_takes_as_many_loops_as_controls_can_run(source, kernels, control
 
 @pytest.mark.parametrize("name", AFFINE_KERNELS)
 def test_every_affine_kernel_keeps_its_results(name):
-    args = read_arguments(KERNELS / name / "input.json")
+    args = read_input(KERNELS / name / "input.json")
     module = assert_same_behaviour(KERNELS / name / "kernel.mlir", LOWER, args)
     assert name == "mlp" or count(module, LoopControlOp)
 
 
 def test_an_accumulator_costs_two_cycles():
-    source, args = KERNELS / "dot" / "kernel.mlir", read_arguments(KERNELS / "dot" / "input.json")
+    source, args = KERNELS / "dot" / "kernel.mlir", read_input(KERNELS / "dot" / "input.json")
     assert bounds_of(assert_same_behaviour(source, TO_GRAPH, args)).rec_mii == 2
     assert simulated_ii(source, TO_GRAPH, args) == 2

@@ -8,7 +8,7 @@ from helpers import KERNELS, assert_same_behaviour, buffer, transform
 
 from neura.dialects.neura import LoopControlOp
 from neura.dialects.semantics import constant_of
-from neura.execution.data import read_arguments
+from neura.execution.data import read_input
 
 FUSE = f"{TO_GRAPH} --fuse-loop-control --fold-constant"
 STORE = "%at = arith.index_cast %i : T to index\nmemref.store %i, %m[%at] : memref<16xT>"
@@ -125,7 +125,7 @@ def test_a_later_loop_starts_once():
 
 @pytest.mark.parametrize("name", ["axpy", "fir", "compact", "guarded_divide", "zero_trips"])
 def test_loops_from_c(name):
-    args = read_arguments(KERNELS / name / "input.json")
+    args = read_input(KERNELS / name / "input.json")
     source = KERNELS / name / "kernel.ll"
     module = assert_same_behaviour(source, FUSE, args)
     assert op_counts(module)["loop_control"] == 1

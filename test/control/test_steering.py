@@ -4,7 +4,7 @@ import pytest
 from array_helpers import FLATTEN, TO_GRAPH, TO_NEURA, op_counts, simulated_ii, yaml_file
 from helpers import KERNELS, assert_same_behaviour, buffer
 
-from neura.execution.data import read_arguments
+from neura.execution.data import read_input
 
 STEER = "--transform-to-steer-control --remove-predicated-type"
 
@@ -62,7 +62,7 @@ def test_a_loop_becomes_carries_and_a_steer():
 )
 @pytest.mark.parametrize("name", ["gemv", "compact", "spmv_csr", "switch_table", "early_exit"])
 def test_any_flat_graph_can_be_steered(name, flatten):
-    args = read_arguments(KERNELS / name / "input.json")
+    args = read_input(KERNELS / name / "input.json")
     passes = f"{TO_NEURA} {flatten} {STEER}"
     assert_steered(assert_same_behaviour(KERNELS / name / "kernel.ll", passes, args))
 

@@ -12,7 +12,6 @@ from neura.driver.summary import summary_of
 from neura.execution.comparison import ROUNDING_TOLERANCE
 from neura.execution.data import Outcome
 from neura.execution.interpreter import interpret
-from neura.execution.sampling import sample_arguments
 from neura.support.errors import NeuraError
 from neura.target.array import parse_array
 from neura.tools.cli import main
@@ -38,9 +37,7 @@ def compile_and_run(name, array=ARRAY, **options):
 
 def checked(module, **options):
     program = module.compile(**options).program
-    cycles, mismatch = check_program(module.ir, program, sample_arguments(module.ir))
-    assert mismatch is None
-    return program, cycles
+    return program, check_program(module, program).cycles
 
 
 def small_array(columns, ctrl_mem_items):
@@ -65,7 +62,7 @@ def test_loops_are_unrolled_to_fill_the_array(name, iterations, most_per_iterati
 @pytest.mark.parametrize("name", ["axpy", "gemv", "dtw", "triangular_solve"])
 def test_a_forced_unroll_factor_is_used_and_right(name):
     program, _ = compile_and_run(name, unroll=3)
-    assert "unrolled by 3" in next(summary_of(program))
+    assert "unrolled by 3" in list(summary_of(program))[1]
 
 
 FLOAT_SUM = """func.func @sum(%x: memref<96xf32>, %start: f32) -> f32 {
@@ -221,4 +218,5 @@ def test_the_command_checks_and_writes_the_same_folder_every_time(tmp_path, caps
 def test_the_check_notices_a_wrong_program():
     module = api.parse(FLOAT_SUM)
     other = api.parse(FLOAT_SUM.replace("addf", "subf")).compile().program
-    assert "result" in check_program(module.ir, other, sample_arguments(module.ir))[1]
+    with pytest.raises(NeuraError, match=r"disagree: results\[0\] is"):
+        check_program(module, other)

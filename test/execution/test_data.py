@@ -8,9 +8,9 @@ import pytest
 from helpers import buffer, run, source_of, transform
 
 from neura.execution.comparison import difference
-from neura.execution.data import Outcome, read_arguments
+from neura.execution.data import Outcome, read_input
 from neura.execution.interpreter import interpret
-from neura.execution.sampling import sample_arguments
+from neura.execution.sampling import sample_input
 from neura.support.errors import NeuraError
 
 TAKES = "func.func @f(%a: {}) {{\n return\n}}"
@@ -67,7 +67,7 @@ def test_the_number_of_arguments():
 def test_bad_input_files(tmp_path, text, message):
     (path := tmp_path / "in.json").write_text(text)
     with pytest.raises(NeuraError, match=re.escape(message)):
-        read_arguments(path)
+        read_input(path)
 
 
 def test_differences():
@@ -86,14 +86,14 @@ def test_differences():
 )
 def test_generated_arguments_run_and_make_a_difference(name):
     module = transform(source_of(name))
-    args = sample_arguments(module)
+    args = sample_input(module)
     outcome = interpret(module, args)
-    assert outcome.args != args or any(outcome.results)
-    assert args == sample_arguments(module) != sample_arguments(module, seed=1)
+    assert outcome.args != args.args or any(outcome.results)
+    assert args == sample_input(module) != sample_input(module, seed=1)
 
 
 def test_a_pointer_gets_the_type_and_size_that_the_function_reads():
-    first, second = sample_arguments(transform(source_of("fir")))
+    first, second = sample_input(transform(source_of("fir"))).args
     assert (first["type"], len(first["data"]), len(second["data"])) == ("i32", 512, 512)
 
 
@@ -103,4 +103,4 @@ def test_arguments_that_cannot_be_generated():
       llvm.return %q : !llvm.ptr
     }"""
     with pytest.raises(NeuraError, match=r"(?s)give one with --input.*cannot hold pointers"):
-        sample_arguments(transform(source))
+        sample_input(transform(source))

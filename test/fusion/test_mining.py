@@ -7,7 +7,7 @@ import pytest
 from array_helpers import TO_GRAPH, bounds_of, fused_ops, loop, loop_arguments, simulated_ii
 from helpers import KERNELS, assert_same_behaviour, transform
 
-from neura.execution.data import read_arguments
+from neura.execution.data import read_input
 from neura.support.errors import NeuraError
 from neura.target.array import load_array
 from neura.transforms.fusion.shapes import Shape, shape_of
@@ -57,7 +57,7 @@ def test_support_is_counted_over_all_kernels():
 
 
 def test_a_mined_nest_simulates_at_no_higher_bound():
-    args = read_arguments(GEMM.with_name("input.json"))
+    args = read_input(GEMM.with_name("input.json"))
     module = assert_same_behaviour(GEMM, MINE, args)
     assert fused_ops(module)
     assert bounds_of(module).ii <= bounds_of(transform(GEMM, TO_GRAPH)).ii

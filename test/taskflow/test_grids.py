@@ -13,7 +13,7 @@ from neura.dialects.taskflow import tasks_in
 from neura.driver import api, kernel_mapper
 from neura.driver.task_schedule import estimated_makespan
 from neura.execution.interpreter import interpret
-from neura.execution.sampling import sample_arguments
+from neura.execution.sampling import sample_input
 from neura.target.array import parse_array
 
 BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "grids.py"))
@@ -26,7 +26,7 @@ def grid(rows, columns, more=""):
 
 def checked(module, args=None, **options):
     """The program and its cycles, once it has given the interpreter's results."""
-    args = args or sample_arguments(module.ir)
+    args = args or sample_input(module.ir)
     program = module.compile(effort="low", **options).program
     outcome = program.simulate(args)
     assert_same_outcome(outcome, interpret(module.ir, args))

@@ -9,9 +9,9 @@ import pytest
 from helpers import KERNELS, ROOT, source_of
 
 from neura.driver import api
-from neura.execution.data import ArgumentError, read_arguments
+from neura.execution.data import ArgumentError, read_input
 from neura.execution.interpreter import interpret
-from neura.execution.sampling import sample_arguments
+from neura.execution.sampling import sample_input
 from neura.support.errors import NeuraError
 from neura.target.array import parse_array
 
@@ -70,7 +70,7 @@ def test_ir(stage, seeds=range(25)):
         assert str(api.parse(str(module))) == str(module), seed
         with suppress(NeuraError):
             program = module.compile(effort="low", unroll=1).program
-            program.simulate(sample_arguments(module.ir), 20_000)
+            program.simulate(sample_input(module.ir), 20_000)
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("benchmarks/arr*/*")), ids=lambda path: path.name)
@@ -93,7 +93,7 @@ def test_inputs(tmp_path, seeds=range(150)):
             damaged(f'{{"args": [{buffer}, {buffer}, 3]}}', seed)
         )
         try:
-            interpret(module.ir, read_arguments(path))
+            interpret(module.ir, read_input(path))
         except (NeuraError, ArgumentError):
             refused += 1
     assert 0 < refused < len(seeds)

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from neura.support.errors import Location, NeuraError
 from neura.tools.commands import options
-
-if TYPE_CHECKING:
-    from neura.driver.api import Compiled, Module
 
 
 def compile(
@@ -53,24 +49,10 @@ def compile(
     )
     print(*summary_of(compiled.program), sep="\n")
     if check:
-        _check(module, compiled, source, input, fast_math)
+        from neura.driver.check import check_program
+
+        with options.arguments_from(input) as given:
+            report = check_program(module, compiled.program, given if input else None, fast_math)
+        print(*report.lines(input), sep="\n")
     if folder:
         compiled.program.save(folder)
-
-
-def _check(
-    module: Module, compiled: Compiled, source: Path, input: Path | None, fast_math: bool
-) -> None:
-    from neura.driver.check import check_program
-    from neura.execution.sampling import sample_arguments
-
-    with options.arguments_from(input) as given:
-        args = given if input else sample_arguments(module.ir, module.function)
-        cycles, mismatch = check_program(module.ir, compiled.program, args, fast_math)
-    if mismatch:
-        raise NeuraError(
-            f"the instructions and the source disagree: {mismatch}", Location(str(source))
-        )
-    print(
-        f"check passed on {input or 'generated data'}: {cycles} cycles, same results as the source"
-    )

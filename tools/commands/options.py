@@ -16,7 +16,7 @@ from neura.support.plugins import load_plugins
 
 if TYPE_CHECKING:
     from neura.driver.api import Module
-    from neura.execution.data import Outcome
+    from neura.execution import data
     from neura.target.array import Array
 
 
@@ -33,7 +33,7 @@ ArchitectureSpec = Annotated[
 Function = Annotated[
     str | None, Option("--function", help="The function. Default: kernel, or the only one.")
 ]
-Input = Annotated[Path | None, Option("--input", help="A JSON file with the arguments.")]
+Input = Annotated[Path | None, Option("--input", help="A JSON file with arguments and globals.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="The JSON file to write. Default: stdout.")
 ]
@@ -79,19 +79,19 @@ def show_notes(array: Array) -> None:
 
 
 @contextmanager
-def arguments_from(path: Path | None) -> Iterator[list[object]]:
-    """The arguments in an input file. An error about them names the file."""
-    from neura.execution.data import ArgumentError, read_arguments
+def arguments_from(path: Path | None) -> Iterator[data.Input]:
+    """The arguments and globals in an input file. An error about them names the file."""
+    from neura.execution import data
 
     try:
-        yield read_arguments(path) if path else []
-    except ArgumentError as error:
+        yield data.read_input(path) if path else data.Input()
+    except data.ArgumentError as error:
         if path is None:
             raise NeuraError(error.message, None, ["give the arguments with --input"]) from None
         raise NeuraError(error.message, Location(str(path)), error.notes) from None
 
 
-def write_outcome(outcome: Outcome, path: Path | None) -> None:
+def write_outcome(outcome: data.Outcome, path: Path | None) -> None:
     if path:
         write_text(path, outcome.to_json())
     else:

@@ -1,0 +1,48 @@
+"""How far the floats of a compiled program may rightly be from those of its source."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from neura.analysis.writes import ops_run_by
+from neura.dialects.functions import Function, callee_of, functions_of
+from neura.dialects.llvm import flags_of
+from neura.dialects.semantics import meaning_of
+from neura.execution.comparison import ROUNDING_TOLERANCE
+from neura.target.special import EXACT_FUNCTIONS, SPECIAL_FUNCTIONS
+
+_INEXACT = {*SPECIAL_FUNCTIONS, "powi", "fpowi"} - {*EXACT_FUNCTIONS}
+_ONLY_THE_SIGN_OF_ZERO = sys.float_info.min
+
+
+def tolerance_for(
+    module: ModuleOp, function: Function, fast_math: bool, native_uses: Iterable[str] | None
+) -> float:
+    """`native_uses` are the symbols that a native reference reaches, if there is one.
+
+    They may name a function that clang has optimized away, such as the `pow` of `pow(x, 2)`.
+    """
+    ops, defined = ops_run_by(module, function), functions_of(module)
+    names = {meaning.name for op in ops if (meaning := meaning_of(op))}
+    names |= {op.name.rpartition(".")[2] for op in ops}
+    called = {*filter(None, map(callee_of, ops)), *(native_uses or ())} - defined.keys()
+    for name in called:
+        plain = name.split(".")[1] if name.startswith("llvm.") else name
+        names |= {plain, plain.removesuffix("f")}
+    # Only the native code has escaped the rewrites of clang that the other flags allow.
+    allowed = {"reassoc", "fast", *(() if native_uses is None else ("contract", "arcp", "afn"))}
+    flags = _flags_in(ops)
+    if fast_math or names & _INEXACT or flags & allowed:
+        return ROUNDING_TOLERANCE
+    if native_uses is not None and "fmuladd" in names:  # it may be fused there
+        return ROUNDING_TOLERANCE
+    is_sign_open = "nsz" in flags or names & {"fmin", "fmax"}  # C lets fmax(0, -0) be either
+    return _ONLY_THE_SIGN_OF_ZERO if native_uses is not None and is_sign_open else 0.0
+
+
+def _flags_in(ops: Iterable[Operation]) -> set[str]:
+    return {flag for op in ops if meaning_of(op) for flag in flags_of(op)}

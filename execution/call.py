@@ -1,0 +1,104 @@
+"""One call of a function: its input put into a machine, and its outcome read back."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Attribute
+
+from neura.dialects.functions import Function, result_types
+from neura.dialects.neura import payload_type, value_type
+from neura.execution.data import ArgumentError, Arguments, Input, Outcome, is_buffer, unpacked
+from neura.execution.library import run_constructors
+from neura.execution.machine import Machine
+from neura.execution.memory import MemRef, address_in, object_of, offset_of, start_of
+from neura.execution.overlap import OverlapMonitor, exclusive_kind
+from neura.execution.variables import is_bookkeeping, output_symbols
+from neura.target.types import PTR, Payload
+
+
+class Call:
+    """Makes a machine ready to call `function` on `arguments.payloads`."""
+
+    def __init__(self, machine: Machine, function: Function, input: Input) -> None:
+        self._machine, self._function, self._input = machine, function, input
+        self.outputs = output_symbols(machine.module, function)
+        """The globals that the function may write."""
+        self.arguments = Arguments(input.args, function.function_type.inputs.data, machine.memory)
+        self._watch_shared_buffers()
+        variables = machine.globals
+        self.given = dict(variables.given(*entry) for entry in input.globals.items())
+        """The bytes of the globals that the input sets, by symbol."""
+        if len(self.given) < len(input.globals):
+            raise ArgumentError("the input sets one global under two names")
+        run_constructors(machine, function)
+        for symbol, content in self.given.items():
+            variables.contents(symbol)[:] = content
+        variables.mark_start(variables.addresses)
+
+    def _watch_shared_buffers(self) -> None:
+        payloads, memory = self.arguments.payloads, self._machine.memory
+        sharers = defaultdict[int, list[int]](list)
+        for number, arg in enumerate(self._input.args):
+            if is_buffer(arg):
+                sharers[start_of(payloads[number])].append(number)
+        monitor = OverlapMonitor(self._function)
+        for buffer, numbers in sharers.items():
+            if len(numbers) > 1 and any(exclusive_kind(self._function, k) for k in numbers):
+                memory.monitor, size = monitor, len(memory.contents(buffer))
+                for number in numbers:
+                    payloads[number] = monitor.follow(number, payloads[number], size)
+
+    def outcome(self, results: Sequence[Payload]) -> Outcome:
+        """What the call gave, once it has returned `results`."""
+        self._machine.memory.monitor = None
+        variables, types = self._machine.globals, map(payload_type, result_types(self._function))
+        # One that changed is shown whatever the analysis said: old folders have no record of it.
+        changed = set(filter(variables.has_changed, variables.addresses))
+        symbols = [s for s in {*self.outputs, *changed} if not is_bookkeeping(s)]
+        symbols.sort(key=lambda symbol: variables.names[symbol])
+        return Outcome(
+            list(map(self._result, results, types)),
+            self.arguments.afterwards(),
+            globals={variables.names[symbol]: self._global(symbol) for symbol in symbols},
+            unchanged=frozenset(variables.names[s] for s in symbols if s not in changed),
+        )
+
+    def _global(self, symbol: str) -> dict[str, Any]:
+        variable = self._machine.globals.variables[symbol]
+        content = bytearray(self._machine.globals.contents(symbol))
+        for offset in variable.pointer_offsets:
+            place = slice(offset, offset + PTR.size)
+            address = self._portable(int.from_bytes(content[place], "little"))
+            content[place] = address.to_bytes(PTR.size, "little")
+        data = unpacked(content, variable.element, self._input.in_arrays)
+        return {"type": str(variable.element), "data": data}
+
+    def _portable(self, address: int) -> int:
+        """An address as every run shows it, in whatever order that lays out its objects."""
+        count, variables = len(self.arguments.buffers), self._machine.globals
+        if object_of(address) <= count:  # null, or in an argument's buffer
+            return int(address)
+        for symbol, start in variables.addresses.items():
+            if start == start_of(address) and not variables.variables[symbol].is_constant:
+                return address_in(count + 1, offset_of(int(address)))
+        return address_in(count + 2, 0)
+
+    def _result(self, payload: Payload, type: Attribute) -> Any:
+        if isinstance(type, MemRefType) and (element := value_type(type.element_type)):
+            view = payload
+            if not isinstance(view, MemRef) or len(view.sizes) != len(type.get_shape()):
+                view = MemRef.dense(payload, type.get_shape(), element.size)
+            data = list(map(self._machine.memory.loader(element), view.addresses()))
+            name = "i8" if element.bits == 1 else str(element)
+            return {"type": name, "shape": list(view.sizes), "data": data}
+        return self._portable(payload) if value_type(type) == PTR else _listed(payload)
+
+
+def _listed(payload: Payload) -> Any:
+    if isinstance(payload, tuple):
+        return [_listed(part) for part in payload]
+    return int(payload) if isinstance(payload, int) else payload

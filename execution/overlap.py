@@ -1,0 +1,144 @@
+"""Stops a run whose memref or `restrict` arguments overlap in a way that matters.
+
+The compiler reorders accesses through such arguments freely. So no byte may be written through one
+of them and also be accessed through another argument. To tell which argument an access goes
+through, addresses carry their provenance. Only a run with shared buffers pays for that.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from xdsl.dialects.builtin import MemRefType
+
+from neura.dialects.functions import Function, argument_attributes, argument_name
+from neura.dialects.neura import payload_type
+from neura.execution.memory import Loader, MemRef, Storer, offset_of, start_of
+from neura.target.arithmetic import Trap, wrap
+from neura.target.types import PTR, Payload, ValueType
+
+_READ, _WRITTEN = b"\1", b"\2"
+
+
+def exclusive_kind(function: Function, number: int) -> str | None:
+    """`memref` or `restrict`, if the compiler takes an argument to have its memory to itself."""
+    if isinstance(payload_type(function.function_type.inputs.data[number]), MemRefType):
+        return "memref"
+    return "restrict" if "llvm.noalias" in argument_attributes(function, number) else None
+
+
+@dataclass(eq=False)
+class _Origin:
+    """An argument, and what the run has done through it to each byte of its buffer."""
+
+    name: str
+    kind: str | None
+    buffer: int
+    marks: bytearray
+    rivals: list[_Origin] = field(default_factory=list)
+
+
+class _Derived(MemRef):
+    """An address that is computed from an argument. Arithmetic on it gives another."""
+
+    origin: _Origin
+
+
+def _derived(address: int, origin: _Origin) -> _Derived:
+    made = int.__new__(_Derived, address)
+    made.origin, made.sizes, made.strides = origin, (), ()
+    return made
+
+
+def _keeping_origin(compute: Callable[[int, int], int], is_reflected: bool) -> Any:
+    def method(self: _Derived, other: Any) -> Any:
+        if not isinstance(other, int):
+            return NotImplemented
+        result = compute(int(other), int(self)) if is_reflected else compute(int(self), int(other))
+        if not isinstance(other, _Derived):
+            return _derived(result, self.origin)
+        if compute is operator.sub and start_of(int(self)) == start_of(int(other)):
+            return result  # the distance between two addresses belongs to neither
+        return _derived(result, max(self, other, key=abs).origin)
+
+    return method
+
+
+for _compute in (operator.add, operator.sub, operator.and_, operator.or_, operator.xor):
+    _name = _compute.__name__.rstrip("_")
+    setattr(_Derived, f"__{_name}__", _keeping_origin(_compute, False))
+    setattr(_Derived, f"__r{_name}__", _keeping_origin(_compute, True))
+
+
+class OverlapMonitor:
+    """The `Monitor` of a memory in which some arguments share a buffer."""
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+        self._origins: list[_Origin] = []
+        self._stored: dict[int, Payload] = {}
+        """The addresses that the run has put in memory, which itself keeps only their bits."""
+
+    def follow(self, number: int, payload: int, buffer_size: int) -> int:
+        """The payload to pass for an argument, so that the accesses through it are noted."""
+        name, kind = argument_name(self._function, number), exclusive_kind(self._function, number)
+        origin = _Origin(name, kind, start_of(payload), bytearray(buffer_size))
+        for other in self._origins:
+            if other.buffer == origin.buffer and (kind or other.kind):
+                other.rivals.append(origin)
+                origin.rivals.append(other)
+        self._origins.append(origin)
+        address = _derived(payload, origin)
+        if isinstance(payload, MemRef):
+            return MemRef(address, payload.sizes, payload.strides)
+        return address
+
+    def note(self, address: int, size: int, writes: bool) -> None:
+        if not isinstance(address, _Derived):
+            return
+        origin, place = address.origin, wrap(int(address), 64)
+        start, end = offset_of(place), offset_of(place) + size
+        if start_of(place) != origin.buffer or not start < end <= len(origin.marks):
+            return
+        for rival in origin.rivals:
+            if (byte := rival.marks.find(_WRITTEN, start, end)) >= 0:
+                raise _refusal(byte, rival, origin, "written" if writes else "read")
+            if writes and (byte := rival.marks.find(_READ, start, end)) >= 0:
+                raise _refusal(byte, origin, rival, "read")
+        marks = origin.marks
+        marks[start:end] = _WRITTEN * size if writes else marks[start:end].replace(b"\0", _READ)
+
+    def loader(self, plain: Loader, type: ValueType) -> Loader:
+        size, holds_address = type.size, type.size == PTR.size
+
+        def load(address: int) -> Payload:
+            self.note(address, size, False)
+            payload = plain(address)
+            kept = self._stored.get(address) if holds_address else None
+            return kept if isinstance(payload, int) and kept == payload else payload
+
+        return load
+
+    def storer(self, plain: Storer, type: ValueType) -> Storer:
+        size = type.size
+
+        def store(payload: Payload, address: int) -> None:
+            self.note(address, size, True)
+            plain(payload, address)
+            if isinstance(payload, _Derived):
+                self._stored[address] = payload
+            else:
+                self._stored.pop(address, None)
+
+        return store
+
+
+def _refusal(byte: int, writer: _Origin, other: _Origin, access: str) -> Trap:
+    return Trap(
+        f"{writer.name} and {other.name} overlap, which a {writer.kind or other.kind} argument "
+        f"must not: byte {byte} of their buffer is written through {writer.name} "
+        f"and {access} through {other.name}"
+    )

@@ -1,0 +1,160 @@
+"""The ways to make up an input, in the order in which they are worth trying."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from random import Random
+from typing import NamedTuple
+
+from neura.execution.sampling.values import Style
+
+FIRST_SIZE = 43
+"""It gives a loop that is unrolled by up to 16 two rounds and, being prime, a remainder."""
+LARGEST_SIZE = 2**20
+"""A number in the program above this is not taken for a size."""
+
+SIGNED = Style(range(-50, 51))
+POSITIVE = Style(range(1, 8))
+_BITS = Style(range(2))
+_SORTED = Style(range(3), slope=3)
+_WIDE = Style(range(-(2**15), 2**15))
+_ONES = Style((1,))
+
+
+class Recipe(NamedTuple):
+    scalars: tuple[int, ...]
+    """The integer arguments, then the integer globals that are not arrays."""
+    size: int
+    """Each size of a memref that its type leaves open."""
+    data: Style
+    indices: Style
+    """For the objects whose contents go into addresses or loop bounds."""
+    exception: tuple[int, Style] | None = None
+    """The number of one object with a style of its own."""
+    sharing: tuple[int, int, int] | None = None
+    """Two plain pointers that share a buffer, and the bytes from the first to the second."""
+    overrides: bool = False
+    """Whether globals get new contents even if the source initializes them."""
+
+    def sized(self, size: int, order: int = -1) -> Recipe:
+        """With scalars up to `size` that fall (order -1), are equal (0), or rise (1)."""
+        count = len(self.scalars)
+        step = min(2, size // (2 * count or 1)) * abs(order)
+        scalars = tuple(size - step * k for k in range(count))
+        return self._replace(scalars=scalars[:: -order or 1], size=size)
+
+
+class Terrain(NamedTuple):
+    """What the recipes for one function have to go by."""
+
+    scalars: int
+    objects: int
+    plain_pointers: Sequence[int]
+    numbers: Sequence[int]
+    """Those that the program states, from the smallest."""
+    extents: Sequence[int]
+    """The stated sizes of its arrays."""
+    row: int
+    """Its shortest row. A size beyond that may stray into the next row without any trap."""
+
+
+def opening_recipes(terrain: Terrain) -> list[list[Recipe]]:
+    """For ever smaller sizes, ever tamer data."""
+    first, groups = min(FIRST_SIZE, terrain.row), []
+    fitting = sorted({extent for extent in terrain.extents if 4 < extent < first})[-2:]
+    for size in sorted({first, *fitting, min(first, 13), 4, 1, 0}, reverse=True):
+        base = Recipe((0,) * terrain.scalars, size, SIGNED, Style(range(max(size, 1)))).sized(size)
+        positive = base._replace(data=POSITIVE)
+        recipes = [
+            *([base] if size > 4 else []),
+            positive,
+            positive.sized(size, 0),
+            positive._replace(indices=POSITIVE),
+            positive._replace(indices=_SORTED),
+            positive._replace(indices=POSITIVE, size=8 * size),
+            base._replace(data=_BITS, indices=_BITS),
+            base._replace(data=_ONES, indices=_ONES),
+            *islice(_with_sharing(base, terrain), 2),
+        ]
+        groups.append(list(dict.fromkeys(recipes)))
+    return groups
+
+
+def further_recipes(base: Recipe, terrain: Terrain, random: Random) -> Iterator[Recipe]:
+    """Variations on a recipe that ran. Those of each kind take turns, and random ones follow."""
+    kinds = [
+        _with_sizes(base, terrain),
+        _with_styles(base, terrain),
+        _with_stated_scalars(base, terrain),
+        _with_sharing(base, terrain),
+    ]
+    while kinds:
+        if (recipe := next(kinds[0], None)) is not None:
+            yield recipe
+            kinds.append(kinds[0])
+        del kinds[0]
+    while True:
+        yield _mutated(base, terrain, random)
+
+
+def _sizes(base: Recipe, terrain: Terrain) -> list[int]:
+    """Sizes that reach loops which start late, and other remainders."""
+    stated = [abs(n) + FIRST_SIZE for n in terrain.numbers if 16 < abs(n) <= LARGEST_SIZE]
+    bounded = [extent - k for extent in terrain.extents for k in (0, 1)]
+    nearby = [base.size - 1, 2 * base.size + 3, 3, FIRST_SIZE]
+    return [size for size in dict.fromkeys([*stated[-4:], *bounded, *nearby, 331, 1]) if size > 0]
+
+
+def _with_sizes(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
+    sizes = _sizes(base, terrain)
+    if terrain.scalars > 1:  # as for a loop from one to another, or a window that slides
+        for k in range(terrain.scalars):
+            yield _with_scalar(base, k, 3)
+    yield from map(base.sized, sizes)
+    if terrain.scalars > 1:
+        yield from (base.sized(base.size, order) for order in (1, 0))
+        yield from (_with_scalar(base, k, size) for size in sizes for k in range(terrain.scalars))
+
+
+def _with_scalar(base: Recipe, number: int, value: int) -> Recipe:
+    scalars = (*base.scalars[:number], value, *base.scalars[number + 1 :])
+    size = max(base.size, value) if value <= LARGEST_SIZE else base.size
+    return base._replace(scalars=scalars, size=size)
+
+
+def _with_stated_scalars(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
+    """For the branches that a mode or a flag selects."""
+    for value in dict.fromkeys([0, 1, *reversed(terrain.numbers), -1]):
+        yield from (_with_scalar(base, k, value) for k in range(terrain.scalars))
+
+
+def _styles(terrain: Terrain) -> list[Style]:
+    stated = Style(tuple(sorted({n + k for n in (0, *terrain.numbers) for k in (-1, 0, 1)})))
+    return [POSITIVE, Style(range(FIRST_SIZE, 2 * FIRST_SIZE)), stated, _BITS, _WIDE, SIGNED]
+
+
+def _with_styles(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
+    yield from (base._replace(data=style) for style in _styles(terrain))
+    yield base._replace(overrides=True)
+    yield from (base._replace(indices=style) for style in (_SORTED, *_styles(terrain)[1:3]))
+    for style in (SIGNED, *_styles(terrain)[1:3]):
+        yield from (base._replace(exception=(k, style)) for k in range(terrain.objects))
+
+
+def _with_sharing(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
+    """For pointers that mark both ends of a range, and for code that handles overlap."""
+    pointers = terrain.plain_pointers
+    for first, second in ((a, b) for a in pointers for b in pointers if a != b):
+        for distance in (8 * base.size, 8):
+            yield base._replace(sharing=(first, second, distance))
+
+
+def _mutated(recipe: Recipe, terrain: Terrain, random: Random) -> Recipe:
+    values = [*_sizes(recipe, terrain), *terrain.numbers, 0, 1, 2]
+    for number in range(terrain.scalars):
+        if random.random() < 0.5:
+            recipe = _with_scalar(recipe, number, random.choice(values))
+    data, other = random.choices(_styles(terrain), k=2)
+    exception = (random.randrange(terrain.objects or 1), other)
+    return recipe._replace(data=data, exception=exception, overrides=random.random() < 0.25)
