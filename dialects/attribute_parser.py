@@ -5,15 +5,20 @@ from __future__ import annotations
 import re
 from functools import cached_property
 from math import prod
-from typing import Any
+from typing import Any, NoReturn
 
 from xdsl.dialects.builtin import (
+    AffineMapAttr,
     AnyFloat,
     BytesAttr,
     DenseIntOrFPElementsAttr,
     IntegerType,
     LocationAttr,
+    MemRefType,
+    NoneAttr,
+    TensorType,
     UnknownLoc,
+    VectorType,
     i1,
 )
 from xdsl.ir import Attribute, TypeAttribute
@@ -21,6 +26,9 @@ from xdsl.ir.affine import AffineMap, AffineSet
 from xdsl.parser import AttrParser, Parser
 
 from neura.dialects.lexer import STRING
+from neura.dialects.stock.layouts import as_strides
+from neura.dialects.unread import NotUnderstood
+from neura.support.errors import Location
 from neura.support.limits import MAX_GLOBAL_BYTES, MAX_INTEGER_BITS, MAX_NESTING
 
 _ALIGNMENT_BYTES = 4
@@ -45,6 +53,8 @@ def parse_bracketed(parser: AttrParser, opening: str, closing: str) -> str:
 class AttributeParser(Parser):
     _attribute_depth = 0
     _dense_bytes = 0
+    binds_results = False
+    """Whether the op that is being read has names for results."""
 
     def parse_optional_attribute(self) -> Attribute | None:
         self._attribute_depth += 1
@@ -60,6 +70,32 @@ class AttributeParser(Parser):
             message = f"an integer has 1 to {MAX_INTEGER_BITS} bits, not {type.bitwidth}"
             self.raise_error(message, start)
         return type
+
+    def place(self, position: int) -> Location | None:
+        return None
+
+    def _refuse(self, message: str, position: int) -> NoReturn:
+        raise NotUnderstood(message, self.place(position))
+
+    def _parse_optional_builtin_parametrized_type(self) -> TypeAttribute | None:
+        start = self.pos
+        type: Any = super()._parse_optional_builtin_parametrized_type()
+        if isinstance(type, TensorType) and not isinstance(type.encoding, NoneAttr):
+            self._refuse(f"a tensor with an encoding is not supported: {type}", start)
+        if isinstance(type, VectorType) and type.get_num_scalable_dims():
+            self._refuse(f"a vector of scalable size is not supported: {type}", start)
+        if not isinstance(type, MemRefType) or isinstance(type.layout, NoneAttr):
+            return type  # type: ignore[no-any-return]
+        layout: Any = type.layout
+        if isinstance(layout, AffineMapAttr):
+            layout = as_strides(layout.data, type.get_shape())
+            if layout is None:
+                self._refuse(
+                    f"a layout that strides cannot express is not supported: {type}", start
+                )
+        elif len(layout.strides) != type.get_num_dims():
+            self.raise_error(f"a {type} needs a stride for each dimension", start)
+        return MemRefType(type.element_type, type.shape, layout, type.memory_space)
 
     def parse_optional_location(self) -> LocationAttr | None:
         """Errors point into the file that was read, so the places that it names are dropped."""

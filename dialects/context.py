@@ -33,6 +33,7 @@ DIALECTS: dict[str, Callable[[], Dialect]] = {
         "cf": "xdsl.dialects.cf:Cf",
         "dlti": "neura.dialects.stock.dlti:DLTI",
         "func": "neura.dialects.stock.func:Func",
+        "index": "neura.dialects.stock.index:Index",
         "linalg": "neura.dialects.stock.linalg:Linalg",
         "llvm": "neura.dialects.llvm:LLVM",
         "math": "xdsl.dialects.math:Math",
@@ -42,6 +43,7 @@ DIALECTS: dict[str, Callable[[], Dialect]] = {
         "scf": "neura.dialects.stock.scf:Scf",
         "taskflow": "neura.dialects.taskflow:Taskflow",
         "tensor": "neura.dialects.stock.tensor:Tensor",
+        "ub": "neura.dialects.stock.ub:UB",
     }.items()
 }
 """Each dialect is imported when an input first names it."""

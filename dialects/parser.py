@@ -6,6 +6,8 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import islice
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr
@@ -17,8 +19,10 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from neura.dialects.attribute_parser import AttributeParser
 from neura.dialects.lexer import Lexer
-from neura.dialects.location import error_at
+from neura.dialects.location import error_at, location_of
 from neura.dialects.stock.advice import advice_for
+from neura.dialects.stock.understood import refusal
+from neura.dialects.unread import NotUnderstood, Unread, end_of_item, leave_out, unread_definition
 from neura.dialects.verifier import cause_of, verify
 from neura.support.errors import Location, NeuraError, did_you_mean
 from neura.support.files import refuse_too_many_ops
@@ -48,6 +52,10 @@ class _ModuleParser(AttributeParser):
         self.text, self.filename, self.first_line = text, StringAttr(filename), first_line
         self.ssa_values = _Scopes()
         self.op_count = 0
+        self.unread: list[Unread] | None = None
+        """The definitions that were passed over. None if none may be."""
+        self._unread_aliases: dict[str, NotUnderstood] = {}
+        self._unsigned_loops: list[Operation] = []
         self.depth = -1  # so that the module's own region does not count
         self._line_starts = array("q", [0])
         self._line_starts.extend(match.end() for match in re.finditer("\n", text))
@@ -66,16 +74,67 @@ class _ModuleParser(AttributeParser):
         if self.op_count > MAX_OPS:
             self.raise_error(f"the file has more than the limit of {MAX_OPS} ops")
         location = self._location(self.pos)
+        self.binds_results = self._current_token.kind == MLIRTokenKind.PERCENT_IDENT
         op = super().parse_operation()
         _locate(op, location)
+        if fault := refusal(op):
+            raise NotUnderstood(fault, location_of(op))
+        if op.name == "scf.for" and op.get_attr_or_prop("unsignedCmp") is not None:
+            self._unsigned_loops.append(op)
         return op
+
+    def parse_optional_operation(self) -> Operation | None:
+        """Passes over the definitions in a module that are not understood, if it may."""
+        state, dialects = self._parser_state, self._parser_state.dialect_stack.copy()
+        while self.unread is not None and set(dialects) <= {"builtin"}:
+            start, count = self.pos, len(self.ssa_values)
+            scope = self.depth, self.blocks, self.forward_block_references
+            try:
+                return super().parse_optional_operation()
+            except NotUnderstood as error:
+                end = end_of_item(self.text, start)
+                if (found := unread_definition(self.text, start, end, error)) is None:
+                    raise
+                self.unread.append(found)
+            self.depth, self.blocks, self.forward_block_references = scope
+            state.dialect_stack[:] = dialects
+            self.ssa_values = _Scopes(islice(self.ssa_values.items(), count))
+            self.forward_ssa_references.clear()
+            self._pass_on_to(end)
+        return super().parse_optional_operation()
+
+    def _pass_on_to(self, position: int) -> None:
+        self._attribute_depth = 0
+        self._resume_from(position)
+
+    def _parse_alias(self) -> None:
+        start, name = self.pos, self._current_token.text
+        try:
+            self._parse_alias_def()  # type: ignore[no-untyped-call]
+        except NotUnderstood as error:
+            if self.unread is None:
+                raise
+            self._unread_aliases[name] = error
+            self._pass_on_to(end_of_item(self.text, start))
+
+    def _parse_extended_type_or_attribute(self, attr_or_dialect_name: str, is_type: bool) -> Any:
+        name = ("!" if is_type else "#") + attr_or_dialect_name
+        if name in self._unread_aliases:
+            raise self._unread_aliases[name]
+        start = self.pos
+        try:
+            return super()._parse_extended_type_or_attribute(attr_or_dialect_name, is_type)  # type: ignore[call-overload]
+        except ParseError as error:
+            if not error.msg.endswith("is not registered"):
+                raise
+            self._refuse(error.msg, max(self.text.rfind(name, 0, start), 0))
 
     def _get_op_by_name(self, name: str) -> type[Operation]:
         if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
             return found
         notes = advice_for(name) or did_you_mean(name, (op.name for op in self.ctx.loaded_ops))
         start = self.text.rfind(name, 0, self.pos)
-        raise NeuraError(f"unknown op '{name}'", self.place(max(start, 0)), notes)
+        raise NotUnderstood(f"unknown op '{name}'", self.place(max(start, 0)), notes)
 
     def parse_optional_region(
         self, arguments: Iterable[Parser.Argument] | None = None
@@ -95,14 +154,23 @@ class _ModuleParser(AttributeParser):
         ops = []
         while (kind := self._current_token.kind) != MLIRTokenKind.EOF:
             if kind in (MLIRTokenKind.HASH_IDENT, MLIRTokenKind.EXCLAMATION_IDENT):
-                self._parse_alias_def()  # type: ignore[no-untyped-call]
+                self._parse_alias()
             elif kind == MLIRTokenKind.FILE_METADATA_BEGIN:
                 self.skip_resources()
             else:
-                ops.append(self.expect(self.parse_optional_operation, "expected an op"))
+                start = self.pos
+                if (op := self.parse_optional_operation()) is not None:
+                    ops.append(op)
+                elif self.pos == start:
+                    self.raise_error("expected an op")
         for name, uses in self.forward_ssa_references.items():
             user = next(use.operation for value in uses.values() for use in value.uses)
             raise error_at(user, f"the value '%{name}' is never defined")
+        if self._unsigned_loops:
+            from neura.dialects.stock.scf import make_signed
+
+            for loop in self._unsigned_loops:
+                make_signed(loop)
         if len(ops) == 1 and isinstance(ops[0], ModuleOp):
             return ops[0]
         module = ModuleOp(ops)
@@ -114,8 +182,25 @@ def parse_module(
     ctx: Context, text: str, filename: str = "<stdin>", first_line: int = 1
 ) -> ModuleOp:
     """The verified module in `text`, which starts at `first_line` of its file."""
+    return _parse(_ModuleParser(ctx, text, filename, first_line))
+
+
+def parse_program(ctx: Context, text: str, filename: str, function: str | None) -> ModuleOp:
+    """As `parse_module`, for running one function: others may hold ops that we do not know.
+
+    Those functions, and those that call them, are left out.
+    """
+    parser = _ModuleParser(ctx, text, filename, 1)
+    parser.unread = []
+    module = _parse(parser)
+    if parser.unread:
+        leave_out(module, parser.unread, function)
+    return module
+
+
+def _parse(parser: _ModuleParser) -> ModuleOp:
+    text, filename = parser.text, parser.filename.data
     refuse_too_many_ops(text, filename, r'(%[^=\n]{1,80}= )?"?[a-z]+\.[\w.]+["( ](?!=)')
-    parser = _ModuleParser(ctx, text, filename, first_line)
     if text.startswith("ML\ufffdR"):
         note = "mlir-opt turns bytecode into text"
         raise NeuraError("MLIR bytecode is not read, only text", parser.place(0), [note])

@@ -34,14 +34,25 @@ def _saturated(bits: int, value: int) -> int:
     return max(-(1 << bits - 1), min(value, (1 << bits - 1) - 1))
 
 
+def _power(bits: int, base: int, exponent: int) -> int:
+    return pow(base, abs(exponent), 1 << bits) if exponent >= 0 or abs(base) == 1 else 0
+
+
 def _order(a: int, b: int) -> int:
     return (a > b) - (a < b)
 
 
 _MEANINGS: list[tuple[_Meaning, tuple[str, ...]]] = [
-    (lambda n, a, b: _floor_quotient(_signed(n, a), _signed(n, b)), ("arith.floordivsi",)),
-    (lambda n, a, b: -_floor_quotient(-_signed(n, a), _signed(n, b)), ("arith.ceildivsi",)),
-    (lambda n, a, b: -_floor_quotient(-a, b), ("arith.ceildivui",)),
+    (
+        lambda n, a, b: _floor_quotient(_signed(n, a), _signed(n, b)),
+        ("arith.floordivsi", "index.floordivs"),
+    ),
+    (
+        lambda n, a, b: -_floor_quotient(-_signed(n, a), _signed(n, b)),
+        ("arith.ceildivsi", "index.ceildivs"),
+    ),
+    (lambda n, a, b: -_floor_quotient(-a, b), ("arith.ceildivui", "index.ceildivu")),
+    (lambda n, a, b: _power(n, _signed(n, a), _signed(n, b)), ("math.ipowi",)),
     (lambda n, a: a.bit_count(), ("math.ctpop", "llvm.intr.ctpop")),
     (lambda n, a: n - a.bit_length(), ("math.ctlz", "llvm.intr.ctlz")),
     (lambda n, a: (a & -a).bit_length() - 1 if a else n, ("math.cttz", "llvm.intr.cttz")),

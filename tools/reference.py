@@ -149,6 +149,11 @@ def _described(dialect: Dialect) -> list[str]:
     return parts
 
 
+def _ops_of(dialect: Dialect) -> list[Any]:
+    """xDSL's stand-in for unknown ops is no op of MLIR."""
+    return [op for op in dialect.operations if op.name != "builtin.unregistered"]
+
+
 def dialects_page() -> str:
     parts = [_NOTICE, "# Dialects", "## The op table"]
     parts.append(
@@ -159,10 +164,11 @@ def dialects_page() -> str:
         parts += [f"## {name}", *_described(DIALECTS[name]())]
     parts.append("## MLIR's dialects")
     parts.append(
-        "These ops are read and printed. Lowering refuses those that the array cannot run."
+        "Each of these ops is read in its own syntax and the generic one, printed, run and "
+        "compiled, within [these limits](models.md#mlirs-own-dialects)."
     )
     rows = [
-        [_code(name), _code(*sorted(op.name.partition(".")[2] for op in load().operations))]
+        [_code(name), _code(*sorted(op.name.partition(".")[2] for op in _ops_of(load())))]
         for name, load in DIALECTS.items()
         if name not in _OUR_DIALECTS
     ]

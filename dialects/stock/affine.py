@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import cast
 
 from xdsl.dialects import affine
@@ -12,7 +13,7 @@ from xdsl.dialects.builtin import (
     IndexType,
     MemRefType,
 )
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -25,16 +26,19 @@ from xdsl.parser import Parser
 from xdsl.traits import Pure
 
 from neura.dialects.printer import PRINTERS, MlirPrinter
+from neura.dialects.stock.affine_parallel import ParallelOp
 from neura.dialects.stock.affine_parser import Subscripts
-from neura.dialects.stock.affine_text import expression_text
+from neura.dialects.stock.affine_text import expression_texts
 from neura.dialects.stock.syntax import (
     arrow_text,
     parse_arrow_types,
     parse_body,
-    parse_in_parens,
     print_branches,
     with_parsers,
 )
+
+_ON_VECTORS = (affine.VectorLoadOp, affine.VectorStoreOp)
+_ACCESSES = (affine.LoadOp, affine.StoreOp, *_ON_VECTORS)
 
 
 @irdl_op_definition
@@ -49,7 +53,8 @@ class MaxOp(IRDLOperation):
     traits = traits_def(Pure())
 
 
-def _parse_access(parser: Parser, is_store: bool) -> Operation:
+def _parse_access(parser: Parser, kind: type[Operation]) -> Operation:
+    is_store = kind in (affine.StoreOp, affine.VectorStoreOp)
     stored = [parser.parse_unresolved_operand()] if is_store else []
     if is_store:
         parser.parse_punctuation(",")
@@ -62,8 +67,11 @@ def _parse_access(parser: Parser, is_store: bool) -> Operation:
     if not isinstance(type := parser.parse_type(), MemRefType):
         parser.raise_error(f"expected a memref type, not {type}")
     element = cast(MemRefType[Attribute], type).element_type
+    if kind in _ON_VECTORS:
+        parser.parse_punctuation(",")
+        element = parser.parse_type()
     values = [parser.resolve_operand(value, element) for value in stored]
-    return (affine.StoreOp if is_store else affine.LoadOp).create(
+    return kind.create(
         operands=[*values, parser.resolve_operand(name, type), *indices],
         result_types=[] if is_store else [element],
         properties={"map": map},
@@ -72,14 +80,12 @@ def _parse_access(parser: Parser, is_store: bool) -> Operation:
 
 
 def _print_access(op: affine.LoadOp | affine.StoreOp, printer: MlirPrinter) -> None:
-    map, names = op.map.data, [printer.name_of(index) for index in op.indices]
-    dims, symbols = names[: map.num_dims], [f"symbol({name})" for name in names[map.num_dims :]]
+    names = [printer.name_of(index) for index in op.indices]
     leading = printer.names_of(op.operands[: len(op.operands) - len(names)])
-    subscripts = ", ".join(expression_text(result, dims, symbols) for result in map.results)
-    printer.print_string(f" {leading}[{subscripts}]")
+    printer.print_string(f" {leading}[{expression_texts(op.map.data, names)}]")
     printer.print_op_attributes(op.attributes)
-    printer.print_string(" : ")
-    printer.print_attribute(op.memref.type)
+    vector = (op.results or op.operands)[:1] if isinstance(op, _ON_VECTORS) else ()
+    printer.print_string(f" : {printer.texts_of(value.type for value in (op.memref, *vector))}")
 
 
 def _parse_applied(parser: Parser, kind: type[Attribute]) -> tuple[Attribute, list[SSAValue]]:
@@ -148,59 +154,17 @@ def _print_if(op: affine.IfOp, printer: MlirPrinter) -> None:
     print_branches(op, printer)
 
 
-def _parse_bounds(parser: Parser, keyword: str) -> list[tuple[AffineMapAttr, list[SSAValue]]]:
-    """`(0, max(%i, 2))`"""
-
-    def bound() -> tuple[AffineMapAttr, list[SSAValue]]:
-        subscripts = Subscripts(parser)
-        if parser.parse_optional_keyword(keyword):
-            return subscripts.applied(parse_in_parens(parser, subscripts.parse))
-        return subscripts.applied([subscripts.parse()])
-
-    return parse_in_parens(parser, bound)
-
-
-def _parse_parallel(parser: Parser) -> Operation:
-    """Reads `affine.parallel` as a nest of `affine.for`: the passes find the parallelism again."""
-    start = parser.pos
-    names = parse_in_parens(parser, lambda: parser.parse_argument(expect_type=False))
-    parser.parse_punctuation("=")
-    lowers = _parse_bounds(parser, "max")
-    parser.parse_keyword("to")
-    uppers = _parse_bounds(parser, "min")
-    has_steps = parser.parse_optional_keyword("step")
-    steps = parse_in_parens(parser, parser.parse_integer) if has_steps else [1] * len(names)
-    if not len(names) == len(lowers) == len(uppers) == len(steps) > 0:
-        parser.raise_error("'affine.parallel' needs two bounds and a step for each index", start)
-    if parser.parse_optional_keyword("reduce"):
-        parser.raise_error("'affine.parallel' with reductions is not supported", start)
-    body = parse_body(parser, affine.YieldOp, [name.resolve(IndexType()) for name in names])
-    block = body.block
-    while True:
-        (lower, low), (upper, high) = lowers.pop(), uppers.pop()
-        loop = affine.ForOp.from_region(low, high, [], [], lower, upper, body, steps.pop())
-        if not steps:
-            loop.attributes |= parser.parse_optional_attr_dict()
-            return loop
-        body = Region(Block([loop, affine.YieldOp.get()], arg_types=[IndexType()]))
-        block.args[-2].replace_all_uses_with(body.block.args[0])
-        block.erase_arg(block.args[-2])
-
-
 _PARSERS: dict[type[Operation], Callable[[Parser], Operation]] = {
-    affine.LoadOp: lambda parser: _parse_access(parser, is_store=False),
-    affine.StoreOp: lambda parser: _parse_access(parser, is_store=True),
+    **{kind: partial(_parse_access, kind=kind) for kind in _ACCESSES},
     affine.IfOp: _parse_if,
-    affine.ParallelOp: _parse_parallel,
     **{kind: _map_parser(kind) for kind in (affine.ApplyOp, affine.MinOp, MaxOp)},
 }
 PRINTERS.update(
     {
-        "affine.load": _print_access,
-        "affine.store": _print_access,
+        **{kind.name: _print_access for kind in _ACCESSES},
         "affine.if": _print_if,
         **dict.fromkeys(("affine.apply", "affine.min", "affine.max"), _print_map_op),
     }
 )
 
-Affine = with_parsers(affine.Affine, _PARSERS, MaxOp)
+Affine = with_parsers(affine.Affine, _PARSERS, MaxOp, ParallelOp)

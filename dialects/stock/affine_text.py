@@ -74,3 +74,9 @@ def set_text(set: AffineSet) -> str:
         relation = "==" if constraint.kind == AffineConstraintKind.eq else ">="
         constraints.append(f"{expression_text(excess, dims, symbols)} {relation} 0")
     return f"affine_set<{space} : ({', '.join(constraints)})>"
+
+
+def expression_texts(map: AffineMap, names: Sequence[str]) -> str:
+    """A map's results as subscripts are written, on the operands with these names."""
+    dims, symbols = names[: map.num_dims], [f"symbol({name})" for name in names[map.num_dims :]]
+    return ", ".join(expression_text(result, dims, symbols) for result in map.results)

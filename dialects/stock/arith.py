@@ -5,15 +5,17 @@ from __future__ import annotations
 from functools import partial
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, ShapedType, i1
+from xdsl.dialects.builtin import IndexType, IntegerAttr, ShapedType, i1, i32
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def, traits_def
 from xdsl.parser import Parser
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
+from neura.dialects.attribute_parser import parse_bracketed
 from neura.dialects.printer import PRINTERS, MlirPrinter
 from neura.dialects.stock.syntax import with_parsers
+from neura.dialects.stock.understood import ROUNDING_MODES
 
 
 @irdl_op_definition
@@ -111,6 +113,28 @@ def _print_with_overflow(op: Operation, printer: MlirPrinter) -> None:
     printer.print_string(f" : {printer.texts_of(op.result_types)}")
 
 
+def _parse_cast(parser: Parser, kind: type[Operation]) -> Operation:
+    """A cast with its flags, which xDSL lacks. All but the rounding mode are only promises."""
+    name, properties = parser.parse_unresolved_operand(), dict[str, Attribute]()
+    while (start := parser.pos) and (word := parser.parse_optional_identifier()):
+        if word in ROUNDING_MODES:
+            properties["roundingmode"] = IntegerAttr(ROUNDING_MODES.index(word), i32)
+        elif word in ("fastmath", "overflow"):
+            parse_bracketed(parser, "<", ">")
+        elif word not in ("nneg", "exact"):
+            parser.raise_error(f"'{kind.name}' has no flag '{word}'", start)
+    attributes = parser.parse_optional_attr_dict()
+    parser.parse_punctuation(":")
+    source, _, result = parser.parse_type(), parser.parse_keyword("to"), parser.parse_type()
+    return kind.create(
+        operands=[parser.resolve_operand(name, source)],
+        result_types=[result],
+        properties=properties,
+        attributes=attributes,
+    )
+
+
+_FLAGGED_CASTS = (arith.ExtFOp, arith.TruncFOp, arith.TruncIOp, arith.ExtUIOp, arith.UIToFPOp)
 PRINTERS.update({f"arith.{name}i": _print_with_overflow for name in ("add", "sub", "mul", "shl")})
 PRINTERS.update(
     {
@@ -124,7 +148,8 @@ Arith = with_parsers(
     {
         kind: partial(_parse_comparison, is_float=kind is arith.CmpfOp)
         for kind in (arith.CmpfOp, arith.CmpiOp)
-    },
+    }
+    | {kind: partial(_parse_cast, kind=kind) for kind in _FLAGGED_CASTS},
     RemfOp,
     IndexCastUIOp,
     SelectOp,

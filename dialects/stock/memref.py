@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any, Self
+
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    AffineMapAttr,
     DenseIntOrFPElementsAttr,
+    IndexType,
     IntegerAttr,
     MemRefType,
     StringAttr,
@@ -14,25 +18,144 @@ from xdsl.dialects.builtin import (
     i32,
 )
 from xdsl.ir import Attribute, Operation
-from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    operand_def,
+    opt_result_def,
+    prop_def,
+    result_def,
+    traits_def,
+)
 from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import NoMemoryEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.attribute_parser import AttributeParser
 from neura.dialects.printer import PRINTERS, MlirPrinter
+from neura.dialects.stock.dma import DmaStartOp, DmaWaitOp
+from neura.dialects.stock.reductions import Reduction, parse_reduction, reduction_of
 from neura.dialects.stock.rules import same_shape
 from neura.dialects.stock.syntax import parse_arrow_types, parse_body, use_format, with_parsers
 
 
 @irdl_op_definition
 class AssumeAlignmentOp(IRDLOperation):
-    """Promises an alignment. In MLIR 20 it has no result."""
+    """Promises an alignment. From MLIR 21 on it gives its operand back."""
 
     name = "memref.assume_alignment"
 
     buffer = operand_def(MemRefType)
     alignment = prop_def(IntegerAttr.constr(type=i32))
-    assembly_format = "$buffer `,` $alignment attr-dict `:` type($buffer)"
+    result = opt_result_def(MemRefType)
+    traits = traits_def(NoMemoryEffect())
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        assert isinstance(parser, AttributeParser)
+        has_result, name = parser.binds_results, parser.parse_unresolved_operand()
+        parser.parse_punctuation(",")
+        alignment, attributes = parser.parse_integer(), parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        return cls.create(
+            operands=[parser.resolve_operand(name, type := parser.parse_type())],
+            result_types=[type] * has_result,
+            properties={"alignment": IntegerAttr(alignment, i32)},
+            attributes=attributes,
+        )
+
+    def print(self, printer: Printer) -> None:
+        assert isinstance(printer, MlirPrinter)
+        printer.print_string(f" {printer.name_of(self.buffer)}, {self.alignment.value.data}")
+        printer.print_op_attributes(self.attributes)
+        printer.print_string(f" : {printer.text_of(self.buffer.type)}")
+
+
+@irdl_op_definition
+class TransposeOp(IRDLOperation):
+    """A view whose dimension k is the source's dimension `order[k]`."""
+
+    name = "memref.transpose"
+
+    source = operand_def(MemRefType)
+    permutation = prop_def(AffineMapAttr)
+    result = result_def(MemRefType)
+    traits = traits_def(Pure())
+
+    @property
+    def order(self) -> list[int]:
+        return [getattr(expr, "position", -1) for expr in self.permutation.data.results]
+
+    def verify_(self) -> None:
+        source: Any = self.source.type
+        shape = source.get_shape()
+        if self.permutation.data.num_symbols or sorted(self.order) != [*range(len(shape))]:
+            raise VerifyException(f"its map must permute the dimensions of a {source}")
+        wanted = MemRefType(source.element_type, [shape[k] for k in self.order])
+        if (self.result.type.shape, self.result.type.element_type) != (
+            wanted.shape,
+            wanted.element_type,
+        ):
+            raise VerifyException(f"its result must have the sizes and elements of a {wanted}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        name, map = parser.parse_unresolved_operand(), AffineMapAttr(parser.parse_affine_map())
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        source, _, result = parser.parse_type(), parser.parse_keyword("to"), parser.parse_type()
+        return cls.create(
+            operands=[parser.resolve_operand(name, source)],
+            result_types=[result],
+            properties={"permutation": map},
+            attributes=attributes,
+        )
+
+    def print(self, printer: Printer) -> None:
+        assert isinstance(printer, MlirPrinter)
+        printer.print_string(f" {printer.name_of(self.source)} {self.permutation.data}")
+        printer.print_op_attributes(self.attributes)
+        types = map(printer.text_of, (self.source.type, self.result.type))
+        printer.print_string(f" : {' to '.join(types)}")
+
+
+class AtomicRMWOp(memref.AtomicRMWOp):
+    """Combines a value into an element, and gives what the element held before."""
+
+    @property
+    def reduction(self) -> Reduction:
+        return reduction_of(self.kind, self.value.type)
+
+    def verify_(self) -> None:
+        super().verify_()
+        reduction_of(self.kind, self.value.type)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        kind, names = parse_reduction(parser), [parser.parse_unresolved_operand()]
+        parser.parse_punctuation(",")
+        names.append(parser.parse_unresolved_operand())
+        indices = parser.parse_comma_separated_list(
+            Parser.Delimiter.SQUARE, lambda: parser.parse_operand(IndexType())
+        )
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        start, type = parser.pos, parser.parse_function_type()
+        return cls.create(
+            operands=[*parser.resolve_operands(names, type.inputs.data, start), *indices],
+            result_types=type.outputs.data,
+            properties={"kind": kind},
+            attributes=attributes,
+        )
+
+    def print(self, printer: Printer) -> None:
+        assert isinstance(printer, MlirPrinter)
+        names, indices = printer.names_of(self.operands[:2]), printer.names_of(self.indices)
+        printer.print_string(f" {self.reduction.name} {names}[{indices}]")
+        printer.print_op_attributes(self.attributes)
+        types = printer.texts_of(self.operand_types[:2])
+        printer.print_string(f" : ({types}) -> {printer.text_of(self.result.type)}")
 
 
 class CopyOp(memref.CopyOp):
@@ -142,6 +265,10 @@ MemRef = with_parsers(
         **{kind: use_format(kind, format) for kind, format in _FORMATS.items()},
     },
     AssumeAlignmentOp,
+    AtomicRMWOp,
     CopyOp,
+    DmaStartOp,
+    DmaWaitOp,
     GlobalOp,
+    TransposeOp,
 )

@@ -10,6 +10,8 @@ from typing import Any
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import Attribute, Operation, Region
 
+from neura.dialects.stock.layouts import static_offset
+
 
 def _mismatch(what: str, got: Sequence[Attribute], wanted: Sequence[Attribute]) -> str | None:
     if tuple(got) == tuple(wanted):
@@ -74,6 +76,11 @@ def _access(op: Any) -> str | None:
     return _subscripts(op.memref.type, len(op.map.data.results)) or _arity(op.map, len(op.indices))
 
 
+def _vector_access(op: Any) -> str | None:
+    strides = op.memref.type.get_strides()
+    return _access(op) if strides and strides[-1] == 1 else "its memref's last stride must be 1"
+
+
 def _extreme(op: Any) -> str | None:
     return _arity(op.map, len(op.operands)) if op.map.data.results else "its map needs a result"
 
@@ -130,6 +137,33 @@ def same_shape(a: Any, b: Any) -> bool:
     )
 
 
+def _allocation(op: Any) -> str | None:
+    return _dynamic_sizes(op.memref.type.get_shape(), len(op.operands))
+
+
+def _elements(op: Any) -> str | None:
+    wanted = prod(op.result.type.get_shape())
+    return None if wanted == len(op.operands) else "it needs an operand for each element"
+
+
+def _cast(op: Any) -> str | None:
+    """A cast only states or forgets what is known. It moves no element."""
+    from neura.dialects.neura import element_strides
+
+    source, result = types = op.operands[0].type, op.results[0].type
+    fits = source.element_type == result.element_type
+    if not any(type.name.startswith("unranked") for type in types):
+        fits = fits and same_shape(source, result)
+        if fits and source.name == "memref":
+            layouts = ([static_offset(type), *element_strides(type)] for type in types)
+            sizes = [0, *source.get_shape()]  # the stride of a single element says nothing
+            fits = all(
+                a == b or None in (a, b) or size == 1
+                for a, b, size in zip(*layouts, sizes, strict=True)
+            )
+    return None if fits else f"a {source} cannot be a {result}"
+
+
 def _window(op: Any) -> str | None:
     whole = op.operands[op.name == "tensor.insert_slice"].type
     lists = op.static_offsets, op.static_sizes, op.static_strides
@@ -159,11 +193,20 @@ RULES: dict[str, Callable[[Any], str | None]] = {
     "affine.if": lambda op: _arity(op.condition, len(op.operands)) or _choice(op),
     "affine.load": _access,
     "affine.store": _access,
+    "affine.vector_load": _vector_access,
+    "affine.vector_store": _vector_access,
+    "affine.parallel": _yields,
     "affine.min": _extreme,
     "affine.max": _extreme,
     "cf.br": _branch,
     "cf.cond_br": _branch,
     "cf.switch": _branch,
+    "memref.alloc": _allocation,
+    "memref.alloca": _allocation,
+    "memref.alloca_scope": lambda op: _ends(op.scope, f"{op.name}.return", op.result_types),
+    "memref.atomic_rmw": lambda op: _subscripts(op.memref.type, len(op.indices)),
+    "memref.cast": _cast,
+    "memref.memory_space_cast": _cast,
     "memref.collapse_shape": _reshape,
     "memref.expand_shape": _reshape,
     "memref.subview": _window,
@@ -171,11 +214,15 @@ RULES: dict[str, Callable[[Any], str | None]] = {
     "scf.for": _yields,
     "scf.if": _choice,
     "scf.index_switch": _choice,
+    "scf.parallel": lambda op: None if op.step else "it needs an index",
     "scf.while": _while,
     "tensor.collapse_shape": _reshape,
     "tensor.expand_shape": _reshape,
     "tensor.empty": lambda op: _dynamic_sizes(op.tensor.type.get_shape(), len(op.operands)),
     "tensor.extract": lambda op: _subscripts(op.tensor.type, len(op.indices)),
+    "tensor.cast": _cast,
+    "tensor.from_elements": _elements,
+    "tensor.insert": lambda op: _subscripts(op.dest.type, len(op.indices)),
     "tensor.extract_slice": _window,
     "tensor.insert_slice": _window,
 }

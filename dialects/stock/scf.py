@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from xdsl.dialects import scf
-from xdsl.dialects.builtin import DenseArrayBase, IndexType, i1, i64
+from xdsl.dialects.builtin import (
+    DenseArrayBase,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    UnitAttr,
+    i1,
+    i64,
+)
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.dialects.location import locate
 from neura.dialects.printer import PRINTERS, MlirPrinter
 from neura.dialects.stock.syntax import (
     arrow_text,
     parse_arrow_types,
     parse_body,
+    parse_in_parens,
     print_branches,
     with_parsers,
 )
@@ -50,6 +62,7 @@ def _assignments_text(
 
 
 def _parse_for(parser: Parser) -> Operation:
+    unsigned = {"unsignedCmp": UnitAttr()} if parser.parse_optional_keyword("unsigned") else {}
     index, lower = _parse_assignment(parser)
     parser.parse_keyword("to")
     upper = parser.parse_unresolved_operand()
@@ -63,8 +76,31 @@ def _parse_for(parser: Parser) -> Operation:
         operands=[*(parser.resolve_operand(bound, type) for bound in (lower, upper, step)), *inits],
         result_types=types,
         regions=[parse_body(parser, scf.YieldOp, [index.resolve(type), *carried])],
-        attributes=parser.parse_optional_attr_dict(),
+        attributes=parser.parse_optional_attr_dict() | unsigned,
     )
+
+
+def make_signed(loop: Operation) -> None:
+    """Rewrites an `scf.for unsigned`, since all passes take a loop's bounds to be signed.
+
+    Flipping the sign bit of the bounds, and of the index inside, maps one order on the other.
+    """
+    from xdsl.dialects import arith
+
+    loop.attributes.pop("unsignedCmp", None)
+    loop.properties.pop("unsignedCmp", None)
+    if loop.parent is None:
+        return
+    body = loop.regions[0].blocks[0]
+    type: Any = (index := body.args[0]).type
+    bits = type.bitwidth if isinstance(type, IntegerType) else 64
+    sign = arith.ConstantOp(IntegerAttr(-(1 << bits - 1), type))
+    bounds = [arith.XOrIOp(bound, sign) for bound in loop.operands[:2]]
+    Rewriter.insert_op([locate(op, loop) for op in (sign, *bounds)], InsertPoint.before(loop))
+    loop.operands = [*(bound.result for bound in bounds), *loop.operands[2:]]
+    plain = locate(arith.XOrIOp(index, sign), loop)
+    index.replace_uses_with_if(plain.result, lambda use: use.operation is not plain)
+    Rewriter.insert_op(plain, InsertPoint.at_start(body))
 
 
 def _print_for(op: scf.ForOp, printer: MlirPrinter) -> None:
@@ -120,8 +156,10 @@ def _print_while(op: scf.WhileOp, printer: MlirPrinter) -> None:
 
 
 def _parse_execute_region(parser: Parser) -> Operation:
+    types = parse_arrow_types(parser)
+    parser.parse_optional_keyword("no_inline")
     return scf.ExecuteRegionOp.create(
-        result_types=parse_arrow_types(parser),
+        result_types=types,
         regions=[parse_body(parser, scf.YieldOp)],
         attributes=parser.parse_optional_attr_dict(),
     )
@@ -150,14 +188,44 @@ def _parse_index_switch(parser: Parser) -> Operation:
     )
 
 
-def _refuse_parallel(parser: Parser) -> Operation:
-    parser.raise_error("'scf.parallel' is not read; lower it first: mlir-opt --convert-scf-to-cf")
+def _parse_parallel(parser: Parser) -> Operation:
+    def indices() -> list[SSAValue]:
+        return parse_in_parens(parser, lambda: parser.parse_operand(IndexType()))
+
+    names = parse_in_parens(parser, lambda: parser.parse_argument(expect_type=False))
+    parser.parse_punctuation("=")
+    lowers, _, uppers = indices(), parser.parse_keyword("to"), indices()
+    parser.parse_keyword("step")
+    steps, start = indices(), parser.pos
+    given = parser.parse_op_args_list() if parser.parse_optional_keyword("init") else []
+    inits = parser.resolve_operands(given, parse_arrow_types(parser), start)
+    body = parser.parse_region([name.resolve(IndexType()) for name in names])
+    # A loop with no results may end in nothing or, as before MLIR 18, in `scf.yield`.
+    block = body.blocks[-1]
+    if isinstance(end := block.last_op, scf.YieldOp) and not end.operands:
+        block.erase_op(end)
+    if not isinstance(block.last_op, scf.ReduceOp):
+        block.add_op(scf.ReduceOp())
+    loop = scf.ParallelOp(lowers, uppers, steps, body, inits)
+    loop.attributes |= parser.parse_optional_attr_dict()
+    return loop
+
+
+def _print_parallel(op: scf.ParallelOp, printer: MlirPrinter) -> None:
+    lists = op.body.block.args, op.lowerBound, op.upperBound, op.step
+    printer.print_string(" ({}) = ({}) to ({}) step ({})".format(*map(printer.names_of, lists)))
+    if op.initVals:
+        printer.print_string(f" init ({printer.names_of(op.initVals)})")
+    printer.print_string(f"{arrow_text(printer, op.result_types)} ")
+    printer.print_region(op.body, print_entry_block_args=False)
+    printer.print_op_attributes(op.attributes)
 
 
 PRINTERS.update(
     {
         "scf.for": _print_for,
         "scf.if": _print_if,
+        "scf.parallel": _print_parallel,
         "scf.while": _print_while,
         "scf.execute_region": _print_execute_region,
     }
@@ -167,7 +235,7 @@ Scf = with_parsers(
     {
         scf.ForOp: _parse_for,
         scf.IfOp: _parse_if,
-        scf.ParallelOp: _refuse_parallel,
+        scf.ParallelOp: _parse_parallel,
         scf.WhileOp: _parse_while,
         scf.ExecuteRegionOp: _parse_execute_region,
         scf.IndexSwitchOp: _parse_index_switch,

@@ -20,8 +20,10 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from neura.execution.handlers.memref import load_step, store_step
-from neura.execution.handlers.scf import loop_step, region_step, steps_between
+from neura.dialects.semantics import required_type
+from neura.dialects.stock.affine_parallel import ParallelOp
+from neura.execution.handlers.memref import combiner, load_step, store_step
+from neura.execution.handlers.scf import loop_step, points, region_step, steps_between
 from neura.execution.scope import Frame, Reader, Scope, Step, handles
 from neura.target.arithmetic import Trap, wrap
 
@@ -101,6 +103,27 @@ def _for(op: affine.ForOp, scope: Scope) -> Step:
     return loop_step(op, indices, op.inits, scope)
 
 
+@handles("affine.parallel")
+def _parallel(op: ParallelOp, scope: Scope) -> Step:
+    loops = [
+        (_results(*low, scope), _results(*high, scope), step) for low, high, step in op.loops()
+    ]
+    kinds = [(kind, required_type(r, op)) for kind, r in zip(op.kinds(), op.results, strict=True)]
+    starts, combiners = [kind.start(type) for kind, type in kinds], [combiner(*k) for k in kinds]
+    body, write = scope.region(op.body), scope.writer(op.results)
+
+    def step(frame: Frame) -> None:
+        totals = starts
+        for indices in points(
+            [range(max(low(frame)), min(high(frame)), n) for low, high, n in loops]
+        ):
+            parts = zip(combiners, totals, body(frame, indices), strict=True)
+            totals = [combine(total, part) for combine, total, part in parts]
+        write(frame, totals)
+
+    return step
+
+
 @handles("affine.if")
 def _if(op: affine.IfOp, scope: Scope) -> Step:
     condition, slots = op.condition.data, [scope.slot(value) for value in op.args]
@@ -116,11 +139,11 @@ def _if(op: affine.IfOp, scope: Scope) -> Step:
     return step
 
 
-@handles("affine.load")
+@handles("affine.load", "affine.vector_load")
 def _load(op: affine.LoadOp, scope: Scope) -> Step:
     return load_step(op, op.memref, _mapped(op, op.indices, scope), scope)
 
 
-@handles("affine.store")
+@handles("affine.store", "affine.vector_store")
 def _store(op: affine.StoreOp, scope: Scope) -> Step:
     return store_step(op, op.value, op.memref, _mapped(op, op.indices, scope), scope)

@@ -8,23 +8,57 @@ from operator import mul
 from typing import Any
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, DenseArrayBase, MemRefType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, DenseArrayBase, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from neura.dialects.neura import payload_type
-from neura.dialects.semantics import required_type
+from neura.dialects.neura import element_strides, payload_type
+from neura.dialects.semantics import FOREIGN_OPS, required_type
+from neura.dialects.stock.dma import DmaStartOp
+from neura.dialects.stock.layouts import static_offset
+from neura.dialects.stock.memref import AtomicRMWOp, TransposeOp
+from neura.dialects.stock.reductions import Reduction
+from neura.dialects.stock.rules import kept_dimensions
 from neura.execution.handlers.scf import region_step
 from neura.execution.memory import MemRef, start_of
 from neura.execution.scope import Frame, Reader, Scope, Step, handles
 from neura.execution.variables import element_of
-from neura.target.arithmetic import Trap
-from neura.target.types import Payload
+from neura.target.arithmetic import Function, Trap
+from neura.target.ops import evaluator
+from neura.target.types import Payload, Signature, ValueType
 
 
 def _type(value: SSAValue) -> MemRefType[Attribute]:
     if not isinstance(type := payload_type(value.type), MemRefType):
         raise Trap(f"the interpreter has no values of type {type}")
     return type
+
+
+class _View(MemRef):
+    """A memref that remembers the start of its buffer, from which its offset counts."""
+
+    base: int
+
+
+def _base(view: MemRef, type: Any) -> int:
+    if isinstance(view, _View):
+        return view.base
+    offset = static_offset(type) if isinstance(type, MemRefType) else None
+    return start_of(view) if offset is None else view - offset * element_of(type).size
+
+
+def _derived(view: MemRef, base: int) -> _View:
+    found = _View(view, view.sizes, view.strides)
+    found.base = base
+    return found
+
+
+def as_memref(payload: Payload, type: Attribute) -> Payload:
+    """Gives a bare address, as it comes from the array, what its type says about it."""
+    type = payload_type(type)
+    if isinstance(payload, MemRef) or not isinstance(type, MemRefType) or payload is None:
+        return payload
+    size = element_of(type).size
+    return MemRef(payload, type.get_shape(), [size * (n or 0) for n in element_strides(type)])
 
 
 def _filled(static: Sequence[int], dynamic: Sequence[int]) -> list[int]:
@@ -76,26 +110,86 @@ def _store(op: memref.StoreOp, scope: Scope) -> Step:
 def _alloc(op: memref.AllocOp | memref.AllocaOp, scope: Scope) -> Step:
     type, machine = _type(op.memref), scope.machine
     shape, size = type.get_shape(), element_of(type).size
+    offset = (static_offset(type) or 0) * size
 
     def allocate(*dynamic: int) -> MemRef:
         if min(sizes := _filled(shape, dynamic), default=0) < 0:
             raise Trap(f"a memref cannot have the sizes {sizes}")
-        address = machine.memory.allocate(prod(sizes) * size, f"a {type}")
+        strides: Sequence[int] = MemRef.dense(0, sizes, size).strides
+        if not isinstance(type.layout, NoneAttr):
+            strides = [size * (stride or 0) for stride in element_strides(type)]
+        last = sum((n - 1) * stride for n, stride in zip(sizes, strides, strict=True))
+        address = machine.memory.allocate(offset + (last + size) * all(sizes), f"a {type}")
         if op.name == "memref.alloca":
             machine.stack.append(address)
-        return MemRef.dense(address, sizes, size)
+        return MemRef(address + offset, sizes, strides)
 
     return scope.apply(allocate, op.dynamic_sizes, op.memref)
 
 
 @handles("memref.dealloc")
 def _dealloc(op: Operation, scope: Scope) -> Step:
-    return scope.apply(scope.machine.memory.free, op.operands)
+    free, type = scope.machine.memory.free, op.operands[0].type
+    return scope.apply(lambda view: free(_base(view, type)), op.operands)
 
 
 @handles("memref.alloca_scope")
 def _alloca_scope(op: Operation, scope: Scope) -> Step:
-    return region_step(op, op.regions[0], scope)
+    body, machine = region_step(op, op.regions[0], scope), scope.machine
+
+    def step(frame: Frame) -> None:
+        depth = len(machine.stack)
+        body(frame)
+        while len(machine.stack) > depth:
+            machine.memory.free(machine.stack.pop())
+
+    return step
+
+
+def combiner(kind: Reduction, type: ValueType) -> Function:
+    """The function from the total so far and a new value to the next total."""
+    if kind.arith is None:
+        return lambda _, new: new
+    name, variant = FOREIGN_OPS[kind.arith]
+    return evaluator(name, Signature((type, type), type, variant))
+
+
+@handles("memref.atomic_rmw")
+def _atomic_rmw(op: AtomicRMWOp, scope: Scope) -> Step:
+    type, memory = required_type(op.value, op), scope.machine.memory
+    load, store, combine = memory.loader(type), memory.storer(type), combiner(op.reduction, type)
+
+    def update(value: Payload, view: MemRef, *indices: int) -> Payload:
+        old = load(address := view + sum(map(mul, indices, view.strides)))
+        store(combine(old, value), address)
+        return old
+
+    return scope.apply(update, op.operands, op.result)
+
+
+@handles("memref.dma_start")
+def _dma_start(op: DmaStartOp, scope: Scope) -> Step:
+    *ends, count = op.transfer()
+    memory, size = scope.machine.memory, element_of(_type(ends[0].buffer)).size
+    readers, slot = [scope.reader([end.buffer, *end.indices]) for end in ends], scope.slot(count)
+
+    def addresses(view: MemRef, *indices: int) -> list[int]:
+        first = sum(map(mul, indices, MemRef.dense(0, view.sizes, 1).strides))
+        return view.addresses()[first:] if first >= 0 else []
+
+    def step(frame: Frame) -> None:
+        sources, targets = (addresses(*read(frame)) for read in readers)
+        if frame[slot] > min(len(sources), len(targets)):
+            raise Trap(f"{frame[slot]} elements reach past the end of a memref")
+        for k in range(frame[slot]):
+            memory.copy(targets[k], sources[k], size)
+
+    return step
+
+
+@handles("memref.dma_wait")
+def _dma_wait(op: Operation, scope: Scope) -> None:
+    """A transfer ends as it starts."""
 
 
 @handles("memref.get_global")
@@ -121,12 +215,65 @@ def _rank(op: Operation, scope: Scope) -> Step:
 
 @handles("memref.cast", "memref.memory_space_cast", "memref.assume_alignment")
 def _cast(op: Operation, scope: Scope) -> Step | None:
-    return scope.forward(op.operands[0], op.results[0]) if op.results else None
+    if not op.results:
+        return None
+    type = payload_type(op.results[0].type)
+
+    def make(view: MemRef) -> MemRef:
+        if isinstance(type, MemRefType):
+            size = element_of(type).size
+            plain = MemRef.dense(0, view.sizes, size).strides
+            stated = [n and n * size for n in element_strides(type)]
+            strides = plain if isinstance(type.layout, NoneAttr) else stated
+            fits = len(view.sizes) == type.get_num_dims() and all(
+                due in (DYNAMIC_INDEX, n) and (step in (None, stride) or n == 1 or 0 in view.sizes)
+                for due, n, step, stride in zip(
+                    type.get_shape(), view.sizes, strides, view.strides, strict=True
+                )
+            )
+            if not fits:
+                raise Trap(f"the memref's sizes {view.sizes} or its strides do not fit {type}")
+        return view
+
+    return _view_step(op, make, [], scope)
 
 
 @handles("memref.extract_aligned_pointer_as_index")
 def _pointer(op: Operation, scope: Scope) -> Step:
-    return scope.apply(start_of, op.operands, op.results[0])
+    type = op.operands[0].type
+    return scope.apply(lambda view: int(_base(view, type)), op.operands, op.results[0])
+
+
+@handles("memref.extract_strided_metadata")
+def _metadata(op: Operation, scope: Scope) -> Step:
+    size = element_of(type := _type(op.operands[0])).size
+
+    def parts(operands: Sequence[Payload]) -> list[Payload]:
+        base = _base(view := operands[0], type)
+        strides = [stride // size for stride in view.strides]
+        return [MemRef(base, (), ()), (view - base) // size, *view.sizes, *strides]
+
+    return scope.apply_all(parts, op)
+
+
+@handles("memref.view")
+def _view(op: memref.ViewOp, scope: Scope) -> Step:
+    shape, size = _type(op.result).get_shape(), element_of(_type(op.result)).size
+
+    def view(source: MemRef, shift: int, *dynamic: int) -> MemRef:
+        return MemRef.dense(source + shift, _filled(shape, dynamic), size)
+
+    return scope.apply(view, op.operands, op.result)
+
+
+@handles("memref.transpose")
+def _transpose(op: TransposeOp, scope: Scope) -> Step:
+    order = op.order
+
+    def make(view: MemRef) -> MemRef:
+        return MemRef(view, [view.sizes[k] for k in order], [view.strides[k] for k in order])
+
+    return _view_step(op, make, [], scope)
 
 
 @handles("memref.copy")
@@ -143,10 +290,15 @@ def _copy(op: Operation, scope: Scope) -> Step:
 
 
 def _view_step(op: Operation, make: Any, parts: Sequence[Reader], scope: Scope) -> Step:
-    source, target = scope.slot(op.operands[0]), scope.slot(op.results[0])
+    source, target, type = (
+        scope.slot(op.operands[0]),
+        scope.slot(op.results[0]),
+        op.operands[0].type,
+    )
 
     def step(frame: Frame) -> None:
-        frame[target] = make(frame[source], *(part(frame) for part in parts))
+        view = frame[source]
+        frame[target] = _derived(make(view, *(part(frame) for part in parts)), _base(view, type))
 
     return step
 
@@ -161,11 +313,7 @@ def _window(op: memref.SubviewOp | memref.ReinterpretCastOp, scope: Scope) -> li
 
 @handles("memref.subview")
 def _subview(op: memref.SubviewOp, scope: Scope) -> Step:
-    wanted, kept = list(_type(op.result).get_shape()), []
-    for dimension, size in enumerate(op.static_sizes.get_values()):
-        if wanted[:1] == [size]:  # else it is a size of 1 that the result's rank leaves out
-            kept.append(dimension)
-            del wanted[0]
+    kept = kept_dimensions(op.static_sizes.get_values(), _type(op.result).get_shape())
 
     def make(view: MemRef, offsets: list[int], sizes: list[int], steps: list[int]) -> MemRef:
         address = view + sum(map(mul, offsets, view.strides))
@@ -179,7 +327,9 @@ def _reinterpret_cast(op: memref.ReinterpretCastOp, scope: Scope) -> Step:
     size = element_of(_type(op.result)).size
 
     def make(view: MemRef, offsets: list[int], sizes: list[int], strides: list[int]) -> MemRef:
-        return MemRef(start_of(view) + offsets[0] * size, sizes, [s * size for s in strides])
+        return MemRef(
+            _base(view, op.source.type) + offsets[0] * size, sizes, [s * size for s in strides]
+        )
 
     return _view_step(op, make, _window(op, scope), scope)
 

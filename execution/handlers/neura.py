@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from neura.dialects import neura
 from neura.dialects.semantics import required_type
 from neura.execution.behaviours import behaviour_of, zero_of
+from neura.execution.machine import Callee
 from neura.execution.memory import MemRef
 from neura.execution.scope import ROUND, Frame, Scope, Step, handles, slots_reader, slots_step
 from neura.execution.units import compile_unit
@@ -108,9 +109,19 @@ def _cond_br(op: neura.CondBrOp, scope: Scope) -> Step:
     return scope.branch(op.condition, *edges)
 
 
+def _on_array(run: Callee, op: Operation, scope: Scope) -> Step:
+    """The step of a kernel. A memref comes back from the array as a bare address."""
+    types = op.result_types
+    if not any(isinstance(type, MemRefType) for type in types):
+        return scope.apply_all(run, op)
+    from neura.execution.handlers.memref import as_memref
+
+    return scope.apply_all(lambda arguments: [*map(as_memref, run(arguments), types)], op)
+
+
 @handles("neura.kernel")
 def _kernel(op: neura.KernelOp, scope: Scope) -> Step:
-    return scope.apply_all(compile_unit(scope.machine, op), op)
+    return _on_array(compile_unit(scope.machine, op), op, scope)
 
 
 @handles("neura.launch")
@@ -118,4 +129,4 @@ def _launch(op: neura.LaunchOp, scope: Scope) -> Step:
     def launch(arguments: Sequence[Payload]) -> Sequence[Payload]:
         return scope.machine.launch(op, arguments)
 
-    return scope.apply_all(launch, op)
+    return _on_array(launch, op, scope)

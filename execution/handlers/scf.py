@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import product
+from collections.abc import Callable, Iterator, Sequence
 
 from xdsl.dialects import scf
 from xdsl.ir import Operation, Region, SSAValue
@@ -16,6 +15,14 @@ def steps_between(lower: int, upper: int, step: int) -> range:
     if step <= 0:
         raise Trap(f"a loop's step must be positive, not {step}")
     return range(lower, upper, step)
+
+
+def points(ranges: Sequence[range]) -> Iterator[tuple[int, ...]]:
+    """As `itertools.product`, which would first list each range, however long."""
+    if not ranges:
+        yield ()
+    elif all(ranges):
+        yield from ((first, *rest) for first in ranges[0] for rest in points(ranges[1:]))
 
 
 def loop_step(
@@ -87,7 +94,7 @@ def _parallel(op: scf.ParallelOp, scope: Scope) -> Step:
 
     def step(frame: Frame) -> None:
         totals = read(frame)
-        for indices in product(*(steps_between(*bound(frame)) for bound in bounds)):
+        for indices in points([steps_between(*bound(frame)) for bound in bounds]):
             parts = zip(combiners, totals, body(frame, indices), strict=True)
             totals = [combine(frame, (total, part))[0] for combine, total, part in parts]
         write(frame, totals)

@@ -211,7 +211,7 @@ module {
 
 // -----
 #map = affine_map<(d0) -> (d0 + 1)>
-module @m attributes {x.a = [1, 2.000000e+00, 3 : i32], x.b = array<i32: 1, 2>, x.c = {a = false, z}, x.d = memref<4xf32, #map>, x.e = dense<> : tensor<0xi32>, x.f = -1 : i8, x.g = 1 : ui8, x.h = dense<5.000000e-01> : tensor<2xf64>, x.i = dense<[0.000000e+00, -0.000000e+00, 0xFF800000]> : tensor<3xf32>} {
+module @m attributes {x.a = [1, 2.000000e+00, 3 : i32], x.b = array<i32: 1, 2>, x.c = {a = false, z}, x.d = memref<4xf32, strided<[2], offset: 1>>, x.da = #map, x.e = dense<> : tensor<0xi32>, x.f = -1 : i8, x.g = 1 : ui8, x.h = dense<5.000000e-01> : tensor<2xf64>, x.i = dense<[0.000000e+00, -0.000000e+00, 0xFF800000]> : tensor<3xf32>} {
   module {
   }
 }

@@ -3,5 +3,8 @@
 PASSES = {
     "linalg-to-affine-conversion": "to_affine:LinalgToAffineConversion",
     "fold-subview": "fold_subview:FoldSubview",
+    "flatten-memrefs": "flatten:FlattenMemrefs",
+    "rotate-buffers": "rotate:RotateBuffers",
+    "lower-memref-views": "needed:LowerMemrefViews",
     "convert-copy-to-affine-loops": "copy_to_loops:ConvertCopyToAffineLoops",
 }

@@ -7,25 +7,42 @@ another way to subscript its source, a fill is only its scalar, and no op needs 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 from xdsl.dialects import arith, func, memref, tensor
+from xdsl.dialects.bufferization import ToBufferOp, ToTensorOp
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseIntOrFPElementsAttr, MemRefType, TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from neura.analysis.linear import Linear
+from neura.dialects.dominance import reverse_postorder
 from neura.dialects.location import error_at
-from neura.dialects.semantics import constant_of, zero_attribute
 from neura.dialects.stock.advice import BUFFERIZE
 from neura.dialects.stock.linalg import IndexOp, StructuredOp
 from neura.support.errors import NeuraError
-from neura.transforms.editing import erase, insert_before
+from neura.transforms.editing import (
+    INDEX,
+    constant_before,
+    erase,
+    erase_unreachable_blocks,
+    insert_before,
+)
 from neura.transforms.linalg import views
-from neura.transforms.linalg.buffers import Contents, add_before, allocate, contents_of, loop_nest
+from neura.transforms.linalg.buffers import (
+    Contents,
+    add_before,
+    allocate,
+    contents_of,
+    loop_nest,
+    size_at,
+)
 from neura.transforms.linalg.needed import is_tensor
 from neura.transforms.linalg.structured import Loops
 from neura.transforms.linalg.views import ZERO, Forms, View, axes
 from neura.transforms.stock.affine_maps import IndexForms, value_of
+from neura.transforms.stock.merges import convert_merges
+from neura.transforms.stock.patterns import zero_before
 
 
 def memref_type(type: Attribute) -> Attribute:
@@ -44,6 +61,15 @@ def _unsupported(op: Operation) -> NeuraError:
     )
 
 
+def _to_buffer(value: SSAValue, anchor: Operation) -> list[SSAValue]:
+    types = [memref_type(value.type)]
+    return [insert_before(anchor, ToBufferOp.create(operands=[value], result_types=types))]
+
+
+def _to_tensor(parts: Sequence[SSAValue], type: Attribute, anchor: Operation) -> SSAValue:
+    return insert_before(anchor, ToTensorOp.create(operands=parts, result_types=[type]))
+
+
 class Bufferizer:
     def __init__(self, global_for: Callable[[DenseIntOrFPElementsAttr, Operation], str]) -> None:
         self.global_for = global_for
@@ -55,6 +81,7 @@ class Bufferizer:
 
     def run(self, function: func.FuncOp) -> None:
         """Converts a function whose type is still the one with tensors."""
+        convert_merges(function, lambda type: isinstance(type, TensorType), _to_buffer, _to_tensor)
         entry = function.body.blocks[0]
         start = entry.first_op
         assert start is not None
@@ -65,7 +92,8 @@ class Bufferizer:
             if isinstance(type, TensorType):
                 buffer = entry.insert_arg(memref_type(type), len(entry.args))
                 self.outputs.append(contents_of(buffer, start))
-        for block in function.body.blocks:
+        erase_unreachable_blocks(function.body)
+        for block in reverse_postorder(function.body):
             self._lower_all(list(block.ops))
         for op in reversed(self._replaced):
             erase(op)
@@ -178,12 +206,11 @@ class Bufferizer:
         buffer = memref.GetGlobalOp(self.global_for(dense, op), memref_type(dense.type))
         return contents_of(insert_before(op, buffer), op)
 
+    def _zeros(self, op: Operation, dynamic: Sequence[SSAValue]) -> Contents:
+        return self._uniform(op, zero_before(op, _type(op.results[0]).element_type), dynamic)
+
     def _tensor_empty(self, op: tensor.EmptyOp) -> Contents:
-        element = op.tensor.type.element_type
-        zero = arith.ConstantOp.create(
-            properties={"value": zero_attribute(element)}, result_types=[element]
-        )
-        return self._uniform(op, insert_before(op, zero), op.dynamic_sizes)
+        return self._zeros(op, op.dynamic_sizes)
 
     def _tensor_splat(self, op: tensor.SplatOp) -> Contents:
         return self._uniform(op, op.input, op.dynamicSizes)
@@ -192,17 +219,54 @@ class Bufferizer:
         return self._contents(op.source, op)
 
     def _tensor_dim(self, op: tensor.DimOp) -> None:
-        sizes, dimension = self._contents(op.source, op).sizes, constant_of(op.index)
-        if not isinstance(dimension, int) or not 0 <= dimension < len(sizes):
-            raise error_at(op, f"'tensor.dim' needs a constant dimension below {len(sizes)}")
-        op.result.replace_all_uses_with(value_of(sizes[dimension], op))
+        op.result.replace_all_uses_with(size_at(self._contents(op.source, op).sizes, op.index, op))
+
+    def _ub_poison(self, op: Operation) -> Contents:
+        shape = _type(op.results[0]).get_shape()
+        return self._zeros(op, [constant_before(op, 0)] * shape.count(DYNAMIC_INDEX))
+
+    def _tensor_from_elements(self, op: tensor.FromElementsOp) -> Contents:
+        shape = _type(op.result).get_shape()
+        whole = self._buffer_for(op.result, [*map(Linear, shape)], op)
+        for place, value in zip(product(*map(range, shape)), op.elements, strict=True):
+            whole.store(op, [*map(Linear, place)], value)
+        return whole
+
+    def _tensor_insert(self, op: tensor.InsertOp) -> Contents:
+        whole = self._copy_of(self._contents(op.dest, op), op.result, op)
+        indices = self._subscripts(whole, op.indices, op)
+        add_before(op, memref.StoreOp.get(op.scalar, whole.source, indices))
+        return whole
+
+    def _tensor_reshape(self, op: tensor.ReshapeOp) -> Contents:
+        source, shape = self._contents(op.source, op), self._contents(op.shape, op)
+
+        def size(dimension: int, stated: int) -> Linear:
+            if stated != DYNAMIC_INDEX:
+                return Linear(stated)
+            read = shape.load(op, [Linear(dimension)])
+            is_index = read.type == INDEX
+            return Linear.of(
+                read if is_index else insert_before(op, arith.IndexCastOp(read, INDEX))
+            )
+
+        sizes = [size(*pair) for pair in enumerate(_type(op.result).get_shape())]
+        row = allocate(op, [views.product(source.sizes)], _type(op.result).element_type)
+        source.copy_to(row.seen_as(views.of_row(source.sizes)), op)
+        return row.seen_as(views.of_row(sizes))
+
+    def _subscripts(
+        self, contents: Contents, indices: Sequence[SSAValue], anchor: Operation
+    ) -> list[SSAValue]:
+        """For a memref access: the indices may be data, which no affine op may take."""
+        place = views.placed(contents.place, [Linear.of(index) for index in indices])
+        return [value_of(form, anchor) for form in place]
 
     def _tensor_extract(self, op: tensor.ExtractOp) -> None:
         contents = self._contents(op.tensor, op)
         value = contents.source
-        if not contents.is_uniform:  # the indices may be data, which no affine op may take
-            place = views.placed(contents.place, [Linear.of(index) for index in op.indices])
-            indices = [value_of(form, op) for form in place]
+        if not contents.is_uniform:
+            indices = self._subscripts(contents, op.indices, op)
             value = insert_before(op, memref.LoadOp.get(contents.source, indices))
         op.result.replace_all_uses_with(value)
 
@@ -290,6 +354,19 @@ class Bufferizer:
         return insert_before(
             call, memref.CastOp.create(operands=[copy.source], result_types=[wanted])
         )
+
+    def _bufferization_to_tensor(self, op: Operation) -> Contents:
+        return contents_of(op.operands[0], op)
+
+    def _bufferization_to_buffer(self, op: Operation) -> None:
+        """No buffer changes, so one that holds just this tensor needs no copy."""
+        contents, buffer = self._contents(op.operands[0], op), op.results[0]
+        shape = _type(buffer).get_shape()
+        is_whole = contents.source.type == buffer.type and DYNAMIC_INDEX not in shape
+        if is_whole and list(contents.place) == axes(len(shape)):
+            buffer.replace_all_uses_with(contents.source)
+        else:
+            buffer.replace_all_uses_with(self._passed(op.operands[0], op))
 
     def _func_return(self, op: func.ReturnOp) -> None:
         for value, output in zip(filter(is_tensor, op.operands), self.outputs, strict=True):

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from xdsl.dialects import affine, memref
+from xdsl.dialects import affine, arith, memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.linear import Linear
-from neura.dialects.location import locate
+from neura.dialects.location import error_at, locate
+from neura.dialects.semantics import constant_of
 from neura.transforms.editing import INDEX, constant_before, insert_before
 from neura.transforms.linalg.views import ONE, ZERO, Forms, View, axes, placed
 from neura.transforms.stock.affine_maps import map_of, value_of
@@ -93,6 +94,18 @@ def contents_of(buffer: SSAValue, anchor: Operation) -> Contents:
     type: Any = buffer.type
     sizes = [size(*pair) for pair in enumerate(type.get_shape())]
     return Contents(buffer, sizes, axes(len(sizes)))
+
+
+def size_at(sizes: Forms, dimension: SSAValue, anchor: Operation) -> SSAValue:
+    """One of `sizes`, chosen by a value that need not be a constant."""
+    known = constant_of(dimension)
+    if not sizes or not (known is None or 0 <= known < len(sizes)):
+        raise error_at(anchor, f"'{anchor.name}' needs a dimension below {len(sizes)}")
+    size = value_of(sizes[known or 0], anchor)
+    for k in range(1, len(sizes)) if known is None else ():
+        is_meant = insert_before(anchor, arith.CmpiOp(dimension, constant_before(anchor, k), "eq"))
+        size = insert_before(anchor, arith.SelectOp(is_meant, value_of(sizes[k], anchor), size))
+    return size
 
 
 def allocate(anchor: Operation, sizes: Forms, element: Attribute) -> Contents:

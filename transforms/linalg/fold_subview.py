@@ -12,8 +12,9 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.linear import values_in
+from neura.analysis.linear import Linear, values_in
 from neura.dialects.semantics import constant_of
+from neura.dialects.stock.memref import TransposeOp
 from neura.transforms.editing import erase
 from neura.transforms.linalg.buffers import Contents, contents_of
 from neura.transforms.linalg.needed import VIEWS
@@ -29,7 +30,7 @@ from neura.transforms.linalg.views import (
 )
 from neura.transforms.stock.affine_maps import IndexForms, set_subscripts, value_of
 
-_ACCESSES = affine.LoadOp | affine.StoreOp | memref.LoadOp | memref.StoreOp
+ACCESSES = affine.LoadOp | affine.StoreOp | memref.LoadOp | memref.StoreOp
 
 
 class _Folder:
@@ -50,8 +51,8 @@ class _Folder:
             sizes, dimension = self.views[op.source].sizes, constant_of(op.index)
             if isinstance(dimension, int) and 0 <= dimension < len(sizes):
                 Rewriter.replace_op(op, [], [value_of(sizes[dimension], op)])
-        elif isinstance(op, _ACCESSES) and op.memref in self.views:
-            self._fold(op, self.views[op.memref])
+        elif isinstance(op, ACCESSES) and op.memref in self.views:
+            fold_access(op, self.views[op.memref], self.forms)
 
     def _whole(self, op: Operation) -> Contents:
         whole = contents_of(op.operands[0], op)
@@ -68,17 +69,23 @@ class _Folder:
             return expanded(groups_of(op), sizes)
         if isinstance(op, memref.CollapseShapeOp):
             return collapsed(groups_of(op), source.sizes)
+        if isinstance(op, TransposeOp):
+            order = op.order
+            place = [Linear.of(order.index(k)) for k in range(len(order))]
+            return View([source.sizes[k] for k in order], place)
         return View(source.sizes, axes(len(source.sizes)))
 
-    def _fold(self, op: Any, view: Contents) -> None:
-        *leading, _ = op.operands[: len(op.operands) - len(op.indices)]
-        if isinstance(op, affine.LoadOp | affine.StoreOp):
-            subscripts = placed(view.place, self.forms.subscripts(op))
-            op.operands[len(leading)] = view.source
-            set_subscripts(op, subscripts)
-            return
-        subscripts = placed(view.place, [self.forms.form(index) for index in op.indices])
-        op.operands = [*leading, view.source, *(value_of(form, op) for form in subscripts)]
+
+def fold_access(op: Any, view: Contents, forms: IndexForms) -> None:
+    """Makes a load or a store of a view go to the buffer behind it."""
+    *leading, _ = op.operands[: len(op.operands) - len(op.indices)]
+    if isinstance(op, affine.LoadOp | affine.StoreOp):
+        subscripts = placed(view.place, forms.subscripts(op))
+        op.operands[len(leading)] = view.source
+        set_subscripts(op, subscripts)
+        return
+    subscripts = placed(view.place, [forms.form(index) for index in op.indices])
+    op.operands = [*leading, view.source, *(value_of(form, op) for form in subscripts)]
 
 
 def fold_subviews(root: Operation) -> None:
@@ -92,7 +99,7 @@ def fold_subviews(root: Operation) -> None:
 
 @dataclass(frozen=True)
 class FoldSubview(ModulePass):
-    """Makes loads and stores go to the buffer behind a subview, a reshape or a cast.
+    """Makes loads and stores go to the buffer behind a subview, reshape, transpose or cast.
 
     %v = memref.subview %m[2] [4] [3]; affine.load %v[%i]    ->    affine.load %m[%i * 3 + 2]
     """

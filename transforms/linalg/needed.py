@@ -2,10 +2,33 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, SSAValue
+from dataclasses import dataclass
 
-VIEWS = ("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.cast")
+from xdsl.context import Context
+from xdsl.dialects.builtin import MemRefType, ModuleOp, NoneAttr
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.passes import ModulePass
+
+from neura.analysis.loops import is_loop
+from neura.dialects.dominance import successors
+from neura.dialects.functions import functions_of
+from neura.dialects.stock.layouts import is_static
+
+VIEWS = (
+    *("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.transpose"),
+    *("memref.cast", "memref.memory_space_cast"),
+)
+"""The ops whose result has elements of their first operand, under other subscripts."""
+_ALLOCATIONS = ("memref.alloc", "memref.alloca", "llvm.alloca")
+_PLAIN = (
+    *_ALLOCATIONS,
+    *(f"memref.{name}" for name in ("load", "store", "global", "get_global", "dealloc")),
+)
+_EXPANDED = (
+    *("ub.poison", "math.ipowi", "scf.parallel", "affine.parallel"),
+    *("affine.vector_load", "affine.vector_store", "memref.atomic_rmw", "memref.dma_start"),
+    *("memref.dma_wait", "memref.assume_alignment", "memref.alloca_scope"),
+)
 
 
 def is_tensor(value: SSAValue) -> bool:
@@ -13,7 +36,7 @@ def is_tensor(value: SSAValue) -> bool:
 
 
 def _is_on_tensors(op: Operation) -> bool:
-    return op.dialect_name() == "linalg" or any(map(is_tensor, op.operands))
+    return op.dialect_name() == "linalg" or any(map(is_tensor, (*op.operands, *op.results)))
 
 
 def has_tensors(module: ModuleOp) -> bool:
@@ -28,10 +51,74 @@ def lower_tensors(module: ModuleOp) -> None:
         linalg_to_affine(module)
 
 
-def lower_views(module: ModuleOp) -> None:
-    if any(op.name in VIEWS or op.name == "memref.copy" for op in module.walk()):
-        from neura.transforms.linalg.copy_to_loops import copies_to_loops
-        from neura.transforms.linalg.fold_subview import fold_subviews
+def expand_ops(root: Operation) -> None:
+    if any(op.name in _EXPANDED or op.dialect_name() == "index" for op in root.walk()):
+        from neura.transforms.stock.expand_ops import expand_stock_ops
 
-        copies_to_loops(module)
-        fold_subviews(module)
+        expand_stock_ops(root)
+
+
+def _is_on_cycle(block: Block) -> bool:
+    seen, pending = set[Block](), list(successors(block)) if block.prev_block else []
+    while pending and block not in seen:
+        if (found := pending.pop()) not in seen:
+            seen.add(found)
+            pending += successors(found)
+    return block in seen
+
+
+def repeated_allocations(root: Operation) -> list[Operation]:
+    """The allocations that may run more than once in one run of `root`."""
+
+    def repeats(op: Operation) -> bool:
+        block, owner = op.parent, op.parent_op()
+        if op is root or block is None or owner is None:
+            return False
+        has_rounds = any(
+            inner.name in ("neura.counter", "neura.loop_control") for inner in block.ops
+        )
+        return has_rounds or is_loop(owner) or _is_on_cycle(block) or repeats(owner)
+
+    return [op for op in root.walk() if op.name in _ALLOCATIONS and repeats(op)]
+
+
+def _needs_descriptor(op: Operation) -> bool:
+    if op.dialect_name() == "memref" and op.name not in _PLAIN:
+        return True
+    types = [type for type in (*op.operand_types, *op.result_types) if isinstance(type, MemRefType)]
+    passes_on = bool(op.regions or op.successors) or op.name == "arith.select"
+    return any(
+        not isinstance(type.layout, NoneAttr) or (passes_on and not is_static(type))
+        for type in types
+    )
+
+
+def lower_views(module: ModuleOp) -> None:
+    expand_ops(module)
+    for function in functions_of(module).values():
+        if any(op.name in VIEWS or op.name == "memref.copy" for op in function.walk()):
+            from neura.transforms.linalg.copy_to_loops import copies_to_loops
+            from neura.transforms.linalg.fold_subview import fold_subviews
+
+            copies_to_loops(function)
+            fold_subviews(function)
+        if repeated_allocations(function):
+            from neura.transforms.linalg.rotate import rotate_buffers
+
+            rotate_buffers(function)
+        if any(map(_needs_descriptor, function.walk())):
+            from neura.transforms.linalg.flatten import flatten_memrefs
+
+            flatten_memrefs(function)
+
+
+@dataclass(frozen=True)
+class LowerMemrefViews(ModulePass):
+    """--expand-stock-ops, --convert-copy-to-affine-loops, --fold-subview, --rotate-buffers and
+    --flatten-memrefs, each only where it has work. It belongs after inlining.
+    """
+
+    name = "lower-memref-views"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        lower_views(op)

@@ -111,3 +111,8 @@ def collapsed(groups: Sequence[Sequence[int]], sizes: Forms) -> View:
         for k in reversed(others):
             place[first], place[k] = _divided(place[first], sizes[k])
     return View([product(sizes[k] for k in group) for group in groups], place)
+
+
+def of_row(sizes: Forms) -> View:
+    """A view with `sizes`, in row-major order, of something that has one dimension."""
+    return expanded([range(len(sizes))], sizes) if sizes else View([], [ZERO])

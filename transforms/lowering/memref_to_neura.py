@@ -14,12 +14,12 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     MemRefType,
     NoneAttr,
-    StridedLayoutAttr,
     StringAttr,
     i64,
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
+from neura.dialects import llvm
 from neura.dialects.location import error_at
 from neura.dialects.neura import (
     AddressingOp,
@@ -34,9 +34,11 @@ from neura.dialects.neura import (
     value_type,
 )
 from neura.dialects.semantics import constant_of
+from neura.dialects.stock.layouts import is_static, static_offset
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.promote_arguments import argument_name
 from neura.transforms.editing import insert_before
+from neura.transforms.linalg.needed import repeated_allocations
 from neura.transforms.lowering.rewrite import Lowering, by_name, lower_ops
 
 
@@ -58,8 +60,8 @@ def _size(memref: SSAValue, dimension: int, user: Operation) -> Operation:
     if shape[dimension] != DYNAMIC_INDEX:
         return ConstantOp.build([IntegerAttr(shape[dimension], IndexType())], [IndexType()])
     owner = memref.owner
-    if isinstance(owner, GepOp) and isinstance(owner.base, SSAValue):  # a lowered memref.cast
-        return _size(owner.base, dimension, user)
+    if isinstance(owner, Operation) and owner.name == "memref.cast":
+        return _size(owner.operands[0], dimension, user)
     unit = owner.parent_op()
     if not (isinstance(memref, BlockArgument) and unit and is_accelerated(unit)) or (
         memref.block.prev_block
@@ -74,10 +76,8 @@ def _address(
     """The indices and layout of an access. Dimensions of unknown stride are multiplied out."""
     type, size, indices = _type_of(memref), _element_size(memref, op), list(indices)
     strides = element_strides(type)
-    if not isinstance(type.layout, NoneAttr) and (
-        None in strides or not isinstance(type.layout, StridedLayoutAttr)
-    ):
-        raise error_at(op, f"the array cannot address a {type}", "run --fold-subview first")
+    if not isinstance(type.layout, NoneAttr) and None in strides:
+        raise error_at(op, f"the array cannot address a {type}", "run --flatten-memrefs first")
     for dimension in range(1, strides.count(None) + 1):
         extent = insert_before(op, _size(memref, dimension, op))
         rows = insert_before(op, op_class("mul").build([indices[0], extent], [IndexType()]))
@@ -113,6 +113,26 @@ def _same_address(op: Operation) -> Operation:
     return GepOp.build(op.operands, op.result_types, GepOp.layout([]))
 
 
+def _offset_of(memref: SSAValue, user: Operation) -> int:
+    """The bytes from the start of a memref's buffer to the address that stands for it."""
+    if not isinstance(memref.type, MemRefType) or (offset := static_offset(memref.type)) is None:
+        raise error_at(user, f"the array cannot find the start of a {memref.type}")
+    return offset * _element_size(memref, user)
+
+
+def _lower_reinterpret_cast(op: Any) -> Operation:
+    size, (stated,) = _element_size(op.result, op), op.static_offsets.get_values()
+    offset = (0 if op.offsets else stated * size) - _offset_of(op.source, op)
+    layout = GepOp.layout([size] * len(op.offsets), offset)
+    return GepOp.build([op.source, *op.offsets], op.result_types, layout)
+
+
+def _lower_pointer(op: Operation) -> Operation:
+    (memref,) = op.operands
+    start = GepOp.build([memref], [llvm.PTR], GepOp.layout([], -_offset_of(memref, op)))
+    return op_class("cast").build([insert_before(op, start)], op.result_types, kind="ptrtoint")
+
+
 def _refuse(flag: str) -> Lowering:
     def refuse(op: Operation) -> Any:
         raise error_at(op, f"the array cannot run '{op.name}'", f"run {flag} first")
@@ -130,12 +150,32 @@ _LOWERINGS: dict[str, Lowering] = {
     "memref.get_global": lambda op: ConstantOp.build([op.name_], op.result_types),
     "memref.cast": _same_address,
     "neura.view": _same_address,
+    "memref.view": lambda op: GepOp.build(op.operands[:2], op.result_types, GepOp.layout([1])),
+    "memref.reinterpret_cast": _lower_reinterpret_cast,
+    "memref.extract_aligned_pointer_as_index": _lower_pointer,
     "memref.subview": _refuse("--fold-subview"),
+    "memref.extract_strided_metadata": _refuse("--flatten-memrefs"),
     "memref.copy": _refuse("--convert-copy-to-affine-loops"),
 }
 
 
+def _refuse_dynamic_results(unit: Operation) -> None:
+    """Only an address leaves the array, so the host could not tell the rest of such a memref."""
+    for end in (block.last_op for block in unit.regions[0].blocks):
+        for value in end.operands if end and end.name == "func.return" else ():
+            is_dynamic = isinstance(value.type, MemRefType) and not is_static(value.type)
+            if is_dynamic and value not in unit.regions[0].blocks[0].args:
+                raise error_at(end, f"the array cannot return a {value.type}")
+
+
 def lower_memrefs(unit: Operation) -> None:
+    if repeated_allocations(unit):
+        from neura.transforms.linalg.rotate import refuse_shared_buffers
+
+        refuse_shared_buffers(unit)
+    _refuse_dynamic_results(unit)
+    # Sizes and accesses first, since they look through the casts that give their memrefs.
+    lower_ops(unit, lambda op: None if op.name == "memref.cast" else _LOWERINGS.get(op.name))
     lower_ops(unit, by_name(_LOWERINGS))
 
 

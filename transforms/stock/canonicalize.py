@@ -183,13 +183,13 @@ def _gather_constants(entry: Block, owner: Operation) -> None:
     Rewriter.insert_op(list(known.values()), InsertPoint.at_start(entry))
 
 
-def _definitions_first(owner: Operation) -> list[Operation]:
+def definitions_first(owner: Operation) -> list[Operation]:
     """The ops under `owner`, each after those that it holds or uses. Drops unreachable blocks."""
     found: list[Operation] = []
     for region in owner.regions:
         erase_unreachable_blocks(region)
         for op in (op for block in reverse_postorder(region) for op in block.ops):
-            found += _definitions_first(op) if op.regions else ()
+            found += definitions_first(op) if op.regions else ()
             found.append(op)
     return found
 
@@ -197,7 +197,7 @@ def _definitions_first(owner: Operation) -> list[Operation]:
 def canonicalize(root: Operation) -> None:
     """Simplifies the ops under `root`."""
     simplifier = _Simplifier()
-    for op in _definitions_first(root):
+    for op in definitions_first(root):
         simplifier.visit(op)
     for region in root.regions:
         simplify_branches(region)

@@ -143,11 +143,19 @@ _LOWERINGS: dict[str, Callable[[Any], Operation | SSAValue]] = {
 }
 
 
+def _affine_ops(root: Operation) -> list[Operation]:
+    return [op for op in root.walk() if op is not root and op.name.startswith("affine.")]
+
+
 def lower_affine(root: Operation) -> None:
     """Lowers the affine ops under `root`."""
-    for op in [op for op in root.walk() if op is not root and op.name.startswith("affine.")]:
-        if op.name not in _LOWERINGS:
-            raise error_at(op, f"'{op.name}' is not supported", "mlir-opt --lower-affine lowers it")
+    if any(op.name not in _LOWERINGS for op in _affine_ops(root)):
+        from neura.transforms.stock.expand_ops import VectorAccessToLanes
+        from neura.transforms.stock.patterns import apply_patterns
+        from neura.transforms.stock.sequential import AffineParallelToLoops
+
+        apply_patterns(root, AffineParallelToLoops(), VectorAccessToLanes())
+    for op in _affine_ops(root):
         if isinstance(new := _LOWERINGS[op.name](op), Operation):
             Rewriter.replace_op(op, locate(new, op))
         else:

@@ -99,14 +99,15 @@ _LOWERINGS: dict[str, Callable[[Any, Block], Operation]] = {
 
 def scf_to_cf(root: Operation) -> None:
     """Lowers the scf ops under `root`."""
+    if any(isinstance(op, scf.ParallelOp) for op in root.walk()):
+        from neura.transforms.stock.patterns import apply_patterns
+        from neura.transforms.stock.sequential import ScfParallelToLoops
+
+        apply_patterns(root, ScfParallelToLoops())
     # Last first, so that each split moves only the ops up to the next one.
     for op in [op for op in root.walk(reverse=True, region_first=True) if op is not root]:
         if not op.regions or op.dialect_name() != "scf":
             continue
-        if op.name not in _LOWERINGS:
-            raise error_at(
-                op, f"'{op.name}' is not supported", "mlir-opt --convert-scf-to-cf lowers it"
-            )
         block, owner = op.parent, op.parent_op()
         if owner is not None and owner.dialect_name() == "affine":
             raise error_at(op, f"'{owner.name}' cannot hold branches", "run --lower-affine first")

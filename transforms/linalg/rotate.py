@@ -1,0 +1,177 @@
+"""--rotate-buffers
+
+An allocation on the array has one address, however often it runs. That is wrong in a loop whose
+later trips still use the buffer of an earlier one. Multiple buffering mends it: if n values may
+hold earlier buffers when the allocation runs, one of n + 1 fixed buffers is always free.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, NamedTuple
+
+from xdsl.context import Context
+from xdsl.dialects import arith, memref
+from xdsl.dialects.builtin import ModuleOp, i8, i64
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+from xdsl.traits import IsolatedFromAbove
+
+from neura.dialects import llvm
+from neura.dialects.dominance import Dominators
+from neura.dialects.functions import functions_of
+from neura.dialects.location import error_at
+from neura.dialects.neura import value_type
+from neura.dialects.semantics import constant_of
+from neura.target.types import PTR
+from neura.transforms.editing import constant_before, erase, insert_before
+from neura.transforms.linalg.needed import repeated_allocations
+from neura.transforms.stock.merges import Merge, merges_of
+
+_STORES = ("affine.store", "memref.store", "llvm.store")
+_LOADS = ("affine.load", "memref.load", "llvm.load")
+_HIDING = (
+    *("llvm.ptrtoint", "llvm.insertvalue", "llvm.insertelement"),
+    "memref.extract_aligned_pointer_as_index",
+)
+"""These put an address in a value that we do not follow."""
+
+
+class _Reach(NamedTuple):
+    """Where the address that an allocation gives can get to."""
+
+    pointers: list[SSAValue]
+    merged: list[SSAValue]
+    """Those of the pointers that come out of a merge."""
+    escape: Operation | None
+    """An op past which it cannot be followed."""
+
+
+def _is_pointer(value: SSAValue) -> bool:
+    return value_type(value.type) == PTR or value.type.name == "unranked_memref"
+
+
+def _reach(allocation: Operation, merges: dict[tuple[Operation, int], Merge]) -> _Reach:
+    pointers: dict[SSAValue, None] = {allocation.results[0]: None}
+    merged, escape, pending = dict[SSAValue, None](), None, list(pointers)
+    while pending:
+        for use in pending.pop().uses:
+            user = use.operation
+            if merge := merges.get((user, use.index)):
+                merged |= dict.fromkeys(found := merge.outputs)
+            else:
+                found = [] if user.name in _LOADS else [*filter(_is_pointer, user.results)]
+                if user.name in _HIDING or (user.name in _STORES and use.index == 0):
+                    escape = user
+            pending += [value for value in found if value not in pointers]
+            pointers |= dict.fromkeys(found)
+    return _Reach(list(pointers), list(merged), escape)
+
+
+def _reaches(root: Operation) -> dict[Operation, _Reach]:
+    merges = {
+        (op, position): merge
+        for owner in root.walk()
+        for merge in merges_of(owner)
+        for op, position, _ in merge.inputs
+    }
+    return {op: _reach(op, merges) for op in repeated_allocations(root)}
+
+
+def _dominates(value: SSAValue, op: Operation) -> bool:
+    home = value.owner if isinstance(value.owner, Block) else value.owner.parent
+    assert home is not None and home.parent is not None
+    if (block := home.parent.find_ancestor_block_in_region(op.parent)) is None:  # type: ignore[arg-type]
+        return False
+    if block is not home:
+        tree = Dominators(home.parent)
+        return block in tree.number and home in tree.number and tree.dominates(home, block)
+    inner = home.find_ancestor_op_in_block(op)
+    return isinstance(value.owner, Block) or bool(inner and value.owner.is_before_in_block(inner))
+
+
+def _holders(allocation: Operation, reach: _Reach) -> list[SSAValue]:
+    """The values that may hold an earlier buffer when the allocation runs again."""
+    return [value for value in reach.merged if _dominates(value, allocation)]
+
+
+def _address(pointer: SSAValue, anchor: Operation) -> SSAValue:
+    if pointer.type == llvm.PTR:
+        return insert_before(anchor, llvm.OPS["llvm.ptrtoint"].make([pointer], i64))
+    index = insert_before(anchor, memref.ExtractAlignedPointerAsIndexOp.get(pointer))
+    return insert_before(anchor, arith.IndexCastOp(index, i64))
+
+
+def _fixed_buffer(allocation: Operation) -> tuple[SSAValue, int]:
+    """One like the allocation's, made once, and the bytes into which its holders may point."""
+    owner = allocation.parent_op()
+    while owner is not None and not owner.has_trait(IsolatedFromAbove):
+        owner = owner.parent_op()
+    start = owner.regions[0].blocks[0].first_op if owner else None
+    assert start is not None
+    copy, type = allocation.clone(), allocation.results[0].type
+    if isinstance(allocation, llvm.AllocaOp):
+        count = constant_of(allocation.count) + 1  # a pointer may stand just past the end
+        copy.operands = [constant_before(start, count, i64)]
+        return insert_before(start, copy), count * llvm.size_of(allocation.elem_type)
+    # Every view of a memref keeps its start, but a `memref.view` of bytes.
+    is_viewable = type.element_type == i8 and type.get_num_dims() == 1
+    return insert_before(start, copy), max(1, type.get_shape()[0] * is_viewable)
+
+
+def _rotate(allocation: Operation, holders: list[SSAValue]) -> None:
+    def emit(kind: Any, *operands: Any) -> SSAValue:
+        return insert_before(allocation, kind(*operands))
+
+    held, (chosen, span) = [_address(h, allocation) for h in holders], _fixed_buffer(allocation)
+    for buffer, _ in (_fixed_buffer(allocation) for _ in holders):
+        start, end = _address(buffer, allocation), constant_before(allocation, span, i64)
+        tests = [emit(arith.CmpiOp, emit(arith.SubiOp, h, start), end, "ult") for h in held]
+        is_taken = reduce(lambda a, b: emit(arith.OrIOp, a, b), tests)
+        chosen = emit(arith.SelectOp, is_taken, chosen, buffer)
+    Rewriter.replace_op(allocation, [], [chosen])
+
+
+def rotate_buffers(root: Operation) -> None:
+    """Allocations of dynamic size, and those that escape, stay for the host to run."""
+    plans = [
+        (op, reach, _holders(op, reach))
+        for op, reach in _reaches(root).items()
+        if reach.merged and not reach.escape
+        if not op.operands or (op.name == "llvm.alloca" and constant_of(op.operands[0]) is not None)
+    ]
+    for op, reach, holders in plans:
+        users = [use.operation for pointer in reach.pointers for use in pointer.uses]
+        for user in users:
+            if isinstance(user, memref.DeallocOp):
+                erase(user)
+        _rotate(op, holders)
+
+
+def refuse_shared_buffers(unit: Operation) -> None:
+    """Refuses an allocation that is to go on the array, if one address would not do for it."""
+    for op, reach in _reaches(unit).items():
+        message = "on the array an allocation in a loop gives one buffer for all trips"
+        if reach.escape:
+            raise error_at(op, f"{message}, but '{reach.escape.name}' keeps its address")
+        if _holders(op, reach):
+            note = "run --rotate-buffers first"
+            raise error_at(op, f"{message}, but a later trip may use an earlier one's", note)
+
+
+@dataclass(frozen=True)
+class RotateBuffers(ModulePass):
+    """Lets an allocation in a loop take turns among fixed buffers, if later trips use its memory.
+
+    for iter_args(%old = %in) { %new = memref.alloc(); ...; yield %new }
+      ->  %a = memref.alloc(); %b = memref.alloc()
+          for iter_args(%old = %in) { %new = %old == %a ? %b : %a; ...; yield %new }
+    """
+
+    name = "rotate-buffers"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions_of(op).values():
+            rotate_buffers(function)

@@ -1,0 +1,221 @@
+"""--expand-stock-ops"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects import affine, arith, math, memref, ub
+from xdsl.dialects.builtin import MemRefType, ModuleOp, i64
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.rewriter import InsertPoint
+
+from neura.analysis.linear import Linear
+from neura.dialects import llvm
+from neura.dialects.location import error_at, locate
+from neura.dialects.neura import value_type
+from neura.dialects.semantics import constant_of
+from neura.dialects.stock import index
+from neura.dialects.stock.arith import IndexCastUIOp
+from neura.dialects.stock.dma import DmaStartOp, DmaWaitOp, Element
+from neura.dialects.stock.memref import AssumeAlignmentOp, AtomicRMWOp
+from neura.transforms.editing import constant_before, insert_before
+from neura.transforms.linalg.buffers import Contents, contents_of, loop_nest
+from neura.transforms.linalg.views import Forms, collapsed, of_row, placed
+from neura.transforms.stock.affine_maps import IndexForms
+from neura.transforms.stock.patterns import apply_patterns, arith_before, zero_before
+from neura.transforms.stock.sequential import AffineParallelToLoops, ScfParallelToLoops
+
+
+class IndexToArith(RewritePattern):
+    """index.divs %a, %b    ->    arith.divsi %a, %b : index"""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if op.dialect_name() == "index":
+            rewriter.replace(op, [], [self._value(op)])
+
+    def _value(self, op: Any) -> SSAValue:
+        if isinstance(op, index.BinaryOp):
+            return arith_before(op, op.ARITH, *op.operands)
+        if isinstance(op, index.CmpOp):
+            return insert_before(op, arith.CmpiOp(op.lhs, op.rhs, op.pred.data))
+        if isinstance(op, index.CastSOp):
+            kind = arith.IndexCastOp if op.is_signed else IndexCastUIOp
+            return insert_before(
+                op, kind.create(operands=op.operands, result_types=op.result_types)
+            )
+        if isinstance(op, index.SizeOfOp):
+            return constant_before(op, op.BITS)
+        return insert_before(op, arith.ConstantOp(op.value))
+
+
+class PoisonToZero(RewritePattern):
+    """Poison may be refined to any value."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ub.PoisonOp, rewriter: PatternRewriter) -> None:
+        type = op.result.type
+        if isinstance(type, MemRefType):
+            from neura.transforms.linalg.flatten import empty_memref
+
+            rewriter.replace(op, [], [empty_memref(type, op)])
+        elif type.name.startswith("llvm."):
+            rewriter.replace(op, locate(llvm.PoisonOp.make([], type), op))
+        elif value_type(type):
+            rewriter.replace(op, [], [zero_before(op, type)])
+
+
+class AtomicToAccesses(RewritePattern):
+    """One thread runs, so a load and a store are atomic.
+
+    %old = memref.atomic_rmw addf %x, %m[%i]    ->    %old = load %m[%i]; store %old + %x, %m[%i]
+    """
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: AtomicRMWOp, rewriter: PatternRewriter) -> None:
+        old, combine = (
+            insert_before(op, memref.LoadOp.get(op.memref, op.indices)),
+            op.reduction.arith,
+        )
+        new = arith_before(op, combine, old, op.value) if combine else op.value
+        rewriter.replace(op, locate(memref.StoreOp.get(new, op.memref, op.indices), op), [old])
+
+
+def _run_from(start: Element, anchor: Operation) -> tuple[Contents, Linear]:
+    """The buffer as one row, and the number of the element in it."""
+    whole = contents_of(start.buffer, anchor)
+    groups = [list(range(len(whole.sizes)))] if whole.sizes else []
+    (number,) = placed(of_row(whole.sizes).place, [*map(Linear.of, start.indices)])
+    return whole.seen_as(collapsed(groups, whole.sizes)), number
+
+
+class TransferToLoop(RewritePattern):
+    """dma_start %a[%i], %b[%j], %n, %tag[..]    ->    for %k { %b[%j + %k] = %a[%i + %k] }"""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: DmaStartOp, rewriter: PatternRewriter) -> None:
+        *ends, count = op.transfer()
+        (source, read), (target, written) = (_run_from(end, op) for end in ends)
+
+        def body(at: Operation, indices: Forms, _: Sequence[SSAValue]) -> Sequence[SSAValue]:
+            target.store(at, [written + indices[0]], source.load(at, [read + indices[0]]))
+            return ()
+
+        loop_nest(op, [Linear.of(count)], body)
+        rewriter.erase(op)
+
+
+class DropHints(RewritePattern):
+    """A transfer has ended before anything waits for it, and no access needs alignment."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(
+        self, op: DmaWaitOp | AssumeAlignmentOp, rewriter: PatternRewriter
+    ) -> None:
+        rewriter.replace(op, [], op.operands[: len(op.results)])
+
+
+class InlineAllocaScope(RewritePattern):
+    """Its buffers then live longer than they must."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: memref.AllocaScopeOp, rewriter: PatternRewriter) -> None:
+        end = op.scope.block.last_op
+        assert end is not None
+        rewriter.inline_block(op.scope.block, InsertPoint.before(op))
+        rewriter.replace(op, [], list(end.operands))
+        rewriter.erase(end)
+
+
+class VectorAccessToLanes(RewritePattern):
+    """affine.vector_load %m[%i]    ->    a vector of affine.load %m[%i], %m[%i + 1], ..."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(
+        self, op: affine.VectorLoadOp | affine.VectorStoreOp, rewriter: PatternRewriter
+    ) -> None:
+        type = (op.results or op.operands)[0].type
+        if (held := value_type(type)) is None or not op.map.data.results:
+            raise error_at(op, f"'{op.name}' needs a vector of one dimension, in a memref of some")
+        *outer, last = IndexForms().applied(op.map.data, op.indices)
+        buffer, vector = contents_of(op.memref, op), zero_before(op, type) if op.results else None
+        for lane in range(held.lanes):
+            place, number = [*outer, last + lane], constant_before(op, lane, i64)
+            if vector is None:
+                taken = llvm.OPS["llvm.extractelement"].make(
+                    [op.operands[0], number], llvm.scalar_of(type)
+                )
+                buffer.store(op, place, insert_before(op, taken))
+            else:
+                sources = [vector, buffer.load(op, place), number]
+                vector = insert_before(op, llvm.OPS["llvm.insertelement"].make(sources, type))
+        rewriter.replace(op, [], [] if vector is None else [vector])
+
+
+class IntegerPowerToProducts(RewritePattern):
+    """Exponentiation by squaring: a loop over the exponent's bits, unless it is a constant."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: math.IPowIOp, rewriter: PatternRewriter) -> None:
+        (base, exponent), type = op.operands, op.results[0].type
+        if (held := value_type(type)) is None or held.lanes:
+            return
+        zero, one = (constant_before(op, n, type) for n in (0, 1))
+
+        def step(at: Operation, _: Forms, carried: Sequence[SSAValue]) -> Sequence[SSAValue]:
+            power, square, rest = carried
+            is_even = insert_before(
+                at, arith.CmpiOp(arith_before(at, "arith.andi", rest, one), zero, "eq")
+            )
+            factor = insert_before(at, arith.SelectOp(is_even, one, square))
+            return (
+                arith_before(at, "arith.muli", power, factor),
+                arith_before(at, "arith.muli", square, square),
+                arith_before(at, "arith.shrui", rest, one),
+            )
+
+        carried: Sequence[SSAValue] = one, base, exponent
+        if isinstance(known := constant_of(exponent), int) and known >= 0:
+            for _ in range(known.bit_length()):
+                carried = step(op, (), carried)
+        else:
+            carried = loop_nest(op, [Linear(held.bits)], step, carried)
+        # A negative power rounds to 0, unless the base is 1 or -1.
+        shifted, two = (
+            arith_before(op, "arith.addi", base, one),
+            arith_before(op, "arith.addi", one, one),
+        )
+        is_large = insert_before(op, arith.CmpiOp(shifted, two, "ugt"))
+        is_negative = insert_before(op, arith.CmpiOp(exponent, zero, "slt"))
+        vanishes = arith_before(op, "arith.andi", is_large, is_negative)
+        rewriter.replace(op, locate(arith.SelectOp(vanishes, zero, carried[0]), op))
+
+
+def expand_stock_ops(root: Operation) -> None:
+    apply_patterns(
+        root,
+        *(IndexToArith(), PoisonToZero(), IntegerPowerToProducts()),
+        *(ScfParallelToLoops(), AffineParallelToLoops(), VectorAccessToLanes()),
+        *(AtomicToAccesses(), TransferToLoop(), DropHints(), InlineAllocaScope()),
+    )
+
+
+@dataclass(frozen=True)
+class ExpandStockOps(ModulePass):
+    """Writes the less common ops of MLIR's dialects in terms of those that all passes know.
+
+    They are the index dialect, ub.poison, math.ipowi, parallel loops, vector accesses, and
+    memref's atomic_rmw, dma_start, dma_wait, assume_alignment and alloca_scope.
+
+        scf.parallel (%i) = ... init (%zero) { ...; scf.reduce(%x) { addf } }
+          ->  scf.for %i = ... iter_args(%sum = %zero) { ...; yield %sum + %x }
+    """
+
+    name = "expand-stock-ops"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        expand_stock_ops(op)
