@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-from neura.dialects.functions import named, outermost, reachable
+from neura.dialects.functions import demangle, named, outermost, reachable
 from neura.dialects.llvm.startup import in_order
 from neura.frontend.llvm_ir.tokens import name_of
 
@@ -28,6 +28,8 @@ _STATIC_VARIABLE = re.compile(
 )
 _MADE_BY_CLANG = re.compile(r"_GLOBAL__|__cxx_|__clang_|__tls_|_ZT[HW]|_ZN.*\D[CD][012][EIB]")
 """Initializers, and the constructors and destructors of classes."""
+_BENCH = re.compile(r"(init|initialize|setup|print|dump|check|verify)($|[_A-Z\d])")
+"""A static function with such a name is part of the test bench, if another can be meant."""
 
 
 class _Function(NamedTuple):
@@ -70,7 +72,9 @@ class UnoptimizedIR:
         at_start = set(reachable(["llvm.global_ctors", "llvm.global_dtors"], mentions))
         own = [name for name in own if name not in at_start or not self.functions[name].linkage]
         likely = [name for name in own if name in used and name != "main"]
-        return outermost({name: reachable(mentions[name], mentions) for name in likely or own})
+        tied = outermost({name: reachable(mentions[name], mentions) for name in likely or own})
+        others = [n for n in tied if not (self.functions[n].linkage and _BENCH.match(demangle(n)))]
+        return others if len(others) == 1 else tied
 
     @cached_property
     def _own(self) -> list[str]:
