@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import shlex
 import subprocess
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -69,23 +70,30 @@ def unoptimized_ir(path: Path, options: SourceOptions, is_cxx: bool = False) -> 
     command += ["-x", "c++" if is_cxx else "c", file]
     word = re.escape(demangle(options.function or "kernel").rpartition("::")[2])
 
-    def translate(*flags: str) -> tuple[UnoptimizedIR, str]:
+    for flags in _attempts(source, word, is_cxx):
         done = _run([*command, *flags], where)
-        return UnoptimizedIR(done.stdout), done.stderr
-
-    # clang emits an unused static or inline function only together with all those in the headers,
-    # which for C++ are thousands. So that is asked for only if the plain way is of no use.
-    ir, warnings = translate() if re.search(rf"\b{word}\b", source) else (None, "")
-    if ir is None or not named(ir.functions, options.function or "kernel"):
-        ir, warnings = translate("-femit-all-decls")
-        is_missing = not named(ir.functions, options.function or "kernel")
-        if is_missing and is_cxx and (template := re.search(_TEMPLATE.format(word), source)):
+        ir = UnoptimizedIR(done.stdout)
+        if named(ir.functions, options.function or "kernel"):
+            break
+    else:
+        if is_cxx and (template := re.search(_TEMPLATE.format(word), source)):
             where = where._replace(line=source.count("\n", 0, template.start()) + 1)
             note = "instantiate it, as in: template void kernel<int>(int *);"
             raise NeuraError(f"'{word}' is a template that is never instantiated", where, [note])
     meant = ir.meant(options.function)
     function = meant[0] if len(meant) == 1 else None
-    return Translation(ir.keeping(meant), function, bool(_UNCHECKED_CALL.search(warnings)))
+    return Translation(ir.keeping(meant), function, bool(_UNCHECKED_CALL.search(done.stderr)))
+
+
+def _attempts(source: str, word: str, is_cxx: bool) -> Iterator[list[str]]:
+    """The flags to try, until clang gives a body for the function that `word` matches."""
+    if re.search(rf"\b{word}\b", source):
+        yield []
+    # This emits unused static and inline functions, but also the thousands in C++'s headers.
+    yield ["-femit-all-decls"]
+    # C's `inline` gives a body only where clang may inline it, which -O0 and `noinline` forbid.
+    if not is_cxx and re.search(rf"\binline\b[^;{{}}]*\b{word}\s*\(", source):
+        yield ["-femit-all-decls", "-fgnu89-inline"]
 
 
 def optimize(text: str, path: Path, options: SourceOptions) -> str:

@@ -11,6 +11,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from neura.dialects.context import make_context
 from neura.dialects.verifier import verify
+from neura.driver import api
+from neura.execution.data import Outcome
 from neura.execution.interpreter import interpret
 from neura.frontend.load import SourceOptions, load
 from neura.transforms.registry import run_passes
@@ -30,6 +32,14 @@ def checked(folder: Path, c: str, passes: str, *inputs: list[Any], cflags: str =
     for args, wanted in zip(inputs, native_outcomes(c, list(inputs)), strict=True):
         assert_same_outcome(interpret(module, args, None, 10**6), wanted)
     return module
+
+
+def outcomes(path: Path, args: list[Any], function: str | None = None) -> list[Outcome]:
+    """What a file gives in the interpreter, and from a compiled folder."""
+    module = api.load(path, function=function)
+    interpreted = interpret(module.ir, args, function, 10**6)
+    module.compile().save(folder := path.with_name("build"))
+    return [interpreted, api.load_compiled(folder).program.simulate(args)]
 
 
 def count(module: ModuleOp, name: str) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.ir import Attribute, Operation
+from xdsl.traits import SymbolTable
 
 from neura.dialects import llvm
 from neura.dialects.llvm.startup import registers_destructor
@@ -83,8 +84,19 @@ def _zero_value(op: Operation, scope: Scope) -> None:
 
 @handles("llvm.mlir.addressof")
 def _address_of(op: llvm.AddressOfOp, scope: Scope) -> None:
-    is_needed = not all(registers_destructor(use.operation) for use in op.result.uses)
-    scope.define(op.result, scope.machine.address_of(op.symbol) if is_needed else 0)
+    if all(registers_destructor(use.operation) for use in op.result.uses):
+        scope.define(op.result, 0)
+    elif _is_stream(op):  # so that only a run that prints is stopped, at the call
+        scope.define(op.result, scope.machine.memory.allocate(8, f"@{op.symbol}"))
+    else:
+        scope.define(op.result, scope.machine.address_of(op.symbol))
+
+
+def _is_stream(op: llvm.AddressOfOp) -> bool:
+    if op.symbol not in ("stdout", "stderr", "__stdoutp", "__stderrp"):
+        return False
+    variable = SymbolTable.lookup_symbol(op, op.symbol)
+    return isinstance(variable, llvm.GlobalOp) and variable.is_declaration
 
 
 @handles("llvm.freeze", "llvm.intr.expect", "llvm.intr.threadlocal.address")
