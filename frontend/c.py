@@ -26,8 +26,9 @@ from neura.support.errors import NeuraError
 def import_c(path: Path, options: SourceOptions, is_cxx: bool) -> ModuleOp:
     text, symbol, has_unchecked_calls = unoptimized_ir(path, options, is_cxx)
     if has_unchecked_calls and symbol:
-        _check_calls(import_llvm_ir(text, str(path), symbol), symbol)
-    module = import_llvm_ir(optimize(text, path, options), str(path), symbol or options.function)
+        _check_calls(import_llvm_ir(text, str(path), symbol, is_generated=True), symbol)
+    text = optimize(text, path, options)
+    module = import_llvm_ir(text, str(path), symbol or options.function, is_generated=True)
     if symbol and not options.function:
         _mark_as_meant(module, symbol)
     return module

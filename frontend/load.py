@@ -7,7 +7,7 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from neura.dialects.context import NeuraContext, array_of
-from neura.dialects.parser import parse_module
+from neura.dialects.parser import parse_program
 from neura.frontend.options import SourceOptions
 from neura.support.errors import Location, NeuraError
 from neura.support.files import read_text
@@ -48,7 +48,7 @@ def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) ->
         raise NeuraError(message, Location(str(path)), ["llvm-dis turns bitcode into text"])
     text = read_text(path)
     if is_mlir(path):
-        return parse_module(ctx, text, str(path))
+        return parse_program(ctx, text, str(path), options.function)
     if suffix == ".ll":
         from neura.frontend.llvm_ir import import_llvm_ir
 

@@ -28,6 +28,7 @@ from neura.dialects.llvm.control import ReturnOp
 from neura.dialects.llvm.intrinsics import NO_BUNDLES
 from neura.dialects.llvm.linkage import KEYWORD_PROPERTIES, keywords_text, parse_keywords
 from neura.dialects.llvm.types import VOID, LLVMFunctionType
+from neura.dialects.unread import NotUnderstood
 
 _FUNCTION_PROPERTIES = """alignment always_inline approx_func_fp_math arg_attrs comdat convergent
 denormal_fp_math denormal_fp_math_f32 dso_local fp_contract frame_pointer memory_effects
@@ -224,6 +225,8 @@ class CallOp(LLVMOp):
         if parser.parse_optional_keyword("vararg"):
             with parser.in_parens():
                 entries["var_callee_type"] = parser.parse_type()
+        if parser.parse_optional_punctuation("["):
+            raise NotUnderstood("operand bundles are not supported")
         entries |= parser.parse_optional_attr_dict()
         parser.parse_punctuation(":")
         target = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -23,6 +22,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolOpInterface
 
+from neura.dialects.float_literals import dense_values
 from neura.dialects.llvm.aggregates import InsertValueOp, member_at
 from neura.dialects.llvm.arithmetic import ConstantOp, PoisonOp, UndefOp, ZeroOp
 from neura.dialects.llvm.base import PURE, LLVMOp, parse_colon_type, print_text, print_types
@@ -34,6 +34,7 @@ from neura.dialects.llvm.memory import GEPOp
 from neura.dialects.llvm.types import PTR, LLVMArrayType
 from neura.dialects.location import error_at
 from neura.support.limits import MAX_GLOBAL_BYTES
+from neura.target.arithmetic import pack_floats
 
 
 class AddressOfOp(LLVMOp):
@@ -186,7 +187,7 @@ class _Image:
 
 def _packed_elements(op: Operation, value: DenseIntOrFPElementsAttr, type: Attribute) -> bytes:
     """The elements lie side by side, except that a vector may be padded or packed into bits."""
-    numbers: Sequence[Any] = value.get_values()
+    numbers: Sequence[Any] = dense_values(value)
     element = value.get_element_type()
     while isinstance(type, LLVMArrayType):
         type = type.element
@@ -202,8 +203,8 @@ def _packed_elements(op: Operation, value: DenseIntOrFPElementsAttr, type: Attri
 
 def _packed(op: Operation, numbers: Sequence[object], type: Attribute) -> bytes:
     size = size_of(type)
-    if code := {"f32": "f", "f64": "d"}.get(str(type)):
-        return struct.pack(f"<{len(numbers)}{code}", *numbers)
+    if str(type) in ("f32", "f64"):
+        return pack_floats(numbers, 8 * size)
     integers = [number for number in numbers if isinstance(number, int)]
     if len(integers) < len(numbers):
         raise error_at(op, f"cannot initialize a global of {type}")

@@ -110,7 +110,8 @@ class LifetimeOp(HintOp):
         parser.parse_punctuation(",")
         name = parser.parse_unresolved_operand()
         entries = {"size": size, **parser.parse_optional_attr_dict()}
-        return cls.make([parser.resolve_operand(name, parse_colon_type(parser))], None, entries)
+        pointer = parser.resolve_operand(name, parse_colon_type(parser))
+        return cls.make([pointer], PTR if cls.result_count else None, entries)
 
     def print(self, printer: Printer) -> None:
         printer.print_string(f" {self.get('size', IntegerAttr).value.data},")
@@ -239,6 +240,7 @@ OPS: list[type[LLVMOp]] = [
     *_generic("uadd.with.overflow usub.with.overflow umul.with.overflow", 2),
     *_intrinsics(ComputeOp, "expect", 2),
     *_intrinsics(LifetimeOp, "lifetime.start lifetime.end", 1),
+    *_intrinsics(LifetimeOp, "invariant.start", 1, result_count=1),
     *_intrinsics(DebugOp, "dbg.value dbg.declare", 1),
     *_intrinsics(HintOp, "prefetch", 1),
     *_intrinsics(StackOp, "stacksave", 0),

@@ -15,15 +15,21 @@ from xdsl.ir import Operation
 
 from neura.dialects.llvm.functions import FuncOp
 
+_TYPE_VARIABLES = {"$F": ("f32", "f64"), "$T": ("i16", "i32", "i64", "f32", "f64", "!llvm.ptr")}
+_TYPE_SUFFIXES = re.compile(r"(\.[ifp]\d+)+$")
+"""An intrinsic's name ends in the types of its arguments."""
+
 
 @cache
 def _definitions() -> dict[str, list[str]]:
     """The text of each function, by name. Several may share a name, if their types differ."""
     found = dict[str, list[str]]()
     text = files(__package__).joinpath("library.txt").read_text(encoding="utf-8")
-    for match in re.finditer(r"^llvm\.func @([\w|]+)(\(.*?^})", text, re.MULTILINE | re.DOTALL):
-        for name, type in product(match[1].split("|"), ("f32", "f64")[: 1 + ("$F" in match[2])]):
-            found.setdefault(name, []).append(f"llvm.func @{name}{match[2]}".replace("$F", type))
+    for match in re.finditer(r"^llvm\.func @([\w|.]+)(\(.*?^})", text, re.MULTILINE | re.DOTALL):
+        variable = next((each for each in _TYPE_VARIABLES if each in match[2]), "$")
+        for name, type in product(match[1].split("|"), _TYPE_VARIABLES.get(variable, ("",))):
+            definition = f"llvm.func @{name}{match[2]}".replace(variable, type)
+            found.setdefault(name, []).append(definition)
     return found
 
 
@@ -43,6 +49,7 @@ def library_function(name: str, call: Operation) -> FuncOp | None:
 
     Its ops have the location of the call, so that an error in it points into the user's file.
     """
+    name = _TYPE_SUFFIXES.sub("", name) if name.startswith("llvm.") and len(name) < 200 else name
     for function in _overloads(name) if name in _definitions() else ():
         type = function.function_type
         if (call.operand_types, call.result_types) == (type.inputs.data, type.outputs.data):

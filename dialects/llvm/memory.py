@@ -25,6 +25,7 @@ from neura.dialects.llvm.base import (
 )
 from neura.dialects.llvm.layout import member_of, size_of
 from neura.dialects.llvm.types import PTR, LLVMArrayType, LLVMPointerType, LLVMStructType
+from neura.dialects.unread import NotUnderstood
 
 DYNAMIC = -(2**31)
 """Stands in `rawConstantIndices` for an index that is an operand."""
@@ -163,6 +164,11 @@ class AccessOp(LLVMOp):
         self.require(isinstance(self.pointer.type, LLVMPointerType), "needs a pointer")
         size_of(self.value.type)
 
+    @staticmethod
+    def refuse_atomic(parser: Parser) -> None:
+        if parser.parse_optional_keyword("atomic"):
+            raise NotUnderstood("atomic accesses are not supported")
+
 
 class LoadOp(AccessOp):
     name = "llvm.load"
@@ -173,6 +179,7 @@ class LoadOp(AccessOp):
     def parse(cls, parser: Parser) -> Self:
         flags = cls.parse_keyword(parser)
         name = parser.parse_unresolved_operand()
+        cls.refuse_atomic(parser)
         invariant = parser.parse_optional_keyword("invariant")
         entries = parser.parse_optional_attr_dict()
         pointer = parser.resolve_operand(name, parse_colon_type(parser))
@@ -199,6 +206,7 @@ class StoreOp(AccessOp):
     def parse(cls, parser: Parser) -> Self:
         flags = cls.parse_keyword(parser)
         names = parse_operands(parser)
+        cls.refuse_atomic(parser)
         entries = parser.parse_optional_attr_dict()
         operands = parser.resolve_operands(names, parse_types(parser), parser.pos)
         return cls.make(operands, None, entries, flags=flags)

@@ -118,8 +118,9 @@ def _hint(op: Operation, scope: Scope) -> None:
     """It changes no result."""
 
 
-@handles("llvm.intr.stacksave")
-def _stack_save(op: Operation, scope: Scope) -> None:
+@handles("llvm.intr.stacksave", "llvm.intr.invariant.start")
+def _token(op: Operation, scope: Scope) -> None:
+    """Its result is only passed to a hint."""
     scope.define(op.results[0], 0)
 
 

@@ -208,7 +208,10 @@ class BodyReader:
         if callee and is_hint(callee):
             while not is_over():
                 tokens.skip()
-            return None
+            # What `llvm.invariant.start` gives is only passed to another hint.
+            return None if type == llvm.VOID else llvm.ZeroOp.make([], type)
+        if callee and callee.startswith("llvm.experimental.constrained."):
+            raise tokens.error("rounding modes and floating-point exceptions are not supported")
         operands += tokens.take_list("(", self._argument)
         self.attributes.read_suffix(is_over)
         result = None if type == llvm.VOID else type

@@ -12,7 +12,14 @@ from neura.dialects import llvm
 _TYPE_SUFFIXES = re.compile(r"(\.inline)?(\.([ifvp]\d|bf16|sl_)\w*)*$")
 _HINTS = (
     *("llvm.assume", "llvm.dbg.", "llvm.donothing", "llvm.experimental.noalias.scope.decl"),
-    *("llvm.fake.use", "llvm.lifetime.", "llvm.prefetch", "llvm.sideeffect"),
+    *(
+        "llvm.fake.use",
+        "llvm.invariant.",
+        "llvm.var.annotation",
+        "llvm.lifetime.",
+        "llvm.prefetch",
+        "llvm.sideeffect",
+    ),
 )
 _LAST_ARGUMENT = {
     "abs": "is_int_min_poison",

@@ -28,13 +28,16 @@ _LISTS_FOR_THE_LINKER = ("llvm.used", "llvm.compiler.used", "llvm.global_dtors")
 """They keep symbols alive, or name what runs after a run has ended."""
 
 
-def import_llvm_ir(text: str, filename: str, function: str | None = None) -> ModuleOp:
+def import_llvm_ir(
+    text: str, filename: str, function: str | None = None, *, is_generated: bool = False
+) -> ModuleOp:
     """The verified module for LLVM IR text.
 
     A definition that cannot be imported is an error if the function that `function` selects
     needs it. Otherwise it is left out, so that a test bench may use any of C or C++.
+    Text that `is_generated` from the file has only the places that its debug information gives.
     """
-    module = _ModuleReader(Tokens(text, filename)).read(function)
+    module = _ModuleReader(Tokens(text, filename, is_generated)).read(function)
     verify(module)
     return module
 

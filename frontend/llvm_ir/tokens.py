@@ -48,9 +48,10 @@ def name_of(token: str) -> str:
 class Tokens:
     """A cursor over the tokens of a file, in which brackets are known to match."""
 
-    def __init__(self, text: str, filename: str) -> None:
+    def __init__(self, text: str, filename: str, is_generated: bool = False) -> None:
+        """If the text `is_generated` from the file, its lines are not the file's."""
         refuse_too_many_ops(text, filename, r"(%\S+ = |store |br |call )")
-        self.filename = filename
+        self.filename, self._is_generated = filename, is_generated
         self.position = 0
         self.words: list[str] = []
         self._offsets = array("q")
@@ -83,6 +84,9 @@ class Tokens:
         self._offsets.append(len(text))
 
     def location(self, position: int | None = None) -> Location:
+        return Location(self.filename) if self._is_generated else self._place(position)
+
+    def _place(self, position: int | None = None) -> Location:
         offset = self._offsets[self.position if position is None else position]
         line = bisect_right(self._line_starts, offset)
         return Location(self.filename, line, offset - self._line_starts[line - 1] + 1)
@@ -150,13 +154,13 @@ class Tokens:
 
     def on_same_line(self) -> bool:
         """Whether the next token is on the line of the one before."""
-        before = self.location(self.position - 1)
-        return self.peek() != END and self.location().line == before.line
+        before = self._place(self.position - 1)
+        return self.peek() != END and self._place().line == before.line
 
     def rest_of_line(self, position: int | None = None) -> list[str]:
         """The tokens from a position to the end of its line, or the first few hundred."""
         start = self.position if position is None else position
-        line, end = self.location(start).line, len(self.words)
+        line, end = self._place(start).line, len(self.words)
         if line < len(self._line_starts):
             end = bisect_left(self._offsets, self._line_starts[line])
         return self.words[start : min(end, start + 400)]

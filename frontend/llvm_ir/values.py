@@ -8,8 +8,6 @@ from collections.abc import Container, Sequence
 from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import (
-    DenseIntOrFPElementsAttr,
-    FloatAttr,
     IntegerAttr,
     IntegerType,
     TensorType,
@@ -22,6 +20,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, SSAValue
 
 from neura.dialects import llvm
+from neura.dialects.float_literals import dense_attribute, float_attribute
 from neura.frontend.llvm_ir.expressions import OPCODES, read_expression
 from neura.frontend.llvm_ir.tokens import name_of, unescape
 from neura.frontend.llvm_ir.types import TypeReader
@@ -178,9 +177,7 @@ class ValueReader:
         return whole
 
     def _once(self, op: llvm.LLVMOp) -> SSAValue:
-        # A float's text tells 0.0 from -0.0, which compare equal.
-        properties = [str(p) if isinstance(p, FloatAttr) else p for p in op.properties.values()]
-        key = (op.name, op.result.type, *op.operands, *properties)
+        key = (op.name, op.result.type, *op.operands, *op.properties.values())
         if key in self._made:
             op.drop_all_references()
         else:
@@ -197,7 +194,7 @@ def attribute_of(constant: Constant, type: Attribute) -> Attribute | None:
     """The attribute for a number, or for a vector or an array that holds only numbers."""
     element: Any = type
     if isinstance(constant, float):
-        return FloatAttr(constant, element)
+        return float_attribute(constant, element)
     if isinstance(constant, int):
         return IntegerAttr(constant, element)
     numbers, shape = list[Any]([constant]), list[int]()
@@ -211,5 +208,4 @@ def attribute_of(constant: Constant, type: Attribute) -> Attribute | None:
     if not (numbers and is_packable) or any(isinstance(n, SSAValue) for n in numbers):
         return None
     holder: Any = type if isinstance(type, VectorType) else TensorType(element, shape)
-    dense: Attribute = DenseIntOrFPElementsAttr.from_list(holder, numbers)
-    return dense
+    return dense_attribute(holder, numbers)

@@ -272,6 +272,20 @@ def test_refused_in_mlir(tmp_path: Path, source: str, message: str) -> None:
     assert_refused(file(tmp_path, source, ".mlir"), message)
 
 
+@pytest.mark.parametrize(
+    "op",
+    [
+        "%x = llvm.load %p atomic acquire {alignment = 4 : i64} : !llvm.ptr -> i32",
+        "llvm.store %n, %p atomic release {alignment = 4 : i64} : i32, !llvm.ptr",
+        'llvm.call @kernel() ["deopt"(%n : i32)] : () -> ()',
+    ],
+)
+def test_only_a_function_that_is_used_is_refused(tmp_path: Path, op: str) -> None:
+    assert_refused(file(tmp_path, _mlir(body=op), ".mlir"), "are not supported")
+    bench = f"llvm.func @main(%p: !llvm.ptr, %n: i32) {{ {op}\n llvm.return }}"
+    assert run(file(tmp_path, _mlir(top=bench), ".mlir")).results == []
+
+
 def test_an_alignment_that_moves_nothing_is_taken(tmp_path: Path) -> None:
     body = "%q = llvm.getelementptr %p[1] : (!llvm.ptr) -> !llvm.ptr, !llvm.struct<(i64, i32, i32)>"
     assert run(file(tmp_path, _mlir(I64_ON_4, body=body), ".mlir")).results == []

@@ -29,6 +29,10 @@ TEXT, OTHER = b"banana\0xa\0\0\0\0\0\0\0", b"band\xff\0\0\0"
         ("strcmp(s, t) * 10 + strcmp(s + 5, s + 8)", -30, TEXT),
         ("strncmp(s, t, n) + strncmp(s + 4, t + 4, n)", ord("n") - 255, TEXT),
         ("memcmp(s + 5, s + 8, n) + 1000 * !bcmp(s, t, n)", 1000 + ord("x"), TEXT),
+        ('strstr(s, "nan") - s + 10 * !strstr(s, t) + 100 * (strstr(s, t + 5) == s)', 112, TEXT),
+        ("strspn(s, t) + 10 * strcspn(t, s + 7)", 16, TEXT),
+        ("isalnum(s[0]) + 2 * isalnum(t[4]) + 4 * ispunct(n + 60) + 8 * isxdigit(s[2])", 5, TEXT),
+        ("div(-7, n).quot * 10 + div(-7, n).rem + 100 * ldiv(11, n).rem", 179, TEXT),
         ("stpcpy(s, t) - s", 5, OTHER[:6] + TEXT[6:]),
         ("strcpy(s + 1, t) - s", 1, b"b" + OTHER[:6] + TEXT[7:]),
         ("strncpy(s, t + 3, n + 1) - s", 0, b"d\xff\0\0" + TEXT[4:]),
@@ -43,6 +47,7 @@ def test_strings(tmp_path: Path, expression: str, result: int, after: bytes) -> 
     source = f"""
     #define _GNU_SOURCE
     #include <ctype.h>
+    #include <stdlib.h>
     #include <string.h>
     #include <wchar.h>
     void memset_pattern16(void *, const void *, size_t);
@@ -61,6 +66,14 @@ def test_a_loop_that_clang_makes_a_call(tmp_path: Path) -> None:
     assert [each.results for each in outcomes(path, [buffer("i8", [7, 8, 9, 0])])] == [[3], [3]]
     with pytest.raises(NeuraError, match=r"k\.c:2:\d+: error: .*out-of-bounds load"):
         outcomes(path, [buffer("i8", [7, 8])])
+
+
+def test_a_fill_with_a_pattern(tmp_path: Path) -> None:
+    source = """define void @kernel(ptr %a, i64 %n) {
+      call void @llvm.experimental.memset.pattern.p0.f32.i64(ptr %a, float 1.5, i64 %n, i1 false)
+      ret void }"""
+    for outcome in outcomes(file(tmp_path, source), [buffer("f32", [0, 0, 0]), 2]):
+        assert outcome.args[0]["data"] == [1.5, 1.5, 0]
 
 
 INF, NAN = math.inf, math.nan
@@ -152,5 +165,5 @@ def test_the_asserts_of_other_libraries(tmp_path: Path, call: str) -> None:
     define i32 @kernel() {{ call void {call}\n unreachable }}"""
     module = api.load(file(tmp_path, source))
     for run in (module.interpret, module.compile().simulate):
-        with pytest.raises(NeuraError, match="the assertion failed: ok$"):
+        with pytest.raises(NeuraError, match=r"the assertion failed: ok$"):
             run()

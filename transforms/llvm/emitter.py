@@ -7,7 +7,7 @@ emit.replace((x + y * 2).where(x.test("sgt", 0), 0))
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
@@ -28,7 +28,7 @@ from neura.dialects.semantics import (
     literal_attribute,
     meaning_of,
 )
-from neura.target.arithmetic import Trap, wrap
+from neura.target.arithmetic import Trap, identity_of, wrap
 
 OpT = TypeVar("OpT", bound=Operation)
 Operand: TypeAlias = "Value | SSAValue | float"
@@ -88,7 +88,7 @@ class Emitter:
 
     def __init__(self, anchor: Operation) -> None:
         self.anchor = anchor
-        self._constants: dict[tuple[str, Attribute], Value] = {}
+        self._constants: dict[tuple[Hashable, Attribute], Value] = {}
 
     @property
     def operands(self) -> list[Value]:
@@ -129,7 +129,7 @@ class Emitter:
             return self.value(llvm.ZeroOp.make([], type))
         is_float = isinstance(element, AnyFloat)
         payload: Any = float(number) if is_float else wrap(int(number), llvm.bits_of(element))
-        key = (repr(payload), type)
+        key = (identity_of(payload), type)
         if key not in self._constants:
             lanes = (payload,) * llvm.lanes_of(type) if isinstance(type, VectorType) else payload
             literal = literal_attribute(lanes, type)

@@ -62,16 +62,13 @@ def legalize(unit: Operation, array: Array) -> None:
 
 
 def _legalize_op(op: Operation, array: Array) -> None:
-    if isinstance(op, llvm.HintOp):
-        Rewriter.erase_op(op)
-    elif isinstance(op, llvm.StackOp):  # only a variable-length array needs it, and is refused
+    # Only a variable-length array needs a StackOp, and is refused.
+    if isinstance(op, llvm.HintOp | llvm.StackOp) or registers_destructor(op):
         Emitter(op).replace(*(Emitter(op).constant(0, type) for type in op.result_types))
     elif op.name in ("llvm.freeze", "llvm.intr.expect", "llvm.intr.threadlocal.address"):
         Emitter(op).replace(op.operands[0])
     elif isinstance(op, llvm.AccessOp) and llvm.is_bit_packed(op.value.type):
         access_as_integer(op)
-    elif registers_destructor(op):
-        Emitter(op).replace(*(Emitter(op).constant(0, type) for type in op.result_types))
     elif isinstance(op, llvm.TransferOp):
         lower_transfer(op)
     elif op.name in EXPANSIONS:

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, VectorT
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from neura.dialects import llvm
+from neura.dialects.float_literals import dense_values
 from neura.dialects.llvm import Edge
 from neura.dialects.location import error_at
 from neura.dialects.semantics import constant_of, meaning_of
@@ -274,5 +275,5 @@ def _constant_member(source: SSAValue, path: list[int]) -> float | None:
     index = reduce(
         lambda flat, step: flat * step[0] + step[1], zip(table.get_shape(), path, strict=True), 0
     )
-    number = table.get_values()[index]
+    number = dense_values(table)[index]
     return number if isinstance(number, int | float) else None

@@ -10,6 +10,7 @@ from neura.analysis.linear import Linear
 from neura.dialects import llvm
 from neura.dialects.effects import is_pure
 from neura.dialects.semantics import constant_of, meaning_of
+from neura.target.arithmetic import identity_of
 from neura.target.ops import OPS
 
 _MOST_DEPTH = 12
@@ -62,7 +63,9 @@ class SymbolicRun:
             return self.effects[-1]
         type, meaning = op.results[0].type, meaning_of(op)
         if (known := constant_of(op.results[0])) is not None:
-            return Linear(known) if isinstance(known, int) else self.symbol((repr(known), type))
+            return (
+                Linear(known) if isinstance(known, int) else self.symbol((identity_of(known), type))
+            )
         if (total := self._sum(op, terms)) is not None:
             return total
         if meaning is None:
