@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from neura.target import arithmetic as a
 from neura.target.arithmetic import Arithmetic, Function, exact, floating, integer, unsigned
-from neura.target.special import SPECIAL_FUNCTIONS
+from neura.target.special import SPECIAL_FUNCTIONS, special_arithmetic
 from neura.target.types import Signature
 
 
@@ -132,8 +132,8 @@ _TABLE = [
     OpDef("vector.slice", ("vfmul",), 2, a.slice_lanes, lanewise=False),
     OpDef("vector.concat", ("vfmul",), 2, exact(a.concatenate), lanewise=False),
     *(
-        OpDef(name, (f"call-{name}",), sources, floating(function), "float")
-        for name, (sources, function) in SPECIAL_FUNCTIONS.items()
+        OpDef(name, (f"call-{name}",), sources, special_arithmetic(name, evaluator), "float")
+        for name, sources in SPECIAL_FUNCTIONS.items()
     ),
     OpDef("part", (), 1, exact(lambda x: x)),  # one cycle of a distributed multi-cycle op
     OpDef("gep", ("add",), None),

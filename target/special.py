@@ -1,94 +1,83 @@
-"""The math functions that an array may offer as `call-<name>` units, with C's special values."""
+"""The math functions that an array may offer as `call-<name>` units, and their values.
+
+Python's `math` serves only where IEEE 754 leaves no choice. The other functions run the formulas of
+`math_functions`, as their expansions do, so no result depends on the machine's C library.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from neura.target.arithmetic import Function, float_quotient
+from neura.target.arithmetic import Arithmetic, Function, floating
+from neura.target.types import F64, I64, Signature
 
+if TYPE_CHECKING:
+    from neura.target.math_functions.terms import Evaluator
 
-def _total(function: Function, sign: Function = lambda *_: 1.0) -> Function:
-    """Gives NaN and infinity where Python's math raises."""
+SPECIAL_FUNCTIONS: dict[str, int] = {
+    **dict.fromkeys(("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"), 1),
+    **dict.fromkeys(("sqrt", "rsqrt", "cbrt", "sin", "cos", "tan", "asin", "acos", "atan"), 1),
+    **dict.fromkeys(("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "erf", "erfc"), 1),
+    **dict.fromkeys(("floor", "ceil", "trunc", "round", "roundeven", "logb"), 1),
+    **dict.fromkeys(("pow", "hypot", "atan2", "copysign", "fmod", "remainder"), 2),
+    **dict.fromkeys(("fdim", "nextafter"), 2),
+    "fma": 3,
+}
+"""Each function's number of sources."""
 
-    def compute(*sources: float) -> float:
-        try:
-            return float(function(*sources))
-        except ValueError:
-            return math.nan
-        except OverflowError:
-            return math.copysign(math.inf, sign(*sources))
-
-    return compute
-
-
-def _with_pole(function: Function, pole: float = 0.0) -> Function:
-    return _total(lambda x: -math.inf if x == pole else function(x))
+EXACT_FUNCTIONS = frozenset(
+    {"ceil", "floor", "round", "roundeven", "trunc", "copysign", "fdim", "nextafter"}
+    | {"fma", "fmod", "ldexp", "logb", "remainder", "sqrt"}
+)
+"""Those that are exact or correctly rounded, and so give the bits of any C library."""
 
 
 def _rounding(function: Callable[[float], int]) -> Function:
     return lambda x: math.copysign(function(x), x) if math.isfinite(x) else x
 
 
-def _power_sign(base: float, exponent: float) -> float:
-    return base if exponent % 2 == 1 else 1.0
+def scaled(x: float, n: int) -> float:
+    """C's `ldexp`."""
+    try:
+        return math.ldexp(x, n)
+    except OverflowError:
+        return math.copysign(math.inf, x)
 
 
-def _power(base: float, exponent: float) -> float:
-    if base == 0 and exponent < 0:
-        raise OverflowError
-    return math.pow(base, exponent)
-
-
-def _fma(a: float, b: float, c: float) -> float:
-    from fractions import Fraction
-
-    if not all(map(math.isfinite, (a, b, c))):
-        return c if math.isfinite(a) and math.isfinite(b) else a * b + c
-    exact = Fraction(a) * Fraction(b) + Fraction(c)
-    return float(exact) if exact else a * b + c
-
-
-_sqrt = _total(math.sqrt)
-scaled = _total(math.ldexp, lambda x, _: x)
-
-SPECIAL_FUNCTIONS: dict[str, tuple[int, Function]] = {
-    "exp": (1, _total(math.exp)),
-    "exp2": (1, _total(math.exp2)),
-    "exp10": (1, _total(lambda x: math.pow(10, x))),
-    "expm1": (1, _total(math.expm1)),
-    "log": (1, _with_pole(math.log)),
-    "log2": (1, _with_pole(math.log2)),
-    "log10": (1, _with_pole(math.log10)),
-    "log1p": (1, _with_pole(math.log1p, -1.0)),
-    "sqrt": (1, _sqrt),
-    "rsqrt": (1, lambda x: float_quotient(1.0, _sqrt(x))),
-    "cbrt": (1, math.cbrt),
-    "hypot": (2, _total(math.hypot)),
-    "pow": (2, _total(_power, _power_sign)),
-    "sin": (1, _total(math.sin)),
-    "cos": (1, _total(math.cos)),
-    "tan": (1, _total(math.tan)),
-    "asin": (1, _total(math.asin)),
-    "acos": (1, _total(math.acos)),
-    "atan": (1, math.atan),
-    "atan2": (2, math.atan2),
-    "sinh": (1, _total(math.sinh, lambda x: x)),
-    "cosh": (1, _total(math.cosh)),
-    "tanh": (1, math.tanh),
-    "erf": (1, math.erf),
-    "floor": (1, _rounding(math.floor)),
-    "ceil": (1, _rounding(math.ceil)),
-    "trunc": (1, _rounding(math.trunc)),
-    "round": (1, _rounding(lambda x: int(abs(x)) + (abs(x) % 1 >= 0.5))),
-    "roundeven": (1, _rounding(round)),
-    "copysign": (2, math.copysign),
-    "fmod": (2, _total(math.fmod)),
-    "fma": (3, _total(_fma, lambda a, b, c: a * b + c)),
+_QUICK: dict[str, Function] = {
+    "floor": _rounding(math.floor),
+    "ceil": _rounding(math.ceil),
+    "trunc": _rounding(math.trunc),
+    "round": _rounding(lambda x: int(abs(x)) + (abs(x) % 1 >= 0.5)),
+    "roundeven": _rounding(round),
+    "copysign": math.copysign,
 }
-"""Each function's number of sources and its meaning in double precision."""
+"""What gives the bits of a formula in less time. An f32 result needs no rounding."""
 
-EXACT_FUNCTIONS = frozenset(
-    ("ceil", "copysign", "floor", "fmod", "round", "roundeven", "trunc", "sqrt", "fma", "ldexp")
-)
-"""Those that are exact or correctly rounded, and so give the bits of any C library."""
+
+def special_arithmetic(name: str, evaluator: Evaluator) -> Arithmetic:
+    """The arithmetic of a function, from that of the ops in its formula."""
+
+    def build(signature: Signature) -> Function:
+        if name == "sqrt":  # a double's root, rounded again, is a float's
+            return floating(lambda x: math.nan if x < 0 else math.sqrt(x))(signature)
+        return _QUICK.get(name) or _formula(name, signature, evaluator)
+
+    return build
+
+
+def _formula(name: str, signature: Signature, evaluator: Evaluator) -> Function:
+    # Imported late: most runs call no math function.
+    from neura.target.math_functions.formulas import formula_of
+    from neura.target.math_functions.terms import runner, trace
+    from neura.target.math_functions.trigonometric import LARGEST_ANGLE, OF_REDUCED, reduce_exactly
+
+    compute = runner(formula_of(name, signature.sources), len(signature.sources), evaluator)
+    if name not in OF_REDUCED or signature.result != F64:
+        return compute
+    finish = runner(trace(OF_REDUCED[name], [F64, I64, F64, F64]), 4, evaluator)
+    return lambda x: (
+        finish(x, *reduce_exactly(abs(x))) if LARGEST_ANGLE < abs(x) < math.inf else compute(x)
+    )

@@ -1,37 +1,35 @@
 """Measures the error and the size of each expanded math function.
 
-`python test/math_accuracy.py` prints the table in docs/inputs.md. The reference is the C library's
-double-precision result, so an error of 1 ulp in f64 may be the library's own.
+`python test/math_accuracy.py [NAME...]` prints the table in docs/math.md.
 """
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
+import sys
 from collections.abc import Sequence
 
 from helpers import buffer, transform
+from math_reference import true_value, ulps
 
 from neura.execution.interpreter import interpret
-from neura.target.arithmetic import round_f32
+from neura.target.arithmetic import fit, from_bits
+from neura.target.math_functions.trigonometric import LARGEST_ANGLE
 from neura.target.special import SPECIAL_FUNCTIONS
+from neura.target.types import ValueType
 
-_ALL = (1e-320, 1e308)
-_ANGLES = (1e-9, 2.0**30)
-MAGNITUDES = {
-    **dict.fromkeys(SPECIAL_FUNCTIONS, _ALL),
-    **dict.fromkeys(("exp", "exp2", "exp10", "expm1", "sinh", "cosh", "tanh"), (1e-9, 1100.0)),
-    **dict.fromkeys(("sin", "cos", "tan"), _ANGLES),
-    **dict.fromkeys(("asin", "acos", "erf"), (1e-9, 8.0)),
-    **dict.fromkeys(("fmod", "fma"), (1e-7, 1e7)),
-    "pow": (1e-2, 1e2),
+Row = Sequence[float]
+_EDGES = {
+    "f32": (2.0**-149, 2.0**-126, 2.0**128 - 2.0**104, 1 - 2.0**-24, 1 + 2.0**-23),
+    "f64": (5e-324, sys.float_info.min, sys.float_info.max, 1 - 2.0**-53, 1 + 2.0**-52),
 }
-"""The sizes of the arguments that are sampled."""
 
 
 def program(name: str, type: str) -> str:
     """Applies a function of the C library to each row of an array."""
-    count, callee = SPECIAL_FUNCTIONS[name][0], name + "f" * (type == "f32")
+    count, callee = SPECIAL_FUNCTIONS[name], name + "f" * (type == "f32")
     types, rows = ", ".join([type] * count), f"memref<?x{count}x{type}>"
     loads = "\n".join(f"%x{k} = affine.load %in[%i, {k}] : {rows}" for k in range(count))
     return f"""
@@ -46,52 +44,81 @@ def program(name: str, type: str) -> str:
     }}"""
 
 
-def expanded(name: str, type: str, rows: Sequence[Sequence[float]]) -> list[float]:
-    module, count = transform(program(name, type), "--expand-math"), len(rows)
-    assert not any(op.name == "func.call" for op in module.walk())
-    inputs = buffer(type, [x for row in rows for x in row], [count, len(rows[0])])
-    outcome = interpret(module, [count, inputs, buffer(type, [0.0] * count, [count])])
-    return [float(y) for y in outcome.args[2]["data"]]
+def arguments(type: str, rows: Sequence[Row]) -> list[object]:
+    inputs = buffer(type, [x for row in rows for x in row], [len(rows), len(rows[0])])
+    return [len(rows), inputs, buffer(type, [0.0] * len(rows), [len(rows)])]
 
 
-def samples(name: str, type: str, count: int) -> list[list[float]]:
-    """Half are spread over all magnitudes, and half evenly between -4 and 4."""
-    numbers, (low, high) = random.Random(0), MAGNITUDES[name]
-    low, high = (max(low, 1e-45), min(high, 3e38)) if type == "f32" else (low, high)
-
-    def sample(k: int) -> float:
-        size = math.exp(numbers.uniform(math.log(low), math.log(high)))
-        x = numbers.uniform(-4, 4) if k % 2 else numbers.choice((size, -size))
-        return round_f32(x) if type == "f32" else x
-
-    return [[sample(k) for _ in range(SPECIAL_FUNCTIONS[name][0])] for k in range(count)]
+def values(name: str, type: str, rows: Sequence[Row], expand: bool = True) -> list[float]:
+    """What the expansion gives for each row, or else the interpreter."""
+    module = transform(program(name, type), "--expand-math" if expand else "")
+    assert any(op.name == "func.call" for op in module.walk()) != expand
+    return [float(y) for y in interpret(module, arguments(type, rows)).args[2]["data"]]
 
 
-def ulps(got: float, wanted: float, type: str) -> float:
-    """The error in units of the last place. Infinite if only one is NaN, or zeros differ."""
-    rounded = round_f32(wanted) if type == "f32" else wanted
-    if not math.isfinite(rounded) or not math.isfinite(got) or wanted == 0:
-        return 0.0 if repr(got) == repr(rounded) else math.inf
-    unit = max(math.ulp(wanted) * 2**29, 2.0**-149) if type == "f32" else math.ulp(wanted)
-    return abs(got - wanted) / unit
+def _within_domain(name: str, type: str, row: Row) -> bool:
+    is_limited = name in ("sin", "cos", "tan") and type == "f64"
+    return not (is_limited and LARGEST_ANGLE < abs(row[0]) < math.inf)
 
 
-def worst(name: str, type: str, rows: Sequence[Sequence[float]]) -> tuple[float, Sequence[float]]:
+def special_rows(name: str, type: str) -> list[Row]:
+    """Every combination of zeros, infinities, NaN, the ends of the range and a few plain values."""
+    count = SPECIAL_FUNCTIONS[name]
+    sizes = (0.0, 1.0, math.inf, *(*_EDGES[type], 0.5, 3.0, 2.0, 2.5)[: (9, 7, 3)[count - 1]])
+    rows = itertools.product([math.nan, *sizes, *(-size for size in sizes)], repeat=count)
+    return [row for row in rows if _within_domain(name, type, row)]
+
+
+def random_rows(name: str, type: str, count: int) -> list[Row]:
+    """Arguments of every size, with more of them where functions are hard to get right."""
+    numbers, held = random.Random(0), ValueType.parse(type)
+    uniform, reach = numbers.uniform, {"f32": 104, "f64": 745}[type]
+    kinds = (
+        lambda: from_bits(numbers.getrandbits(held.bits), held),
+        lambda: uniform(0, 1),
+        lambda: uniform(0, 4),
+        lambda: uniform(0, 30),
+        lambda: uniform(0, reach),
+        lambda: 2 ** uniform(-60, 47),
+        lambda: 1 + uniform(-1, 1) * 2 ** uniform(-54, 0),
+        lambda: int(2 ** uniform(0, 46)) * (math.pi / 2),
+        lambda: _EDGES[type][0] * 2 ** uniform(0, 80),
+    )
+
+    def number() -> float:
+        return float(fit(numbers.choice(kinds)() * numbers.choice((1, 1, -1)), held))
+
+    def row(is_related: bool) -> Row:
+        found = [number() for _ in range(SPECIAL_FUNCTIONS[name])]
+        if is_related and name == "pow" and 0 < abs(found[0]) != 1:  # a result within range
+            found = [abs(found[0]), uniform(-reach, reach) / math.log(abs(found[0]))]
+        elif is_related and len(found) == 2:
+            found[1] = found[0] * uniform(-4, 4)
+        elif is_related and len(found) == 3:  # a sum that cancels
+            found[2] = -found[0] * found[1] * (1 + number() % 2**-20)
+        return tuple(fit(x, held) for x in found)
+
+    rows = (row(k % 2 == 0) for k in itertools.count())
+    return list(itertools.islice((r for r in rows if _within_domain(name, type, r)), count))
+
+
+def worst(name: str, type: str, rows: Sequence[Row], got: Sequence[float]) -> tuple[float, Row]:
     """The largest error, and the arguments that give it."""
-    pairs = zip(expanded(name, type, rows), rows, strict=True)
-    return max((ulps(got, SPECIAL_FUNCTIONS[name][1](*row), type), row) for got, row in pairs)
+    pairs = zip(got, rows, strict=True)
+    return max((ulps(y, true_value(name, type, row), type), row) for y, row in pairs)
 
 
 def size(name: str, type: str) -> int:
-    ops = transform(program(name, type), "--expand-math --cse").walk()
-    return sum(op.dialect_name() in ("arith", "math") and bool(op.operands) for op in ops)
+    ops = transform(program(name, type), "--expand-math").walk()
+    return sum(op.dialect_name() in ("arith", "math", "cf") and bool(op.operands) for op in ops)
+
+
+def _cells(name: str, type: str) -> str:
+    rows = [*special_rows(name, type), *random_rows(name, type, 5000)]
+    return f"{size(name, type)} | {worst(name, type, rows, values(name, type, rows))[0]:.2f}"
 
 
 if __name__ == "__main__":
-    print("| Function | f32 ops | f32 ulp | f64 ops | f64 ulp |\n|---|---|---|---|---|")
-    for function in SPECIAL_FUNCTIONS:
-        cells = (
-            f"{size(function, t)} | {worst(function, t, samples(function, t, 20_000))[0]:.1f}"
-            for t in ("f32", "f64")
-        )
-        print(f"| {function} | {' | '.join(cells)} |", flush=True)
+    print("| Function | f32 ops | f32 ulp | f64 ops | f64 ulp |\n|---|--:|--:|--:|--:|")
+    for function in sys.argv[1:] or SPECIAL_FUNCTIONS:
+        print(f"| {function} | {_cells(function, 'f32')} | {_cells(function, 'f64')} |", flush=True)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import IntegerType, ModuleOp, f32, f64
+from xdsl.dialects import cf
+from xdsl.dialects.builtin import IntegerType, ModuleOp, VectorType, f32, f64, i32
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
@@ -14,49 +15,25 @@ from neura.dialects import llvm
 from neura.dialects.context import array_of
 from neura.dialects.functions import callee_of, functions_of, functions_to_compile
 from neura.dialects.location import error_at
-from neura.dialects.neura import ArrayOp
-from neura.dialects.semantics import Meaning, constant_of, library_meaning, meaning_of
+from neura.dialects.neura import ArrayOp, op_class
+from neura.dialects.semantics import (
+    Meaning,
+    constant_of,
+    library_meaning,
+    meaning_of,
+    required_type,
+)
 from neura.target.array import Array
+from neura.target.math_functions.formulas import domain_of, formula_of, whole_power
+from neura.target.math_functions.terms import Formula, Step
+from neura.target.ops import OPS, evaluator
+from neura.target.special import SPECIAL_FUNCTIONS
+from neura.target.types import Signature
 from neura.transforms.llvm.emitter import Emitter, Value, stock_name
 from neura.transforms.llvm.integer_ops import EXPANSIONS, expand_integer_op
-from neura.transforms.llvm.math_functions import exact, exponential, trigonometric
 
-_IN_OWN_TYPE: dict[str, Callable[..., Value]] = {
-    "ceil": exact.ceil,
-    "copysign": exact.copysign,
-    "floor": exact.floor,
-    "round": exact.round_away,
-    "roundeven": exact.roundeven,
-    "trunc": exact.trunc,
-}
-_IN_DOUBLE: dict[str, Callable[..., Value]] = {
-    "acos": trigonometric.acos,
-    "asin": trigonometric.asin,
-    "atan": trigonometric.atan,
-    "atan2": trigonometric.atan2,
-    "cbrt": exponential.cbrt,
-    "cos": trigonometric.cos,
-    "cosh": exponential.cosh,
-    "erf": trigonometric.erf,
-    "exp": exponential.exp,
-    "exp10": exponential.exp10,
-    "exp2": exponential.exp2,
-    "expm1": exponential.expm1,
-    "fma": exact.fma,
-    "fmod": exact.fmod,
-    "hypot": exponential.hypot,
-    "log": exponential.log,
-    "log10": exponential.log10,
-    "log1p": exponential.log1p,
-    "log2": exponential.log2,
-    "pow": exponential.power,
-    "rsqrt": lambda x, single: 1 / exponential.sqrt(x, single),
-    "sin": trigonometric.sin,
-    "sinh": exponential.sinh,
-    "sqrt": exponential.sqrt,
-    "tan": trigonometric.tan,
-    "tanh": exponential.tanh,
-}
+_LARGEST_PRODUCT = 16
+"""Up to this constant exponent, a power is cheaper as products."""
 
 
 def expand_math(unit: Operation, array: Array) -> None:
@@ -74,15 +51,11 @@ def expand_math(unit: Operation, array: Array) -> None:
         elif (
             not isinstance(op, ArrayOp)
             and (meaning := meaning_of(op))
-            and _needs_expanding(meaning, array)
+            and meaning.name in SPECIAL_FUNCTIONS
+            and not array.supports(meaning.name)
         ):
             emit = Emitter(op)
-            emit.replace(_call(meaning, emit.operands, array))
-
-
-def _needs_expanding(meaning: Meaning, array: Array) -> bool:
-    is_special = meaning.name in _IN_DOUBLE or meaning.name in _IN_OWN_TYPE
-    return is_special and not (array.supports(meaning.name) and stock_name(meaning))
+            emit.replace(_expanded(meaning.name, emit.operands))
 
 
 def _expand_named(op: Operation, name: str, array: Array) -> None:
@@ -90,36 +63,78 @@ def _expand_named(op: Operation, name: str, array: Array) -> None:
     emit, meaning = Emitter(op), library_meaning(name, op)
     if meaning is None:
         return
-    arguments, result = emit.operands, llvm.scalar_of(op.results[0].type)
-    x = arguments[0]
-    if meaning.name == "ldexp":
-        emit.replace(exponential.ldexp(_widened(x), arguments[1]).cast("truncf", result))
-        return
-    if meaning.name == "pow" and not arguments[1].is_float:
-        known = constant_of(arguments[1].ssa)
-        arguments[1] = (
-            x.like(known) if isinstance(known, int) else arguments[1].cast("sitofp", result)
-        )
-    found = _call(meaning, arguments, array)
+    x, *others = emit.operands
+    takes_integer = any(other.is_float != x.is_float for other in others)
+    if takes_integer or (meaning.name in SPECIAL_FUNCTIONS and not array.supports(meaning.name)):
+        found = _expanded(meaning.name, [x, *others])
+    elif stock := stock_name(meaning):
+        found = x.op(stock, *others)
+    else:
+        found = emit.value(op_class(meaning.name).build(op.operands, op.result_types))
+    result = llvm.scalar_of(op.results[0].type)
     is_converted = found.is_float and isinstance(result, IntegerType)
     emit.replace(found.cast("fptosi", result) if is_converted else found)
 
 
-def _widened(x: Value) -> Value:
-    known = constant_of(x.ssa)
-    return x.emit.constant(known, f64) if isinstance(known, float) else x.cast("extf", f64)
+def _expanded(name: str, arguments: list[Value]) -> Value:
+    x, anchor = arguments[0], arguments[0].emit.anchor
+    if (type := llvm.scalar_of(x.type)) not in (f32, f64):
+        raise error_at(anchor, f"'{name}' is expanded for f32 and f64, not {type}")
+    types = tuple(required_type(argument.ssa, anchor).element for argument in arguments)
+    known = [constant_of(argument.ssa) for argument in arguments]
+    if name in OPS and all(isinstance(payload, int | float) for payload in known):
+        return x.like(evaluator(name, Signature(types, types[0]))(*known))
+    if name == "pow" and known[1] in range(-_LARGEST_PRODUCT, _LARGEST_PRODUCT + 1):
+        n = int(known[1] or 0)
+        return _written(whole_power(n, types[0]), [x]) if n not in (0, 1) else x if n else x.like(1)
+    if domain := domain_of(name, types[0]):
+        _require(_written(domain[0], [x]), domain[1])
+    return _written(formula_of(name, types), [_spread(argument, x) for argument in arguments])
 
 
-def _call(meaning: Meaning, arguments: list[Value], array: Array) -> Value:
-    x, *others = arguments
-    if not _needs_expanding(meaning, array):
-        return x.op(stock_name(meaning) or "", *others)
-    type = llvm.scalar_of(x.type)
-    if type not in (f32, f64):
-        raise error_at(x.emit.anchor, f"'{meaning.name}' is expanded for f32 and f64, not {type}")
-    if meaning.name in _IN_OWN_TYPE:
-        return _IN_OWN_TYPE[meaning.name](*arguments)
-    return _IN_DOUBLE[meaning.name](*map(_widened, arguments), type == f32).cast("truncf", type)
+def _spread(value: Value, model: Value) -> Value:
+    """`value` in as many lanes as `model`. A vector `powi` has one exponent for all."""
+    type, emit = llvm.shaped_like(model.type, llvm.scalar_of(value.type)), value.emit
+    if type == value.type:
+        return value
+    vector = emit.constant(0, type)
+    for lane in range(llvm.lanes_of(type)):
+        index = emit.constant(lane, i32)
+        vector = emit.value(llvm.InsertElementOp.of(vector.ssa, index.ssa, value.ssa))
+    return vector
+
+
+def _require(condition: Value, message: str) -> None:
+    emit, lanes = condition.emit, [condition]
+    if isinstance(condition.type, VectorType):
+        indices = (emit.constant(lane, i32) for lane in range(llvm.lanes_of(condition.type)))
+        lanes = [emit.value(llvm.ExtractElementOp.of(condition.ssa, k.ssa)) for k in indices]
+    for lane in lanes:
+        emit.insert(cf.AssertOp(lane.ssa, message))
+
+
+def _written(formula: Formula, arguments: Sequence[Value]) -> Value:
+    """Writes a formula's steps as ops, which work on each lane if the arguments are vectors."""
+    values = list(arguments)
+    for step in formula:
+        values.append(_step(step, [values[number] for number in step.sources], arguments[0]))
+    return values[-1]
+
+
+def _step(step: Step, sources: Sequence[Value], model: Value) -> Value:
+    held, kind = step.signature.result, step.signature.kind
+    element = {32: f32, 64: f64}[held.bits] if held.kind == "float" else IntegerType(held.bits)
+    if not sources:
+        return model.emit.constant(step.payload, llvm.shaped_like(model.type, element))
+    first, *others = sources
+    if step.name in ("icmp", "fcmp"):
+        return first.test(kind, *others)
+    if step.name == "sel":
+        return others[0].where(first, others[1])
+    name = stock_name(Meaning(step.name, kind))
+    assert name
+    is_cast = step.name in ("cast", "sext")
+    return first.cast(name.removeprefix("arith."), element) if is_cast else first.op(name, *others)
 
 
 @dataclass(frozen=True)

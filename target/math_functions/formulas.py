@@ -1,0 +1,96 @@
+"""The formula of each math function, by name and type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, partial
+
+from neura.target.math_functions import (
+    arcs,
+    error_function,
+    exact,
+    exponential,
+    logarithmic,
+    roots,
+    trigonometric,
+)
+from neura.target.math_functions.terms import Formula, Term, trace
+from neura.target.types import F32, F64, I64, ValueType
+
+_IN_OWN_TYPE: dict[str, Callable[..., Term]] = {
+    "ceil": exact.ceil,
+    "copysign": exact.copysign,
+    "fdim": exact.fdim,
+    "floor": exact.floor,
+    "fmod": exact.fmod,
+    "nextafter": exact.nextafter,
+    "remainder": exact.remainder,
+    "round": exact.round_away,
+    "roundeven": exact.roundeven,
+    "trunc": exact.trunc,
+}
+_IN_DOUBLE: dict[str, Callable[..., Term]] = {
+    "acos": arcs.acos,
+    "acosh": logarithmic.acosh,
+    "asin": arcs.asin,
+    "asinh": logarithmic.asinh,
+    "atan": arcs.atan,
+    "atan2": arcs.atan2,
+    "atanh": logarithmic.atanh,
+    "cbrt": roots.cbrt,
+    "cos": trigonometric.cos,
+    "cosh": exponential.cosh,
+    "erf": error_function.erf,
+    "erfc": error_function.erfc,
+    "exp": exponential.exp,
+    "exp10": exponential.exp10,
+    "exp2": exponential.exp2,
+    "expm1": exponential.expm1,
+    "fma": exact.fma,
+    "hypot": roots.hypot,
+    "ldexp": exact.ldexp,
+    "log": logarithmic.log,
+    "log10": logarithmic.log10,
+    "log1p": logarithmic.log1p,
+    "log2": logarithmic.log2,
+    "logb": exact.logb,
+    "pow": logarithmic.power,
+    "powi": logarithmic.powi,
+    "rsqrt": roots.rsqrt,
+    "sin": trigonometric.sin,
+    "sinh": exponential.sinh,
+    "sqrt": roots.sqrt,
+    "tan": trigonometric.tan,
+    "tanh": exponential.tanh,
+}
+
+
+def _in_double(function: Callable[..., Term], *arguments: Term) -> Term:
+    type = arguments[0].type
+    widened = (
+        x.cast("fpext", F64) if x.type.kind == "float" else x.extended(I64) for x in arguments
+    )
+    return function(*widened, type == F32).cast("fptrunc", type)
+
+
+@cache
+def formula_of(name: str, types: tuple[ValueType, ...]) -> Formula:
+    """The formula of a function on arguments of these scalar types."""
+    if name == "pow" and types[1].kind == "int":
+        name = "powi"
+    return trace(_IN_OWN_TYPE.get(name) or partial(_in_double, _IN_DOUBLE[name]), types)
+
+
+@cache
+def whole_power(n: int, type: ValueType) -> Formula:
+    """The formula of x^n, for a small n other than 0 and 1."""
+    return trace(partial(_in_double, partial(logarithmic.whole_power, n)), [type])
+
+
+def domain_of(name: str, type: ValueType) -> tuple[Formula, str] | None:
+    """For a formula that is not right everywhere, the test of its argument and what to say."""
+    if name not in trigonometric.OF_REDUCED or type != F64:
+        return None
+    bits = trigonometric.LARGEST_ANGLE.bit_length() - 1
+    message = f"'{name}' takes angles up to 2^{bits} where no tile has call-{name}"
+    return trace(trigonometric.is_reducible, [type]), message
