@@ -201,7 +201,7 @@ def _packed_elements(op: Operation, value: DenseIntOrFPElementsAttr, type: Attri
     return b"".join(_packed(op, row, element).ljust(size, b"\0") for row in rows)
 
 
-def _packed(op: Operation, numbers: Sequence[object], type: Attribute) -> bytes:
+def _packed(op: Operation, numbers: Sequence[Any], type: Attribute) -> bytes:
     size = size_of(type)
     if str(type) in ("f32", "f64"):
         return pack_floats(numbers, 8 * size)

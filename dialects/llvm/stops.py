@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import SymbolTable
 
@@ -22,17 +24,26 @@ _CONDITION_ARGUMENT = {
 }
 """Each C library's function for a failed `assert`, and which argument is the condition's text."""
 _OTHER_STOPS = ("abort", "exit", "_exit", "_Exit", "quick_exit", "__stack_chk_fail")
+_CXX_STOP = re.compile(
+    r"_ZN?St(?:3__1)?\d+(terminate|__libcpp_verbose_abort|__glibcxx_assert_fail)"
+)
+"""What the C++ libraries call where a check fails, such as that of `at`, with exceptions off."""
 
 
 def stop_message(op: Operation) -> str | None:
     """What to say failed, if `op` ends the program."""
     if isinstance(op, TrapOp):
         return "a trap was reached"
-    if not isinstance(op, CallOp) or op.callee not in (*_CONDITION_ARGUMENT, *_OTHER_STOPS):
+    if not isinstance(op, CallOp) or op.callee is None:
+        return None
+    in_cxx = _CXX_STOP.match(op.callee)
+    if not (in_cxx or op.callee in _CONDITION_ARGUMENT or op.callee in _OTHER_STOPS):
         return None
     own = SymbolTable.lookup_symbol(op, op.callee)
     if own is not None and own.regions and own.regions[0].first_block:
         return None
+    if in_cxx:
+        return f"the C++ library called std::{in_cxx[1]}()"
     if op.callee in _OTHER_STOPS:
         return f"{op.callee}() was called"
     number = _CONDITION_ARGUMENT[op.callee]

@@ -143,6 +143,15 @@ def test_a_failed_assertion_stops_the_run(tmp_path: Path, guard: str, message: s
             run(buffer("i32", [1, 0, 4]), 3)
 
 
+def test_a_failed_check_of_the_cxx_library(tmp_path: Path) -> None:
+    source = "#include <array>\nint kernel(int k) { return std::array{4, 7, 9}.at(k); }"
+    module = api.load(file(tmp_path, source, ".cpp"))
+    for run in (module.interpret, module.compile().simulate):
+        assert run(1).results == [7]
+        with pytest.raises(NeuraError, match=r"the assertion failed: the C\+\+ library called"):
+            run(3)
+
+
 def test_a_complaint_before_exit_does_not_keep_a_kernel_from_compiling(tmp_path: Path) -> None:
     guard = 'if (!a[i]) { fprintf(stderr, "bad %d", i); exit(1); }'
     for outcome in outcomes(file(tmp_path, GUARDED % guard, ".c"), [buffer("i32", [1, 2]), 2]):
