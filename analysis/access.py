@@ -114,6 +114,12 @@ def data_accesses_in(root: Operation) -> list[Access]:
     return [access for access in accesses_in(root) if not is_assertion(access.op)]
 
 
+def may_conflict(accesses: list[Access]) -> bool:
+    """Whether the order of any two may matter, going by their objects alone."""
+    writes = [access for access in accesses if access.writes]
+    return any(a is not b and a.may_alias(b) for a in writes for b in accesses)
+
+
 def may_stop(root: Operation) -> bool:
     """Whether an op is or holds an assertion, or an op that may do anything."""
     return any(access.writes and access.base is None for access in accesses_in(root))

@@ -10,12 +10,13 @@ from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import SymbolTable
 
 from neura.analysis.cfg import incoming
+from neura.analysis.predicates import payload_origin
 from neura.dialects.effects import is_allocation
 from neura.dialects.neura import (
-    ConstantOp,
+    ForwardingOp,
     GepOp,
-    GrantPredicateOp,
     KernelOp,
+    ReserveOp,
     Source,
     UndefOp,
     YieldOp,
@@ -32,8 +33,10 @@ class _Constant(str):
 
 
 _VIEWS = (
-    *("llvm.getelementptr", "neura.view", "neura.data_mov", "memref.cast", "memref.subview"),
+    *("llvm.getelementptr", "neura.view", "memref.cast", "memref.subview"),
     *("memref.view", "memref.reinterpret_cast", "memref.collapse_shape", "memref.expand_shape"),
+    *("memref.transpose", "memref.memory_space_cast", "memref.assume_alignment"),
+    "memref.extract_strided_metadata",
 )
 
 
@@ -84,14 +87,20 @@ def _derived_from(value: SSAValue) -> Sequence[Source] | None:
     """The pointers that this one is computed from. None if it is an origin."""
     if (outer := outer_value(value)) is not value:
         return [outer]
+    if (origin := payload_origin(value)) is not value:
+        return [origin]
     if isinstance(value, BlockArgument):
         if value.block.prev_block:
             return [values[value.index] for _, values in incoming(value.block)]
         return _passed_to(value)
     assert isinstance(value, OpResult)
     op = value.op
-    if isinstance(op, GepOp | ConstantOp | GrantPredicateOp):
-        return None if constant_of(op.sources[0]) is not None else op.sources[:1]
+    if isinstance(op, GepOp):
+        return None if constant_of(op.base) is not None else [op.base]
+    if isinstance(op, ForwardingOp):  # a null pointer adds no object
+        return None if any(map(constant_of, op.choices)) else op.choices
+    if isinstance(op, ReserveOp):
+        return [feed.value for feed in op.feeds]
     if isinstance(op, UndefOp):
         return []
     if op.name in _VIEWS:

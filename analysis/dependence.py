@@ -187,13 +187,18 @@ class Dependences:
             shapes[self.footprint(access).shape].append(access)
         return shapes.values()
 
+    def _may_wrap(self, access: Access) -> bool:
+        address = self.footprint(access).address
+        return address is None or address.is_huge
+
     def _congruent(
         self, firsts: list[Access], seconds: list[Access], varies: Callable[[Atom], bool]
     ) -> Iterable[tuple[Access, Access]]:
         """Addresses that differ by constants meet only if those agree modulo all their strides."""
-        if (address := self.footprint(firsts[0]).address) is None:
+        if any(self._may_wrap(access) for access in (*firsts, *seconds)):
             return product(firsts, seconds)
-        changes = Meeting(varies).varies
+        changes, address = Meeting(varies).varies, self.footprint(firsts[0]).address
+        assert address is not None
         period = gcd(*(stride for atom, stride in address.terms.items() if changes(atom)))
 
         def bytes_of(access: Access) -> Iterable[int]:

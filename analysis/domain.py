@@ -9,14 +9,13 @@ from collections.abc import Iterable, Iterator
 from math import inf
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineConstraintKind
 
 from neura.analysis.cfg import NaturalLoop
-from neura.analysis.linear import Atom, Linear, Size, affine_form
+from neura.analysis.linear import Atom, Linear, Size
 from neura.analysis.ranges import Ranges, counted_by
-from neura.dialects.neura import Source, source_type, source_value_type
+from neura.dialects.neura import Source, source_value_type
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
 
 _OPPOSITES = {"eq": "ne", "slt": "sge", "sle": "sgt", "ult": "uge", "ule": "ugt"}
@@ -32,12 +31,17 @@ def equal(a: Linear, b: Linear) -> list[Linear]:
     return [a - b, b - a]
 
 
+def _modest(facts: Iterable[Linear]) -> list[Linear]:
+    """A fact with a huge number in it would make the dependence test give up, so we do without."""
+    return [fact for fact in facts if not fact.is_huge]
+
+
 def counting(
     index: SSAValue, lowers: list[Linear], uppers: list[Linear], step: Linear
 ) -> list[Linear]:
     """The facts about the index of a loop that counts upwards."""
     own = Linear.of(index)
-    facts = [own - lower for lower in lowers] + [upper - own - 1 for upper in uppers]
+    facts = [own - lower for lower in lowers] + _modest(upper - own - 1 for upper in uppers)
     if len(lowers) == 1 and not step.terms and step.constant > 1:
         facts += equal(own - lowers[0], (own - lowers[0]) // step.constant * step.constant)
     return facts
@@ -73,9 +77,9 @@ class Domains:
             for loop in self.evolution.loops_around(block):
                 found.append(Linear.of(loop))
                 if (last := self.last_iteration(loop)) is not None:
-                    found.append(last - Linear.of(loop))
+                    found += _modest([last - Linear.of(loop)])
             for condition, taken in self.branches_to(block):
-                found += self._of_condition(condition, taken)
+                found += self.of_condition(condition, taken)
             self._facts[block] = tuple(found)
         return self._facts[block]
 
@@ -85,7 +89,7 @@ class Domains:
         pending, found, budget = list(atoms), [], _MOST_EXPLAINED
         while pending and budget:
             if (atom := pending.pop(0)) not in self._atoms:
-                self._atoms[atom] = self._of_atom(atom)
+                self._atoms[atom] = _modest(self._of_atom(atom))
             found += (facts := self._atoms[atom])
             budget -= bool(facts)
             new = dict.fromkeys(a for fact in facts for a in fact.atoms() if a not in atoms)
@@ -123,16 +127,15 @@ class Domains:
         if owner.name in ("affine.for", "scf.for"):
             return counting(block.args[0], *self.ranges.bounds(owner))
         if owner.name == "scf.if":
-            return self._of_condition(owner.cond, is_then)
+            return self.of_condition(owner.cond, is_then)
         if owner.name != "affine.if":
             return []
-        operands = [self.evolution.form(operand) for operand in owner.operands]
         condition, facts = owner.condition.data, []
-        for constraint in condition.constraints:
-            excess = affine_form(constraint.lhs - constraint.rhs, condition.num_dims, operands)
+        excesses = self.evolution.excesses(condition, owner.operands)
+        for constraint, excess in zip(condition.constraints, excesses, strict=True):
             facts += [excess] if constraint.kind != AffineConstraintKind.le else []
             facts += [excess * -1] if constraint.kind != AffineConstraintKind.ge else []
-        return facts if is_then else [facts[0] * -1 - 1] if len(facts) == 1 else []
+        return _modest(facts if is_then else [facts[0] * -1 - 1] if len(facts) == 1 else [])
 
     def _exact(self, source: Source, user: Operation) -> Linear | None:
         """An integer's form, unless wrapping may have made the two differ."""
@@ -140,10 +143,9 @@ class Domains:
         if type is None or type.lanes or type.bits == 1:
             return None
         form = self.evolution.form(source, user)
-        is_index = isinstance(source_type(source, user), IndexType)
         if isinstance(source, OpResult) and source.op.name == "neura.constant":
             return self._exact(sources_of(source.op)[0], source.op)
-        return form if is_index or self.ranges.is_exact(form) else None
+        return form if self.ranges.is_exact(form) else None
 
     def _comparisons(self, condition: SSAValue, holds: bool) -> Iterator[Comparison]:
         """Comparisons that are all true if the condition has this outcome."""
@@ -177,14 +179,15 @@ class Domains:
             kind = "s" + kind[1:]
         yield Comparison(kind, left - right)
 
-    def _of_condition(self, condition: SSAValue, holds: bool) -> list[Linear]:
+    def of_condition(self, condition: SSAValue, holds: bool) -> list[Linear]:
+        """The facts that follow from a condition's outcome."""
         facts = []
         for comparison in self._comparisons(condition, holds):
             facts += comparison.facts
             if comparison.kind == "ne":
                 low, high = self.ranges.of(difference := comparison.difference)
                 facts += [difference - 1] if low == 0 else [difference * -1 - 1] * (high == 0)
-        return facts
+        return _modest(facts)
 
     def last_iteration(self, loop: NaturalLoop) -> Linear | None:
         """A bound on the number of a cycle's last iteration. It is exact if there is one exit."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from math import prod
+from math import inf, prod
 from typing import Any, NamedTuple
 
 from xdsl.dialects import affine
@@ -15,6 +15,7 @@ from xdsl.ir import Operation, SSAValue
 from neura.analysis.access import Access, accesses_in
 from neura.analysis.alias import MemoryObject, objects_overlap, outer_value
 from neura.analysis.evolution import Evolution
+from neura.analysis.integers import MOST_TRIPS
 from neura.analysis.linear import Linear
 from neura.analysis.ranges import ANY, Interval, Ranges
 from neura.dialects import neura
@@ -32,8 +33,7 @@ class Box(NamedTuple):
 
     def within(self, other: Box) -> Box:
         pairs = zip(self.sides, other.sides, strict=True)
-        sides = (Interval(max(a.low, b.low), min(a.high, b.high)) for a, b in pairs)
-        return Box(self.memref, tuple(sides))
+        return Box(self.memref, tuple(a.within(b) for a, b in pairs))
 
 
 def _subscripts(op: Any, memref: MemRefType, evolution: Evolution) -> list[Linear] | None:
@@ -60,6 +60,12 @@ def _buffer_of(access: Access) -> SSAValue | None:
     return base
 
 
+def _side(subscript: Linear, ranges: Ranges) -> Interval:
+    side = ranges.of(subscript)
+    may_wrap = any(MOST_TRIPS < abs(end) < inf for end in side)
+    return ANY if may_wrap else side
+
+
 def _box_of(access: Access, ranges: Ranges) -> Box | None:
     if access.value is None or (buffer := _buffer_of(access)) is None:
         return None
@@ -69,7 +75,7 @@ def _box_of(access: Access, ranges: Ranges) -> Box | None:
     if (subscripts := _subscripts(access.op, memref, ranges.evolution)) is None:
         return None
     whole = (ANY if size == DYNAMIC_INDEX else Interval(0, size - 1) for size in memref.get_shape())
-    box = Box(buffer, tuple(map(ranges.of, subscripts)))
+    box = Box(buffer, tuple(_side(form, ranges) for form in subscripts))
     clipped = box.within(Box(buffer, tuple(whole)))
     # Once addresses are folded, one subscript may run on into the next row.
     return None if isinstance(access.op, neura.AccessOp) and clipped != box else clipped

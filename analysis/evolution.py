@@ -5,21 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import AffineMapAttr, SymbolRefAttr
-from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
-from xdsl.ir.affine import AffineMap
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue
+from xdsl.ir.affine import AffineExpr, AffineMap, AffineSet
 
 from neura.analysis.alias import outer_value
 from neura.analysis.cfg import LoopForest, NaturalLoop, incoming, loop_forest
-from neura.analysis.linear import Linear, Size, affine_form
+from neura.analysis.linear import Atom, Linear, Size, Wrapped, affine_form
+from neura.analysis.predicates import Round, payload_origin
 from neura.dialects.neura import (
     ConstantOp,
     GepOp,
+    GrantAlwaysOp,
+    GrantOnceOp,
+    PhiStartOp,
+    ReserveOp,
     Source,
     argument_of,
     source_value_type,
 )
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
-from neura.target.arithmetic import wrap
 
 _MOST_DEPTH = 48
 _MOST_TERMS = 24
@@ -39,18 +43,21 @@ def _flags(op: Operation) -> frozenset[str]:
     return frozenset(flags_of(op))
 
 
-def _wrapped(form: Linear) -> Linear:
-    """The same modulo 2**64, with small numbers: clang writes `8 * (i - 2)` with 2**61 - 2."""
-    if all(-(2**63) <= number < 2**63 for number in (form.constant, *form.terms.values())):
-        return form
-    terms = {atom: wrap(factor, 64) for atom, factor in form.terms.items()}
-    return Linear(wrap(form.constant, 64), {atom: n for atom, n in terms.items() if n})
+def _fixed(source: Source) -> Attribute | None:
+    """The constant that a source of a graph has whenever it is true, if there is one."""
+    while isinstance(source, SSAValue):
+        op = payload_origin(source).owner
+        if not isinstance(op, ConstantOp | GrantOnceOp | GrantAlwaysOp):
+            return None
+        source = op.sources[0]
+    return source
 
 
 class Evolution:
-    """Linear forms that equal their values as signed integers. Make a new one after a rewrite.
+    """Linear forms that equal their values modulo 2**64. Make a new one after a rewrite.
 
-    Arithmetic of 64 bits is taken not to wrap, as for addresses; narrower needs `nsw`. A structured
+    That is enough to compute a value or an address, but what is compared or divided must go through
+    `exact` first. Narrower arithmetic is followed only where it cannot wrap. A structured
     loop's index is an atom. So is a `NaturalLoop`, standing for the number of its iteration from 0.
     With `outward`, the arguments of a kernel or task are read as the operands that they get.
     """
@@ -91,10 +98,10 @@ class Evolution:
                 unknown.discard(argument)
 
     def original(self, value: SSAValue) -> SSAValue:
-        """The value that a block argument is a mere copy of, else the value itself."""
+        """What a block argument, move or grant is a mere copy of, else the value itself."""
         if isinstance(value, BlockArgument) and value.block.prev_block and value.block.parent:
             self.forest(value.block.parent)
-        return self._copies.get(value, value)
+        return self._copies.get(value) or payload_origin(value)
 
     def form(self, source: Source, user: Operation | None = None) -> Linear:
         """The form of an operand, or of a constant that is folded into `user`."""
@@ -113,8 +120,29 @@ class Evolution:
         return self._forms[source]
 
     def applied(self, map: AffineMap, operands: Sequence[SSAValue]) -> list[Linear]:
+        return self.mapped(map, [self.form(operand) for operand in operands])
+
+    def mapped(self, map: AffineMap, forms: Sequence[Linear]) -> list[Linear]:
+        results = (affine_form(result, map.num_dims, forms, self.exact) for result in map.results)
+        return [result.modulo_64_bits() for result in results]
+
+    def exact(self, form: Linear) -> Linear:
+        """A form that equals the signed value of this one as an integer, and not just modulo."""
+        form = form.modulo_64_bits()
+        is_atom = not form.constant and [*form.terms.values()] == [1]
+        is_value = is_atom and isinstance(next(iter(form.terms)), SSAValue | Wrapped)
+        if not form.terms or is_value or self.cannot_wrap(form):
+            return form
+        return Linear.of(Wrapped(form))
+
+    def excesses(self, condition: AffineSet, operands: Sequence[SSAValue]) -> list[Linear]:
+        """For each constraint of an affine.if, by how much its left side exceeds its right."""
         forms = [self.form(operand) for operand in operands]
-        return [affine_form(result, map.num_dims, forms) for result in map.results]
+
+        def side(expr: AffineExpr) -> Linear:
+            return self.exact(affine_form(expr, condition.num_dims, forms, self.exact))
+
+        return [side(each.lhs) - side(each.rhs) for each in condition.constraints]
 
     def address(
         self, user: Operation, sources: Sequence[Source], strides: Sequence[int], offset: int
@@ -123,7 +151,7 @@ class Evolution:
         total = self.form(sources[0], user) + offset
         for index, stride in zip(sources[1:], strides, strict=True):
             total += self.form(index, user) * stride
-        return _wrapped(total)
+        return total.modulo_64_bits()
 
     def size(self, memref: SSAValue, dimension: int) -> Linear:
         while self.outward and (outer := outer_value(memref)) is not memref:
@@ -143,12 +171,16 @@ class Evolution:
     def _derive(self, value: SSAValue) -> Linear | None:
         if self.outward and (outer := outer_value(value)) is not value:
             return self.form(outer)
-        if not isinstance(value, OpResult):
-            original = self.original(value)
-            return self._induction(value) if original is value else self.form(original)
+        if (original := self.original(value)) is not value:
+            return self.form(original)
+        if not isinstance(value, OpResult) or isinstance(value.op, PhiStartOp):
+            return self._induction(value)
         op = value.op
-        if isinstance(op, ConstantOp):
-            return self._constant(op.value, op)
+        if (
+            isinstance(op, ConstantOp | GrantOnceOp | GrantAlwaysOp)
+            and (fixed := _fixed(value)) is not None
+        ):
+            return self._constant(fixed, op)
         if isinstance(number := constant_of(value), int):
             return Linear(number) if source_value_type(value, op) != ("int", 1, 0) else None
         if isinstance(op, GepOp) and op.known_strides is not None:
@@ -183,10 +215,10 @@ class Evolution:
             return None
         found = self._combined(name, *(self.form(source, op) for source in sources))
         if found is not None and result.bits == 64:
-            return _wrapped(found)
+            return found.modulo_64_bits()
         if found is None or "nsw" in _flags(op):
             return found
-        return found if self._cannot_wrap(found, result.bits) else None
+        return found if self.cannot_wrap(found, result.bits) else None
 
     def _combined(self, name: str, left: Linear, right: Linear) -> Linear | None:
         if name in ("add", "sub"):
@@ -205,7 +237,7 @@ class Evolution:
             return None
         form = self.form(sources_of(op)[0], op)
         if source_bits > result_bits:
-            keeps_value = "nsw" in _flags(op) or self._cannot_wrap(form, result_bits)
+            keeps_value = "nsw" in _flags(op) or self.cannot_wrap(form, result_bits)
         elif is_unsigned and source_bits < result_bits:
             keeps_value = "nneg" in _flags(op) or self._is_natural(form)
         else:
@@ -214,7 +246,8 @@ class Evolution:
 
     # What follows needs the ranges of values, which only `ranges.Ranges` gives its forms.
 
-    def _cannot_wrap(self, form: Linear, bits: int) -> bool:
+    def cannot_wrap(self, form: Linear, bits: int = 64) -> bool:
+        """Whether the form is known to stay within a signed integer of this width."""
         return False
 
     def _is_natural(self, form: Linear) -> bool:
@@ -234,25 +267,38 @@ class Evolution:
         return not any(n % (1 << mask.bit_length()) for n in (form.constant, *form.terms.values()))
 
     def _induction(self, value: SSAValue) -> Linear | None:
-        """`start + step * iteration`, for a header's argument that grows by a constant."""
-        assert isinstance(value, BlockArgument)
-        header = value.block
-        loop = (
-            self.forest(header.parent).innermost.get(header)
-            if header.parent and header.prev_block
-            else None
-        )
-        if loop is None or loop.header is not header:
+        """`start + step * iteration`, for a value that is carried and grows by a constant."""
+        if (recurrence := self._recurrence(value)) is None:
             return None
-        edges = [(block in loop.blocks, values[value.index]) for block, values in incoming(header)]
-        starts = {self.form(passed) for inside, passed in edges if not inside}
+        iteration, starts, nexts = recurrence
         known = len(self._forms)
-        steps = {self.form(passed) - Linear.of(value) for inside, passed in edges if inside}
+        steps = {self.form(passed) - Linear.of(value) for passed in nexts}
         if len(starts) != 1 or len(steps) != 1 or (step := steps.pop()).terms:
             return None
         while len(self._forms) > known:  # these were derived with the variable still unknown
             self._forms.popitem()
-        return starts.pop() + Linear.of(loop) * step.constant
+        return starts.pop() + Linear.of(iteration) * step.constant
+
+    def _recurrence(self, value: SSAValue) -> tuple[Atom, set[Linear], list[SSAValue]] | None:
+        """What counts a carried value's iterations, the forms of its first values, and its next."""
+        if isinstance(phi := value.owner, PhiStartOp):
+            first, carried = phi.sources
+            is_once = not isinstance(first, SSAValue) or isinstance(
+                payload_origin(first).owner, GrantOnceOp
+            )
+            reserve = payload_origin(carried).owner if isinstance(carried, SSAValue) else None
+            if not (is_once and isinstance(reserve, ReserveOp) and reserve.parent):
+                return None
+            starts = set() if (start := _fixed(first)) is None else {self.form(start, phi)}
+            return Round(reserve.parent), starts, [feed.value for feed in reserve.feeds]
+        assert isinstance(value, BlockArgument)
+        header, region = value.block, value.block.parent
+        loop = self.forest(region).innermost.get(header) if region and header.prev_block else None
+        if loop is None or loop.header is not header:
+            return None
+        edges = [(block in loop.blocks, values[value.index]) for block, values in incoming(header)]
+        starts = {self.form(passed) for inside, passed in edges if not inside}
+        return loop, starts, [passed for inside, passed in edges if inside]
 
     def loops_around(self, block: Block) -> list[NaturalLoop]:
         """The cycles of its own region that a block is on, outermost first."""

@@ -10,7 +10,17 @@ from typing import TypeAlias
 Row: TypeAlias = tuple[int, ...]
 """`row[0] + row[1] * x1 + row[2] * x2 + ...`"""
 
+MOST_TRIPS = 1 << 40
+"""No run that ends counts this far, and no memref is this long."""
+LARGEST_SAFE_STEP = (1 << 61) // MOST_TRIPS
+"""A 64-bit counter with a larger step can go round its whole range in a run that ends."""
+
 _MOST_ROWS = 200
+
+
+def length_of(indices: range) -> int:
+    """The trip count of a loop over these indices. `len` refuses more than 2**63."""
+    return max(0, -((indices.start - indices.stop) // indices.step))
 
 
 class _Infeasible(Exception):

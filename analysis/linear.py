@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import SSAValue
@@ -14,6 +14,9 @@ from xdsl.ir.affine import (
     AffineExpr,
     AffineSymExpr,
 )
+
+from neura.analysis.integers import MOST_TRIPS
+from neura.target.arithmetic import wrap
 
 Atom: TypeAlias = Hashable
 """What a form is not broken down past: mostly an SSA value, or a `Quotient`."""
@@ -52,12 +55,24 @@ class Linear:
         return self + other * -1
 
     def __floordiv__(self, divisor: int) -> Linear:
-        """The quotient rounded down, for a positive divisor."""
+        """The quotient rounded down, for a positive divisor. The form must not have wrapped."""
         if all(factor % divisor == 0 for factor in self.terms.values()):
             return Linear(
                 self.constant // divisor, {a: f // divisor for a, f in self.terms.items()}
             )
         return Linear.of(Quotient(self, divisor))
+
+    def modulo_64_bits(self) -> Linear:
+        """The same modulo 2**64, with small numbers: clang writes `8 * (i - 2)` with 2**61 - 2."""
+        if all(-(2**63) <= number < 2**63 for number in (self.constant, *self.terms.values())):
+            return self
+        terms = {atom: wrap(factor, 64) for atom, factor in self.terms.items()}
+        return Linear(wrap(self.constant, 64), {atom: n for atom, n in terms.items() if n})
+
+    @property
+    def is_huge(self) -> bool:
+        """Whether it holds a number so large that sums of such may be meant to wrap."""
+        return max(map(abs, (self.constant, *self.terms.values()))) >= MOST_TRIPS
 
     @property
     def variable_part(self) -> frozenset[tuple[Atom, int]]:
@@ -79,6 +94,8 @@ class Linear:
             yield atom
             if isinstance(atom, Quotient):
                 yield from atom.dividend.atoms()
+            elif isinstance(atom, Wrapped):
+                yield from atom.form.atoms()
             elif isinstance(atom, Product):
                 yield from (inner for side in atom.sides for inner in side.atoms())
             elif isinstance(atom, Monomial):
@@ -90,6 +107,12 @@ class Quotient(NamedTuple):
 
     dividend: Linear
     divisor: int
+
+
+class Wrapped(NamedTuple):
+    """The signed 64-bit integer that a form gives, where it may lie beyond that range."""
+
+    form: Linear
 
 
 class Product(NamedTuple):
@@ -116,23 +139,37 @@ def factors_of(atom: Atom) -> tuple[Atom, ...]:
     return atom.factors if isinstance(atom, Monomial) else (atom,)
 
 
-def affine_form(expr: AffineExpr, dims: int, operands: Sequence[Linear]) -> Linear:
-    """An affine expression applied to `dims` dimensions and then its symbols."""
+def affine_form(
+    expr: AffineExpr,
+    dims: int,
+    operands: Sequence[Linear],
+    exact: Callable[[Linear], Linear] = lambda form: form,
+) -> Linear:
+    """An affine expression applied to `dims` dimensions and then its symbols.
+
+    Sums and products are right modulo 2**64 whatever wraps, but a division sees the wrapped value.
+    `exact` gives that; see `Evolution.exact`. Leave it out where nothing can wrap.
+    """
     if isinstance(expr, AffineConstantExpr):
         return Linear(expr.value)
     if isinstance(expr, AffineDimExpr | AffineSymExpr):
         return operands[expr.position + (dims if isinstance(expr, AffineSymExpr) else 0)]
     assert isinstance(expr, AffineBinaryOpExpr)
-    left, right = (affine_form(side, dims, operands) for side in (expr.lhs, expr.rhs))
+    left, right = (affine_form(side, dims, operands, exact) for side in (expr.lhs, expr.rhs))
     if expr.kind == AffineBinaryOpKind.Add:
         return left + right
     if expr.kind == AffineBinaryOpKind.Mul and not (left.terms and right.terms):
         return left * right.constant if left.terms else right * left.constant
-    if right.terms or (divisor := right.constant) < 1:
+    if right.terms or (divisor := wrap(right.constant, 64)) < 1:
         return Linear.of(Product(expr.kind, (left, right)))
+    left = exact(left)
     if expr.kind == AffineBinaryOpKind.Mod:
         return left - left // divisor * divisor
-    return (left + (divisor - 1 if expr.kind == AffineBinaryOpKind.CeilDiv else 0)) // divisor
+    if expr.kind == AffineBinaryOpKind.FloorDiv:
+        return left // divisor
+    if exact(raised := left + (divisor - 1)) == raised or not left.terms:
+        return raised // divisor
+    return Linear.of(Product(expr.kind, (left, right)))
 
 
 def values_in(form: Linear) -> list[SSAValue]:

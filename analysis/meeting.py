@@ -9,7 +9,9 @@ from math import gcd
 from typing import NamedTuple
 
 from neura.analysis.integers import can_hold
-from neura.analysis.linear import Atom, Linear, Monomial, Product, Quotient, factors_of
+from neura.analysis.linear import Atom, Linear, Monomial, Product, Quotient, Wrapped, factors_of
+
+_COMPOUND = Quotient | Wrapped | Product | Monomial
 
 
 class _Later(NamedTuple):
@@ -20,6 +22,8 @@ class _Later(NamedTuple):
 
 def satisfiable(facts: list[Linear]) -> bool:
     """False only if no integers make every form 0 or more."""
+    if any(fact.is_huge for fact in facts):  # addresses that wrap meet where integers would not
+        return True
     atoms = list(dict.fromkeys(atom for fact in facts for atom in fact.atoms()))
     facts = list(facts)
     for quotient in (atom for atom in atoms if isinstance(atom, Quotient)):
@@ -45,11 +49,9 @@ class Meeting:
         self._cases: list[list[Linear]] = [[]]
 
     def varies(self, atom: Atom) -> bool:
-        if isinstance(atom, Quotient | Product | Monomial):
+        if isinstance(atom, _COMPOUND):
             inner = Linear.of(atom).atoms()
-            return any(
-                self._varies(a) for a in inner if not isinstance(a, Quotient | Product | Monomial)
-            )
+            return any(self._varies(a) for a in inner if not isinstance(a, _COMPOUND))
         return self._varies(atom)
 
     def later(self, form: Linear) -> Linear:
@@ -65,7 +67,8 @@ class Meeting:
 
     def require(self, form: Linear, low: int, high: int) -> None:
         """Asks that a form over the atoms of both runs lie between two numbers."""
-        self._cases = [a + b for a, b in product(self._cases, self._between(form, low, high))]
+        cases = self._between(form.modulo_64_bits(), low, high)
+        self._cases = [a + b for a, b in product(self._cases, cases)]
 
     def _between(self, form: Linear, low: int, high: int) -> list[list[Linear]]:
         """For `n * rows + rest`, as in `a[i * n + j]`: rows is 0, or the product is n or more."""

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise, product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from xdsl.ir import Operation
 
 from neura.analysis.access import Access, data_accesses_in
-from neura.analysis.dependence import Dependences, inside
-from neura.analysis.linear import Atom, Linear
+from neura.analysis.dependence import Dependences
+from neura.analysis.linear import Linear
 from neura.analysis.meeting import Meeting
 from neura.analysis.rounds import Level, RoundModel
 from neura.dialects.location import location_of
 from neura.mapping.graph import DoesNotFit
 from neura.support.limits import MAX_ACCESS_PAIRS
+
+_Item = TypeVar("_Item")
 
 _FARTHEST = 1 << 20
 _DEEPEST = 10
@@ -84,34 +86,47 @@ class _Clock:
         return self.meeting.later(total)
 
 
-class _Run(NamedTuple):
+class AccessRun(NamedTuple):
     """An access in an iteration of an innermost level."""
 
     access: Access
     level: Level
 
 
-class _Orderer:
+class Orderer:
+    """Finds the least rounds between two accesses that touch the same byte."""
+
     def __init__(self, unit: Operation) -> None:
         self.dependences = Dependences()
         self.model = RoundModel(unit, self.dependences.domains)
         self.position = {op: k for k, op in enumerate(unit.walk())}
         self._distances: dict[Hashable, int | None] = {}
 
-    def distance(self, first: Access, second: Access) -> int | None:
+    def pairs(self, accesses: list[Access]) -> Iterator[tuple[Access, Access]]:
+        found = self.dependences.pairs(
+            accesses, lambda atom: self.model.varies(atom, self.model.root)
+        )
+        return ((a, b) for a, b in found if a.op is not b.op)
+
+    def question(self, first: Access, second: Access) -> Hashable:
+        """Equal for pairs that are the same distance apart."""
         is_ahead = self.position[first.op] < self.position[second.op]
-        key = self.dependences.question(first, second), is_ahead
-        if key not in self._distances:
-            pairs = product(self._runs(first), self._runs(second))
+        return self.dependences.question(first, second), is_ahead
+
+    def distance(self, first: Access, second: Access) -> int | None:
+        if (key := self.question(first, second)) not in self._distances:
+            pairs = product(self.runs(first), self.runs(second))
             found = (distance for a, b in pairs for distance in self._distances_of(a, b))
             self._distances[key] = min(found, default=None)
         return self._distances[key]
 
-    def _runs(self, access: Access) -> list[_Run]:
+    def runs(self, access: Access) -> list[AccessRun]:
         assert access.op.parent is not None
-        return [_Run(access, level) for level in self.model.places(access.op.parent)]
+        return [AccessRun(access, level) for level in self.model.places(access.op.parent)]
 
-    def _meeting(self, a: _Run, b: _Run, fixed: Level, same_round: bool = False) -> Meeting:
+    def meeting(
+        self, a: AccessRun, b: AccessRun, fixed: Level, same_round: bool = False
+    ) -> Meeting:
         meeting = self.dependences.meeting(
             a.access, b.access, lambda atom: self.model.varies(atom, fixed, same_round)
         )
@@ -119,7 +134,7 @@ class _Orderer:
         meeting.facts += [meeting.later(fact) for level in b.level.path for fact in level.facts]
         return meeting
 
-    def _distances_of(self, a: _Run, b: _Run) -> Iterator[int]:
+    def _distances_of(self, a: AccessRun, b: AccessRun) -> Iterator[int]:
         """The least distance within one iteration of the shared loops, and across each of them."""
         if max(len(a.level.path), len(b.level.path)) > _DEEPEST:
             yield 0 if self._floor(a, b, self.model.root) == 0 else 1
@@ -132,12 +147,12 @@ class _Orderer:
                 yield distance
             depth -= 1
 
-    def _within(self, a: _Run, b: _Run, depth: int) -> int | None:
+    def _within(self, a: AccessRun, b: AccessRun, depth: int) -> int | None:
         """In one iteration of the deepest level that the two share."""
         shared, from_path, to_path = a.level.path[depth], a.level.path[depth:], b.level.path[depth:]
         if (floor := self._floor(a, b, shared)) is None:
             return None
-        meeting = self._meeting(a, b, shared, a.level is b.level)
+        meeting = self.meeting(a, b, shared, a.level is b.level)
         if not meeting.can_happen():
             return None
         clock = _Clock(self.model, meeting)
@@ -147,9 +162,9 @@ class _Orderer:
             rounds -= clock.pitch(shared) - 1
         return meeting.least(rounds, floor, _FARTHEST)
 
-    def _across(self, a: _Run, b: _Run, depth: int) -> int | None:
+    def _across(self, a: AccessRun, b: AccessRun, depth: int) -> int | None:
         """From one iteration of the shared level at `depth` to a later one."""
-        level, meeting = a.level.path[depth], self._meeting(a, b, a.level.path[depth - 1])
+        level, meeting = a.level.path[depth], self.meeting(a, b, a.level.path[depth - 1])
         skipped = meeting.later(level.iteration) - level.iteration - 1
         meeting.facts.append(skipped)
         if not meeting.can_happen():
@@ -158,42 +173,36 @@ class _Orderer:
         ends = clock.left(a.level.path[depth:]) + clock.spent(b.level.path[depth:])
         return meeting.least(ends + skipped * clock.pitch(level) + 1, 1, _FARTHEST)
 
-    def _floor(self, a: _Run, b: _Run, shared: Level) -> int | None:
+    def _floor(self, a: AccessRun, b: AccessRun, shared: Level) -> int | None:
         """The least rounds from one to the other in an iteration of `shared`. None: no way."""
         if self.model.is_counted and a.level is not b.level:
             leaves = shared.leaves()
             return 1 if leaves.index(a.level) < leaves.index(b.level) else None
-        first, second = a.access.op, b.access.op
+        return self.floor_in_round(a.access.op, b.access.op, shared)
+
+    def floor_in_round(self, first: Operation, second: Operation, shared: Level) -> int | None:
         assert first.parent is not None and second.parent is not None
         if first.parent is second.parent:
             return 0 if self.position[first] < self.position[second] else None
         return self.model.back_edges_between(first.parent, second.parent, shared)
 
 
-def _pairs(
-    accesses: list[Access], orderer: _Orderer, varies: Callable[[Atom], bool]
-) -> list[tuple[Access, Access]]:
-    found = orderer.dependences.pairs(accesses, varies)
-    pairs = list(islice(((a, b) for a, b in found if a.op is not b.op), MAX_ACCESS_PAIRS + 1))
+def limited(found: Iterable[_Item], unit: Operation) -> list[_Item]:
+    """Pairs of accesses, unless there are too many to order."""
+    pairs = list(islice(found, MAX_ACCESS_PAIRS + 1))
     if len(pairs) > MAX_ACCESS_PAIRS:
         message = f"more than the limit of {MAX_ACCESS_PAIRS} pairs of accesses may conflict"
-        raise DoesNotFit(message, location_of(orderer.model.unit))
-    return sorted(pairs, key=lambda pair: [orderer.position[access.op] for access in pair])
+        raise DoesNotFit(message, location_of(unit))
+    return pairs
 
 
-def memory_order(unit: Operation, is_flat: bool = False) -> list[Order]:
-    """The orders of a function or kernel in the Neura dialect.
-
-    Once it `is_flat`, its loops are gone, and only counters can still tell its rounds apart.
-    """
+def memory_order(unit: Operation) -> list[Order]:
+    """The orders of a function or kernel in the Neura dialect that still has its blocks."""
     accesses = data_accesses_in(unit)
     if not any(access.writes for access in accesses):
         return []
-    orderer = _Orderer(unit)
-    model, position = orderer.model, orderer.position
-    if is_flat and not model.is_counted:
-        pairs = _pairs(accesses, orderer, inside(unit))
-        return [Order(a.op, b.op, int(position[a.op] > position[b.op])) for a, b in pairs]
-    pairs = _pairs(accesses, orderer, lambda atom: model.varies(atom, model.root))
+    orderer = Orderer(unit)
+    pairs = limited(orderer.pairs(accesses), unit)
+    pairs.sort(key=lambda pair: [orderer.position[access.op] for access in pair])
     distances = ((a.op, b.op, orderer.distance(a, b)) for a, b in pairs)
     return [Order(a, b, distance) for a, b, distance in distances if distance is not None]

@@ -6,19 +6,30 @@ from collections.abc import Mapping, Sequence
 from math import ceil, inf, isfinite
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import IndexType, SymbolRefAttr
+from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from neura.analysis.cfg import NaturalLoop
 from neura.analysis.evolution import Evolution
-from neura.analysis.linear import Atom, Linear, Monomial, Quotient, Size, factors_of
-from neura.dialects.neura import CounterOp, LoopControlOp, Source, payload_type, value_type
+from neura.analysis.integers import LARGEST_SAFE_STEP, MOST_TRIPS
+from neura.analysis.integers import length_of as length_of
+from neura.analysis.linear import (
+    Atom,
+    Linear,
+    Monomial,
+    Product,
+    Quotient,
+    Size,
+    Wrapped,
+    factors_of,
+)
+from neura.analysis.loop_bounds import LoopBounds, loop_bounds_in
+from neura.analysis.predicates import Round
+from neura.dialects.neura import CounterOp, LoopControlOp, Source, value_type
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
 
 _MOST_DEPTH = 12
 _MOST_FACTORS = 4
-_LARGEST_INDEX = 1 << 40
-"""No loop counts this far, and no memref is this long."""
 
 
 class Interval(NamedTuple):
@@ -29,15 +40,27 @@ class Interval(NamedTuple):
 
     def fits(self, bits: int) -> bool:
         """Whether a signed integer of this width can hold each of them."""
-        return -(1 << bits - 1) <= self.low and self.high < 1 << bits - 1
+        return _signed(bits).holds(self)
+
+    def holds(self, other: Interval) -> bool:
+        return self.low <= other.low and other.high <= self.high
+
+    def within(self, other: Interval) -> Interval:
+        return Interval(max(self.low, other.low), min(self.high, other.high))
 
 
 ANY = Interval(-inf, inf)
+_NEAR_64_BITS = Interval(-(2**63) - 2**60, 2**63 + 2**60)
 
 
-def length_of(indices: range) -> int:
-    """`len`, which a range of more than 2**63 does not have."""
-    return max(0, -((indices.start - indices.stop) // indices.step))
+def _signed(bits: int) -> Interval:
+    return Interval(-(1 << bits - 1), (1 << bits - 1) - 1)
+
+
+def _of_type(atom: Atom) -> Interval:
+    if isinstance(atom, SSAValue) and (type := value_type(atom.type)):
+        return _signed(type.bits)
+    return _signed(64) if isinstance(atom, Wrapped | Product) else ANY
 
 
 def counted_by(atom: Atom) -> Operation | None:
@@ -47,12 +70,6 @@ def counted_by(atom: Atom) -> Operation | None:
         return atom.op if counts else None
     loop = atom.block.parent_op() if isinstance(atom, BlockArgument) and not atom.index else None
     return loop if loop and loop.name in ("affine.for", "scf.for") else None
-
-
-def _bound_sources(loop: Any) -> Sequence[Source | int]:
-    if loop.name == "taskflow.counter":
-        return tuple(loop.bounds)
-    return tuple(loop.operands[:3] if loop.name == "scf.for" else loop.sources[-3:])
 
 
 def _is_data(atom: Atom) -> bool:
@@ -66,6 +83,7 @@ class Ranges:
         """`given` holds some indices to a part of their loops."""
         self.evolution: Evolution = _SharpForms(self)
         self._atoms = dict(given or {})
+        self._limits: dict[Atom, Interval] = {}
         self._depth = 0
 
     def of(self, form: Linear) -> Interval:
@@ -78,56 +96,71 @@ class Ranges:
         return Interval(*(form.constant + sum(pair[k] for pair in ends) for k in (0, 1)))
 
     def held(self, form: Linear) -> Interval:
-        """As `of`, but also bounded by what each atom's type can hold."""
+        """As `of`, but also bounded by each atom's type, and by how far a run can count."""
         return self._sum(form, [self._held(atom) for atom in form.terms])
 
     def _held(self, atom: Atom) -> Interval:
+        if atom not in self._limits:
+            self._limits[atom] = _of_type(atom)  # stands while its own bounds are read
+            found = self.of_atom(atom).within(self._limit(atom))
+            self._limits[atom] = found.within(self._limits[atom])
+        return self._limits[atom]
+
+    def _limit(self, atom: Atom) -> Interval:
         if isinstance(atom, Quotient):
             return _divided(self.held(atom.dividend), atom.divisor)
-        own, most = self.of_atom(atom), inf
-        if isinstance(atom, NaturalLoop | Size) or counted_by(atom):
-            most = _LARGEST_INDEX
-        if isinstance(atom, SSAValue) and (type := value_type(atom.type)):
-            is_index = isinstance(payload_type(atom.type), IndexType) and not _is_data(atom)
-            most = min(most, _LARGEST_INDEX if is_index else 1 << type.bits - 1)
-        return Interval(max(own.low, -most), min(own.high, most - 1))
+        if isinstance(atom, NaturalLoop | Round | Size):
+            return Interval(0, MOST_TRIPS)
+        if loop := counted_by(atom):
+            return self._reach(loop)
+        if isinstance(atom, SSAValue) and (form := self.evolution.form(atom)) != Linear.of(atom):
+            return found if (found := self.held(form)).fits(64) else ANY
+        return ANY
+
+    def _reach(self, loop: Operation) -> Interval:
+        """How far a loop's index can get in a run that ends."""
+        lowers, uppers, step = loop_bounds_in(self.evolution, loop)
+        starts, steps = [self.held(form) for form in lowers], self.held(step)
+        low = max(start.low for start in starts)
+        high = max(start.high for start in starts) + max(steps.high, 0) * MOST_TRIPS
+        if loop.name != "scf.for" and steps.low < 1:
+            return Interval(low + min(steps.low, 0) * MOST_TRIPS, high)
+        return Interval(low, max(low, min(high, *(self.held(form).high - 1 for form in uppers))))
 
     def is_exact(self, form: Linear) -> bool:
-        """Whether a form is its value for certain: 64-bit arithmetic on data may have wrapped."""
+        """Whether a form is its value for certain: 64-bit arithmetic may have wrapped."""
         return self.held(form).fits(64)
 
-    def bounds(self, loop: Any) -> tuple[list[Linear], list[Linear], Linear]:
-        """The lower bounds, the upper bounds and the step of a for loop or a counter."""
-        if loop.name != "affine.for":
-            lower, upper, step = (
-                Linear(source) if isinstance(source, int) else self.evolution.form(source, loop)
-                for source in _bound_sources(loop)
-            )
-            return [lower], [upper], step
-        lowers = self.evolution.applied(loop.lowerBoundMap.data, loop.lowerBoundOperands)
-        uppers = self.evolution.applied(loop.upperBoundMap.data, loop.upperBoundOperands)
-        return lowers, uppers, Linear(loop.step.value.data)
+    def bounds(self, loop: Operation) -> LoopBounds:
+        """The bounds of a for loop or a counter, for what they say of the trips that it runs."""
+        bounds = loop_bounds_in(self.evolution, loop)
+        atom = next(iter(bounds.uppers[0].terms), None)
+        if not isinstance(atom, Wrapped) or bounds.uppers != [Linear.of(atom)]:
+            return bounds
+        # `n - 1` and `n + 1` wrap only to the far ends of the range. Up to there a loop that starts
+        # near 0 would never end, and down to there it has no trips.
+        is_slow = 0 < (bounds.constant_step or 0) <= LARGEST_SAFE_STEP
+        starts_near_zero = all(self.held(form).fits(61) for form in bounds.lowers)
+        if is_slow and starts_near_zero and _NEAR_64_BITS.holds(self.held(atom.form)):
+            return bounds._replace(uppers=[atom.form])
+        return bounds
 
     def constant_range(self, loop: Operation) -> range | None:
         """The indices of a counted loop, if its bounds are constants."""
-        lowers, uppers, step = self.bounds(loop)
-        if any(form.terms for form in (*lowers, *uppers, step)) or step.constant < 1:
-            return None
-        lower, upper = max(f.constant for f in lowers), min(f.constant for f in uppers)
-        return range(lower, upper, step.constant)
+        return self.bounds(loop).indices
 
     def mean_trips(self, loop: Operation) -> int | None:
         """The trips of a loop in the middle iteration of those around it, if constants fix them."""
         if loop.name not in ("affine.for", "scf.for", "neura.counter", "taskflow.counter"):
             return None
-        lowers, uppers, step = self.bounds(loop)
-        forms = (upper - lower for lower in lowers for upper in uppers)
+        bounds = self.bounds(loop)
+        forms, step = bounds.extents, bounds.constant_step
         # The range of a loaded value is all that its type can hold, and says nothing of its mean.
         extents = [self.of(form) for form in forms if not any(map(_is_data, form.atoms()))]
         middles = [(low + high) / 2 for low, high in extents if isfinite(low) and isfinite(high)]
-        if not middles or step.terms or step.constant < 1:
+        if not middles or step is None:
             return None
-        return max(0, ceil(min(middles) / step.constant))
+        return max(0, min(MOST_TRIPS, ceil(min(middles) / step)))
 
     def of_atom(self, atom: Atom) -> Interval:
         if atom not in self._atoms:
@@ -141,7 +174,7 @@ class Ranges:
     def _derive(self, atom: Atom) -> Interval:
         if isinstance(atom, Quotient):
             return _divided(self.of(atom.dividend), atom.divisor)
-        if isinstance(atom, NaturalLoop | Size):
+        if isinstance(atom, NaturalLoop | Round | Size):
             return Interval(0, inf)
         if loop := counted_by(atom):
             return self._of_index(loop)
@@ -227,7 +260,7 @@ class _SharpForms(Evolution):
             return self.size(op.operands[0], number) if isinstance(number, int) else None
         return super()._derive(value)
 
-    def _cannot_wrap(self, form: Linear, bits: int) -> bool:
+    def cannot_wrap(self, form: Linear, bits: int = 64) -> bool:
         return self.ranges.held(form).fits(bits)
 
     def _is_natural(self, form: Linear) -> bool:

@@ -12,6 +12,7 @@ from neura.analysis.cfg import NaturalLoop, successors
 from neura.analysis.domain import Domains, counting
 from neura.analysis.evolution import block_of
 from neura.analysis.linear import Atom, Linear, Size
+from neura.analysis.predicates import Round
 from neura.dialects.neura import CounterOp, ExtractPredicateOp, LoopControlOp, counter_parents
 
 
@@ -70,14 +71,19 @@ class RoundModel:
                 outer = self._add_counter(op, outer)
 
     def _add_counter(self, op: CounterOp | LoopControlOp, parent: Level) -> Level:
-        [lower], [upper], step = self.domains.ranges.bounds(op)
+        [lower], [upper], step = bounds = self.domains.ranges.bounds(op)
         level = self.levels[op.result] = Level(parent, Linear.of(op), None, [Linear.of(op)], turn=1)
-        if not step.terms and step.constant > 0:
+        if bounds.constant_step:
             level.facts = counting(op.result, [lower], [upper], step)
             level.facts += self.domains.about([lower, upper])
             level.iteration = (Linear.of(op.result) - lower) // step.constant
             level.last = (upper - lower - 1) // step.constant
         return level
+
+    def count_rounds(self, round: Round) -> None:
+        """Takes a flat graph with no counters as one loop, each iteration of which is a round."""
+        self.levels[round] = Level(self.root, Linear.of(round), None, [Linear.of(round)], turn=1)
+        self.is_counted, self.root.turn = True, 1
 
     def _add_cycle(self, loop: NaturalLoop) -> None:
         level = Level(self.levels[loop.parent] if loop.parent else self.root, Linear.of(loop))
@@ -112,6 +118,8 @@ class RoundModel:
             atom = atom.memref
         if atom in self.levels:
             return self.levels[atom] not in fixed.path
+        if isinstance(atom, Round):
+            return not same_round
         if not isinstance(atom, SSAValue) or not self.unit.is_ancestor(atom.owner):
             return False
         if (block := block_of(atom)) is None or self._is_input(atom):

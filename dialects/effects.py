@@ -45,8 +45,7 @@ _CORRECTIONS: dict[str, MemoryEffect] = {
         (Pure(), ("affine.min", "arith.ceildivui", "memref.dim", "memref.get_global")),
         (Pure(), ("memref.subview", "memref.cast", "memref.collapse_shape", "memref.expand_shape")),
         (NoMemoryEffect(), ("tensor.extract", "tensor.insert")),  # may be out of bounds
-        (NoMemoryEffect(), ("memref.assume_alignment",)),
-        (RecursiveMemoryEffect(), ("affine.for", "affine.parallel", "scf.execute_region")),
+        (RecursiveMemoryEffect(), ("affine.for", "scf.execute_region")),
         (RecursiveMemoryEffect(), ("builtin.module", "memref.alloca_scope")),
         (MayStop(), ("cf.assert",)),
         (on_operands(READ), ("affine.load", "affine.vector_load")),

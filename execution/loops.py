@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from neura.analysis.integers import length_of
 from neura.target.arithmetic import Trap
 
 
@@ -21,7 +22,7 @@ class Loop(NamedTuple):
     def trips(self) -> int:
         if not self.step:
             raise Trap("a loop's step cannot be 0")
-        return max(0, -((self.start - self.end) // self.step))
+        return length_of(range(self.start, self.end, self.step))
 
 
 class _Span(NamedTuple):

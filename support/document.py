@@ -58,7 +58,7 @@ class Entry:
         if not self and default is not None:
             return default
         text = self._node.value if isinstance(self._node, yaml.ScalarNode) else ""
-        whole = re.fullmatch(r"([-+]?[0-9]{1,18})(\.0+)?", text)  # scripts write 4.0 and "4"
+        whole = re.fullmatch(r"([-+]?[0-9]{1,19})(\.0+)?", text)  # scripts write 4.0 and "4"
         if not (whole and least <= int(whole[1]) <= most):
             raise self._mismatch(f"an integer from {least} to {most}")
         return int(whole[1])

@@ -23,21 +23,25 @@ from neura.target.types import PTR
 _EFFECTFUL = traits_def(ShapesRounds())
 
 
-class _Forwarding(ArrayOp):
+class ForwardingOp(ArrayOp):
     """An op whose result is one of its sources."""
 
     condition_position: int | None = None
 
+    @property
+    def choices(self) -> list[Source]:
+        """The sources that may become the result."""
+        return [s for k, s in enumerate(self.sources) if k != self.condition_position]
+
     def verify_types(self) -> None:
-        sources = list(self.sources)
         if self.condition_position is not None:
-            self.verify_condition(sources.pop(self.condition_position))
-        if not sources:
+            self.verify_condition(self.sources[self.condition_position])
+        if not (sources := self.choices):
             raise VerifyException(f"'{self.name}' needs a source")
         self.common_type([*sources, self.result])
 
 
-class ConstantOp(_Forwarding):
+class ConstantOp(ForwardingOp):
     """A literal, an argument or a global's address, true in every round."""
 
     name = "neura.constant"
@@ -56,68 +60,68 @@ class ConstantOp(_Forwarding):
             super().verify_types()
 
 
-class GrantOnceOp(_Forwarding):
+class GrantOnceOp(ForwardingOp):
     """Its source, true in round 0 only."""
 
     name = "neura.grant_once"
     constant_keys = property_keys = ("constant_value",)
 
 
-class GrantAlwaysOp(_Forwarding):
+class GrantAlwaysOp(ForwardingOp):
     """Its source, true in every round."""
 
     name = "neura.grant_always"
     constant_keys = property_keys = ("constant_value",)
 
 
-class GrantPredicateOp(_Forwarding, ListedOp):
+class GrantPredicateOp(ForwardingOp, ListedOp):
     """Its first source, true if both are true and the second is not 0."""
 
     name = "neura.grant_predicate"
     condition_position = 1
 
 
-class TrueSteerOp(_Forwarding, ListedOp):
+class TrueSteerOp(ForwardingOp, ListedOp):
     """Passes its first source on when the second is not 0."""
 
     name = "neura.true_steer"
     condition_position = 1
 
 
-class FalseSteerOp(_Forwarding, ListedOp):
+class FalseSteerOp(ForwardingOp, ListedOp):
     """Passes its first source on when the second is 0."""
 
     name = "neura.false_steer"
     condition_position = 1
 
 
-class PhiOp(_Forwarding):
+class PhiOp(ForwardingOp):
     """The first true source, else false."""
 
     name = "neura.phi"
 
 
-class PhiStartOp(_Forwarding, ListedOp):
+class PhiStartOp(ForwardingOp, ListedOp):
     """The initial source in round 0; then as `phi`, with a constant initial source false."""
 
     name = "neura.phi_start"
 
 
-class CarryOp(_Forwarding, ListedOp):
+class CarryOp(ForwardingOp, ListedOp):
     """Of initial, condition and carried: the carried value if the last round's condition held."""
 
     name = "neura.carry"
     condition_position = 1
 
 
-class InvariantOp(_Forwarding, ListedOp):
+class InvariantOp(ForwardingOp, ListedOp):
     """Of initial and condition: its own last result if the last round's condition held."""
 
     name = "neura.invariant"
     condition_position = 1
 
 
-class MergeOp(_Forwarding, ListedOp):
+class MergeOp(ForwardingOp, ListedOp):
     """Of condition, true and false: the source that the condition selects."""
 
     name = "neura.merge"

@@ -25,7 +25,7 @@ from neura.dialects.stock.affine_parallel import ParallelOp
 from neura.execution.handlers.memref import combiner, load_step, store_step
 from neura.execution.handlers.scf import loop_step, points, region_step, steps_between
 from neura.execution.scope import Frame, Reader, Scope, Step, handles
-from neura.target.arithmetic import Trap, wrap
+from neura.target.arithmetic import Trap
 
 _Term: TypeAlias = Callable[[Frame], int]
 
@@ -50,6 +50,14 @@ _RELATIONS = {
 }
 
 
+def _value(expr: AffineExpr, dims: int, slots: Sequence[int]) -> _Term:
+    """An expression as the index that it gives, where sums and products wrap at 64 bits."""
+    term = _term(expr, dims, slots)
+    if isinstance(expr, AffineDimExpr | AffineSymExpr):
+        return term
+    return lambda frame: (term(frame) + 2**63 & 2**64 - 1) - 2**63
+
+
 def _term(expr: AffineExpr, dims: int, slots: Sequence[int]) -> _Term:
     if isinstance(expr, AffineConstantExpr):
         value = expr.value
@@ -61,7 +69,8 @@ def _term(expr: AffineExpr, dims: int, slots: Sequence[int]) -> _Term:
         return operator.itemgetter(slots[position])
     assert isinstance(expr, AffineBinaryOpExpr)
     combine = _OPERATORS[expr.kind]
-    left, right = _term(expr.lhs, dims, slots), _term(expr.rhs, dims, slots)
+    side = _term if expr.kind in (AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul) else _value
+    left, right = side(expr.lhs, dims, slots), side(expr.rhs, dims, slots)
     return lambda frame: combine(left(frame), right(frame))
 
 
@@ -69,7 +78,7 @@ def _results(map: AffineMap, operands: Sequence[SSAValue], scope: Scope) -> Read
     if len(operands) == map.num_dims and map == AffineMap.identity(len(operands)):
         return scope.reader(operands)
     slots = [scope.slot(value) for value in operands]
-    terms = [_term(expr, map.num_dims, slots) for expr in map.results]
+    terms = [_value(expr, map.num_dims, slots) for expr in map.results]
     return lambda frame: [term(frame) for term in terms]
 
 
@@ -86,7 +95,7 @@ def _apply(op: Operation, scope: Scope) -> Step:
     pick = max if op.name == "affine.max" else min
 
     def step(frame: Frame) -> None:
-        frame[target] = wrap(pick(values(frame)), 64)
+        frame[target] = pick(values(frame))
 
     return step
 
@@ -128,13 +137,13 @@ def _parallel(op: ParallelOp, scope: Scope) -> Step:
 def _if(op: affine.IfOp, scope: Scope) -> Step:
     condition, slots = op.condition.data, [scope.slot(value) for value in op.args]
     tests = [
-        (_RELATIONS[c.kind], _term(c.lhs - c.rhs, condition.num_dims, slots))
+        (_RELATIONS[c.kind], *(_value(side, condition.num_dims, slots) for side in (c.lhs, c.rhs)))
         for c in condition.constraints
     ]
     taken, otherwise = (region_step(op, region, scope) for region in op.regions)
 
     def step(frame: Frame) -> None:
-        (taken if all(holds(term(frame), 0) for holds, term in tests) else otherwise)(frame)
+        (taken if all(holds(a(frame), b(frame)) for holds, a, b in tests) else otherwise)(frame)
 
     return step
 

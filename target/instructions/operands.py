@@ -7,7 +7,7 @@ import re
 import struct
 from collections.abc import Callable
 
-from neura.target.arithmetic import fit
+from neura.target.arithmetic import fit, pack_floats, unpack_floats
 from neura.target.instructions.model import (
     Global,
     Immediate,
@@ -19,7 +19,6 @@ from neura.target.instructions.model import (
 )
 from neura.target.types import Payload, ValueType
 
-_FLOAT_FORMATS = {32: ">f", 64: ">d"}
 _NUMBERED: dict[str, Callable[[int], Operand]] = {"$": Register, "%": Value, "arg": Parameter}
 
 
@@ -46,7 +45,7 @@ def _literal_text(payload: Payload, type: ValueType) -> str:
     if type.kind != "float":
         return str(payload)
     if not math.isfinite(payload):
-        return "0x" + struct.pack(_FLOAT_FORMATS[type.bits], payload).hex().upper()
+        return "0x" + pack_floats([payload], type.bits)[::-1].hex().upper()
     shorter = (f"{payload:f}", f"{payload:.9g}")
     return next((t for t in shorter if fit(float(t), type) == payload), repr(payload))
 
@@ -74,5 +73,6 @@ def _parse_literal(text: str, type: ValueType) -> Payload:
     if type.kind != "float":
         return fit(int(text), type)
     if text.startswith("0x"):
-        return struct.unpack(_FLOAT_FORMATS[type.bits], bytes.fromhex(text[2:]))[0]
+        (value,) = unpack_floats(bytes.fromhex(text[2:])[::-1], type.bits)
+        return value
     return fit(float(text), type)

@@ -33,7 +33,7 @@ _ACTION_KEYS = (
     *("result", "bytes", "callee", "body", "outputs", "loop", "parent", "message", "rank"),
 )
 _PLACE_KEYS = ("id", "time_step", "invalid_iterations", "dst_operands", "latency")
-_LARGE = 10**18 - 1
+_LARGE = 2**63 - 1
 _MAX_STEP = 100_000
 _MAX_ITEMS = 25 * MAX_OPS
 _BASE_POSITION = {"gep": 0, "load": 0, "load_indexed": 0, "store": 1, "store_indexed": 1}
@@ -115,8 +115,8 @@ class _Reader:
             types,
             tuple(map(_type, self._items(fields["dst_types"]))),
             kind or (fields["kind"].choice("kind", row.kinds) if row.kinds else ""),
-            tuple(item.integer(-_LARGE, _LARGE) for item in self._items(fields["strides"])),
-            fields["offset"].integer(-_LARGE, _LARGE, 0),
+            tuple(item.integer(~_LARGE, _LARGE) for item in self._items(fields["strides"])),
+            fields["offset"].integer(~_LARGE, _LARGE, 0),
             fields["loop"].integer(0, _LARGE, 0),
             fields["parent"].integer(0, _LARGE) if fields["parent"] else None,
             fields["result"].integer(0, MAX_OPS, 0),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Block, SSAValue
 
+from neura.analysis.integers import LARGEST_SAFE_STEP, length_of
 from neura.dialects.neura import ArrayOp, CastOp, GrantPredicateOp, Source, producer_of, value_type
 from neura.dialects.semantics import constant_of, required_type
 from neura.target.arithmetic import wrap
@@ -80,7 +81,7 @@ def _passes(relation: str, first: int, bound: int, step: int) -> int | None:
     if relation not in (("lt", "le") if step > 0 else ("gt", "ge")):
         return None
     end = bound + {"le": 1, "ge": -1}.get(relation, 0)
-    return max(0, -((first - end) // step))
+    return length_of(range(first, end, step))
 
 
 def _is_renaming(op: ArrayOp | None) -> bool:
@@ -165,7 +166,7 @@ def _recognise(block: Block, header: Header) -> CountedLoop | None:
         return None
     step = _step_of(update, index, passed)
     gates = [op.sources[1] for op in passed if isinstance(op, GrantPredicateOp)]
-    if step is None or not gates:
+    if step is None or abs(step) > LARGEST_SAFE_STEP or not gates:  # it may count past its range
         return None
     inner = negated(gates[0])
     comparison = producer_of(gates[0] if inner is None else inner)

@@ -109,7 +109,10 @@ class Drive:
         loop = self.loop
         if loop.tests_next:
             return None
-        cannot_wrap = abs(loop.step) == 1 or loop.bits == 64
+        start = loop.header.constant_start
+        first = None if start is None else constant_of(start)
+        starts_far_from_ends = loop.bits == 64 and first is not None and abs(first) < 2**62
+        cannot_wrap = abs(loop.step) == 1 or starts_far_from_ends
         if cannot_wrap and loop.kind == ("slt" if loop.step > 0 else "sgt"):
             return loop.constant_bound
         rounds = loop.rounds()

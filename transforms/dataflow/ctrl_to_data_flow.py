@@ -9,10 +9,13 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
+from neura.analysis.access import data_accesses_in, may_conflict
 from neura.analysis.cfg import loop_forest
-from neura.analysis.memory_order import Order, memory_order
+from neura.analysis.graph_order import missing_orders
+from neura.analysis.memory_order import Order, limited, memory_order
 from neura.dialects.location import error_at, locate
 from neura.dialects.neura import TOKEN, OrderOp, YieldOp, is_dataflow
+from neura.dialects.neura.checksum import mark_orders_complete
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
 from neura.transforms.dataflow.flatten import Flattener, count_back_edges
@@ -23,6 +26,8 @@ from neura.transforms.editing import terminator
 
 
 def _with_token(access: Operation) -> SSAValue:
+    if access.result_types[-1:] == (TOKEN,):
+        return access.results[-1]
     ordered = access.create(
         operands=access.operands,
         result_types=[*access.result_types, TOKEN],
@@ -71,14 +76,14 @@ def to_dataflow(unit: Operation, gate_carried: bool = True) -> None:
     unit.attributes["dataflow_mode"] = StringAttr("predicate")
     remove_dead_ops(unit)
     _add_tokens(block, orders, end)
+    if may_conflict(data_accesses_in(unit)):
+        mark_orders_complete(block)
 
 
 def add_missing_order(unit: Operation) -> None:
-    """Orders the accesses of a graph that came with no tokens, as the C++ Neura's do."""
+    """Adds the tokens that a graph lacks. Those of the C++ Neura have none."""
     block = unit.regions[0].block
-    if any(isinstance(op, OrderOp) for op in block.ops):
-        return
-    orders = memory_order(unit, is_flat=True)
+    orders = limited(missing_orders(unit), unit)
     accesses = (op for order in orders for op in (order.first, order.second))
     if fused := next((op for op in accesses if op.parent is not block), None):
         raise error_at(

@@ -18,6 +18,7 @@ from neura.dialects.neura import (
     OrderOp,
     ReserveOp,
 )
+from neura.dialects.neura.checksum import erase_needless_orders
 
 
 def _is_root(op: Operation) -> bool:
@@ -47,7 +48,7 @@ def remove_dead_ops(unit: Operation) -> None:
                 live.add(needed)
                 pending.append(needed)
     live.update(op for op in ops if isinstance(op, OrderOp) and all(n in live for n in _needs(op)))
-    dead = [op for op in ops if op not in live]
-    for op in dead:
+    erase_needless_orders([op for op in ops if isinstance(op, OrderOp) and op not in live])
+    for op in [op for op in ops if op.parent and op not in live]:
         op.detach()
         op.drop_all_references()

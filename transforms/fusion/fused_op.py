@@ -10,6 +10,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from neura.analysis.graph import orders_of
 from neura.dialects.location import locate
 from neura.dialects.neura import ArrayOp, FusedOp, OrderOp, TokenType, YieldOp
+from neura.dialects.neura.checksum import erase_needless_orders
 from neura.transforms.fusion.running_order import in_running_order
 
 
@@ -44,8 +45,7 @@ def wrap(members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> Fus
     """
     members = in_running_order(members)
     inside: set[Operation] = set(members)
-    for order in inner_orders(members):  # a load before a store, which the body keeps so
-        Rewriter.erase_op(order)
+    erase_needless_orders(inner_orders(members))  # a load before a store, which the body keeps so
     sources = outside_sources(members)
     outputs = [
         result

@@ -11,6 +11,7 @@ from xdsl.rewriter import Rewriter
 from neura.analysis.access import Access, data_accesses_in, unguarded_ops
 from neura.analysis.dependence import Dependences
 from neura.analysis.linear import Linear, values_in
+from neura.analysis.loop_bounds import loop_bounds_in
 from neura.analysis.loops import RUNS, contains_loop
 from neura.transforms.editing import is_defined_in, rebuilt, terminator
 from neura.transforms.stock.affine_maps import IndexForms
@@ -43,11 +44,7 @@ def inner_loops(loop: Operation) -> list[affine.ForOp]:
 
 
 def trip_count(loop: affine.ForOp) -> int | None:
-    lowers, uppers = IndexForms().bounds(loop)
-    extents = [upper - lower for lower in lowers for upper in uppers]
-    if any(extent.terms for extent in extents):
-        return None
-    return max(0, -(-min(extent.constant for extent in extents) // step_of(loop)))
+    return loop_bounds_in(IndexForms(), loop).trip_count
 
 
 def always_runs(loop: Operation) -> bool:

@@ -10,11 +10,19 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.integers import LARGEST_SAFE_STEP, MOST_TRIPS
 from neura.analysis.linear import Linear
 from neura.analysis.loops import RUNS
-from neura.transforms.editing import carried_inits, erase, insert_before, rebuilt, terminator
+from neura.transforms.editing import (
+    carried_inits,
+    constant_before,
+    erase,
+    insert_before,
+    rebuilt,
+    terminator,
+)
 from neura.transforms.loops.nests import body_ops, index_of, step_of, trip_count
-from neura.transforms.stock.affine_maps import IndexForms, set_bounds, value_of
+from neura.transforms.stock.affine_maps import IndexForms, may_wrap, set_bounds, value_of
 from neura.transforms.stock.lower_affine import loop_bounds
 
 Copy = dict[SSAValue, SSAValue]
@@ -29,18 +37,38 @@ class Unrolled(NamedTuple):
 def _extent(loop: affine.ForOp) -> tuple[Linear, Linear]:
     """The bounds as one form each, the upper not below the lower."""
     lowers, uppers = IndexForms().bounds(loop)
-    if len(lowers) == len(uppers) == 1 and (RUNS in loop.attributes or trip_count(loop)):
+    is_plain = len(lowers) == len(uppers) == 1 and not any(map(may_wrap, lowers + uppers))
+    if is_plain and (RUNS in loop.attributes or trip_count(loop)):
         return lowers[0], uppers[0]
-    lower, upper = loop_bounds(loop)
-    return IndexForms().form(lower), Linear.of(insert_before(loop, arith.MaxSIOp(lower, upper)))
+    (lower, upper), forms = loop_bounds(loop), IndexForms()
+    start = forms.exact(forms.form(lower))
+    end = insert_before(loop, arith.MaxSIOp(lower, upper))
+    return Linear.of(lower) if may_wrap(start) else start, Linear.of(end)
+
+
+def usable_factor(loop: affine.ForOp, factor: int) -> int:
+    """The factor, held to the number of trips and to what leaves the step an index."""
+    return min(factor, trip_count(loop) or factor, (2**63 - 1) // step_of(loop))
+
+
+def _end_of_main_loop(loop: affine.ForOp, lower: Linear, upper: Linear, factor: int) -> Linear:
+    step, stride = step_of(loop), step_of(loop) * factor
+    # A span too long for an index is one of more trips than a run can have, unless steps are huge.
+    is_slow = stride <= LARGEST_SAFE_STEP
+    stays_clear = is_slow and (step == 1 or IndexForms().cannot_wrap(lower + stride * MOST_TRIPS))
+    if stays_clear or not (upper - lower).terms:
+        return lower + (upper - lower + (step - 1)) // stride * stride
+    # Rounding up might wrap. So round the unsigned span down, which may leave `factor` trips over.
+    span, divisor = value_of(upper - lower, loop), constant_before(loop, stride)
+    return upper - Linear.of(insert_before(loop, arith.RemUIOp(span, divisor)))
 
 
 def _split_remainder(loop: affine.ForOp, factor: int) -> affine.ForOp | None:
     """Leaves the loop a multiple of `factor` trips. Returns a new loop for the others."""
     if (trips := trip_count(loop)) is not None and trips % factor == 0:
         return None
-    (lower, upper), step = _extent(loop), step_of(loop)
-    middle = lower + (upper - lower + (step - 1)) // (step * factor) * (step * factor)
+    lower, upper = _extent(loop)
+    middle = _end_of_main_loop(loop, lower, upper, factor)
     loop.attributes.pop(RUNS, None)
     remainder = loop.clone()
     Rewriter.insert_op(remainder, InsertPoint.after(loop))

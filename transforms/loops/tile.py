@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from xdsl.context import Context
-from xdsl.dialects import affine
+from xdsl.dialects import affine, arith
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
-from xdsl.ir import Block, Region
+from xdsl.ir import Block, Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -17,10 +17,17 @@ from neura.analysis.dependence import Dependences
 from neura.analysis.linear import Linear
 from neura.analysis.loops import outermost_loops
 from neura.dialects.location import error_at, locate
-from neura.transforms.editing import INDEX, move_before
+from neura.transforms.editing import INDEX, constant_before, insert_before, move_before
 from neura.transforms.loops.interchange import is_permutable
-from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, step_of, trip_count
+from neura.transforms.loops.nests import (
+    body_ops,
+    has_bounds_fixed_in,
+    index_of,
+    step_of,
+    trip_count,
+)
 from neura.transforms.stock.affine_maps import IndexForms, set_bounds
+from neura.transforms.stock.lower_affine import loop_bounds
 
 
 def perfect_band(loop: affine.ForOp) -> list[affine.ForOp]:
@@ -35,6 +42,12 @@ def perfect_band(loop: affine.ForOp) -> list[affine.ForOp]:
     return band
 
 
+def _tile_length(tiles: affine.ForOp, extent: int, anchor: Operation) -> Linear:
+    """The lesser of `extent` and what is left of the loop, with no sum that may wrap."""
+    left = insert_before(anchor, arith.SubiOp(loop_bounds(tiles)[1], index_of(tiles)))
+    return Linear.of(insert_before(anchor, arith.MinUIOp(left, constant_before(anchor, extent))))
+
+
 def tile(band: Sequence[affine.ForOp], sizes: Sequence[int]) -> list[affine.ForOp] | None:
     """Wraps a perfect band in loops over its tiles, and gives those, if that is legal."""
     if not band or not is_permutable(band):
@@ -45,12 +58,19 @@ def tile(band: Sequence[affine.ForOp], sizes: Sequence[int]) -> list[affine.ForO
             raise error_at(loop, f"a tile size is 1 or more, not {size}")
         (lowers, uppers), trips = IndexForms().bounds(loop), trip_count(loop)
         body, extent = Block([end := affine.YieldOp.get()], arg_types=[INDEX]), size * step_of(loop)
+        if extent >= 2**63:
+            raise error_at(
+                loop, f"a tile of {size} steps of {step_of(loop)} is too long for an index"
+            )
         outer = locate(affine.ForOp.from_region([], [], [], [], 0, 0, Region(body), extent), loop)
         set_bounds(outer, lowers, uppers)
         start, is_even = Linear.of(body.args[0]), trips is not None and trips % size == 0
-        set_bounds(loop, [start], [start + extent, *([] if is_even else uppers)])
         Rewriter.insert_op(outer, InsertPoint.before(band[0]))
         move_before(band[0], end)
+        ends = [start + extent, *([] if is_even else uppers)]
+        if not IndexForms().cannot_wrap(ends[0]):
+            ends = [start + _tile_length(outer, extent, band[0])]
+        set_bounds(loop, [start], ends)
         tiles.append(outer)
     return tiles
 

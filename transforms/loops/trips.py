@@ -11,6 +11,7 @@ from xdsl.ir import IRNode, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
 from neura.analysis.cost import expect_trips
+from neura.analysis.integers import MOST_TRIPS
 from neura.analysis.linear import Linear, affine_form
 from neura.analysis.loops import contains_loop, is_loop
 from neura.analysis.ranges import Ranges
@@ -69,4 +70,4 @@ def guess_trips(nest: Operation) -> None:
             trips = _supposed_trips(loop, size)
         known = trip_count(loop) if isinstance(loop, affine.ForOp) else None
         known = ranges.mean_trips(loop) if known is None else known
-        expect_trips(loop, trips if known is None else known)
+        expect_trips(loop, trips if known is None else min(known, MOST_TRIPS))

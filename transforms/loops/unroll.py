@@ -13,7 +13,7 @@ from neura.dialects.location import error_at
 from neura.support.limits import MAX_OPS
 from neura.transforms.editing import op_count
 from neura.transforms.loops.nests import innermost_loops, trip_count
-from neura.transforms.loops.replicate import Unrolled, replicate, unroll_fully
+from neura.transforms.loops.replicate import Unrolled, replicate, unroll_fully, usable_factor
 from neura.transforms.stock.canonicalize import canonicalize
 
 
@@ -26,7 +26,7 @@ def check_growth(loop: affine.ForOp, factor: int) -> None:
 
 def unroll(loop: affine.ForOp, factor: int) -> Unrolled:
     """Unrolls by `factor`, or by the number of trips if that is less."""
-    factor = min(factor, trip_count(loop) or factor)
+    factor = usable_factor(loop, factor)
     check_growth(loop, factor)
     return replicate(loop, factor, jam=False) if factor > 1 else Unrolled(loop, None)
 

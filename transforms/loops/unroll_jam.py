@@ -20,9 +20,8 @@ from neura.transforms.loops.nests import (
     index_of,
     inner_loops,
     step_of,
-    trip_count,
 )
-from neura.transforms.loops.replicate import Unrolled, replicate
+from neura.transforms.loops.replicate import Unrolled, replicate, usable_factor
 from neura.transforms.loops.unroll import check_growth
 from neura.transforms.stock.canonicalize import canonicalize
 
@@ -83,7 +82,7 @@ def can_jam(loop: affine.ForOp, factor: int) -> bool:
 
 def unroll_and_jam(loop: affine.ForOp, factor: int) -> Unrolled | None:
     """None, and no change, where the jam is not legal."""
-    factor = min(factor, trip_count(loop) or factor)
+    factor = usable_factor(loop, factor)
     check_growth(loop, factor)
     return replicate(loop, factor, jam=True) if factor > 1 and can_jam(loop, factor) else None
 

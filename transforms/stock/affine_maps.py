@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from xdsl.dialects import affine
 from xdsl.dialects.builtin import AffineMapAttr, DenseArrayBase, i32
 from xdsl.ir import Operation, OpResult, SSAValue
-from xdsl.ir.affine import AffineBinaryOpExpr, AffineExpr, AffineMap
+from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineExpr, AffineMap
 
 from neura.analysis.evolution import Evolution
-from neura.analysis.linear import Atom, Linear, Product, Quotient, values_in
+from neura.analysis.linear import Atom, Linear, Product, Quotient, Wrapped, values_in
+from neura.analysis.loop_bounds import loop_bounds_in
+from neura.analysis.ranges import Ranges
 from neura.transforms.editing import INDEX, constant_before, insert_before
+
+
+def may_wrap(form: Linear) -> bool:
+    """Whether a form rests on the wrapping of a sum, which the text of a map cannot express."""
+    return any(
+        isinstance(atom, Wrapped)
+        or (isinstance(atom, Product) and atom.kind == AffineBinaryOpKind.CeilDiv)
+        for atom in form.atoms()
+    )
 
 
 class IndexForms(Evolution):
@@ -23,12 +35,27 @@ class IndexForms(Evolution):
             return super()._derive(value)
         return None
 
+    @cached_property
+    def _ranges(self) -> Ranges:
+        return Ranges()
+
+    def cannot_wrap(self, form: Linear, bits: int = 64) -> bool:
+        return self._ranges.held(form).fits(bits)
+
+    def applied(self, map: AffineMap, operands: Sequence[SSAValue]) -> list[Linear]:
+        composed = super().applied(map, operands)
+        if not any(may_wrap(form) for form in composed):
+            return composed
+        # MLIR reads `(k * 4) floordiv 4` as `k`, so a product that may wrap stays outside the map.
+        plain = [Linear.of(v) if self.form(v).terms else self.form(v) for v in operands]
+        return self.mapped(map, plain)
+
     def subscripts(self, op: affine.LoadOp | affine.StoreOp) -> list[Linear]:
         return self.applied(op.map.data, op.indices)
 
     def bounds(self, loop: affine.ForOp) -> tuple[list[Linear], list[Linear]]:
-        lowers = self.applied(loop.lowerBoundMap.data, loop.lowerBoundOperands)
-        return lowers, self.applied(loop.upperBoundMap.data, loop.upperBoundOperands)
+        """The lower and the upper bounds, as exact forms."""
+        return loop_bounds_in(self, loop)[:2]
 
 
 def map_of(forms: Sequence[Linear]) -> tuple[AffineMapAttr, list[SSAValue]]:
@@ -40,6 +67,8 @@ def map_of(forms: Sequence[Linear]) -> tuple[AffineMapAttr, list[SSAValue]]:
     def of_atom(atom: Atom) -> AffineExpr:
         if isinstance(atom, Quotient):
             return of_form(atom.dividend) // atom.divisor
+        if isinstance(atom, Wrapped):
+            return of_form(atom.form)
         if isinstance(atom, Product):
             return AffineBinaryOpExpr(atom.kind, *map(of_form, atom.sides))
         assert isinstance(atom, SSAValue)
@@ -50,6 +79,7 @@ def map_of(forms: Sequence[Linear]) -> tuple[AffineMapAttr, list[SSAValue]]:
         )
 
     def of_form(form: Linear) -> AffineExpr:
+        form = form.modulo_64_bits()
         terms = [of_atom(a) if n == 1 else of_atom(a) * n for a, n in form.terms.items()]
         terms += [AffineExpr.constant(form.constant)] if form.constant or not terms else []
         return sum(terms[1:], terms[0])
@@ -65,7 +95,7 @@ def _varies(value: SSAValue) -> bool:
 
 def value_of(form: Linear, anchor: Operation) -> SSAValue:
     """The form as an index value, computed ahead of `anchor`."""
-    if not form.terms:
+    if not (form := form.modulo_64_bits()).terms:
         return constant_before(anchor, form.constant)
     map, operands = map_of([form])
     if form == Linear.of(operands[0]):

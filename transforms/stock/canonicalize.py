@@ -15,7 +15,8 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import IsolatedFromAbove
 
-from neura.analysis.linear import Linear, affine_form
+from neura.analysis.linear import Linear
+from neura.analysis.loop_bounds import loop_bounds_in
 from neura.dialects.dominance import reverse_postorder
 from neura.dialects.neura import value_type
 from neura.dialects.semantics import constant_of, evaluator_of, meaning_of
@@ -124,7 +125,9 @@ class _Simplifier:
 
     def _extreme(self, op: Any) -> SSAValue | None:
         """The result of an affine min or max whose candidates differ by constants."""
-        first, *others = forms = self.forms.applied(op.map.data, op.operands)
+        first, *others = forms = [
+            *map(self.forms.exact, self.forms.applied(op.map.data, op.operands))
+        ]
         if any((form - first).terms for form in others):
             return None
         choose = min if op.name == "affine.min" else max
@@ -135,28 +138,20 @@ class _Simplifier:
         if isinstance(op, scf.IfOp):
             return None if (taken := constant_of(op.cond)) is None else bool(taken)
         condition = op.condition.data
-        operands, is_known = [self.forms.form(value) for value in op.operands], True
-        for test in condition.constraints:
-            left, right = (
-                affine_form(e, condition.num_dims, operands) for e in (test.lhs, test.rhs)
-            )
-            excess = left - right
+        excesses, is_known = self.forms.excesses(condition, op.operands), True
+        for test, excess in zip(condition.constraints, excesses, strict=True):
             is_known &= not excess.terms
             if not excess.terms and not _RELATIONS[test.kind.value](excess.constant, 0):
                 return False
         return is_known or None
 
     def _visit_for(self, loop: affine.ForOp | scf.ForOp) -> None:
-        if isinstance(loop, scf.ForOp):
-            lowers, uppers = [self.forms.form(loop.lb)], [self.forms.form(loop.ub)]
-        else:
-            lowers, uppers = self.forms.bounds(loop)
-            if self._can_compose(loop.lowerBoundOperands) or self._can_compose(
-                loop.upperBoundOperands
-            ):
-                set_bounds(loop, lowers, uppers)
-        extents = (upper - lower for lower in lowers for upper in uppers)
-        if any(not extent.terms and extent.constant <= 0 for extent in extents):
+        bounds = loop_bounds_in(self.forms, loop)
+        if isinstance(loop, affine.ForOp) and any(
+            map(self._can_compose, (loop.lowerBoundOperands, loop.upperBoundOperands))
+        ):
+            set_bounds(loop, bounds.lowers, bounds.uppers)
+        if bounds.is_empty:
             Rewriter.replace_op(loop, [], carried_inits(loop))
             return
         body = loop.body.block

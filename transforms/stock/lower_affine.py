@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, TypeGuard
 
 from xdsl.context import Context
 from xdsl.dialects import affine, arith, memref, scf
@@ -25,6 +25,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from neura.dialects.location import error_at, locate
+from neura.target.arithmetic import wrap
 from neura.transforms.editing import constant_before, insert_before
 
 _RELATIONS = {
@@ -41,6 +42,10 @@ def _negation_of(expr: AffineExpr) -> AffineExpr | None:
     return None
 
 
+def _is_power_of_two(divisor: SSAValue | int) -> TypeGuard[int]:
+    return isinstance(divisor, int) and divisor.bit_count() == 1
+
+
 class _Expander:
     """Computes affine expressions with arith ops, ahead of `op`."""
 
@@ -53,7 +58,7 @@ class _Expander:
 
     def expand(self, expr: AffineExpr) -> SSAValue:
         if isinstance(expr, AffineConstantExpr):
-            return constant_before(self.op, expr.value)
+            return constant_before(self.op, wrap(expr.value, 64))
         if isinstance(expr, AffineDimExpr | AffineSymExpr):
             return self.operands[expr.position + self.dims * isinstance(expr, AffineSymExpr)]
         assert isinstance(expr, AffineBinaryOpExpr)
@@ -70,25 +75,31 @@ class _Expander:
             raise error_at(self.op, f"an affine divisor must be positive, not {divisor}")
         if expr.kind == AffineBinaryOpKind.Mod:
             return self._modulo(left, divisor)
-        if expr.kind == AffineBinaryOpKind.CeilDiv:
-            return self.emit(
-                arith.AddiOp, self._floor(self.emit(arith.AddiOp, left, -1), divisor), 1
-            )
+        if expr.kind == AffineBinaryOpKind.CeilDiv:  # adding to the dividend first might wrap
+            is_inexact = self.emit(arith.MinUIOp, self._remainder(left, divisor), 1)
+            return self.emit(arith.AddiOp, self._floor(left, divisor), is_inexact)
         return self._floor(left, divisor)
 
     def _floor(self, value: SSAValue, divisor: SSAValue | int) -> SSAValue:
-        if isinstance(divisor, int) and divisor.bit_count() == 1:
+        if _is_power_of_two(divisor):
             return self.emit(arith.ShRSIOp, value, divisor.bit_length() - 1)
         # Complementing a negative value before and after makes the division round down.
         sign = self.emit(arith.ShRSIOp, value, 63)
         quotient = self.emit(arith.DivSIOp, self.emit(arith.XOrIOp, value, sign), divisor)
         return self.emit(arith.XOrIOp, quotient, sign)
 
-    def _modulo(self, value: SSAValue, divisor: SSAValue | int) -> SSAValue:
-        if isinstance(divisor, int) and divisor.bit_count() == 1:
+    def _remainder(self, value: SSAValue, divisor: SSAValue | int) -> SSAValue:
+        """Of either sign, and never negative if the divisor is a power of two."""
+        if _is_power_of_two(divisor):
             return self.emit(arith.AndIOp, value, divisor - 1)
-        positive = self.emit(arith.AddiOp, self.emit(arith.RemSIOp, value, divisor), divisor)
-        return self.emit(arith.RemSIOp, positive, divisor)
+        return self.emit(arith.RemSIOp, value, divisor)
+
+    def _modulo(self, value: SSAValue, divisor: SSAValue | int) -> SSAValue:
+        remainder = self._remainder(value, divisor)
+        if _is_power_of_two(divisor):
+            return remainder
+        # The sum is below twice the divisor, which only an unsigned number can always hold.
+        return self.emit(arith.RemUIOp, self.emit(arith.AddiOp, remainder, divisor), divisor)
 
 
 def expand_map(op: Operation, map: AffineMap, operands: Sequence[SSAValue]) -> list[SSAValue]:

@@ -13,7 +13,10 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import BlockInsertPoint, Rewriter
 
+from neura.analysis.linear import Linear
+from neura.analysis.ranges import Ranges
 from neura.dialects.location import error_at, locate
+from neura.dialects.semantics import constant_of, required_type
 from neura.transforms.editing import INDEX, erase, insert_before, terminator
 
 
@@ -43,6 +46,30 @@ def _lower_for(op: scf.ForOp, after: Block) -> Operation:
         argument.replace_all_uses_with(value)
         after.erase_arg(argument)
     return cf.BranchOp(header, op.lb, *op.iter_args)
+
+
+def _may_step_past_its_type(loop: scf.ForOp, ranges: Ranges) -> bool:
+    """Whether the index that follows the last may wrap, and so lie below the bound again."""
+    if constant_of(loop.step) == 1:
+        return False
+    index = loop.body.block.args[0]
+    following = Linear.of(index) + ranges.evolution.form(loop.step)
+    return not ranges.held(following).fits(required_type(index, loop).bits)
+
+
+def _lower_for_testing_last(op: scf.ForOp, after: Block) -> Operation:
+    """Tests whether a whole step is left before taking it: `ub - index`, unsigned, cannot wrap."""
+    body = _inline(op.body, after)
+    index = body[0].args[0]
+    for end in [end for end in map(terminator, body) if isinstance(end, scf.YieldOp)]:
+        left = insert_before(end, locate(arith.SubiOp(op.ub, index), op))
+        goes_on = insert_before(end, locate(arith.CmpiOp(left, op.step, "ugt"), op))
+        following = insert_before(end, locate(arith.AddiOp(index, op.step), op))
+        carried = list(end.operands)
+        branch = cf.ConditionalBranchOp(goes_on, body[0], [following, *carried], after, carried)
+        Rewriter.replace_op(end, locate(branch, op))
+    runs = insert_before(op, arith.CmpiOp(op.lb, op.ub, "slt"))
+    return cf.ConditionalBranchOp(runs, body[0], [op.lb, *op.iter_args], after, op.iter_args)
 
 
 def _lower_if(op: scf.IfOp, after: Block) -> Operation:
@@ -88,7 +115,8 @@ def _lower_switch(op: scf.IndexSwitchOp, after: Block) -> Operation:
     return cf.BranchOp(first)
 
 
-_LOWERINGS: dict[str, Callable[[Any, Block], Operation]] = {
+_Lowering = Callable[[Any, Block], Operation]
+_LOWERINGS: dict[str, _Lowering] = {
     "scf.for": _lower_for,
     "scf.if": _lower_if,
     "scf.while": _lower_while,
@@ -104,6 +132,8 @@ def scf_to_cf(root: Operation) -> None:
         from neura.transforms.stock.sequential import ScfParallelToLoops
 
         apply_patterns(root, ScfParallelToLoops())
+    ranges, loops = Ranges(), (op for op in root.walk() if isinstance(op, scf.ForOp))
+    wrapping = {loop for loop in loops if _may_step_past_its_type(loop, ranges)}
     # Last first, so that each split moves only the ops up to the next one.
     for op in [op for op in root.walk(reverse=True, region_first=True) if op is not root]:
         if not op.regions or op.dialect_name() != "scf":
@@ -115,7 +145,8 @@ def scf_to_cf(root: Operation) -> None:
         after = block.split_before(op.next_op, arg_types=op.result_types)
         for result, argument in zip(op.results, after.args, strict=True):
             result.replace_all_uses_with(argument)
-        block.add_op(locate(_LOWERINGS[op.name](op, after), op))
+        lower: _Lowering = _lower_for_testing_last if op in wrapping else _LOWERINGS[op.name]
+        block.add_op(locate(lower(op, after), op))
         erase(op)
 
 

@@ -8,13 +8,12 @@ from itertools import compress
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from neura.analysis.access import access_of
-from neura.dialects.effects import is_pure
+from neura.dialects.effects import is_removable
 from neura.dialects.placement import INFO
 from neura.transforms.editing import carried_inits, erase, rebuilt, terminator
 
 _FORS = ("affine.for", "scf.for")
 _STRUCTURED = (*_FORS, "affine.if", "scf.if")
-_UNSEEN = ("memref.alloc", "memref.alloca", "llvm.alloca")
 
 
 def _ends(op: Operation) -> list[Operation]:
@@ -28,7 +27,7 @@ def is_needed_anyway(op: Operation) -> bool:
     if owner and INFO in owner.attributes:  # each op has its place in a schedule
         return True
     access = access_of(op)
-    return access.writes if access else not (is_pure(op) or op.name in _UNSEEN)
+    return access.writes if access else not is_removable(op)
 
 
 def needs(item: Operation | SSAValue) -> Iterable[Operation | SSAValue | None]:

@@ -27,6 +27,7 @@ from neura.target.instructions.model import (
 from neura.target.instructions.wiring import Wiring
 from neura.target.types import I64
 from neura.transforms.backend.generate_code.numbering import number_ops
+from neura.transforms.backend.generate_code.order_check import check_memory_order
 
 
 class Code(NamedTuple):
@@ -75,7 +76,12 @@ class _Generator:
         instructions = [self._instruction(k, describer) for k in range(len(self._ops))]
         everything = sorted([*instructions, *self._moves.values()], key=lambda each: each.id)
         config = Configuration(self._array.columns, self._array.rows, self._ii, tuple(everything))
-        return Code(Wiring(config, self._array), tuple(self._edges))
+        wiring = Wiring(config, self._array)
+        starts: dict[Operation, int] = {
+            op: place[1] for op, place in zip(self._ops, self._places, strict=True)
+        }
+        check_memory_order(self._unit, starts, self._ii)
+        return Code(wiring, tuple(self._edges))
 
     def _place(self, op: Operation) -> tuple[Tile, int, int]:
         """An op's tile, and its first and last steps."""

@@ -1,7 +1,7 @@
 """A natural loop's induction variables, and how often its exit test lets it go on.
 
 Unlike `analysis.evolution`, this follows arithmetic that wraps, and steps that are not constants.
-Like it, it takes 64-bit counters not to wrap, which would take centuries.
+A 64-bit counter with a small step is taken not to go all the way round, as no run lasts so long.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from neura.analysis.cfg import NaturalLoop, incoming
 from neura.analysis.evolution import block_of
+from neura.analysis.integers import LARGEST_SAFE_STEP
 from neura.analysis.linear import Linear
 from neura.dialects import llvm
 from neura.dialects.semantics import constant_of, meaning_of
@@ -152,6 +153,8 @@ class Inductions:
         step = self.steps[offset.variable]
         stride, flags = step.distance.constant, step.flags & offset.flags
         if step.distance.terms or not 0 < abs(stride) < 1 << llvm.bits_of(tested.type) - 1:
+            return None
+        if llvm.bits_of(tested.type) == 64 and abs(stride) > LARGEST_SAFE_STEP:
             return None
         first = emit(self.value_at(emit.constant(0, i64), offset))
         if cast is None or meaning is None:
