@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import (
     AnyFloat,
     BytesAttr,
     DenseIntOrFPElementsAttr,
+    FloatAttr,
     IntegerType,
     LocationAttr,
     MemRefType,
@@ -25,8 +26,9 @@ from xdsl.ir import Attribute, TypeAttribute
 from xdsl.ir.affine import AffineMap, AffineSet
 from xdsl.parser import AttrParser, Parser
 
+from neura.dialects.float_literals import float_from_bytes
 from neura.dialects.lexer import STRING
-from neura.dialects.stock.layouts import as_strides
+from neura.dialects.stock.layouts import as_strides, is_static
 from neura.dialects.unread import NotUnderstood
 from neura.support.errors import Location
 from neura.support.limits import MAX_GLOBAL_BYTES, MAX_INTEGER_BITS, MAX_NESTING
@@ -84,6 +86,9 @@ class AttributeParser(Parser):
             self._refuse(f"a tensor with an encoding is not supported: {type}", start)
         if isinstance(type, VectorType) and type.get_num_scalable_dims():
             self._refuse(f"a vector of scalable size is not supported: {type}", start)
+        held = getattr(type, "element_type", None)
+        if isinstance(held, MemRefType) and not is_static(held):
+            self._refuse(f"memory holds only the address of a memref, so not a {held}", start)
         if not isinstance(type, MemRefType) or isinstance(type.layout, NoneAttr):
             return type  # type: ignore[no-any-return]
         layout: Any = type.layout
@@ -96,6 +101,14 @@ class AttributeParser(Parser):
         elif len(layout.strides) != type.get_num_dims():
             self.raise_error(f"a {type} needs a stride for each dimension", start)
         return MemRefType(type.element_type, type.shape, layout, type.memory_space)
+
+    def parse_optional_builtin_int_or_float_attr(self) -> Any:
+        """xDSL would quiet a signalling NaN."""
+        text, found = self._current_token.text, super().parse_optional_builtin_int_or_float_attr()
+        if isinstance(found, FloatAttr) and text.startswith(("0x", "0X")):
+            size = found.type.compile_time_size
+            return float_from_bytes(int(text, 16).to_bytes(size, "little"), found.type)
+        return found
 
     def parse_optional_location(self) -> LocationAttr | None:
         """Errors point into the file that was read, so the places that it names are dropped."""

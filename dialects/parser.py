@@ -192,13 +192,10 @@ def parse_program(ctx: Context, text: str, filename: str, function: str | None) 
     """
     parser = _ModuleParser(ctx, text, filename, 1)
     parser.unread = []
-    module = _parse(parser)
-    if parser.unread:
-        leave_out(module, parser.unread, function)
-    return module
+    return _parse(parser, function)
 
 
-def _parse(parser: _ModuleParser) -> ModuleOp:
+def _parse(parser: _ModuleParser, function: str | None = None) -> ModuleOp:
     text, filename = parser.text, parser.filename.data
     refuse_too_many_ops(text, filename, r'(%[^=\n]{1,80}= )?"?[a-z]+\.[\w.]+["( ](?!=)')
     if text.startswith("ML\ufffdR"):
@@ -206,6 +203,8 @@ def _parse(parser: _ModuleParser) -> ModuleOp:
         raise NeuraError("MLIR bytecode is not read, only text", parser.place(0), [note])
     try:
         module = parser.parse_file()
+        if parser.unread:
+            leave_out(module, parser.unread, function)
     except ParseError as error:
         raise NeuraError(error.msg, parser.place(error.span.start)) from None
     except NeuraError as error:

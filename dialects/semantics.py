@@ -12,12 +12,12 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import (
     AnyFloat,
     DenseIntOrFPElementsAttr,
-    FloatAttr,
     IndexType,
     IntegerAttr,
 )
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
+from neura.dialects.float_literals import dense_attribute, dense_values, float_attribute
 from neura.dialects.location import error_at
 from neura.dialects.neura import (
     ArrayOp,
@@ -124,6 +124,7 @@ _LIBRARY: dict[str, Meaning] = {
     "fmin": Meaning("fmin", "minnum"),
     "fmax": Meaning("fmax", "maxnum"),
     "scalbn": Meaning("ldexp"),
+    "scalbln": Meaning("ldexp"),
     "ldexp": Meaning("ldexp"),
 }
 
@@ -156,7 +157,7 @@ def library_meaning(name: str, call: Operation) -> Meaning | None:
         return None
     types = [value_type(type) for type in (*call.operand_types, *call.result_types)]
     kinds = [type and type.kind for type in types]
-    if name.startswith(("ldexp", "scalbn", "powi", "fpowi")):
+    if name.startswith(("ldexp", "scalbn", "scalbln", "powi", "fpowi")):
         return meaning if kinds == ["float", "int", "float"] and types[0] == types[2] else None
     if name.startswith(("lr", "llr")):
         return meaning if kinds == ["float", "int"] else None
@@ -209,7 +210,7 @@ def constant_of(source: Source) -> Payload | None:
     if type is None:
         return None
     if isinstance(literal, DenseIntOrFPElementsAttr):
-        return fit(literal.get_values(), type)
+        return fit(dense_values(literal), type)
     return fit(literal.value.data, type)
 
 
@@ -217,9 +218,9 @@ def literal_attribute(payload: Payload, type: Attribute) -> Attribute:
     """The literal of a scalar or vector `type` that holds `payload`."""
     type = payload_type(type)
     if isinstance(payload, tuple):
-        return DenseIntOrFPElementsAttr.from_list(type, payload)  # type: ignore[call-overload,no-any-return]
+        return dense_attribute(type, payload)
     if isinstance(type, AnyFloat):
-        return FloatAttr(float(payload), type)
+        return float_attribute(float(payload), type)
     return IntegerAttr(payload, type)  # type: ignore[call-overload,no-any-return]
 
 

@@ -60,6 +60,9 @@ def _groups(op: Operation) -> Sequence[tuple[str | None, int]]:
     """The op's results in groups, each with its name, or with None for a number."""
     if op.name == "arith.constant":
         return [(_constant_name(op), 1)]
+    if op.name == "memref.extract_strided_metadata" and (rank := len(op.results) // 2 - 1) >= 0:
+        groups = [("base_buffer", 1), ("offset", 1), ("sizes", rank), ("strides", rank)]
+        return groups if rank else groups[:2]
     if op.name in _RESULT_NAMES:
         return [(name, 1) for name in _RESULT_NAMES[op.name]]
     if hasattr(op, "result_names"):

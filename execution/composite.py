@@ -12,9 +12,17 @@ from xdsl.ir import Operation, SSAValue
 from neura.dialects.neura import int_attribute
 from neura.dialects.semantics import required_type
 from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import Arithmetic, Function, Trap, exact, lanewise, wrap
+from neura.target.arithmetic import (
+    Arithmetic,
+    Function,
+    Trap,
+    exact,
+    lanewise,
+    to_bits,
+    wrap,
+)
 from neura.target.ops import evaluator
-from neura.target.types import Signature
+from neura.target.types import F64, Signature
 
 _Meaning: TypeAlias = Callable[..., int]
 """From the width and the sources, unsigned, to the result before it wraps."""
@@ -130,7 +138,7 @@ def _float_class(op: Operation, scope: Scope) -> Step:
 
     def is_in_class(x: float) -> int:
         if math.isnan(x):
-            return mask >> 1 & 1  # a payload does not keep whether a NaN signals
+            return mask >> (to_bits(x, F64) >> 51 & 1) & 1  # the quiet bit
         size = (x != 0) + (abs(x) >= least_normal) + math.isinf(x)
         return mask >> (5 - size if math.copysign(1, x) < 0 else 6 + size) & 1
 

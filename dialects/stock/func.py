@@ -27,9 +27,10 @@ def _parse_function(parser: Parser) -> Operation:
 
     def argument() -> _Slot:
         if (found := parser.parse_optional_argument()) is None:
-            return result()
-        named.append(found)
-        slot = found.type, DictionaryAttr(parser.parse_optional_attr_dict())
+            slot = result()
+        else:
+            named.append(found)
+            slot = found.type, DictionaryAttr(parser.parse_optional_attr_dict())
         parser.parse_optional_location()
         return slot
 

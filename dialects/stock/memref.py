@@ -15,10 +15,12 @@ from xdsl.dialects.builtin import (
     StringAttr,
     TensorType,
     UnitAttr,
+    UnrankedMemRefType,
     i32,
 )
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import (
+    AnyOf,
     IRDLOperation,
     irdl_op_definition,
     operand_def,
@@ -158,13 +160,26 @@ class AtomicRMWOp(memref.AtomicRMWOp):
         printer.print_string(f" : ({types}) -> {printer.text_of(self.result.type)}")
 
 
+@irdl_op_definition
+class RankOp(IRDLOperation):
+    """The number of dimensions, also of a memref whose type does not say it."""
+
+    name = "memref.rank"
+
+    source = operand_def(AnyOf.get(MemRefType, UnrankedMemRefType))
+    rank = result_def(IndexType)
+    traits = traits_def(Pure())
+    assembly_format = "$source attr-dict `:` type($source)"
+
+
 class CopyOp(memref.CopyOp):
     """A copy in which a size may be dynamic on one side only."""
 
     def verify_(self) -> None:
         self.get_irdl_definition().verify(self)
         source, target = self.operand_types
-        assert isinstance(source, MemRefType) and isinstance(target, MemRefType)
+        if not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
+            raise VerifyException("both memrefs must have a known rank")
         if not same_shape(source, target) or source.element_type != target.element_type:
             raise VerifyException(f"cannot copy a {source} to a {target}")
 
@@ -247,7 +262,6 @@ _FORMATS: dict[type[IRDLOperation], str] = {
     CopyOp: "$source `,` $destination attr-dict `:` type($source) `to` type($destination)",
     memref.CastOp: _CAST,
     memref.MemorySpaceCastOp: _CAST,
-    memref.RankOp: "$source attr-dict `:` type($source)",
     memref.AllocaScopeReturnOp: "attr-dict ($ops^ `:` type($ops))?",
     memref.ExtractAlignedPointerAsIndexOp: "$source `:` type($source) `->` type(results) attr-dict",
 }
@@ -270,5 +284,6 @@ MemRef = with_parsers(
     DmaStartOp,
     DmaWaitOp,
     GlobalOp,
+    RankOp,
     TransposeOp,
 )

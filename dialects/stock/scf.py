@@ -211,6 +211,30 @@ def _parse_parallel(parser: Parser) -> Operation:
     return loop
 
 
+def _parse_reduce(parser: Parser) -> Operation:
+    operands: Sequence[SSAValue] = ()
+    regions: list[Region] = []
+    if parser.parse_optional_punctuation("("):
+        start, plain = parser.pos, Parser.Delimiter.NONE
+        names = parser.parse_comma_separated_list(plain, parser.parse_unresolved_operand)
+        parser.parse_punctuation(":")
+        types = parser.parse_comma_separated_list(plain, parser.parse_type)
+        parser.parse_punctuation(")")
+        operands = parser.resolve_operands(names, types, start)
+        regions = parser.parse_comma_separated_list(plain, parser.parse_region)
+    attributes = parser.parse_optional_attr_dict()
+    return scf.ReduceOp.create(operands=operands, regions=regions, attributes=attributes)
+
+
+def _print_reduce(op: scf.ReduceOp, printer: MlirPrinter) -> None:
+    if op.operands:
+        types = printer.texts_of(op.operand_types)
+        printer.print_string(f"({printer.names_of(op.operands)} : {types})")
+    printer.print_string(" ")
+    printer.print_list(op.regions, printer.print_region)
+    printer.print_op_attributes(op.attributes)
+
+
 def _print_parallel(op: scf.ParallelOp, printer: MlirPrinter) -> None:
     lists = op.body.block.args, op.lowerBound, op.upperBound, op.step
     printer.print_string(" ({}) = ({}) to ({}) step ({})".format(*map(printer.names_of, lists)))
@@ -226,6 +250,7 @@ PRINTERS.update(
         "scf.for": _print_for,
         "scf.if": _print_if,
         "scf.parallel": _print_parallel,
+        "scf.reduce": _print_reduce,
         "scf.while": _print_while,
         "scf.execute_region": _print_execute_region,
     }
@@ -236,6 +261,7 @@ Scf = with_parsers(
         scf.ForOp: _parse_for,
         scf.IfOp: _parse_if,
         scf.ParallelOp: _parse_parallel,
+        scf.ReduceOp: _parse_reduce,
         scf.WhileOp: _parse_while,
         scf.ExecuteRegionOp: _parse_execute_region,
         scf.IndexSwitchOp: _parse_index_switch,

@@ -75,6 +75,9 @@ def _mixed(static: DenseArrayBase[Any], dynamic: Sequence[SSAValue], scope: Scop
 def load_step(op: Operation, source: SSAValue, indices: Reader, scope: Scope) -> Step:
     load = scope.machine.memory.loader(required_type(op.results[0], op))
     slot, target = scope.slot(source), scope.slot(op.results[0])
+    if isinstance(type := op.results[0].type, MemRefType):
+        address_at = load
+        load = lambda place: as_memref(address_at(place), type)  # noqa: E731
 
     def step(frame: Frame) -> None:
         view = frame[slot]

@@ -1,7 +1,7 @@
 """Every op of MLIR's dialects that the manual lists is read, printed, run, compiled and simulated.
 
-Each program in programs/ takes `INPUTS`, the number 3 and a buffer of zeros, and its first line says
-what that buffer then holds. Most of those values come from MLIR 21's own lowering and runner.
+Each program in programs/ takes `INPUTS`, the number 3 and a buffer of zeros, and its first line
+says what that buffer then holds. Most of those values come from MLIR 21's own lowering and runner.
 """
 
 import json
@@ -72,7 +72,12 @@ def test_prints_back_in_both_forms_and_runs(name):
 @pytest.mark.parametrize("optimize", [True, False], ids=["default", "O0"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_compiles_and_simulates(name, optimize, array):
-    compiled = api.parse(PROGRAMS[name], array=array).compile(optimize=optimize, effort="low")
+    module = api.parse(PROGRAMS[name], array=array)
+    if name.startswith("host-") and not optimize:  # which leaves the host nothing
+        with pytest.raises(api.NeuraError, match=r"<string>:\d+:\d+: error: .*on the array"):
+            module.compile(optimize=False)
+        return
+    compiled = module.compile(optimize=optimize, effort="low")
     args, wanted = case(name)
     transform(print_module(compiled.program.host))  # as a compiled folder is read
     assert compiled.program.simulate(args).args[-1]["data"] == wanted

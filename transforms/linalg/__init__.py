@@ -5,6 +5,7 @@ PASSES = {
     "fold-subview": "fold_subview:FoldSubview",
     "flatten-memrefs": "flatten:FlattenMemrefs",
     "rotate-buffers": "rotate:RotateBuffers",
+    "expand-stock-ops": "needed:ExpandStockOps",
     "lower-memref-views": "needed:LowerMemrefViews",
     "convert-copy-to-affine-loops": "copy_to_loops:ConvertCopyToAffineLoops",
 }

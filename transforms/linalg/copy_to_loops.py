@@ -6,19 +6,16 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import MemRefType, ModuleOp
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.dialects.location import error_at
 from neura.transforms.editing import erase
 from neura.transforms.linalg.buffers import contents_of
 
 
 def copies_to_loops(root: Operation) -> None:
     for op in [op for op in root.walk() if isinstance(op, memref.CopyOp)]:
-        if not all(isinstance(type, MemRefType) for type in op.operand_types):
-            raise error_at(op, "'memref.copy' needs memrefs of known rank")
         if op.source is not op.destination:
             contents_of(op.source, op).copy_to(contents_of(op.destination, op), op)
         erase(op)

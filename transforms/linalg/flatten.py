@@ -23,7 +23,7 @@ from neura.dialects.functions import functions_of
 from neura.dialects.neura import element_strides
 from neura.dialects.semantics import constant_of
 from neura.dialects.stock.layouts import is_static, static_offset
-from neura.dialects.stock.memref import TransposeOp
+from neura.dialects.stock.memref import RankOp, TransposeOp
 from neura.dialects.stock.rules import kept_dimensions
 from neura.transforms.editing import constant_before, erase, insert_before
 from neura.transforms.linalg.buffers import Contents, add_before, contents_of, size_at
@@ -177,7 +177,7 @@ class _Flattener:
                 op.results[1:], (view.offset, *view.sizes, *view.strides), strict=True
             ):
                 result.replace_all_uses_with(value_of(form, op))
-        elif isinstance(op, memref.RankOp):
+        elif isinstance(op, RankOp):
             op.rank.replace_all_uses_with(constant_before(op, len(self.describe(source).sizes)))
         elif isinstance(op, memref.DimOp) and (
             source in self.views or constant_of(op.index) is None

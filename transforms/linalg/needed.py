@@ -25,7 +25,7 @@ _PLAIN = (
     *(f"memref.{name}" for name in ("load", "store", "global", "get_global", "dealloc")),
 )
 _EXPANDED = (
-    *("ub.poison", "math.ipowi", "scf.parallel", "affine.parallel"),
+    *("ub.poison", "cf.switch", "math.ipowi", "scf.parallel", "affine.parallel"),
     *("affine.vector_load", "affine.vector_store", "memref.atomic_rmw", "memref.dma_start"),
     *("memref.dma_wait", "memref.assume_alignment", "memref.alloca_scope"),
 )
@@ -74,12 +74,15 @@ def repeated_allocations(root: Operation) -> list[Operation]:
         block, owner = op.parent, op.parent_op()
         if op is root or block is None or owner is None:
             return False
-        has_rounds = any(
-            inner.name in ("neura.counter", "neura.loop_control") for inner in block.ops
-        )
-        return has_rounds or is_loop(owner) or _is_on_cycle(block) or repeats(owner)
+        return is_loop(owner) or _is_on_cycle(block) or repeats(owner)
 
-    return [op for op in root.walk() if op.name in _ALLOCATIONS and repeats(op)]
+    ops = list(root.walk())
+    has_rounds = any(op.name in ("neura.counter", "neura.loop_control") for op in ops)
+    return [
+        op
+        for op in ops
+        if op.name in _ALLOCATIONS and (repeats(op) or (has_rounds and root.name == "neura.kernel"))
+    ]
 
 
 def _needs_descriptor(op: Operation) -> bool:
@@ -110,6 +113,23 @@ def lower_views(module: ModuleOp) -> None:
             from neura.transforms.linalg.flatten import flatten_memrefs
 
             flatten_memrefs(function)
+
+
+@dataclass(frozen=True)
+class ExpandStockOps(ModulePass):
+    """Writes the less common ops of MLIR's dialects in terms of those that all passes know.
+
+    They are the index dialect, ub.poison, math.ipowi, cf.switch, parallel loops, vector accesses,
+    and memref's atomic_rmw, dma_start, dma_wait, assume_alignment and alloca_scope.
+
+        scf.parallel (%i) = ... init (%zero) { ...; scf.reduce(%x) { addf } }
+          ->  scf.for %i = ... iter_args(%sum = %zero) { ...; yield %sum + %x }
+    """
+
+    name = "expand-stock-ops"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        expand_ops(op)
 
 
 @dataclass(frozen=True)

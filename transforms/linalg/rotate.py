@@ -13,17 +13,18 @@ from typing import Any, NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import ModuleOp, i8, i64
+from xdsl.dialects.builtin import ModuleOp, UnitAttr, i8, i64
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsolatedFromAbove
 
+from neura.analysis.loops import contains_loop, is_loop
 from neura.dialects import llvm
 from neura.dialects.dominance import Dominators
 from neura.dialects.functions import functions_of
 from neura.dialects.location import error_at
-from neura.dialects.neura import value_type
+from neura.dialects.neura import KernelOp, YieldOp, value_type
 from neura.dialects.semantics import constant_of
 from neura.target.types import PTR
 from neura.transforms.editing import constant_before, erase, insert_before
@@ -53,6 +54,13 @@ def _is_pointer(value: SSAValue) -> bool:
     return value_type(value.type) == PTR or value.type.name == "unranked_memref"
 
 
+def _next_round(end: YieldOp, position: int) -> list[SSAValue]:
+    """The iter_arg of a kernel that an operand of its yield becomes, if any."""
+    kernel, count = end.parent_op(), len(end.iter_args_next)
+    is_carried = isinstance(kernel, KernelOp) and position < count
+    return [kernel.regions[0].blocks[0].args[position - count]] if kernel and is_carried else []
+
+
 def _reach(allocation: Operation, merges: dict[tuple[Operation, int], Merge]) -> _Reach:
     pointers: dict[SSAValue, None] = {allocation.results[0]: None}
     merged, escape, pending = dict[SSAValue, None](), None, list(pointers)
@@ -61,6 +69,8 @@ def _reach(allocation: Operation, merges: dict[tuple[Operation, int], Merge]) ->
             user = use.operation
             if merge := merges.get((user, use.index)):
                 merged |= dict.fromkeys(found := merge.outputs)
+            elif isinstance(user, YieldOp):  # a counted kernel's rounds are no trips of one loop
+                found = _next_round(user, use.index)
             else:
                 found = [] if user.name in _LOADS else [*filter(_is_pointer, user.results)]
                 if user.name in _HIDING or (user.name in _STORES and use.index == 0):
@@ -118,7 +128,7 @@ def _fixed_buffer(allocation: Operation) -> tuple[SSAValue, int]:
         return insert_before(start, copy), count * llvm.size_of(allocation.elem_type)
     # Every view of a memref keeps its start, but a `memref.view` of bytes.
     is_viewable = type.element_type == i8 and type.get_num_dims() == 1
-    return insert_before(start, copy), max(1, type.get_shape()[0] * is_viewable)
+    return insert_before(start, copy), max(1, type.get_shape()[0]) if is_viewable else 1
 
 
 def _rotate(allocation: Operation, holders: list[SSAValue]) -> None:
@@ -134,14 +144,29 @@ def _rotate(allocation: Operation, holders: list[SSAValue]) -> None:
     Rewriter.replace_op(allocation, [], [chosen])
 
 
+def _has_static_size(allocation: Operation) -> bool:
+    is_counted = isinstance(allocation, llvm.AllocaOp)
+    return (
+        constant_of(allocation.operands[0]) is not None if is_counted else not allocation.operands
+    )
+
+
+def _leave_to_host(allocation: Operation) -> None:
+    """Marks the loops around it. An innermost one still goes on the array, which refuses it."""
+    owner = allocation.parent_op()
+    while owner is not None:
+        if is_loop(owner) and contains_loop(owner):
+            owner.attributes["neura.host"] = UnitAttr()
+        owner = owner.parent_op()
+
+
 def rotate_buffers(root: Operation) -> None:
-    """Allocations of dynamic size, and those that escape, stay for the host to run."""
-    plans = [
-        (op, reach, _holders(op, reach))
-        for op, reach in _reaches(root).items()
-        if reach.merged and not reach.escape
-        if not op.operands or (op.name == "llvm.alloca" and constant_of(op.operands[0]) is not None)
-    ]
+    plans = []
+    for op, reach in _reaches(root).items():
+        if reach.escape or not _has_static_size(op):
+            _leave_to_host(op)
+        elif reach.merged:
+            plans.append((op, reach, _holders(op, reach)))
     for op, reach, holders in plans:
         users = [use.operation for pointer in reach.pointers for use in pointer.uses]
         for user in users:
@@ -154,6 +179,8 @@ def refuse_shared_buffers(unit: Operation) -> None:
     """Refuses an allocation that is to go on the array, if one address would not do for it."""
     for op, reach in _reaches(unit).items():
         message = "on the array an allocation in a loop gives one buffer for all trips"
+        if not _has_static_size(op):
+            continue  # which its lowering refuses
         if reach.escape:
             raise error_at(op, f"{message}, but '{reach.escape.name}' keeps its address")
         if _holders(op, reach):
@@ -164,6 +191,8 @@ def refuse_shared_buffers(unit: Operation) -> None:
 @dataclass(frozen=True)
 class RotateBuffers(ModulePass):
     """Lets an allocation in a loop take turns among fixed buffers, if later trips use its memory.
+
+    If its size is dynamic or its address is stored, the host runs the loops around it instead.
 
     for iter_args(%old = %in) { %new = memref.alloc(); ...; yield %new }
       ->  %a = memref.alloc(); %b = memref.alloc()

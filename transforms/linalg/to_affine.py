@@ -19,6 +19,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from neura.dialects.functions import drop_unused_functions, select_function
 from neura.dialects.location import error_at
 from neura.transforms.editing import erase
 from neura.transforms.linalg.bufferize import Bufferizer, memref_type
@@ -101,5 +102,10 @@ class LinalgToAffineConversion(ModulePass):
 
     name = "linalg-to-affine-conversion"
 
+    function: str | None = None
+    """If given, only this function and those that it uses are kept. Empty: as `neura compile`."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.function is not None:
+            drop_unused_functions(op, select_function(op, self.function))
         linalg_to_affine(op)

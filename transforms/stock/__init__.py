@@ -4,7 +4,6 @@ PASSES = {
     "canonicalize": "canonicalize:Canonicalize",
     "cse": "cse:Cse",
     "view-op-graph": "view_op_graph:ViewOpGraph",
-    "expand-stock-ops": "expand_ops:ExpandStockOps",
     "lower-affine": "lower_affine:LowerAffine",
     "convert-scf-to-cf": "scf_to_cf:ConvertScfToCf",
     "convert-cf-to-llvm": "cf_to_llvm:ConvertCfToLlvm",

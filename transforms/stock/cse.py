@@ -15,6 +15,7 @@ from xdsl.traits import IsolatedFromAbove
 from neura.analysis.cfg import Dominators
 from neura.dialects.effects import is_pure
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
+from neura.target.arithmetic import identity_of
 from neura.target.ops import OPS
 from neura.transforms.editing import erase
 
@@ -25,7 +26,7 @@ _LOADS = ("affine.load", "memref.load")
 def identity(op: Operation) -> Hashable:
     """Equal for two ops that do the same to the same sources."""
     if not op.operands and (literal := constant_of(op.results[0])) is not None:
-        return op.name, op.results[0].type, repr(literal)
+        return op.name, op.results[0].type, identity_of(literal)
     meaning = meaning_of(op)
     sources = tuple(sources_of(op))
     commutes = meaning and OPS[meaning.name].commutative

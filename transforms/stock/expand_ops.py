@@ -1,21 +1,19 @@
-"""--expand-stock-ops"""
+"""The patterns of --expand-stock-ops."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from xdsl.context import Context
-from xdsl.dialects import affine, arith, math, memref, ub
-from xdsl.dialects.builtin import MemRefType, ModuleOp, i64
+from xdsl.dialects import affine, arith, cf, math, memref, ub
+from xdsl.dialects.builtin import MemRefType, i64
 from xdsl.ir import Operation, SSAValue
-from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint
 
 from neura.analysis.linear import Linear
 from neura.dialects import llvm
+from neura.dialects.dominance import edge_arguments
 from neura.dialects.location import error_at, locate
 from neura.dialects.neura import value_type
 from neura.dialects.semantics import constant_of
@@ -67,6 +65,17 @@ class PoisonToZero(RewritePattern):
             rewriter.replace(op, locate(llvm.PoisonOp.make([], type), op))
         elif value_type(type):
             rewriter.replace(op, [], [zero_before(op, type)])
+
+
+class SwitchToLlvm(RewritePattern):
+    """--legalize-llvm then makes a chain of tests of it."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: cf.SwitchOp, rewriter: PatternRewriter) -> None:
+        default, *edges = (llvm.Edge(b, edge_arguments(op, k)) for k, b in enumerate(op.successors))
+        values = op.case_values.get_values() if op.case_values else ()
+        cases = list(zip(values, edges, strict=True))
+        rewriter.replace(op, locate(llvm.SwitchOp.of(op.flag, default, cases), op))
 
 
 class AtomicToAccesses(RewritePattern):
@@ -198,24 +207,7 @@ class IntegerPowerToProducts(RewritePattern):
 def expand_stock_ops(root: Operation) -> None:
     apply_patterns(
         root,
-        *(IndexToArith(), PoisonToZero(), IntegerPowerToProducts()),
+        *(IndexToArith(), PoisonToZero(), IntegerPowerToProducts(), SwitchToLlvm()),
         *(ScfParallelToLoops(), AffineParallelToLoops(), VectorAccessToLanes()),
         *(AtomicToAccesses(), TransferToLoop(), DropHints(), InlineAllocaScope()),
     )
-
-
-@dataclass(frozen=True)
-class ExpandStockOps(ModulePass):
-    """Writes the less common ops of MLIR's dialects in terms of those that all passes know.
-
-    They are the index dialect, ub.poison, math.ipowi, parallel loops, vector accesses, and
-    memref's atomic_rmw, dma_start, dma_wait, assume_alignment and alloca_scope.
-
-        scf.parallel (%i) = ... init (%zero) { ...; scf.reduce(%x) { addf } }
-          ->  scf.for %i = ... iter_args(%sum = %zero) { ...; yield %sum + %x }
-    """
-
-    name = "expand-stock-ops"
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        expand_stock_ops(op)

@@ -150,6 +150,24 @@ func.func @kernel(%a: memref<64xi64>, %n: index, %o: memref<4xi64>) {
 }
 
 // -----
+// float_casts gives [-1, 6, 4618441417868443648]
+func.func @kernel(%a: memref<64xi64>, %n: index, %o: memref<3xi64>) {
+  %x = affine.load %a[0] : memref<64xi64>
+  %y = affine.load %a[1] : memref<64xi64>
+  %t0 = arith.sitofp %x : i64 to f64
+  %u0 = arith.truncf %t0 to_nearest_even : f64 to f32
+  %r0 = arith.fptosi %u0 : f32 to i64
+  affine.store %r0, %o[0] : memref<3xi64>
+  %t1 = arith.uitofp %y : i64 to f32
+  %u1 = arith.extf %t1 fastmath<contract> : f32 to f64
+  %r1 = arith.fptoui %u1 : f64 to i64
+  %s1 = arith.bitcast %u1 : f64 to i64
+  affine.store %r1, %o[1] : memref<3xi64>
+  affine.store %s1, %o[2] : memref<3xi64>
+  return
+}
+
+// -----
 // addf_subf_mulf_divf gives [0.9375, -0.4375, 0.171875, 0.363636]
 func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<4xf32>) {
   %x = affine.load %a[0] : memref<64xf32>

@@ -24,6 +24,31 @@ func.func @kernel(%a: memref<64xi64>, %n: index, %o: memref<4xi64>) {
 }
 
 // -----
+// affine_parallel_in_two_dimensions gives [2, 6]
+func.func @kernel(%a: memref<64xi64>, %n: index, %o: memref<2xi64>) {
+  %r:2 = affine.parallel (%i, %j) = (0, max(1, symbol(%n) - 5)) to (symbol(%n), min(6, symbol(%n) * 3)) step (1, 2) reduce ("addi", "maxs") -> (i64, i64) {
+    %x = affine.load %a[%i * 8 + %j] : memref<64xi64>
+    affine.yield %x, %x : i64, i64
+  }
+  affine.store %r#0, %o[0] : memref<2xi64>
+  affine.store %r#1, %o[1] : memref<2xi64>
+  return
+}
+
+// -----
+// affine_parallel_mins_minu_maxu gives [-1, 2, -1]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<3xi32>) {
+  %r:3 = affine.parallel (%i) = (0) to (symbol(%n)) reduce ("mins", "minu", "maxu") -> (i32, i32, i32) {
+    %x = affine.load %a[%i] : memref<64xi32>
+    affine.yield %x, %x, %x : i32, i32, i32
+  }
+  affine.store %r#0, %o[0] : memref<3xi32>
+  affine.store %r#1, %o[1] : memref<3xi32>
+  affine.store %r#2, %o[2] : memref<3xi32>
+  return
+}
+
+// -----
 // affine_parallel_muli_ori_andi gives [-12, -1, 2]
 func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<3xi32>) {
   %r:3 = affine.parallel (%i) = (0) to (symbol(%n)) reduce ("muli", "ori", "andi") -> (i32, i32, i32) {
@@ -47,6 +72,18 @@ func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<4xf32>) {
   affine.store %r#1, %o[1] : memref<4xf32>
   affine.store %r#2, %o[2] : memref<4xf32>
   affine.store %r#3, %o[3] : memref<4xf32>
+  return
+}
+
+// -----
+// affine_parallel_with_no_trips gives [2147483647, -2147483648]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<2xi32>) {
+  %r:2 = affine.parallel (%i) = (5) to (symbol(%n)) reduce ("mins", "maxs") -> (i32, i32) {
+    %x = affine.load %a[%i] : memref<64xi32>
+    affine.yield %x, %x : i32, i32
+  }
+  affine.store %r#0, %o[0] : memref<2xi32>
+  affine.store %r#1, %o[1] : memref<2xi32>
   return
 }
 

@@ -380,6 +380,28 @@ func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<7xf32>) {
 }
 
 // -----
+// negf_reciprocal_round_rsqrt_sqrt_square_tanh gives [-0.6875, 1.45455, 1.0, 1.20605, 0.829156, 0.472656, 0.596374]
+func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<7xf32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1], strides: [1] : memref<64xf32> to memref<1xf32>
+  %y = memref.reinterpret_cast %a to offset: [1], sizes: [1], strides: [1] : memref<64xf32> to memref<1xf32, strided<[1], offset: 1>>
+  %z0 = memref.reinterpret_cast %o to offset: [0], sizes: [1], strides: [1] : memref<7xf32> to memref<1xf32>
+  linalg.negf ins(%y : memref<1xf32, strided<[1], offset: 1>>) outs(%z0 : memref<1xf32>)
+  %z1 = memref.reinterpret_cast %o to offset: [1], sizes: [1], strides: [1] : memref<7xf32> to memref<1xf32, strided<[1], offset: 1>>
+  linalg.reciprocal ins(%y : memref<1xf32, strided<[1], offset: 1>>) outs(%z1 : memref<1xf32, strided<[1], offset: 1>>)
+  %z2 = memref.reinterpret_cast %o to offset: [2], sizes: [1], strides: [1] : memref<7xf32> to memref<1xf32, strided<[1], offset: 2>>
+  linalg.round ins(%y : memref<1xf32, strided<[1], offset: 1>>) outs(%z2 : memref<1xf32, strided<[1], offset: 2>>)
+  %z3 = memref.reinterpret_cast %o to offset: [3], sizes: [1], strides: [1] : memref<7xf32> to memref<1xf32, strided<[1], offset: 3>>
+  linalg.rsqrt ins(%y : memref<1xf32, strided<[1], offset: 1>>) outs(%z3 : memref<1xf32, strided<[1], offset: 3>>)
+  %z4 = memref.reinterpret_cast %o to offset: [4], sizes: [1], strides: [1] : memref<7xf32> to memref<1xf32, strided<[1], offset: 4>>
+  linalg.sqrt ins(%y : memref<1xf32, strided<[1], offset: 1>>) outs(%z4 : memref<1xf32, strided<[1], offset: 4>>)
+  %z5 = memref.reinterpret_cast %o to offset: [5], sizes: [1], strides: [1] : memref<7xf32> to memref<1xf32, strided<[1], offset: 5>>
+  linalg.square ins(%y : memref<1xf32, strided<[1], offset: 1>>) outs(%z5 : memref<1xf32, strided<[1], offset: 5>>)
+  %z6 = memref.reinterpret_cast %o to offset: [6], sizes: [1], strides: [1] : memref<7xf32> to memref<1xf32, strided<[1], offset: 6>>
+  linalg.tanh ins(%y : memref<1xf32, strided<[1], offset: 1>>) outs(%z6 : memref<1xf32, strided<[1], offset: 6>>)
+  return
+}
+
+// -----
 // add_sub_mul_div_max_min_powf gives [0.9375, -0.4375, 0.171875, 0.363636, 0.6875, 0.25, 0.385553]
 func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<7xf32>) {
   %x = memref.reinterpret_cast %a to offset: [0], sizes: [1], strides: [1] : memref<64xf32> to memref<1xf32>

@@ -64,6 +64,47 @@ func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<7xf32>) {
 }
 
 // -----
+// rsqrt_sin_sinh_sqrt_tan_tanh_trunc gives [1.20605, 0.634607, 0.742953, 0.829156, 0.821142, 0.596374, 0.0]
+func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<7xf32>) {
+  %x = affine.load %a[0] : memref<64xf32>
+  %y = affine.load %a[1] : memref<64xf32>
+  %r0 = math.rsqrt %y : f32
+  affine.store %r0, %o[0] : memref<7xf32>
+  %r1 = math.sin %y : f32
+  affine.store %r1, %o[1] : memref<7xf32>
+  %r2 = math.sinh %y : f32
+  affine.store %r2, %o[2] : memref<7xf32>
+  %r3 = math.sqrt %y : f32
+  affine.store %r3, %o[3] : memref<7xf32>
+  %r4 = math.tan %y : f32
+  affine.store %r4, %o[4] : memref<7xf32>
+  %r5 = math.tanh %y : f32
+  affine.store %r5, %o[5] : memref<7xf32>
+  %r6 = math.trunc %y : f32
+  affine.store %r6, %o[6] : memref<7xf32>
+  return
+}
+
+// -----
+// acosh_and_those_of_several_operands gives [1.66992, 0.348771, 0.25, 0.385553, 0.859375]
+func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<5xf32>) {
+  %x = affine.load %a[0] : memref<64xf32>
+  %y = affine.load %a[1] : memref<64xf32>
+  %t0 = arith.divf %y, %x : f32
+  %r0 = math.acosh %t0 : f32
+  affine.store %r0, %o[0] : memref<5xf32>
+  %r1 = math.atan2 %x, %y : f32
+  affine.store %r1, %o[1] : memref<5xf32>
+  %r2 = math.copysign %x, %y : f32
+  affine.store %r2, %o[2] : memref<5xf32>
+  %r3 = math.powf %x, %y : f32
+  affine.store %r3, %o[3] : memref<5xf32>
+  %r4 = math.fma %x, %y, %y : f32
+  affine.store %r4, %o[4] : memref<5xf32>
+  return
+}
+
+// -----
 // fpowi gives [0.324951]
 func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<1xf32>) {
   %x = affine.load %a[0] : memref<64xf32>
@@ -71,6 +112,38 @@ func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<1xf32>) {
   %t0 = arith.index_cast %n : index to i32
   %r0 = math.fpowi %y, %t0 : f32, i32
   affine.store %r0, %o[0] : memref<1xf32>
+  return
+}
+
+// -----
+// ctlz gives [29]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<1xi32>) {
+  %x = affine.load %a[0] : memref<64xi32>
+  %y = affine.load %a[1] : memref<64xi32>
+  %r0 = math.ctlz %y : i32
+  affine.store %r0, %o[0] : memref<1xi32>
+  return
+}
+
+// -----
+// cttz gives [1]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<1xi32>) {
+  %x = affine.load %a[0] : memref<64xi32>
+  %y = affine.load %a[1] : memref<64xi32>
+  %r0 = math.cttz %y : i32
+  affine.store %r0, %o[0] : memref<1xi32>
+  return
+}
+
+// -----
+// ctpop gives [2, 1]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<2xi32>) {
+  %x = affine.load %a[0] : memref<64xi32>
+  %y = affine.load %a[1] : memref<64xi32>
+  %r0 = math.ctpop %y : i32
+  affine.store %r0, %o[0] : memref<2xi32>
+  %r1 = math.absi %x : i32
+  affine.store %r1, %o[1] : memref<2xi32>
   return
 }
 
