@@ -92,6 +92,7 @@ class _ModuleParser(AttributeParser):
             try:
                 return super().parse_optional_operation()
             except NotUnderstood as error:
+                error.location = error.location or self.place(self.pos)
                 end = end_of_item(self.text, start)
                 if (found := unread_definition(self.text, start, end, error)) is None:
                     raise
@@ -114,6 +115,7 @@ class _ModuleParser(AttributeParser):
         except NotUnderstood as error:
             if self.unread is None:
                 raise
+            error.location = error.location or self.place(self.pos)
             self._unread_aliases[name] = error
             self._pass_on_to(end_of_item(self.text, start))
 

@@ -54,6 +54,12 @@ def _is_pointer(value: SSAValue) -> bool:
     return value_type(value.type) == PTR or value.type.name == "unranked_memref"
 
 
+def _hides(op: Operation) -> bool:
+    """Comparing addresses, as MLIR's deallocation does, keeps none."""
+    users = (use.operation.name for result in op.results for use in result.uses)
+    return op.name in _HIDING and any(name not in ("arith.cmpi", "llvm.icmp") for name in users)
+
+
 def _next_round(end: YieldOp, position: int) -> list[SSAValue]:
     """The iter_arg of a kernel that an operand of its yield becomes, if any."""
     kernel, count = end.parent_op(), len(end.iter_args_next)
@@ -73,7 +79,7 @@ def _reach(allocation: Operation, merges: dict[tuple[Operation, int], Merge]) ->
                 found = _next_round(user, use.index)
             else:
                 found = [] if user.name in _LOADS else [*filter(_is_pointer, user.results)]
-                if user.name in _HIDING or (user.name in _STORES and use.index == 0):
+                if _hides(user) or (user.name in _STORES and use.index == 0):
                     escape = user
             pending += [value for value in found if value not in pointers]
             pointers |= dict.fromkeys(found)
