@@ -67,10 +67,10 @@ def unread_definition(text: str, start: int, end: int, error: NotUnderstood) -> 
 def _symbols(attribute: Attribute) -> Iterator[str]:
     if isinstance(attribute, SymbolRefAttr):
         yield from (part.data for part in (attribute.root_reference, *attribute.nested_references))
-    elif isinstance(attribute, ArrayAttr | DictionaryAttr):
-        is_list = isinstance(attribute, ArrayAttr)
-        for inner in attribute.data if is_list else attribute.data.values():
-            yield from _symbols(inner)
+    elif isinstance(attribute, ArrayAttr):
+        yield from (symbol for inner in attribute for symbol in _symbols(inner))
+    elif isinstance(attribute, DictionaryAttr):
+        yield from _symbols(ArrayAttr(attribute.data.values()))
 
 
 def _named_in(root: Operation) -> list[str]:

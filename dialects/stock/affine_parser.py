@@ -95,6 +95,9 @@ class ExpressionParser(AffineParser):
         if self._terms > MAX_AFFINE_TERMS:
             self.raise_error(f"an affine map has more than the limit of {MAX_AFFINE_TERMS} terms")
         if self.parse_optional_punctuation("-"):
+            if self._current_token.text == str(2**63):  # the one number that has no positive form
+                self._consume_token()
+                return _constant(-(2**63))
             return _multiply(self._parse_primary(parse_optional_bare_id), _constant(-1))
         start, primary = self.pos, super()._parse_primary(parse_optional_bare_id)
         if isinstance(primary, _constant) and abs(primary.value) >= 2**63:

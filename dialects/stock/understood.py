@@ -16,7 +16,15 @@ _HINTS = frozenset(
 )
 """Promises and advice. A program that keeps them gives the same results without them."""
 _WITH_HINTS = ("affine", "arith", "func", "math", "memref", "scf")
-_WITH_CASTS = ("matmul", "batch_matmul", "batch_reduce_matmul", "copy")
+_PRODUCTS = ("matmul", "batch_matmul", "batch_reduce_matmul")
+_WINDOWS = ("conv_1d_", "conv_2d_", "conv_3d_", "depthwise_", "pooling_")
+_SETTINGS = {
+    "cast": (*_PRODUCTS, "copy"),
+    "indexing_maps": (*_PRODUCTS, "generic"),
+    "strides": _WINDOWS,
+    "dilations": _WINDOWS,
+}
+"""How the names of the linalg ops start that have each. On others MLIR would ignore it."""
 ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 
 
@@ -67,6 +75,8 @@ def refusal(op: Operation) -> str | None:
             del op.properties[key]
     if dialect in ("arith", "math"):
         return _rounding(op)
-    if dialect == "linalg" and "cast" in op.properties and not name.startswith(_WITH_CASTS):
-        return f"'{op.name}' has no choice of cast"
+    if dialect == "linalg":
+        keys = (key for key, takers in _SETTINGS.items() if not name.startswith(takers))
+        extra = next((key for key in keys if key in op.properties), None)
+        return extra and f"'{op.name}' has no setting '{extra}'"
     return _REFUSALS[op.name](op) if op.name in _REFUSALS else None

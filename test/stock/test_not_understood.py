@@ -23,6 +23,8 @@ REFUSED = {
     "%r = memref.alloc() : memref<2xmemref<?xi8>>": "only the address",
     '%r = tensor.empty() : tensor<4xf32, "packed">': "an encoding",
     "%r = tensor.empty() : tensor<4xf32, #sparse>": "'sparse_tensor.encoding' is not registered",
+    "linalg.conv_1d {strides = dense<1> : tensor<1xi64>} ins(%m, %m : memref<4xi32>, memref<4xi32>)"
+    " outs(%m : memref<4xi32>)": "has no setting 'strides'",
     "%r = ub.poison : vector<[4]xf32>": "scalable",
     "%r = ub.poison : !async.token": "'async.token' is not registered",
     "memref.dma_start %m[%n], %m[%n], %n, %m[%n], %n, %n"

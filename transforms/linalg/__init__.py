@@ -6,6 +6,7 @@ PASSES = {
     "flatten-memrefs": "flatten:FlattenMemrefs",
     "rotate-buffers": "rotate:RotateBuffers",
     "expand-stock-ops": "needed:ExpandStockOps",
+    "outline-around-buffers": "host_buffers:OutlineAroundBuffers",
     "lower-memref-views": "needed:LowerMemrefViews",
     "convert-copy-to-affine-loops": "copy_to_loops:ConvertCopyToAffineLoops",
 }

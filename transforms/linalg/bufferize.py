@@ -1,7 +1,7 @@
 """Gives the tensors of one function buffers, and its linalg ops loops.
 
-No buffer is written after its tensor is complete. So a slice, a transpose or a broadcast is only
-another way to subscript its source, a fill is only its scalar, and no op needs a copy for safety.
+No buffer is written while a tensor in it can still be read. So a slice, a transpose or a broadcast
+is only another way to subscript its source, and a fill is only its scalar.
 """
 
 from __future__ import annotations
@@ -37,6 +37,7 @@ from neura.transforms.linalg.buffers import (
     loop_nest,
     size_at,
 )
+from neura.transforms.linalg.in_place import InPlace, find_in_place
 from neura.transforms.linalg.needed import is_tensor
 from neura.transforms.linalg.structured import Loops
 from neura.transforms.linalg.views import ZERO, Forms, View, axes
@@ -77,10 +78,14 @@ class Bufferizer:
         self.tensors: dict[SSAValue, Contents] = {}
         self.outputs: list[Contents] = []
         """The arguments that take the function's tensor results."""
+        self._in_place = InPlace()
+        self._carried: dict[SSAValue, Forms] = {}
+        """The sizes of each buffer that comes out of a loop, a branch or a select."""
         self._replaced: list[Operation] = []
 
     def run(self, function: func.FuncOp) -> None:
         """Converts a function whose type is still the one with tensors."""
+        self._in_place = find_in_place(function)
         convert_merges(function, lambda type: isinstance(type, TensorType), _to_buffer, _to_tensor)
         entry = function.body.blocks[0]
         start = entry.first_op
@@ -232,8 +237,12 @@ class Bufferizer:
             whole.store(op, [*map(Linear, place)], value)
         return whole
 
+    def _to_update(self, op: tensor.InsertOp | tensor.InsertSliceOp) -> Contents:
+        dest = self._contents(op.dest, op)
+        return dest if op in self._in_place.ops else self._copy_of(dest, op.result, op)
+
     def _tensor_insert(self, op: tensor.InsertOp) -> Contents:
-        whole = self._copy_of(self._contents(op.dest, op), op.result, op)
+        whole = self._to_update(op)
         indices = self._subscripts(whole, op.indices, op)
         add_before(op, memref.StoreOp.get(op.scalar, whole.source, indices))
         return whole
@@ -272,10 +281,11 @@ class Bufferizer:
 
     def _tensor_extract_slice(self, op: tensor.ExtractSliceOp) -> Contents:
         window = views.window(op, op.result.type.get_shape(), self.forms)
-        return self._contents(op.source, op).seen_as(window)
+        part = self._contents(op.source, op).seen_as(window)
+        return self._copy_of(part, op.result, op) if op in self._in_place.ops else part
 
     def _tensor_insert_slice(self, op: tensor.InsertSliceOp) -> Contents:
-        whole = self._copy_of(self._contents(op.dest, op), op.result, op)
+        whole = self._to_update(op)
         window = views.window(op, _type(op.source).get_shape(), self.forms)
         self._contents(op.source, op).copy_to(whole.seen_as(window), op)
         return whole
@@ -356,14 +366,20 @@ class Bufferizer:
         )
 
     def _bufferization_to_tensor(self, op: Operation) -> Contents:
-        return contents_of(op.operands[0], op)
+        contents = contents_of(op.operands[0], op)
+        self._carried[contents.source] = contents.sizes
+        return contents
 
     def _bufferization_to_buffer(self, op: Operation) -> None:
-        """No buffer changes, so one that holds just this tensor needs no copy."""
+        """A buffer that holds just this tensor needs no copy, unless a loop is to update it."""
         contents, buffer = self._contents(op.operands[0], op), op.results[0]
         shape = _type(buffer).get_shape()
-        is_whole = contents.source.type == buffer.type and DYNAMIC_INDEX not in shape
-        if is_whole and list(contents.place) == axes(len(shape)):
+        has_sizes = (
+            DYNAMIC_INDEX not in shape or self._carried.get(contents.source) == contents.sizes
+        )
+        is_whole = contents.source.type == buffer.type and has_sizes
+        is_updated = any((use.operation, use.index) in self._in_place.inits for use in buffer.uses)
+        if is_whole and list(contents.place) == axes(len(shape)) and not is_updated:
             buffer.replace_all_uses_with(contents.source)
         else:
             buffer.replace_all_uses_with(self._passed(op.operands[0], op))

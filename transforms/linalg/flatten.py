@@ -152,7 +152,7 @@ class _Flattener:
         self.views[new] = view
 
     def visit(self, op: Any) -> None:
-        source = op.operands[0] if op.operands else None
+        source: Any = op.operands[0] if op.operands else None
         is_known = source in self.views or (source and isinstance(source.type, MemRefType))
         if isinstance(op, ACCESSES):
             type: Any = op.memref.type

@@ -127,12 +127,13 @@ def _fixed_buffer(allocation: Operation) -> tuple[SSAValue, int]:
         owner = owner.parent_op()
     start = owner.regions[0].blocks[0].first_op if owner else None
     assert start is not None
-    copy, type = allocation.clone(), allocation.results[0].type
+    copy = allocation.clone()
     if isinstance(allocation, llvm.AllocaOp):
-        count = constant_of(allocation.count) + 1  # a pointer may stand just past the end
+        count = (constant_of(allocation.count) or 0) + 1  # a pointer may stand just past the end
         copy.operands = [constant_before(start, count, i64)]
         return insert_before(start, copy), count * llvm.size_of(allocation.elem_type)
     # Every view of a memref keeps its start, but a `memref.view` of bytes.
+    type: Any = copy.results[0].type
     is_viewable = type.element_type == i8 and type.get_num_dims() == 1
     return insert_before(start, copy), max(1, type.get_shape()[0]) if is_viewable else 1
 

@@ -19,3 +19,17 @@ func.func @linear(%x: tensor<?x2xf32>) -> tensor<?x2xf32> {
                      outs(%z : tensor<?x2xf32>) -> tensor<?x2xf32>
   return %y : tensor<?x2xf32>
 }
+
+// One copy ahead of the loop, and none in it.
+// CHECK-LABEL: func.func @in_place
+// CHECK: memref.alloc()
+// CHECK: scf.for
+// CHECK-NEXT: memref.store
+// CHECK-NEXT: }
+func.func @in_place(%a: tensor<9xf32>, %x: f32, %n: index, %one: index) -> tensor<9xf32> {
+  %r = scf.for %i = %one to %n step %one iter_args(%t = %a) -> (tensor<9xf32>) {
+    %u = tensor.insert %x into %t[%i] : tensor<9xf32>
+    scf.yield %u : tensor<9xf32>
+  }
+  return %r : tensor<9xf32>
+}

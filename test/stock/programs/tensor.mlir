@@ -100,3 +100,40 @@ func.func @kernel(%a: tensor<64xi64>, %n: index) -> tensor<4xi64> {
   }
   return %r : tensor<4xi64>
 }
+
+// -----
+// tiles_updated_in_place gives [2, -2, -2, 6]
+func.func @kernel(%a: tensor<64xi64>, %n: index) -> tensor<4xi64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %init = tensor.extract_slice %a[0] [4] [1] : tensor<64xi64> to tensor<4xi64>
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%t = %init) -> (tensor<4xi64>) {
+    %v = scf.for %j = %c0 to %c3 step %c1 iter_args(%u = %t) -> (tensor<4xi64>) {
+      %tile = tensor.extract_slice %u[%j] [2] [1] : tensor<4xi64> to tensor<2xi64>
+      %w = tensor.insert_slice %tile into %u[%i] [2] [1] : tensor<2xi64> into tensor<4xi64>
+      scf.yield %w : tensor<4xi64>
+    }
+    %x = tensor.extract %a[%i] : tensor<64xi64>
+    %y = tensor.insert %x into %v[%c0] : tensor<4xi64>
+    scf.yield %y : tensor<4xi64>
+  }
+  return %r : tensor<4xi64>
+}
+
+// -----
+// tensor_read_after_its_update gives [-2, 1, 4, 6]
+func.func @kernel(%a: tensor<64xi64>, %n: index) -> tensor<4xi64> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %s = tensor.extract_slice %a[1] [4] [2] : tensor<64xi64> to tensor<4xi64>
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%t = %s) -> (tensor<4xi64>) {
+    %next = arith.addi %i, %c1 : index
+    %x = tensor.extract %t[%next] : tensor<4xi64>
+    %u = tensor.insert %x into %t[%i] : tensor<4xi64>
+    %old = tensor.extract %t[%i] : tensor<4xi64>
+    %v = tensor.insert %old into %u[%next] : tensor<4xi64>
+    scf.yield %v : tensor<4xi64>
+  }
+  return %r : tensor<4xi64>
+}
