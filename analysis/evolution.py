@@ -10,6 +10,7 @@ from xdsl.ir.affine import AffineExpr, AffineMap, AffineSet
 
 from neura.analysis.alias import outer_value
 from neura.analysis.cfg import LoopForest, NaturalLoop, incoming, loop_forest
+from neura.analysis.induction import Offsets, flags_of
 from neura.analysis.linear import Atom, Linear, Size, Wrapped, affine_form
 from neura.analysis.predicates import Round, payload_origin
 from neura.dialects.neura import (
@@ -22,6 +23,7 @@ from neura.dialects.neura import (
     Source,
     argument_of,
     source_value_type,
+    value_type,
 )
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
 
@@ -33,14 +35,6 @@ _SIGNED_CASTS = ("sext", "extsi", "trunc", "index_to_int", "int_to_index")
 
 def block_of(value: SSAValue) -> Block | None:
     return value.owner if isinstance(value.owner, Block) else value.owner.parent
-
-
-def _flags(op: Operation) -> frozenset[str]:
-    if op.dialect_name() == "neura":
-        return frozenset()
-    from neura.dialects.llvm import flags_of
-
-    return frozenset(flags_of(op))
 
 
 def _fixed(source: Source) -> Attribute | None:
@@ -207,7 +201,7 @@ class Evolution:
             return self._cast(op, name, narrow.bits, result.bits)
         if name == "xor" and constant_of(sources[1]) == -1:
             return self.form(sources[0], op) * -1 - 1
-        if name == "or" and ("disjoint" in _flags(op) or self._fills_zeros(op, *sources)):
+        if name == "or" and ("disjoint" in flags_of(op) or self._fills_zeros(op, *sources)):
             return self.form(sources[0], op) + self.form(sources[1], op)
         if name in _DIVISIONS and isinstance(number := constant_of(sources[1]), int):
             return self._division(name, self.form(sources[0], op), number)
@@ -216,7 +210,7 @@ class Evolution:
         found = self._combined(name, *(self.form(source, op) for source in sources))
         if found is not None and result.bits == 64:
             return found.modulo_64_bits()
-        if found is None or "nsw" in _flags(op):
+        if found is None or "nsw" in flags_of(op):
             return found
         return found if self.cannot_wrap(found, result.bits) else None
 
@@ -237,9 +231,9 @@ class Evolution:
             return None
         form = self.form(sources_of(op)[0], op)
         if source_bits > result_bits:
-            keeps_value = "nsw" in _flags(op) or self.cannot_wrap(form, result_bits)
+            keeps_value = "nsw" in flags_of(op) or self.cannot_wrap(form, result_bits)
         elif is_unsigned and source_bits < result_bits:
-            keeps_value = "nneg" in _flags(op) or self._is_natural(form)
+            keeps_value = "nneg" in flags_of(op) or self._is_natural(form)
         else:
             keeps_value = True
         return form if keeps_value else None
@@ -272,12 +266,29 @@ class Evolution:
             return None
         iteration, starts, nexts = recurrence
         known = len(self._forms)
-        steps = {self.form(passed) - Linear.of(value) for passed in nexts}
-        if len(starts) != 1 or len(steps) != 1 or (step := steps.pop()).terms:
-            return None
+        step = Offsets([value], self._constant_form, self._unrenamed).step(value, nexts)
         while len(self._forms) > known:  # these were derived with the variable still unknown
             self._forms.popitem()
-        return starts.pop() + Linear.of(iteration) * step.constant
+        type = value_type(value.type)
+        if len(starts) != 1 or step is None or type is None or type.lanes:
+            return None
+        if type.bits < 64 and "nsw" not in step.flags:
+            return None
+        return starts.pop() + Linear.of(iteration) * step.distance.constant
+
+    def _constant_form(self, source: Source, user: Operation) -> Linear | None:
+        return None if (form := self.form(source, user)).terms else form
+
+    def _unrenamed(self, value: SSAValue) -> SSAValue:
+        """As `original`, but also through casts between `index` and `i64`."""
+        while isinstance(value := self.original(value), OpResult) and len(value.op.operands) == 1:
+            meaning, source = meaning_of(value.op), value.op.operands[0]
+            if not (meaning and meaning.name == "cast"):
+                break
+            if value_type(source.type) != value_type(value.type):
+                break
+            value = source
+        return value
 
     def _recurrence(self, value: SSAValue) -> tuple[Atom, set[Linear], list[SSAValue]] | None:
         """What counts a carried value's iterations, the forms of its first values, and its next."""

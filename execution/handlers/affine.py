@@ -136,8 +136,9 @@ def _parallel(op: ParallelOp, scope: Scope) -> Step:
 @handles("affine.if")
 def _if(op: affine.IfOp, scope: Scope) -> Step:
     condition, slots = op.condition.data, [scope.slot(value) for value in op.args]
+    dims = condition.num_dims
     tests = [
-        (_RELATIONS[c.kind], *(_value(side, condition.num_dims, slots) for side in (c.lhs, c.rhs)))
+        (_RELATIONS[c.kind], _value(c.lhs, dims, slots), _value(c.rhs, dims, slots))
         for c in condition.constraints
     ]
     taken, otherwise = (region_step(op, region, scope) for region in op.regions)

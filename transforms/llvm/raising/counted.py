@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from xdsl.dialects import affine
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue, Use
+from xdsl.ir import Block, Operation, Region, SSAValue, Use
 
 from neura.analysis.cfg import Dominators, NaturalLoop
+from neura.analysis.induction import NO_WRAP, Offset
 from neura.analysis.linear import Linear
 from neura.analysis.loops import RUNS
 from neura.dialects.effects import is_pure
@@ -26,7 +27,7 @@ from neura.transforms.llvm.blocks import (
     values_of,
 )
 from neura.transforms.llvm.emitter import Emitter, Value
-from neura.transforms.llvm.raising.induction import NO_WRAP, Inductions, Offset
+from neura.transforms.llvm.raising.induction import Inductions
 from neura.transforms.stock.affine_maps import set_bounds
 
 
@@ -37,22 +38,22 @@ def raise_counted(loop: NaturalLoop, entrance: Operation, tree: Dominators) -> R
         return None
     test, inductions = terminator(exits[0][0]), Inductions(loop, tuple(entrance.operands))
     stays_if = test.successors[0] in loop.blocks
-    passes = inductions.passes(Emitter(entrance), test.operands[0], stays_if)
-    if passes is None:
-        passes = inductions.rehearsed_passes(Emitter(entrance), test.operands[0], stays_if)
-    return None if passes is None else _Raiser(inductions, entrance, test, passes).run()
+    backedges = inductions.backedges_taken(Emitter(entrance), test.operands[0], stays_if)
+    if backedges is None:
+        backedges = inductions.backedges_by_running(Emitter(entrance), test.operands[0], stays_if)
+    return None if backedges is None else _Raiser(inductions, entrance, test, backedges).run()
 
 
 class _Raiser:
     def __init__(
-        self, inductions: Inductions, entrance: Operation, test: Operation, passes: Value
+        self, inductions: Inductions, entrance: Operation, test: Operation, backedges: Value
     ) -> None:
         self.inductions, self.loop, self.header = (
             inductions,
             inductions.loop,
             inductions.loop.header,
         )
-        self.entrance, self.test, self.passes = entrance, test, passes
+        self.entrance, self.test, self.backedges = entrance, test, backedges
         self.carried = [a for a in self.header.args if a not in inductions.steps]
         self.stay, self.leave = sorted(
             edges_of(test), key=lambda e: e.block not in self.loop.blocks
@@ -62,12 +63,12 @@ class _Raiser:
             op is test or is_pure(op) for op in self.header.ops
         )
         """Then the iteration that leaves is only the header, which is repeated after the loop."""
-        self.trips = passes if self.tests_first else passes + 1
+        self.trips = backedges if self.tests_first else backedges + 1
 
     def run(self) -> Region:
         header, starts = self.header, self.inductions.starts
         onward = set_edges(self.entrance, [self.leave])
-        self.passes.emit.anchor = onward
+        self.backedges.emit.anchor = onward
         end = Block(arg_types=[argument.type for argument in self.carried])
         self._lead_to(end)
         blocks = list(self.loop.blocks)
@@ -79,7 +80,7 @@ class _Raiser:
             [] if self.tests_first else [v for v in escaping if not offsets[v] and v not in nexts]
         )
         inits = [starts[argument.index] for argument in self.carried]
-        inits += [self.passes.emit.placeholder(value.type) for value in extras]
+        inits += [self.backedges.emit.placeholder(value.type) for value in extras]
         entry = Block(arg_types=[INDEX, *(value.type for value in inits)])
         end.add_op(locate(affine.YieldOp.get(*end.args, *extras), self.test))
         body = Region(
@@ -95,7 +96,7 @@ class _Raiser:
                 offset = offsets[value]
                 redirect(
                     uses,
-                    self.inductions.value_at(self.passes, offset) if offset else results[value],
+                    self.inductions.value_at(self.backedges, offset) if offset else results[value],
                 )
         index = Emitter(jump(entry, Edge(header), self.test))(entry.args[0]).resize(64)
         bind_arguments(header, self._arguments(index, entry.args[1:]))
@@ -106,7 +107,7 @@ class _Raiser:
         if self.tests_first or self.tests_last:
             set_edges(self.test, [self.stay])
         else:
-            unused = [self.passes.emit.placeholder(argument.type) for argument in self.carried]
+            unused = [self.backedges.emit.placeholder(argument.type) for argument in self.carried]
             edges = [e if e == self.stay else Edge(end, unused) for e in edges_of(self.test)]
             set_edges(self.test, edges)
         edit_edges_to(
@@ -123,21 +124,21 @@ class _Raiser:
         set_bounds(raised, [Linear()], [Linear.of(count)])
         if not self.tests_first:
             raised.attributes[RUNS] = UnitAttr()
-        return locate(self.passes.emit.insert(raised), self.test)
+        return locate(self.backedges.emit.insert(raised), self.test)
 
     def _arguments(self, iteration: Value, carried: Sequence[SSAValue]) -> list[SSAValue]:
         """The header's arguments in one iteration."""
-        values: dict[BlockArgument, SSAValue] = dict(zip(self.carried, carried, strict=False))
+        values: dict[SSAValue, SSAValue] = dict(zip(self.carried, carried, strict=False))
         for variable in self.inductions.steps:
-            never_wraps = self.inductions.stays_in_range(variable, self.passes + 1)
+            never_wraps = self.inductions.stays_in_range(variable, self.backedges + 1)
             itself = Offset(variable, Linear(), NO_WRAP)
             values[variable] = self.inductions.value_at(iteration, itself, never_wraps)
         return [values[argument] for argument in self.header.args]
 
     def _repeat_header(self, raised: affine.ForOp, escaping: dict[SSAValue, list[Use]]) -> None:
-        last = self._arguments(self.passes, raised.results)
+        last = self._arguments(self.backedges, raised.results)
         copies: dict[SSAValue, SSAValue] = dict(zip(self.header.args, last, strict=True))
         for op in list(self.header.ops)[:-1]:
-            self.passes.emit.insert(op.clone(copies))
+            self.backedges.emit.insert(op.clone(copies))
         for value, uses in escaping.items():
             redirect(uses, copies[value])

@@ -1,6 +1,5 @@
-"""A natural loop's induction variables, and how often its exit test lets it go on.
+"""A natural loop's induction variables in closed form, and its backedge-taken count.
 
-Unlike `analysis.evolution`, this follows arithmetic that wraps, and steps that are not constants.
 A 64-bit counter with a small step is taken not to go all the way round, as no run lasts so long.
 """
 
@@ -8,33 +7,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import IndexType, IntegerType, i8, i64
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from neura.analysis.cfg import NaturalLoop, incoming
 from neura.analysis.evolution import block_of
+from neura.analysis.induction import NO_WRAP, Offset, Offsets
 from neura.analysis.integers import LARGEST_SAFE_STEP
 from neura.analysis.linear import Linear
 from neura.dialects import llvm
+from neura.dialects.neura import Source
 from neura.dialects.semantics import constant_of, meaning_of
 from neura.transforms.llvm.emitter import Emitter, Value
 from neura.transforms.llvm.raising.rehearsal import rehearse
 
-NO_WRAP = frozenset(["nsw", "nuw"])
-_LONGEST_CHAIN = 256
 _NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
-
-
-class Offset(NamedTuple):
-    """`variable + distance`, where the distance is made of values from outside the loop."""
-
-    variable: BlockArgument
-    distance: Linear
-    flags: frozenset[str]
-    """The senses in which the sum does not wrap."""
 
 
 def _can_count(value: SSAValue) -> bool:
@@ -46,60 +36,30 @@ def _can_count(value: SSAValue) -> bool:
     )
 
 
-def _term(value: SSAValue) -> Linear:
-    return Linear(known) if isinstance(known := constant_of(value), int) else Linear.of(value)
-
-
 class Inductions:
     def __init__(self, loop: NaturalLoop, starts: Sequence[SSAValue]) -> None:
         self.loop, self.starts = loop, starts
-        self.steps: dict[BlockArgument, Offset] = {}
+        self.offset_of = (offsets := Offsets(loop.header.args, self._invariant)).of
+        self.steps: dict[Any, Offset] = {}
         """For each induction variable, its value in the next iteration."""
         nexts = [values for block, values in incoming(loop.header) if block in loop.blocks]
         for variable in filter(_can_count, loop.header.args):
-            step, *others = (self.offset_of(values[variable.index]) for values in nexts)
-            if step and step.variable is variable and all(other == step for other in others):
+            if step := offsets.step(variable, [values[variable.index] for values in nexts]):
                 self.steps[variable] = step
+        self.start_of: dict[SSAValue, SSAValue] = dict(zip(loop.header.args, starts, strict=True))
 
     def is_invariant(self, value: SSAValue) -> bool:
         return block_of(value) not in self.loop.blocks
 
-    def offset_of(self, value: SSAValue) -> Offset | None:
-        distance, flags = Linear(), NO_WRAP
-        for _ in range(_LONGEST_CHAIN):
-            if isinstance(value, BlockArgument) and value.block is self.loop.header:
-                return Offset(value, distance, flags)
-            is_inside = isinstance(value, OpResult) and not self.is_invariant(value)
-            link = self._link(value.op) if is_inside and isinstance(value, OpResult) else None
-            if link is None:
-                return None
-            value, distance, flags = link[0], distance + link[1], flags & link[2]
-        return None
-
-    def _link(self, op: Operation) -> tuple[SSAValue, Linear, frozenset[str]] | None:
-        """The operand that an op adds to, what it adds, and how it does not wrap."""
-        if isinstance(op, llvm.GEPOp) and all(map(self.is_invariant, op.indices)):
-            terms = (_term(k) * stride for k, stride in zip(op.indices, op.strides, strict=True))
-            return op.base, sum(terms, Linear(op.offset)), NO_WRAP
-        meaning, flags = meaning_of(op), llvm.flags_of(op)
-        name = meaning.name if meaning else ""
-        if name == "or" and "disjoint" in flags:
-            name, flags = "add", NO_WRAP
-        if name not in ("add", "sub"):
+    def _invariant(self, source: Source, user: Operation) -> Linear | None:
+        if not isinstance(source, SSAValue) or not self.is_invariant(source):
             return None
-        base, other = op.operands
-        base, other = (other, base) if name == "add" and self.is_invariant(base) else (base, other)
-        if not self.is_invariant(other):
-            return None
-        term = _term(other)
-        if term.terms or term.constant < 0:  # as an unsigned number it is something else
-            flags -= {"nuw"}
-        return base, term * (1 if name == "add" else -1), flags
+        return Linear(known) if isinstance(known := constant_of(source), int) else Linear.of(source)
 
     def value_at(self, iteration: Value, offset: Offset, never_wraps: bool = False) -> SSAValue:
         """What an offset from an induction variable is in the iteration of that number."""
         emit, step = iteration.emit, self.steps[offset.variable]
-        start, type = emit(self.starts[offset.variable.index]), offset.variable.type
+        start, type = emit(self.start_of[offset.variable]), offset.variable.type
         moved = _scaled(iteration, step.distance) + _scaled(iteration.like(1), offset.distance)
         if type == llvm.PTR:
             return emit.insert(llvm.GEPOp.of(start.ssa, i8, [moved.ssa], inbounds=False)).result
@@ -109,15 +69,15 @@ class Inductions:
         flags = frozenset(["nsw"]) & (NO_WRAP if never_wraps else step.flags & offset.flags)
         return emit.value(llvm.OPS["llvm.trunc"].make([wide.ssa], type, flags=flags)).ssa
 
-    def stays_in_range(self, variable: BlockArgument, trips: Value) -> bool:
+    def stays_in_range(self, variable: SSAValue, trips: Value) -> bool:
         """Whether constants alone show that the variable does not wrap as a signed number."""
-        start, count = constant_of(self.starts[variable.index]), constant_of(trips.ssa)
+        start, count = constant_of(self.start_of[variable]), constant_of(trips.ssa)
         step, half = self.steps[variable].distance, 1 << llvm.bits_of(variable.type) - 1
         if start is None or count is None or step.terms:
             return False
         return bool(-half <= start + step.constant * (count - 1) < half)
 
-    def passes(self, emit: Emitter, test: SSAValue, stays_if: bool) -> Value | None:
+    def backedges_taken(self, emit: Emitter, test: SSAValue, stays_if: bool) -> Value | None:
         """How many times in a row `test` keeps the loop going, as an i64."""
         meaning = meaning_of(test.op) if isinstance(test, OpResult) else None
         if meaning is None or meaning.name != "icmp" or not isinstance(test, OpResult):
@@ -133,8 +93,8 @@ class Inductions:
             return counter.steps_to(emit(bound))
         return counter.steps_past(emit(bound), relation, signed=sign == "s")
 
-    def rehearsed_passes(self, emit: Emitter, test: SSAValue, stays_if: bool) -> Value | None:
-        """As `passes`, by running the test. Variables that step evenly become induction ones."""
+    def backedges_by_running(self, emit: Emitter, test: SSAValue, stays_if: bool) -> Value | None:
+        """The same, by running the test. Variables that step evenly become induction ones."""
         if (history := rehearse(self.loop, self.starts, test, stays_if)) is None:
             return None
         for variable in filter(_can_count, self.loop.header.args):
