@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from neura.target.math_functions.exponential import power_of_e
 from neura.target.math_functions.floats import with_sign
-from neura.target.math_functions.pairs import wide
+from neura.target.math_functions.pairs import Pair, wide
 from neura.target.math_functions.polynomials import PI, fit, polynomial, series
 from neura.target.math_functions.terms import Term
 
@@ -21,12 +21,13 @@ def _erf(x: Decimal) -> Decimal:
     return x * _erf_ratio(x * x)
 
 
-def _expansion(low: float, high: float, degree: int) -> tuple[float, float, list[Decimal]]:
-    """The middle of a range, erf there, and the polynomial for what erf adds around it."""
-    middle, radius = (low + high) / 2, (high - low) / 2
-    base = float(_erf(Decimal(middle)))
-    rest = fit(lambda u: _erf(Decimal(middle) + u) - Decimal(base), -radius, radius, degree)
-    return middle, base, rest
+def _around(low: float, high: float, slope: float, degree: int) -> list[Decimal]:
+    """The middle of a range; the value there and the slope of a line near erf; and the polynomial
+    for what erf adds to that line."""
+    middle, radius = Decimal(low + high) / 2, (high - low) / 2
+    base, tilt = Decimal(float(_erf(middle))), Decimal(slope)
+    rest = fit(lambda u: _erf(middle + u) - base - tilt * u, -radius, radius, degree)
+    return [middle, base, tilt, *rest]
 
 
 def erf(x: Term, single: bool) -> Term:
@@ -35,21 +36,14 @@ def erf(x: Term, single: bool) -> Term:
         return (x * polynomial((x * x).at_most(16) - 8, coefficients)).clamp(-1, 1)
     # Three ranges share the ops of one polynomial, and select its coefficients. Past 6, erf is 1.
     size = abs(x).at_most(6)
-    is_near, is_far = size.test("olt", 0.75), size.test("ogt", 1.75)
-    near = fit(lambda z: _erf_ratio(z) - 1, 0, 0.5625, 10)
-    (centre, base, middle), (far_centre, far_base, far) = (
-        _expansion(0.75, 1.75, 17),
-        _expansion(1.75, 6, 32),
-    )
-    u = (size * size).where(is_near, size - x.like(far_centre).where(is_far, centre))
-
-    def chosen(a: Decimal | None, b: Decimal | None, c: Decimal) -> Term:
-        outer = x.like(float(c)).where(is_far, float(b or 0))
-        return outer.unless(is_near, float(a or 0)) if b else outer
-
-    rest = polynomial(u, [chosen(*row) for row in zip_longest(near, middle, far)], horner=3)
-    found = (size + size * rest).where(is_near, x.like(far_base).where(is_far, base) + rest)
-    return with_sign(found, x)
+    is_near, is_far = size.test("olt", 0.6875), size.test("ogt", 1.625)
+    outer = zip_longest(_around(1.625, 6, 0, 33), _around(0.6875, 1.625, 0.25, 18), fillvalue=0)
+    middle, base, slope, *terms = (x.like(float(a)).where(is_far, float(b)) for a, b in outer)
+    near = [*fit(lambda z: _erf_ratio(z) - 1, 0, 0.473, 10), *[Decimal(0)] * 8]
+    terms[: len(near)] = [t.unless(is_near, float(c)) for t, c in zip(terms, near, strict=False)]
+    rest = polynomial((size * size).where(is_near, size - middle), terms, horner=3)
+    found = Pair(base).plus_smaller((size - middle) * slope).plus_tail(rest).value
+    return with_sign(found.unless(is_near, size + size * rest), x)
 
 
 def _inverse_scaled(x: Decimal) -> Decimal:

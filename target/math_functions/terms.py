@@ -163,11 +163,11 @@ def trace(function: Callable[..., Term], types: Sequence[ValueType]) -> Formula:
 def runner(formula: Formula, count: int, evaluator: Evaluator) -> Function:
     """The function from the payloads of a formula's `count` arguments to its result."""
     constants = [step.payload for step in formula]
-    program = [
-        (number, evaluator(step.name, step.signature), *(*step.sources, -1, -1)[:3])
-        for number, step in enumerate(formula, count)
-        if step.sources
-    ]
+    program = list[tuple[int, Function, int, int, int]]()
+    for number, step in enumerate(formula, count):
+        if step.sources:
+            a, b, c, *_ = *step.sources, -1, -1
+            program.append((number, evaluator(step.name, step.signature), a, b, c))
 
     def run(*arguments: Payload) -> Payload:
         values = [*arguments, *constants]
