@@ -14,9 +14,9 @@ from neura.support.errors import NeuraError
 
 _NAME = rf"(?:[\w$.-]+|{STRING})"
 _FUNCTIONS = ("func.func", "llvm.func")
-_DEFINITION = re.compile(r'"?(func\.func|llvm\.func|memref\.global|transform\.named_sequence)\b')
+_DEFINITION = r'"?(func\.func|llvm\.func|memref\.global|transform\.named_sequence)\b'
 """Ops that do nothing until another names them."""
-_PIECE = re.compile(
+_PIECE = (
     rf'(?P<start>[#!][\w$.]+\s*=(?!=)|\{{-#|"\w+\.[\w.]+"\s*\(|module\b|[a-z_]\w*\.[\w.]+)'
     rf"|sym_name\s*=\s*(?P<stated>{STRING})|@(?P<symbol>{_NAME})"
     rf"|//[^\n]*|{STRING}|[#!%^]?[\w$.]+|(?P<open>[(\[{{])|(?P<close>[)\]}}])"
@@ -43,7 +43,7 @@ def end_of_item(text: str, start: int) -> int:
     It needs no op's syntax: brackets are balanced, and outside them only an op's name has a dot.
     """
     depth = 0
-    for piece in _PIECE.finditer(text, start):
+    for piece in re.compile(_PIECE).finditer(text, start):
         if not depth and (piece["close"] or (piece["start"] and piece.start() > start)):
             return piece.start()
         depth += piece[0].endswith("(") or piece["open"] is not None
@@ -53,9 +53,9 @@ def end_of_item(text: str, start: int) -> int:
 
 def unread_definition(text: str, start: int, end: int, error: NotUnderstood) -> Unread | None:
     """The definition in this span of the text. None if it is another kind of op."""
-    if (kind := _DEFINITION.match(text, start)) is None:
+    if (kind := re.compile(_DEFINITION).match(text, start)) is None:
         return None
-    pieces = list(_PIECE.finditer(text, start, end))
+    pieces = list(re.compile(_PIECE).finditer(text, start, end))
     symbols = [piece["symbol"].strip('"') for piece in pieces if piece["symbol"]]
     stated = [piece["stated"].strip('"') for piece in pieces if piece["stated"]]
     names = stated if text[start] == '"' else symbols

@@ -14,7 +14,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.attribute_parser import parse_bracketed
 from neura.dialects.printer import PRINTERS, MlirPrinter
-from neura.dialects.stock.syntax import with_parsers
+from neura.dialects.stock.syntax import parse_conversion, with_parsers
 from neura.dialects.stock.understood import ROUNDING_MODES
 
 
@@ -123,15 +123,7 @@ def _parse_cast(parser: Parser, kind: type[Operation]) -> Operation:
             parse_bracketed(parser, "<", ">")
         elif word not in ("nneg", "exact"):
             parser.raise_error(f"'{kind.name}' has no flag '{word}'", start)
-    attributes = parser.parse_optional_attr_dict()
-    parser.parse_punctuation(":")
-    source, _, result = parser.parse_type(), parser.parse_keyword("to"), parser.parse_type()
-    return kind.create(
-        operands=[parser.resolve_operand(name, source)],
-        result_types=[result],
-        properties=properties,
-        attributes=attributes,
-    )
+    return parse_conversion(parser, kind, name, properties)
 
 
 _FLAGGED_CASTS = (arith.ExtFOp, arith.TruncFOp, arith.TruncIOp, arith.ExtUIOp, arith.UIToFPOp)

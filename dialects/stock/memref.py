@@ -39,7 +39,13 @@ from neura.dialects.printer import PRINTERS, MlirPrinter
 from neura.dialects.stock.dma import DmaStartOp, DmaWaitOp
 from neura.dialects.stock.reductions import Reduction, parse_reduction, reduction_of
 from neura.dialects.stock.rules import same_shape
-from neura.dialects.stock.syntax import parse_arrow_types, parse_body, use_format, with_parsers
+from neura.dialects.stock.syntax import (
+    parse_arrow_types,
+    parse_body,
+    parse_conversion,
+    use_format,
+    with_parsers,
+)
 
 
 @irdl_op_definition
@@ -104,15 +110,7 @@ class TransposeOp(IRDLOperation):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         name, map = parser.parse_unresolved_operand(), AffineMapAttr(parser.parse_affine_map())
-        attributes = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        source, _, result = parser.parse_type(), parser.parse_keyword("to"), parser.parse_type()
-        return cls.create(
-            operands=[parser.resolve_operand(name, source)],
-            result_types=[result],
-            properties={"permutation": map},
-            attributes=attributes,
-        )
+        return parse_conversion(parser, cls, name, {"permutation": map})
 
     def print(self, printer: Printer) -> None:
         assert isinstance(printer, MlirPrinter)

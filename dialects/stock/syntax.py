@@ -9,12 +9,13 @@ from typing import TypeVar
 from xdsl.ir import Attribute, Block, Dialect, Operation, Region
 from xdsl.irdl import IRDLOperation
 from xdsl.irdl.declarative_assembly_format import FormatProgram
-from xdsl.parser import Parser
+from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.traits import IsTerminator
 
 from neura.dialects.printer import PRINTERS, MlirPrinter
 
 _Item = TypeVar("_Item")
+_Op = TypeVar("_Op", bound=Operation)
 Parse = Callable[[Parser], Operation]
 
 
@@ -45,6 +46,21 @@ def use_format(kind: type[IRDLOperation], format: str) -> Parse:
 
 def parse_in_parens(parser: Parser, item: Callable[[], _Item]) -> list[_Item]:
     return parser.parse_comma_separated_list(Parser.Delimiter.PAREN, item)
+
+
+def parse_conversion(
+    parser: Parser, kind: type[_Op], name: UnresolvedOperand, properties: Mapping[str, Attribute]
+) -> _Op:
+    """The end of an op with one operand: `{...} : T to U`."""
+    attributes = parser.parse_optional_attr_dict()
+    parser.parse_punctuation(":")
+    source, _, result = parser.parse_type(), parser.parse_keyword("to"), parser.parse_type()
+    return kind.create(
+        operands=[parser.resolve_operand(name, source)],
+        result_types=[result],
+        properties=properties,
+        attributes=attributes,
+    )
 
 
 def parse_arrow_types(parser: Parser) -> list[Attribute]:
