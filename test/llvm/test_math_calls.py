@@ -7,6 +7,7 @@ import pytest
 from helpers import assert_same_outcome, buffer, run
 
 from neura.driver import api
+from neura.support.errors import NeuraError
 
 inf, nan = math.inf, math.nan
 
@@ -33,6 +34,16 @@ def computed(folder: Path, type: str, body: str, xs: list, count: int, cflags: s
 def test_a_whole_power_survives_truncation(tmp_path: Path) -> None:
     got = computed(tmp_path, "double", "y[0] = (int)pow(x, i);", [3, 5, 10, 7, 5, 10], 1)
     assert got == [[1], [5], [100], [343], [625], [100000]]
+
+
+@pytest.mark.parametrize("body", ["fabs(x) < 1e6 ? 2 * sin(x) : 5", "x > 1e6 ? 5 : cos(x) - 1"])
+def test_an_angle_that_the_source_avoids_does_not_stop_the_run(tmp_path: Path, body: str) -> None:
+    assert computed(tmp_path, "double", f"y[0] = {body};", [1e22, 0.0], 1) == [[5], [0]]
+
+
+def test_an_angle_that_a_select_keeps_stops_the_run(tmp_path: Path) -> None:
+    with pytest.raises(NeuraError, match=r"k\.c:7:\d+: error: .*'sin' takes angles up to 2\^47"):
+        computed(tmp_path, "double", "y[0] = x > 1 ? sin(x) : 0;", [0.5, 1e22], 1)
 
 
 def test_a_remainder_of_a_large_quotient(tmp_path: Path) -> None:

@@ -14,7 +14,7 @@ from xdsl.passes import ModulePass
 from neura.dialects import llvm
 from neura.dialects.context import array_of
 from neura.dialects.functions import callee_of, functions_of, functions_to_compile
-from neura.dialects.location import error_at
+from neura.dialects.location import error_at, locate
 from neura.dialects.neura import ArrayOp, op_class
 from neura.dialects.semantics import (
     Meaning,
@@ -104,13 +104,34 @@ def _spread(value: Value, model: Value) -> Value:
     return vector
 
 
+def _where_used(condition: Value) -> Value:
+    """`condition`, or true if a select drops the result of its anchor.
+
+    clang makes `fabs(x) < 1e6 ? sin(x) : 0` a call for every x and a select, which must not stop
+    a run that the source would finish.
+    """
+    anchor = op = condition.emit.anchor
+    while use := op.results[0].get_unique_use():
+        op, meaning = use.operation, meaning_of(use.operation)
+        if meaning is None or OPS[meaning.name].traps or op.parent is not anchor.parent:
+            break
+        if meaning.name.startswith("vector.") or meaning.kind == "bitcast":  # lanes may mix
+            break
+        if meaning.name == "sel" and use.index and op.operands[0].type == condition.type:
+            emit = Emitter(op)
+            chosen = emit.operands[0]
+            condition = emit(condition.ssa) | (~chosen if use.index == 1 else chosen)
+    return condition
+
+
 def _require(condition: Value, message: str) -> None:
+    origin, condition = condition.emit.anchor, _where_used(condition)
     emit, lanes = condition.emit, [condition]
     if isinstance(condition.type, VectorType):
         indices = (emit.constant(lane, i32) for lane in range(llvm.lanes_of(condition.type)))
         lanes = [emit.value(llvm.ExtractElementOp.of(condition.ssa, k.ssa)) for k in indices]
     for lane in lanes:
-        emit.insert(cf.AssertOp(lane.ssa, message))
+        locate(emit.insert(cf.AssertOp(lane.ssa, message)), origin)
 
 
 def _written(formula: Formula, arguments: Sequence[Value]) -> Value:
