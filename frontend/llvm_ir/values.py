@@ -25,7 +25,8 @@ from neura.frontend.llvm_ir.expressions import OPCODES, read_expression
 from neura.frontend.llvm_ir.tokens import name_of, unescape
 from neura.frontend.llvm_ir.types import TypeReader
 from neura.support.errors import NeuraError
-from neura.target.arithmetic import round_f32, wrap
+from neura.target.arithmetic import fit, wrap
+from neura.target.types import F32, F64
 
 Constant: TypeAlias = int | float | SSAValue | Sequence["Constant"]
 """Numbers and lists of members stay as they are, so that a table becomes one attribute."""
@@ -100,7 +101,7 @@ class ValueReader:
                 return int(tokens.take() == "true")
             return wrap(tokens.take_integer(), type.bitwidth)
         if type in (f32, f64):
-            return round_f32(self._float()) if type == f32 else self._float()
+            return float(fit(self._float(), F32 if type == f32 else F64))
         if isinstance(type, VectorType | llvm.LLVMArrayType | llvm.LLVMStructType):
             return self._members(type)
         raise self._unsupported(type)
