@@ -125,7 +125,7 @@ class Domains:
     def _of_region(self, owner: Any, block: Block) -> list[Linear]:
         is_then = block.parent is owner.regions[0]
         if owner.name in ("affine.for", "scf.for"):
-            return counting(block.args[0], *self.ranges.bounds(owner))
+            return counting(block.args[0], *self.ranges.bounds_for_addresses(owner))
         if owner.name == "scf.if":
             return self.of_condition(owner.cond, is_then)
         if owner.name != "affine.if":

@@ -134,16 +134,30 @@ class Ranges:
     def bounds(self, loop: Operation) -> LoopBounds:
         """The bounds of a for loop or a counter, for what they say of the trips that it runs."""
         bounds = loop_bounds_in(self.evolution, loop)
-        atom = next(iter(bounds.uppers[0].terms), None)
-        if not isinstance(atom, Wrapped) or bounds.uppers != [Linear.of(atom)]:
+        if len(bounds.uppers) > 1 or (upper := self._barely_wrapped(bounds.uppers[0])) is None:
             return bounds
         # `n - 1` and `n + 1` wrap only to the far ends of the range. Up to there a loop that starts
         # near 0 would never end, and down to there it has no trips.
         is_slow = 0 < (bounds.constant_step or 0) <= LARGEST_SAFE_STEP
         starts_near_zero = all(self.held(form).fits(61) for form in bounds.lowers)
-        if is_slow and starts_near_zero and _NEAR_64_BITS.holds(self.held(atom.form)):
-            return bounds._replace(uppers=[atom.form])
-        return bounds
+        return bounds._replace(uppers=[upper]) if is_slow and starts_near_zero else bounds
+
+    def bounds_for_addresses(self, loop: Operation) -> LoopBounds:
+        """As `bounds`, but `k + 1` is a lower bound even if it may wrap.
+
+        The index then lies above `k` modulo 2**64, and addresses are compared only modulo that.
+        """
+        bounds = self.bounds(loop)
+        return bounds._replace(
+            lowers=[self._barely_wrapped(form) or form for form in bounds.lowers]
+        )
+
+    def _barely_wrapped(self, form: Linear) -> Linear | None:
+        """What a form wraps, if that can leave the range of 64 bits only by a little."""
+        atom = next(iter(form.terms), None)
+        if not isinstance(atom, Wrapped) or form != Linear.of(atom):
+            return None
+        return atom.form if _NEAR_64_BITS.holds(self.held(atom.form)) else None
 
     def constant_range(self, loop: Operation) -> range | None:
         """The indices of a counted loop, if its bounds are constants."""

@@ -71,7 +71,7 @@ class RoundModel:
                 outer = self._add_counter(op, outer)
 
     def _add_counter(self, op: CounterOp | LoopControlOp, parent: Level) -> Level:
-        [lower], [upper], step = bounds = self.domains.ranges.bounds(op)
+        [lower], [upper], step = bounds = self.domains.ranges.bounds_for_addresses(op)
         level = self.levels[op.result] = Level(parent, Linear.of(op), None, [Linear.of(op)], turn=1)
         if bounds.constant_step:
             level.facts = counting(op.result, [lower], [upper], step)

@@ -10,6 +10,7 @@ import pytest
 from array_helpers import TO_GRAPH, yaml_file
 from helpers import assert_same_behaviour, assert_same_outcome, buffer, run
 
+from neura.analysis.dependence import Dependences
 from neura.driver import api
 from neura.target.arithmetic import wrap
 
@@ -209,3 +210,16 @@ def test_a_c_counter_that_goes_round(
     assert run(source, [0]).results == [trips]
     assert_same_behaviour(source, "--legalize-llvm --raise-to-affine", [0], [7])
     _same_when_compiled(source, [[0], [7]])
+
+
+def test_a_bound_that_may_wrap_still_parts_two_accesses() -> None:
+    source = """
+    func.func @kernel(%a: memref<?xi32>, %k: index, %n: index) {
+      affine.for %i = affine_map<()[s] -> (s + 1)>()[%k] to %n {
+        %pivot = affine.load %a[symbol(%k)] : memref<?xi32>
+        affine.store %pivot, %a[%i] : memref<?xi32>
+      }
+      return
+    }"""
+    loop = next(op for op in api.parse(source).ir.walk() if op.name == "affine.for")
+    assert Dependences().is_parallel(loop)
