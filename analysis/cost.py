@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import prod
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from neura.mapping.cuts import least_ii
 from neura.mapping.graph import Graph
 from neura.target.array import Array
 
+TYPICAL_SIZE = "neura.typical_size"
+"""On a module or function: what to take a size to be that only a run can tell."""
 TRIPS = "neura.trips"
 """On a loop, its trips; on a kernel, its rounds. A guess where only a run can tell."""
 
@@ -39,10 +41,10 @@ def expect_trips(op: Operation, trips: int) -> None:
     op.attributes[TRIPS] = IntegerAttr(min(trips, 2**62), i64)
 
 
-def expected_rounds(loop: Operation, is_counted: bool) -> int:
-    """The rounds of a nest that is one kernel. Without counters, leaving a loop takes one more."""
-    inner = [expected_rounds(child, is_counted) for child in outermost_loops(loop)]
-    return max(1, expected_trips(loop) * max(1, sum(inner))) + (not is_counted)
+def expected_rounds(loop: Operation) -> int:
+    """The rounds of a nest that runs as ordinary ops. Leaving a loop takes one more."""
+    inner = sum(map(expected_rounds, outermost_loops(loop)))
+    return max(1, expected_trips(loop) * max(1, inner)) + 1
 
 
 def expected_timing(graph: Graph, array: Array) -> Timing:
@@ -70,14 +72,23 @@ def expected_launches(owner: Operation) -> dict[KernelOp, int]:
     return launches
 
 
-def expected_cycles(owner: Operation, timing_of: Callable[[KernelOp], Timing]) -> float:
-    """The cycles of the host code and kernels under an op. A branch takes its longer side."""
+def expected_cycles(
+    owner: Operation,
+    timing_of: Callable[[KernelOp], Timing] | None = None,
+    known: Mapping[Operation, float] | None = None,
+) -> float:
+    """The cycles of the host code and kernels under an op. A branch takes its longer side.
+
+    `known` has the cycles of ops that are not kernels yet.
+    """
 
     def of_region(region: Region, reloads: bool) -> float:
         return sum(_runs_of(b) * sum(of_op(op, reloads) for op in b.ops) for b in region.blocks)
 
     def of_op(op: Operation, reloads: bool) -> float:
-        if isinstance(op, KernelOp):
+        if known and op in known:
+            return known[op]
+        if isinstance(op, KernelOp) and timing_of:
             timing = timing_of(op)
             return 1 + timing.launch(expected_trips(op) + bool(op.results)) + timing.ii * reloads
         if not is_loop(op):

@@ -12,7 +12,6 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from neura.analysis.cfg import NaturalLoop
 from neura.analysis.evolution import Evolution
 from neura.analysis.integers import LARGEST_SAFE_STEP, MOST_TRIPS
-from neura.analysis.integers import length_of as length_of
 from neura.analysis.linear import (
     Atom,
     Linear,

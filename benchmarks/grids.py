@@ -11,12 +11,12 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import IntegerAttr
 
+from neura.analysis.cost import TYPICAL_SIZE
 from neura.driver import api
 from neura.driver.task_schedule import estimated_makespan
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
 from neura.execution.data import Outcome
 from neura.target.array import parse_array
-from neura.transforms.loops.trips import TYPICAL_SIZE
 
 HERE = Path(__file__).parent
 MODELS = HERE.parent / "examples" / "models"

@@ -11,7 +11,7 @@ from neura.dialects.context import make_context
 from neura.dialects.parser import parse_module
 from neura.dialects.printer import print_module
 from neura.dialects.verifier import verify
-from neura.transforms.registry import run_passes
+from neura.transforms.manager import run_passes
 
 TO_DATAFLOW = """--canonicalize --cse --lower-affine --convert-scf-to-cf --convert-cf-to-llvm
     --assign-accelerator --lower-arith-to-neura --lower-memref-to-neura --lower-builtin-to-neura

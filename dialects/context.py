@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -83,3 +83,9 @@ def array_of(ctx: Context) -> Array:
     if ctx.array is None:
         ctx.array = load_array(ctx.array_spec)
     return ctx.array
+
+
+def with_array(ctx: Context, array: Array) -> Context:
+    """A context with the same dialects, for a part of the grid."""
+    assert isinstance(ctx, NeuraContext) or array == array_of(ctx)
+    return replace(ctx, array=array) if isinstance(ctx, NeuraContext) else ctx

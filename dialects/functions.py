@@ -20,10 +20,10 @@ Function = func.FuncOp | llvm.FuncOp
 ARGUMENT_NAME = "neura.name"
 """The argument attribute that holds the argument's name in the source."""
 ENTRY = "neura.entry"
-"""Marks the function that a C file means, where clang's inlining hides which calls which."""
+"""Marks the function to compile. The C front end sets it where inlining hides which calls which."""
 _ANONYMOUS_NAMESPACE = "_GLOBAL__N_1"
 _LEAVES_VARIABLES_ALONE = re.compile(
-    r"__|_Z((NK?)?S|[nd]|T[VI])|llvm\.|(f?printf|f?puts|putchar|fflush|atexit|stdout|stderr)$"
+    r"__cxa_|__dso_|_Z((NK?)?S|[nd]|T[VI])|llvm\.|(f?printf|f?puts|putchar|fflush|atexit|stdout|stderr)$"
 )
 """Functions of the C and C++ libraries, which write no variable that they are not given."""
 
@@ -198,9 +198,19 @@ def select_function(module: ModuleOp, name: str | None = None) -> Function:
     return functions[select_name(_call_graph(functions), name or next(marked, None), module)]
 
 
+def has_entry(module: ModuleOp) -> bool:
+    return any(ENTRY in op.attributes for op in module.ops)
+
+
+def selected_functions(module: ModuleOp) -> list[Function]:
+    """The function that is marked as the one to compile, else all."""
+    functions = functions_of(module).values()
+    return [f for f in functions if ENTRY in f.attributes] or list(functions)
+
+
 def functions_to_compile(module: ModuleOp, name: str | None = None) -> list[Function]:
-    """What a pass works on: the function named, else `kernel`, else all but `main`."""
-    if name:
+    """What a pass works on: the function named or marked, else `kernel`, else all but `main`."""
+    if name or has_entry(module):
         return [select_function(module, name)]
     functions = callable_functions(module)
     chosen = named(functions, "kernel") or [symbol for symbol in functions if symbol != "main"]

@@ -26,6 +26,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.printer import Printer
 
+from neura.dialects.float_literals import dense_values
 from neura.dialects.float_text import float_text
 from neura.dialects.value_names import ValueNames
 
@@ -45,8 +46,9 @@ def _printer_of(name: str) -> Callable[[Any, MlirPrinter], None] | None:
 
 
 class MlirPrinter(Printer):
-    def __init__(self, root: Operation, generic: bool = False) -> None:
+    def __init__(self, root: Operation, generic: bool = False, debuginfo: bool = False) -> None:
         super().__init__(print_generic_format=generic)
+        self.with_locations = debuginfo
         self.names = ValueNames(root, generic)
         self.parts: list[str] = []
         self._texts: dict[int, tuple[Attribute, str]] = {}
@@ -150,11 +152,12 @@ class MlirPrinter(Printer):
         self.parts.append("dense<")
         if count and data == first * count:
             only: Any = next(dense.iter_values())
+            only = only if only == only else dense_values(dense)[0]  # a NaN, with its bits
             dense._print_one_elem(only, self)
         elif count > _MOST_LISTED and dense.get_element_type() != i1:
             self.parts.append(f'"0x{data.hex().upper()}"')
         elif count:
-            dense._print_dense_list(dense.get_values(), dense.get_shape(), self)
+            dense._print_dense_list(dense_values(dense), dense.get_shape(), self)
         self.parts.append(f"> : {self.text_of(dense.type)}")
 
     def _element_text(self, element: Attribute) -> str:
@@ -163,6 +166,11 @@ class MlirPrinter(Printer):
         return text.partition(" : ")[0] if is_default and not text.startswith("0x") else text
 
     def print_op(self, op: Operation) -> None:
+        self._print_without_location(op)
+        if self.with_locations:
+            self.parts.append(f" {self.text_of(op.location)}")
+
+    def _print_without_location(self, op: Operation) -> None:
         if op.results:
             self.parts.append(f"{self.names.definitions[op]} = ")
         custom = _printer_of(op.name)
@@ -193,9 +201,9 @@ class MlirPrinter(Printer):
         return _ALIAS.sub(lambda match: names[int(match[1])], "".join([*lines, *self.parts, "\n"]))
 
 
-def print_module(module: Operation, generic: bool = False) -> str:
+def print_module(module: Operation, generic: bool = False, debuginfo: bool = False) -> str:
     """The text of a module, or of any op that is isolated from above."""
-    printer = MlirPrinter(module, generic)
+    printer = MlirPrinter(module, generic, debuginfo)
     printer.print_op(module)
     return printer.finish()
 

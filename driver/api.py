@@ -5,6 +5,7 @@ Bad input raises `NeuraError`, whose text is what the commands print.
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,20 +14,21 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from xdsl.dialects.builtin import ModuleOp
 
 from neura.dialects.context import NeuraContext, array_of, make_context
-from neura.dialects.functions import select_function
-from neura.dialects.parser import parse_module
+from neura.dialects.parser import parse_program
 from neura.execution.data import Input, Outcome
 from neura.execution.interpreter import interpret
-from neura.execution.variables import record_outputs
 from neura.support.errors import NeuraError
 from neura.support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_STEPS
 from neura.target.array import Array
 from neura.transforms.linalg.needed import has_tensors
 
 if TYPE_CHECKING:
+    from xdsl.passes import ModulePass
+
     from neura.driver.mapped import Mapping
     from neura.driver.program import Program
     from neura.frontend.options import SourceOptions
+    from neura.transforms.manager import PassManager
 
 __all__ = ["Compiled", "Module", "NeuraError", "Outcome", "load", "load_compiled", "parse"]
 
@@ -52,7 +54,7 @@ class Module:
 
     def run_passes(self, flags: str | Sequence[str]) -> Module:
         """A new module, after passes that are written as for `neura-opt`."""
-        from neura.transforms.registry import run_passes
+        from neura.transforms.manager import run_passes
 
         run_passes(self.context, ir := self.ir.clone(), flags)
         return replace(self, ir=ir)
@@ -68,16 +70,28 @@ class Module:
 
     def on_buffers(self) -> Module:
         """The module as it can run: after --linalg-to-affine-conversion if it uses tensors."""
-        return self.run_passes("--linalg-to-affine-conversion") if has_tensors(self.ir) else self
+        flag = f"--linalg-to-affine-conversion=function={shlex.quote(self.function or '')}"
+        return self.run_passes([flag]) if has_tensors(self.ir) else self
 
     def compile(self, **options: Any) -> Compiled:
         """Compiles it as `neura compile` does. The options are the fields of `CompileOptions`."""
-        from neura.driver.compile import compile_module
-        from neura.driver.options import CompileOptions
+        return self.lower(**options).generate()
 
-        chosen, ir = CompileOptions(**options), self.ir.clone()
-        record_outputs(ir, select_function(ir, self.function))
-        return Compiled(compile_module(self.context, ir, self.function, chosen))
+    def pipeline(self, **options: Any) -> list[ModulePass]:
+        """The passes that `compile` runs on this module, with these options."""
+        from neura.transforms.pipelines.compile import pipeline_for
+        from neura.transforms.pipelines.options import CompileOptions
+
+        return pipeline_for(self.ir, self.function, self.array, CompileOptions(**options))
+
+    def lower(self, manager: PassManager | None = None, **options: Any) -> Module:
+        """A new module, after the passes of `compile`. The option `stop_after` names a stage."""
+        from neura.transforms.manager import PassManager
+
+        (manager or PassManager()).run(
+            self.context, ir := self.ir.clone(), self.pipeline(**options)
+        )
+        return replace(self, ir=ir)
 
     @property
     def mappings(self) -> dict[str, Mapping]:
@@ -159,7 +173,7 @@ def parse(text: str, *, array: ArraySpec = None, function: str | None = None) ->
     """Reads MLIR from a string."""
     context = _context(array)
     function = function or (array_of(context).kernel if array else None)
-    return Module(parse_module(context, text, "<string>"), context, function)
+    return Module(parse_program(context, text, "<string>", function), context, function)
 
 
 def load_compiled(folder: Path | str) -> Compiled:

@@ -9,10 +9,10 @@ from neura.dialects.location import location_of
 from neura.dialects.neura import ArrayOp, string_attribute
 from neura.dialects.placement import mapping_info_of
 from neura.dialects.taskflow import tasks_in
-from neura.driver.kernel_mapper import II_REASON
 from neura.driver.program import Program
 from neura.driver.task_schedule import estimated_makespan
-from neura.driver.variants.trial import RECIPE
+from neura.transforms.backend.explain import II_REASON
+from neura.transforms.hyperblocks.marks import RECIPE
 
 
 def summary_of(program: Program) -> Iterator[str]:

@@ -40,7 +40,7 @@ def transform(source: str | Path, passes: str = "", array: Path | None = None) -
     else:
         module = parse_module(ctx, source, "test.mlir")
     if passes:
-        from neura.transforms.registry import run_passes
+        from neura.transforms.manager import run_passes
 
         run_passes(ctx, module, passes)
         module.verify()

@@ -15,7 +15,7 @@ from neura.driver import api
 from neura.execution.data import Outcome
 from neura.execution.interpreter import interpret
 from neura.frontend.load import SourceOptions, load
-from neura.transforms.registry import run_passes
+from neura.transforms.manager import run_passes
 
 
 def file(folder: Path, text: str, suffix: str = ".ll") -> Path:

@@ -48,11 +48,14 @@ def _launchers() -> Path:
     """A folder with a script for each command, which lasts until lit ends."""
     folder = Path(tempfile.mkdtemp(prefix="neura-lit-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    # lit's own `diff` replaces PYTHONPATH for the rest of a test.
+    path = os.environ.get("PYTHONPATH")
+    restore = f'export PYTHONPATH="$PYTHONPATH":{shlex.quote(path)}\n' if path else ""
     for command, module in _MODULES.items():
         if os.name == "nt":
             (folder / f"{command}.bat").write_text(f'@"{sys.executable}" -P -m {module} %*\n')
         else:
-            script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m {module} "$@"\n'
+            script = f'#!/bin/sh\n{restore}exec {shlex.quote(sys.executable)} -P -m {module} "$@"\n'
             (folder / command).write_text(script)
             (folder / command).chmod(0o700)
     return folder

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import ast
-import dataclasses
 import inspect
 import re
 import sys
@@ -21,12 +20,12 @@ from xdsl.passes import ModulePass
 from neura.dialects.context import DIALECTS
 from neura.support.files import write_text
 from neura.target.ops import OPS, OpDef
-from neura.transforms.registry import option_fields, pass_class, pass_names
+from neura.transforms.registry import option_fields, option_text, pass_class, pass_names
 
 _NOTICE = "<!-- Made from the code by `python -m neura.tools.reference docs`. -->"
 _STAGES = (
-    *("linalg", "llvm", "loops", "stock", "taskflow", "tasks", "kernels", "lowering"),
-    *("dataflow", "control", "fusion", "pipelines", "backend"),
+    *("source", "linalg", "llvm", "loops", "stock", "tasks", "grid", "tuning", "hyperblocks"),
+    *("kernels", "lowering", "dataflow", "control", "fusion", "pipelines", "backend"),
 )
 """In the order in which a program meets them."""
 _ARROW = re.compile(r"(^|  )->(  |$)", re.MULTILINE)
@@ -66,14 +65,6 @@ def _field_docs(kind: type) -> dict[str, str]:
     return docs
 
 
-def _default_text(value: object) -> str:
-    if value is None or value is dataclasses.MISSING:
-        return ""
-    if isinstance(value, tuple):
-        return ",".join(map(_default_text, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
 def _text(kind: type[ModulePass]) -> str:
     text = inspect.cleandoc(kind.__doc__ or "")
     is_made_up = text.startswith(f"{kind.__name__}(")  # as dataclasses do where there is none
@@ -86,7 +77,7 @@ def pass_entries() -> list[PassEntry]:
         kind = pass_class(name)
         docs = _field_docs(kind)
         options = [
-            OptionEntry(key, _default_text(field.default), docs.get(field.name, ""))
+            OptionEntry(key, option_text(field.default), docs.get(field.name, ""))
             for key, field in option_fields(kind).items()
         ]
         stage = ".".join(kind.__module__.split(".")[:3])

@@ -4,22 +4,37 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from neura.dialects.context import array_of, with_array
 from neura.dialects.neura import accelerated_ops
+from neura.dialects.placement import INFO
+
+
+def _context_for(unit: Operation, ctx: Context) -> Context:
+    if isinstance(unit.parent_op(), ModuleOp) or len(array_of(ctx).fabrics) == 1:
+        return ctx
+    from neura.dialects.taskflow.allocation import array_for
+
+    return with_array(ctx, array_for(unit, array_of(ctx)))
 
 
 @dataclass(frozen=True)
 class AcceleratedPass(ModulePass):
-    """A pass that leaves host code alone."""
+    """A pass that leaves host code alone. In `apply_to`, the context has the unit's own array."""
+
+    on_mapped: ClassVar[bool] = False
+    """Whether it takes mapped units too. A change to one would not match its schedule."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for unit in accelerated_ops(op):
-            self.apply_to(ctx, unit)
+            if self.on_mapped or INFO not in unit.attributes:
+                self.apply_to(_context_for(unit, ctx), unit)
 
     @abstractmethod
     def apply_to(self, ctx: Context, unit: Operation) -> None:

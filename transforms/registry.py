@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from functools import cache
@@ -11,8 +12,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from neura.support.errors import NeuraError, did_you_mean
@@ -97,12 +96,22 @@ def _words(text: str) -> list[str]:
         raise NeuraError(f"cannot read the options {text!r}: {str(error).lower()}") from None
 
 
+def _options(text: str, keys: Iterable[str]) -> list[str]:
+    """Options stand apart by blanks, or by a comma where the name of the next follows it."""
+    comma = re.compile(rf",(?=(?:{'|'.join(map(re.escape, keys))})(?:[=,]|$))")
+    return [option for word in _words(text) for option in comma.split(word)]
+
+
+def flag_name(flag: str) -> str:
+    return flag.lstrip("-").partition("=")[0]
+
+
 def make_pass(flag: str, other_flags: Iterable[str] = ()) -> ModulePass:
     """The pass for a flag such as `--name=a=1 b=2`, with one dash or two."""
-    name, _, text = flag.lstrip("-").partition("=")
+    name, text = flag_name(flag), flag.partition("=")[2]
     kind = pass_class(name, other_flags)
     fields, options = option_fields(kind), {}
-    for key, _, value in (option.partition("=") for option in _words(text)):
+    for key, _, value in (option.partition("=") for option in _options(text, fields)):
         if (field := fields.get(key.replace("_", "-"))) is None:
             known = f"its options are: {', '.join(fields)}" if fields else "it takes no options"
             notes = did_you_mean(key, fields) or [known]
@@ -115,7 +124,24 @@ def make_pass(flag: str, other_flags: Iterable[str] = ()) -> ModulePass:
     return kind(**options)
 
 
-def run_passes(ctx: Context, module: ModuleOp, flags: str | Iterable[str]) -> None:
-    """Runs passes written as on the command line, in order."""
-    for step in [*map(make_pass, _words(flags) if isinstance(flags, str) else flags)]:
-        step.apply(ctx, module)
+def make_passes(flags: str | Iterable[str]) -> list[ModulePass]:
+    """The passes for flags as on the command line."""
+    return [*map(make_pass, _words(flags) if isinstance(flags, str) else flags)]
+
+
+def flag_of(step: ModulePass) -> str:
+    """The flag from which `make_pass` makes an equal pass. It has no blank that it can avoid."""
+    options = [
+        key if value is True else f"{key}={shlex.quote(option_text(value))}"
+        for key, field in option_fields(type(step)).items()
+        if (value := getattr(step, field.name)) != field.default
+    ]
+    return f"--{step.name}{'=' * bool(options)}{','.join(options)}"
+
+
+def option_text(value: object) -> str:
+    if value is None or value is dataclasses.MISSING:
+        return ""
+    if isinstance(value, tuple):
+        return ",".join(map(option_text, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)

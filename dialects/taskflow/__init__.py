@@ -2,16 +2,24 @@
 
 from xdsl.ir import Dialect
 
-from neura.dialects.taskflow.hyperblock import CounterOp, HyperblockOp, HyperblockYieldOp
-from neura.dialects.taskflow.nest import Loop, nest_of
+from neura.dialects.taskflow.hyperblock import (
+    CounterOp,
+    HyperblockOp,
+    HyperblockYieldOp,
+    IterArgOp,
+    IterNextOp,
+)
+from neura.dialects.taskflow.nest import CounterTree, nest_of
 from neura.dialects.taskflow.task import ChannelOp, TaskOp, YieldOp, is_memory, origin_of, tasks_in
 
 __all__ = [
     "ChannelOp",
     "CounterOp",
+    "CounterTree",
     "HyperblockOp",
     "HyperblockYieldOp",
-    "Loop",
+    "IterArgOp",
+    "IterNextOp",
     "TaskOp",
     "Taskflow",
     "YieldOp",
@@ -22,5 +30,6 @@ __all__ = [
 ]
 
 Taskflow = Dialect(
-    "taskflow", [TaskOp, YieldOp, ChannelOp, CounterOp, HyperblockOp, HyperblockYieldOp]
+    "taskflow",
+    [TaskOp, YieldOp, ChannelOp, CounterOp, HyperblockOp, HyperblockYieldOp, IterArgOp, IterNextOp],
 )

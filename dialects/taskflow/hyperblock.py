@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from xdsl.dialects.builtin import IndexType, IntegerAttr, i32
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.irdl import (
+    AnyAttr,
     AttrSizedOperandSegments,
     IRDLOperation,
+    VarConstraint,
     irdl_op_definition,
     lazy_traits_def,
+    operand_def,
     opt_attr_def,
     opt_operand_def,
     region_def,
@@ -21,7 +25,7 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import HasParent, IsTerminator, RecursiveMemoryEffect
+from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.neura.syntax import parse_keyword_attributes
@@ -37,10 +41,12 @@ Bound = int | SSAValue
 _BOUND_KEYWORDS = {"lower_bound": "from", "upper_bound": "to", "step": "step"}
 
 
-def _require_task_parent(op: Operation) -> None:
-    parent = op.parent_op()
-    if parent is not None and parent.name != "taskflow.task":
-        raise VerifyException(f"'{op.name}' stands directly in a task, not in '{parent.name}'")
+def _require_task_around(op: Operation) -> None:
+    owner = op.parent_op()
+    while owner is not None and owner.name != "taskflow.task":
+        if owner.has_trait(IsolatedFromAbove):
+            raise VerifyException(f"'{op.name}' stands in a task, not in '{owner.name}'")
+        owner = owner.parent_op()
 
 
 @irdl_op_definition
@@ -100,7 +106,7 @@ class CounterOp(IRDLOperation):
         return owner if isinstance(owner, CounterOp) else None
 
     def verify_(self) -> None:
-        _require_task_parent(self)
+        _require_task_around(self)
         if self.parent_index is not None and self.outer is None:
             raise VerifyException("a counter's parent is the index of another counter")
         for key, operand in zip(_BOUND_KEYWORDS, self._bound_operands, strict=True):
@@ -132,6 +138,71 @@ class CounterOp(IRDLOperation):
                 printer.print_ssa_value(operand)
         printer.print_op_attributes(self.attributes, print_keyword=True)
         printer.print_string(" : index")
+
+
+@irdl_op_definition
+class IterArgOp(IRDLOperation):
+    """A value that a counter's loop carries, where several hyperblocks take part in it.
+
+    In the first step it is `init`, and later what its `taskflow.iter_next` was given in the step
+    before. It stands ahead of the loop's hyperblocks.
+
+        %sum = taskflow.iter_arg %i init %zero : f32
+    """
+
+    name = "taskflow.iter_arg"
+
+    T: ClassVar = VarConstraint("T", AnyAttr())
+    index = operand_def(IndexType)
+    init = operand_def(T)
+    current = result_def(T)
+
+    traits = traits_def(ShapesRounds())
+    assembly_format = "$index `init` $init attr-dict `:` type($init)"
+
+    def __init__(self, index: SSAValue, init: SSAValue) -> None:
+        super().__init__(operands=[index, init], result_types=[init.type])
+
+    @property
+    def counter(self) -> CounterOp:
+        if not isinstance(self.index.owner, CounterOp):
+            raise VerifyException("an iter_arg belongs to the index of a counter")
+        return self.index.owner
+
+    def verify_(self) -> None:
+        _require_task_around(self)
+
+
+@irdl_op_definition
+class IterNextOp(IRDLOperation):
+    """Gives a `taskflow.iter_arg` its value for the next step, after the loop's hyperblocks.
+
+    The result is the iter_arg once its loop has ended.
+
+        %total = taskflow.iter_next %sum becomes %more : f32
+    """
+
+    name = "taskflow.iter_next"
+
+    T: ClassVar = VarConstraint("T", AnyAttr())
+    current = operand_def(T)
+    following = operand_def(T)
+    final = result_def(T)
+
+    traits = traits_def(ShapesRounds())
+    assembly_format = "$current `becomes` $following attr-dict `:` type($current)"
+
+    def __init__(self, current: SSAValue, following: SSAValue) -> None:
+        super().__init__(operands=[current, following], result_types=[current.type])
+
+    @property
+    def iter_arg(self) -> IterArgOp:
+        if not isinstance(self.current.owner, IterArgOp):
+            raise VerifyException("an iter_next belongs to the result of a taskflow.iter_arg")
+        return self.current.owner
+
+    def verify_(self) -> None:
+        _require_task_around(self)
 
 
 @irdl_op_definition
@@ -223,8 +294,13 @@ class HyperblockOp(IRDLOperation):
         matches = result < len(inits) and inits[result].type == self.outputs[result].type
         return inits[result] if matches else None
 
+    def restart(self) -> dict[SSAValue, SSAValue]:
+        """What a fresh start gives the iter_args, and the results that have an initial value."""
+        results = {r: init for r in self.outputs if (init := self.initial_value(r.index))}
+        return dict([*zip(self.carried_arguments, self.iter_args, strict=True), *results.items()])
+
     def verify_(self) -> None:
-        _require_task_parent(self)
+        _require_task_around(self)
         end = self.terminator
         arguments = self.body.blocks[0].args
         require_same_types("a hyperblock's arguments match its operands", arguments, self.operands)

@@ -24,7 +24,7 @@ from xdsl.parser import Parser
 from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, Pure, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.taskflow.nest import nest_of
+from neura.dialects.taskflow.nest import blocks_with_counters, nest_of
 from neura.dialects.taskflow.syntax import parse_group, require_same_types
 
 OPAQUE = "taskflow.opaque"
@@ -145,7 +145,8 @@ class TaskOp(IRDLOperation):
                 raise VerifyException(
                     f"a task's memory output is one of its memory inputs, but #{number} is not"
                 )
-        nest_of(self.body)
+        for block in blocks_with_counters(self):
+            nest_of(block)
 
     @classmethod
     def parse(cls, parser: Parser) -> TaskOp:

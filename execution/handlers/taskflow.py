@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
 
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation, SSAValue
 
-from neura.dialects.location import error_at
 from neura.dialects.neura import value_type
-from neura.dialects.taskflow import ChannelOp, CounterOp, HyperblockOp, Loop, TaskOp, nest_of
+from neura.dialects.taskflow import ChannelOp, CounterTree, HyperblockOp, TaskOp, nest_of
 from neura.execution.handlers.scf import steps_between
-from neura.execution.scope import Frame, Runner, Scope, Step, handles, slots_reader
-from neura.target.arithmetic import Trap
-from neura.target.types import Payload
+from neura.execution.scope import Frame, Scope, Step, handles, slots_reader
+
+_NESTS: WeakKeyDictionary[Scope, dict[Block, dict[Operation, CounterTree]]] = WeakKeyDictionary()
+"""The counter trees of each block, by their last ops."""
 
 
 @handles("taskflow.task")
 def _task(op: TaskOp, scope: Scope) -> Step:
-    has_nest = any(isinstance(inner, HyperblockOp) for inner in op.body.blocks[0].ops)
-    body = _nest_runner(op, scope) if has_nest else scope.region(op.body)
+    body = scope.region(op.body)
     read, write = scope.reader(op.operands), scope.writer(op.results)
 
     def step(frame: Frame) -> None:
@@ -33,36 +33,27 @@ def _channel(op: ChannelOp, scope: Scope) -> Step | None:
     return scope.forward(op.source, op.target)
 
 
-@handles("taskflow.counter")
-def _counter(op: CounterOp, scope: Scope) -> None:
+@handles("taskflow.counter", "taskflow.iter_arg")
+def _part_of_a_tree(op: Operation, scope: Scope) -> None:
     """A counter that triggers no hyperblock does nothing. A kernel has counters of its own."""
 
 
-def _nest_runner(task: TaskOp, scope: Scope) -> Runner:
-    enter = scope.writer(task.arguments)
-    items = nest_of(task.body)[:-1]
-    steps = [(item, step) for item in items if (step := _outermost_step(item, scope))]
-    outputs = scope.reader(task.terminator.operands)
-
-    def run(frame: Frame, arguments: Sequence[Payload]) -> Sequence[Payload]:
-        enter(frame, arguments)
-        for item, step in steps:
-            try:
-                step(frame)
-            except Trap as trap:
-                op = item.counter if isinstance(item, Loop) else item
-                raise error_at(op, f"'{op.name}': {trap}") from None
-        return outputs(frame)
-
-    return run
-
-
-def _outermost_step(item: Loop | Operation, scope: Scope) -> Step | None:
-    if isinstance(item, Loop):
-        return _in_turn([*(_clear(h, scope) for h in item.hyperblocks()), _loop(item, scope)])
-    if isinstance(item, HyperblockOp):
-        return _in_turn([_restart(item, scope), _hyperblock(item, scope)])
-    return scope.step(item)
+@handles("taskflow.hyperblock", "taskflow.iter_next")
+def _tree_that_ends_here(op: Operation, scope: Scope) -> Step | None:
+    """A whole tree runs as the step of its last op, by when all that it takes is defined."""
+    if isinstance(op, HyperblockOp) and not op.indices:
+        return _in_turn([_assign(op.restart(), scope), _hyperblock(op, scope)])
+    nests = _NESTS.setdefault(scope, {})
+    assert op.parent is not None
+    if op.parent not in nests:
+        trees = (item for item in nest_of(op.parent) if isinstance(item, CounterTree))
+        nests[op.parent] = {tree.last_op: tree for tree in trees}
+    if (tree := nests[op.parent].get(op)) is None:
+        return None
+    hyperblocks = (inner for inner in tree.ops() if isinstance(inner, HyperblockOp))
+    finals = [end.final for inner in tree.walk() for end in inner.iter_nexts]
+    results = [*(result for each in hyperblocks for result in each.outputs), *finals]
+    return _in_turn([_clear(results, scope), _loop(tree, scope)])
 
 
 def _in_turn(steps: Sequence[Step]) -> Step:
@@ -73,16 +64,19 @@ def _in_turn(steps: Sequence[Step]) -> Step:
     return run
 
 
-def _loop(loop: Loop, scope: Scope) -> Step:
-    counter, machine = loop.counter, scope.machine
+def _loop(tree: CounterTree, scope: Scope) -> Step:
+    counter, machine = tree.counter, scope.machine
     bounds = slots_reader(
         [scope.new_slot(b) if isinstance(b, int) else scope.slot(b) for b in counter.bounds]
     )
     index = scope.slot(counter.index)
-    enter = _in_turn([_restart(hyperblock, scope) for hyperblock in loop.restarts])
-    body = _in_turn(
-        [_loop(i, scope) if isinstance(i, Loop) else _hyperblock(i, scope) for i in loop.body]
-    )
+    enter = _assign(tree.on_entry(), scope)
+    steps = [
+        _loop(item, scope) if isinstance(item, CounterTree) else _hyperblock(item, scope)
+        for item in tree.body
+    ]
+    body = _in_turn([*steps, _assign(tree.on_step(), scope)])
+    leave = _assign({end.final: end.current for end in tree.iter_nexts}, scope)
 
     def step(frame: Frame) -> None:
         enter(frame)
@@ -92,6 +86,7 @@ def _loop(loop: Loop, scope: Scope) -> Step:
             if machine.clock > machine.limit:
                 raise machine.overrun()
             body(frame)
+        leave(frame)
 
     return step
 
@@ -104,16 +99,14 @@ def _hyperblock(op: HyperblockOp, scope: Scope) -> Step:
     return lambda frame: write(frame, body(frame, read(frame)))
 
 
-def _restart(op: HyperblockOp, scope: Scope) -> Step:
-    results = {r: init for r in op.outputs if (init := op.initial_value(r.index)) is not None}
-    read = scope.reader([*op.iter_args, *results.values()])
-    write = scope.writer([*op.carried_arguments, *results])
+def _assign(values: Mapping[SSAValue, SSAValue], scope: Scope) -> Step:
+    read, write = scope.reader([*values.values()]), scope.writer([*values])
     return lambda frame: write(frame, read(frame))
 
 
-def _clear(op: HyperblockOp, scope: Scope) -> Step:
-    """Gives the results the value that they have before the first run."""
-    types = [value_type(result.type) for result in op.outputs]
+def _clear(results: Sequence[SSAValue], scope: Scope) -> Step:
+    """Gives results the value that they have before they are first computed."""
+    types = [value_type(result.type) for result in results]
     zeros = [0.0 if type is not None and type.kind == "float" else 0 for type in types]
-    write = scope.writer(op.outputs)
+    write = scope.writer(results)
     return lambda frame: write(frame, zeros)

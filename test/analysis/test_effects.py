@@ -15,7 +15,7 @@ from neura.dialects.parser import parse_module
 from neura.dialects.taskflow import tasks_in
 from neura.dialects.taskflow.order import producers_of
 from neura.dialects.traits import WRITE, on_operands
-from neura.transforms.registry import run_passes
+from neura.transforms.manager import run_passes
 
 
 def _op(name: str, *traits: OpTrait) -> type[Operation]:

@@ -10,11 +10,12 @@ from task_programs import random_arguments, random_program
 
 from neura.dialects.neura import int_attribute, string_attribute
 from neura.dialects.taskflow import tasks_in
-from neura.driver import api, kernel_mapper
+from neura.driver import api
 from neura.driver.task_schedule import estimated_makespan
 from neura.execution.interpreter import interpret
 from neura.execution.sampling import sample_input
 from neura.target.array import parse_array
+from neura.transforms.backend import mapped_unit
 
 BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "grids.py"))
 BINDING = "--convert-affine-to-taskflow --resource-aware-task-optimization"
@@ -97,8 +98,8 @@ def test_data_that_crosses_is_charged_by_the_documented_rule():
 
 def test_equal_tasks_are_mapped_once(monkeypatch):
     calls = []
-    real = kernel_mapper.map_graph
-    monkeypatch.setattr(kernel_mapper, "map_graph", lambda *a: calls.append(a) or real(*a))
+    real = mapped_unit.map_graph
+    monkeypatch.setattr(mapped_unit, "map_graph", lambda *a: calls.append(a) or real(*a))
 
     def mappings(count):
         calls.clear()

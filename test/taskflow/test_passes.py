@@ -14,7 +14,7 @@ from neura.execution.comparison import ROUNDING_TOLERANCE
 from neura.execution.data import Outcome
 from neura.execution.interpreter import interpret
 from neura.support.errors import NeuraError
-from neura.transforms.registry import run_passes
+from neura.transforms.manager import run_passes
 
 AFFINE_KERNELS = sorted(path.parent.name for path in KERNELS.glob("*/kernel.mlir"))
 TO_COUNTERS = """--affine-loop-tree-serialization --affine-loop-perfection

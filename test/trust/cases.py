@@ -13,15 +13,14 @@ from neura.dialects.context import make_context
 from neura.dialects.parser import parse_module
 from neura.dialects.printer import print_module
 from neura.dialects.verifier import verify
-from neura.driver.compile import compile_module
+from neura.driver import api
 from neura.driver.folder import load_program
-from neura.driver.options import CompileOptions
 from neura.execution.comparison import difference
 from neura.execution.data import Outcome
 from neura.execution.interpreter import interpret
 from neura.frontend.load import SourceOptions, load
 from neura.mapping.graph import DoesNotFit
-from neura.transforms.registry import run_passes
+from neura.transforms.manager import run_passes
 from trust.affine_programs import affine_program
 from trust.c_programs import c_program
 from trust.choices import Choices
@@ -191,8 +190,7 @@ def check(case: Case, compiles: bool = True) -> None:
             compare(lambda args: interpret(module, args, None, _MAX_STEPS))
             if compiles:
                 stage = "compiling"
-                options = CompileOptions(effort="low", **case.options)
-                compile_module(ctx, source, None, options).save(folder / "build")
+                api.Module(source, ctx).compile(effort="low", **case.options).save(folder / "build")
                 stage = "simulating"
                 compiled = load_program(folder / "build")
                 compare(lambda args: compiled.simulate(args, _MAX_STEPS))

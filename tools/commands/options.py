@@ -55,6 +55,7 @@ def load_source(
     includes: list[str] | None = None,
     defines: list[str] | None = None,
     cflags: str = "",
+    on_buffers: bool = True,
 ) -> Module:
     """Reads a source file, and passes on what there is to say about the array's file."""
     from neura.driver.api import load
@@ -70,7 +71,7 @@ def load_source(
     )
     if isinstance(array, Path):
         show_notes(module.array)
-    return module.on_buffers()
+    return module.on_buffers() if on_buffers else module
 
 
 def show_notes(array: Array) -> None:

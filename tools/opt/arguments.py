@@ -31,9 +31,17 @@ OPTIONS = {
     "verify-diagnostics": Option("", "Check errors against the input's expected-error comments."),
     "verify-each": Option("", "Verify after each pass (the default); =false: only after the last."),
     "mlir-print-op-generic": Option("", "Print every op in the generic form."),
+    "mlir-print-debuginfo": Option("", "Print each op's place in the source."),
+    "mlir-print-ir-before": Option(
+        "PASSES", "Print the IR to stderr before these: cse,canonicalize."
+    ),
+    "mlir-print-ir-before-all": Option("", "Print the IR to stderr before each pass."),
+    "mlir-print-ir-after": Option("PASSES", "Print the IR to stderr after these."),
     "mlir-print-ir-after-all": Option("", "Print the IR to stderr after each pass."),
     "mlir-print-ir-after-failure": Option("", "Print the IR to stderr after a pass that fails."),
     "mlir-timing": Option("", "Print the time of each step to stderr."),
+    "mlir-disable-threading": Option("", "Taken for mlir-opt's sake: passes always run in turn."),
+    "allow-unregistered-dialect": Option("", "Read ops of unknown dialects, in the generic form."),
     "traceback": Option("", "Show the Python traceback of a pass that crashes."),
     "version": Option("", "Show the version."),
     "help": Option("", "Show the options, and the passes with theirs."),

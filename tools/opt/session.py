@@ -8,20 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
 
 from neura.dialects.context import NeuraContext, array_of, make_context
-from neura.dialects.location import location_of
 from neura.dialects.parser import parse_module
-from neura.dialects.printer import print_module
-from neura.dialects.verifier import verify
 from neura.frontend.load import SourceOptions, is_mlir, load
 from neura.support.errors import NeuraError
 from neura.support.files import read_stdin, read_text, write_text
 from neura.support.plugins import load_plugins
 from neura.tools.opt.arguments import OPTIONS, Arguments
 from neura.tools.opt.files import guard_inputs
-from neura.tools.opt.timing import Timer
+from neura.transforms.manager import PassManager, passes_named, verify_after
 from neura.transforms.registry import make_pass
 
 _SEPARATOR = "// -----"
@@ -30,11 +26,23 @@ _SEPARATOR = "// -----"
 class Session:
     def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
-        self.timer = Timer()
         self.file = str(arguments.input or "<stdin>")
         self.status = 0
         load_plugins(map(Path, arguments.given["load-plugin"]))
         self.passes = [make_pass(flag, OPTIONS) for flag in arguments.passes]
+        before, after = (
+            passes_named(arguments.given[name], arguments.is_on(f"{name}-all"))
+            for name in ("mlir-print-ir-before", "mlir-print-ir-after")
+        )
+        self.manager = PassManager(
+            before,
+            after,
+            print_after_failure=arguments.is_on("mlir-print-ir-after-failure"),
+            generic=arguments.is_on("mlir-print-op-generic"),
+            debuginfo=arguments.is_on("mlir-print-debuginfo"),
+            verify_each=arguments.is_on("verify-each", default=True),
+            explain_crashes=not arguments.is_on("traceback"),
+        )
 
     def run(self) -> int:
         if self.arguments.is_on("help") or self.arguments.is_on("version"):
@@ -44,13 +52,14 @@ class Session:
             return 0
         guard_inputs(self.arguments, self.passes)
         ctx = make_context(*map(self.arguments.path, ("architecture-spec", "latency-spec")))
+        ctx.allow_unregistered = self.arguments.is_on("allow-unregistered-dialect")
         if ctx.array_spec:
             for note in array_of(ctx).notes:
                 print(f"note: {note}", file=sys.stderr)
         outputs = [self._checked_output(ctx, *part) for part in self._parts()]
         self._write(f"{_SEPARATOR}\n".join(outputs))
         if self.arguments.is_on("mlir-timing"):
-            print(self.timer.report(), file=sys.stderr)
+            print(self.manager.timer.report(), file=sys.stderr)
         return self.status
 
     def _write(self, text: str) -> None:
@@ -87,20 +96,14 @@ class Session:
         return output
 
     def _output(self, ctx: NeuraContext, text: str, line: int) -> str:
-        with self.timer.measure("Parser"):
+        manager = self.manager
+        with manager.timer.measure("Parser"):
             module = self._read(ctx, text, line)
-        for step in self.passes:
-            try:
-                with self.timer.measure(type(step).__name__):
-                    self._apply(step, ctx, module)
-            except NeuraError:
-                if self.arguments.is_on("mlir-print-ir-after-failure"):
-                    self._dump(step, module, has_failed=True)
-                raise
-            if self.arguments.is_on("mlir-print-ir-after-all"):
-                self._dump(step, module, has_failed=False)
-        with self.timer.measure("Output"):
-            return print_module(module, self.arguments.is_on("mlir-print-op-generic")) + "\n"
+        manager.run(ctx, module, self.passes)
+        if self.passes and not manager.verify_each:
+            verify_after(self.passes[-1], module)
+        with manager.timer.measure("Output"):
+            return manager.text_of(module) + "\n"
 
     def _read(self, ctx: NeuraContext, text: str, line: int) -> ModuleOp:
         arguments = self.arguments
@@ -114,29 +117,3 @@ class Session:
             cflags=" ".join(arguments.given["cflags"]),
         )
         return load(ctx, arguments.input, options)
-
-    def _apply(self, step: ModulePass, ctx: NeuraContext, module: ModuleOp) -> None:
-        try:
-            step.apply(ctx, module)
-        except (NeuraError, BrokenPipeError):
-            raise
-        except Exception as error:
-            if self.arguments.is_on("traceback"):
-                raise
-            cause = f"{type(error).__name__}: {error}".splitlines()[0]
-            note = "this is a fault in the pass; --traceback shows where"
-            raise NeuraError(
-                f"--{step.name} crashed: {cause}", location_of(module), [note]
-            ) from None
-        if step is self.passes[-1] or self.arguments.is_on("verify-each", default=True):
-            try:
-                verify(module)
-            except NeuraError as error:
-                error.notes += (f"found after --{step.name}",)
-                raise
-
-    def _dump(self, step: ModulePass, module: ModuleOp, has_failed: bool) -> None:
-        title = f"{type(step).__name__}{' Failed' * has_failed} ({step.name})"
-        # Only the generic form is sure to print IR that may be malformed.
-        text = print_module(module, has_failed or self.arguments.is_on("mlir-print-op-generic"))
-        print(f"// -----// IR Dump After {title} //----- //\n{text}\n", file=sys.stderr)

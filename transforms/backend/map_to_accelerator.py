@@ -8,11 +8,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from xdsl.context import Context
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
 from neura.dialects.context import array_of
-from neura.dialects.placement import selected_array
-from neura.dialects.taskflow.allocation import array_for
+from neura.dialects.placement import INFO, selected_array
 from neura.mapping.search import CONFIGS, EFFORTS, Limits, Options
 from neura.support.errors import NeuraError, did_you_mean
 from neura.support.progress import status_line
@@ -21,10 +21,13 @@ from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.backend.mapped_unit import (
     SPATIAL_ONLY,
     SPATIAL_TEMPORAL,
+    MappedUnit,
+    MappingCache,
     default_options,
     map_unit,
     write_mapping,
 )
+from neura.transforms.manager import shared
 
 
 @dataclass(frozen=True)
@@ -64,14 +67,32 @@ class MapToAccelerator(AcceleratedPass):
     """Prints the op in each tile and slot on stderr."""
     statistics: bool = False
     """Prints what each search did on stderr."""
+    explain: bool = False
+    """Writes what limits the II on the unit, as `ii_reason`."""
+    keep_mapped: bool = False
+    """Leaves a unit as it is if it has a mapping."""
 
-    def apply_to(self, ctx: Context, unit: Operation) -> None:
-        whole = array_for(unit, array_of(ctx))
+    on_mapped = True
+
+    def solve(self, ctx: Context, unit: Operation, largest_ii: int | None = None) -> MappedUnit:
+        """Finds a mapping without writing it. Equal graphs of one pipeline are mapped once."""
+        whole = array_of(ctx)
         columns, rows = self.x_tiles or whole.columns, self.y_tiles or whole.rows
         array = selected_array(unit, whole, columns, rows, self.valid_tiles)
+        options = self._options(array)
         with status_line() as show:
-            mapped = map_unit(unit, array, self._options(array)._replace(progress=show))
-        write_mapping(mapped, self.valid_tiles or None)
+            capped = options._replace(progress=show, max_ii=largest_ii or options.max_ii)
+            return map_unit(unit, array, capped, shared(MappingCache, array, options).map)
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        if self.keep_mapped and INFO in unit.attributes:
+            return
+        write_mapping(mapped := self.solve(ctx, unit), self.valid_tiles or None)
+        array = mapped.array
+        if self.explain:
+            from neura.transforms.backend.explain import II_REASON, explain_ii
+
+            unit.attributes[II_REASON] = StringAttr(explain_ii(mapped))
         if self.statistics or self.dump_mapping_table:
             from neura.mapping import summary
 

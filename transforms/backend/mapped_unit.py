@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import IntegerAttr, i32
+from xdsl.dialects.builtin import IntegerAttr, i1, i32
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -13,7 +13,7 @@ from neura.analysis.graph import OpGraph, graph_of, latency_of
 from neura.dialects import neura, placement
 from neura.dialects.location import locate
 from neura.dialects.placement import Loc, MappingInfo
-from neura.mapping.graph import Graph, Hop
+from neura.mapping.graph import DoesNotFit, Graph, Hop
 from neura.mapping.mapper import Result, map_graph
 from neura.mapping.search import Options
 from neura.target.array import Array
@@ -33,6 +33,28 @@ class MappedUnit(NamedTuple):
     result: Result
 
 
+class MappingCache:
+    """What the mapper has said of each graph, for one array and one set of options."""
+
+    def __init__(self, array: Array, options: Options) -> None:
+        self._largest_ii = options.max_ii
+        self._known: dict[Graph, Result | DoesNotFit] = {}
+
+    def map(self, graph: Graph, array: Array, options: Options) -> Result:
+        """`options` may ask for a lower largest II, and then a failure says nothing of others."""
+        key = Graph(tuple(node._replace(location=None) for node in graph.nodes), graph.edges)
+        if key not in self._known:
+            try:
+                self._known[key] = map_graph(graph, array, options)
+            except DoesNotFit as error:
+                if options.max_ii != self._largest_ii:
+                    raise
+                self._known[key] = error
+        if isinstance(known := self._known[key], DoesNotFit):
+            raise DoesNotFit(known.message, graph.location, known.notes)
+        return known
+
+
 def default_options(array: Array) -> Options:
     """The search that the array's file asks for."""
     strategy = "exhaustive" if array.exhaustive else "heuristic"
@@ -47,6 +69,7 @@ def map_unit(
 ) -> MappedUnit:
     """Maps a unit in dataflow form. It gains only the moves and parts that it lacks."""
     options = options or default_options(array)
+    _keep_an_op(unit)
     if array.multi_cycle_strategy == "distributed":
         _split_into_parts(unit, array)
     source = graph_of(unit, array)
@@ -55,6 +78,14 @@ def map_unit(
         insert_data_movs(unit)
         source = graph_of(unit, array)
     return MappedUnit(unit, source, array, options, solve(source.graph, array, options))
+
+
+def _keep_an_op(unit: Operation) -> None:
+    """An endless loop with no effects leaves no op, but a configuration needs one."""
+    block = unit.regions[0].blocks[0]
+    if neura.is_dataflow(unit) and not any(isinstance(op, neura.ArrayOp) for op in block.ops):
+        constant = neura.ConstantOp.build([IntegerAttr(0, i1)], [neura.predicated(i1)])
+        Rewriter.insert_op(locate(constant, unit), InsertPoint.at_start(block))
 
 
 def _has_own_moves(source: OpGraph) -> bool:

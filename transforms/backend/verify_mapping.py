@@ -95,6 +95,7 @@ class VerifyMapping(AcceleratedPass):
     """Checks a stored or edited mapping against the array's rules. The IR stays as it is."""
 
     name = "verify-mapping"
+    on_mapped = True
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         verify_mapping(unit, array_of(ctx))

@@ -7,6 +7,7 @@ PASSES = {
     "canonicalize-live-in": "live_in:CanonicalizeLiveIn",
     "leverage-predicated-value": "predicated_values:LeveragePredicatedValue",
     "transform-ctrl-to-data-flow": "ctrl_to_data_flow:TransformCtrlToDataFlow",
+    "order-memory-accesses": "ctrl_to_data_flow:OrderMemoryAccesses",
     "simplify-data-flow": "simplify:SimplifyDataFlow",
     "insert-ctrl-mov": "insert_ctrl_mov:InsertCtrlMov",
     "insert-data-mov": "insert_data_mov:InsertDataMov",

@@ -113,3 +113,17 @@ class TransformCtrlToDataFlow(AcceleratedPass):
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         to_dataflow(unit, self.gate_carried)
+
+
+@dataclass(frozen=True)
+class OrderMemoryAccesses(AcceleratedPass):
+    """Gives tokens to a graph that has none, wherever two of its accesses may conflict.
+
+    store %v, %p; %x = load %q    ->    %t = store ...; %x, %u = load ...; order %t before %u
+    """
+
+    name = "order-memory-accesses"
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        if is_dataflow(unit):
+            add_missing_order(unit)

@@ -3,6 +3,7 @@
 PASSES = {
     "fuse-pattern": "fuse_pattern:FusePattern",
     "fuse-classes": "fuse_classes:FuseClasses",
+    "fuse-ops": "fuse:FuseOps",
     "split-vectors": "split_vectors:SplitVectors",
     "init-pattern": "init_pattern:InitPattern",
     "iter-merge-pattern": "iter_merge_pattern:IterMergePattern",

@@ -14,11 +14,12 @@ from neura.analysis.alias import objects_of
 from neura.analysis.effects import touches_of
 from neura.analysis.ranges import TaskRanges
 from neura.dialects.context import array_of
-from neura.dialects.functions import functions_of
+from neura.dialects.functions import selected_functions
 from neura.dialects.location import error_at
 from neura.dialects.placement import INFO
 from neura.dialects.taskflow import TaskOp, tasks_in
 from neura.dialects.taskflow.allocation import (
+    ALLOCATION,
     ESTIMATE,
     Allocation,
     array_for,
@@ -31,6 +32,7 @@ from neura.target.fabric import Point
 from neura.target.grid import Grid, grid_of
 from neura.transforms.grid.estimate import Estimator
 from neura.transforms.grid.schedule import Job, Slot, by_edges, costs_by_place, schedule
+from neura.transforms.pipelines.options import TrialOptions
 from neura.transforms.tasks.identity import Body
 
 
@@ -95,7 +97,7 @@ def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
 
 
 @dataclass(frozen=True)
-class AllocateCgraToTaskPass(ModulePass):
+class AllocateCgraToTaskPass(TrialOptions, ModulePass):
     """Places each task and its buffers on the grid of CGRAs, as `task_allocation_info`.
 
     A task goes where it is expected to end soonest, counting the wait for data from other CGRAs.
@@ -104,7 +106,14 @@ class AllocateCgraToTaskPass(ModulePass):
 
     name = "allocate-cgra-to-task"
 
+    estimation_mode: str = "analytical"
+    """Where a task's cycles come from, as for --resource-aware-task-optimization."""
+    keep_allocated: bool = False
+    """Leave a function alone if all its tasks have their places."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        estimator = Estimator()
-        for function in functions_of(op).values():
-            allocate(function, array_of(ctx), estimator)
+        estimator = Estimator(ctx, self.estimation_mode, self.trial_options)
+        for function in selected_functions(op):
+            is_allocated = all(ALLOCATION in task.attributes for task in tasks_in(function))
+            if not (self.keep_allocated and is_allocated):
+                allocate(function, array_of(ctx), estimator)

@@ -20,21 +20,19 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.alias import is_exclusive
-from neura.analysis.dependence import Dependences
 from neura.analysis.effects import Touch, conflict, touches_of
+from neura.analysis.integers import length_of
 from neura.analysis.linear import Linear
-from neura.analysis.loops import contains_loop, is_loop
-from neura.analysis.ranges import Interval, Ranges, TaskRanges, length_of
+from neura.analysis.loops import contains_loop
+from neura.analysis.ranges import Interval, TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.dialects.taskflow.task import OPAQUE
 from neura.transforms.editing import constant_before, erase, is_defined_in
-from neura.transforms.loops.cuts import has_effect
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.affine_maps import set_bounds, value_of
 from neura.transforms.tasks.edges import TaskNames
+from neura.transforms.tasks.parallel import parallel_levels
 from neura.transforms.tasks.stages import inherited_attributes, is_sealed
-
-_MOST_LEVELS = 3
 
 
 class Part(NamedTuple):
@@ -42,22 +40,6 @@ class Part(NamedTuple):
     """What it runs of each divided loop."""
     share: float
     touches: list[Touch]
-
-
-def parallel_levels(task: TaskOp) -> dict[affine.ForOp, range]:
-    """The parallel loops that hold all the task's work with constant bounds, outermost first."""
-    levels: dict[affine.ForOp, range] = {}
-    owner: Operation = task
-    ranges, dependences = Ranges(), Dependences()
-    while len(levels) < _MOST_LEVELS and not any(result.uses for result in owner.results):
-        working = [op for op in body_ops(owner) if has_effect(op) or is_loop(op)]
-        if len(working) != 1 or not isinstance(loop := working[0], affine.ForOp) or loop.results:
-            break
-        indices = ranges.constant_range(loop)
-        if indices and length_of(indices) > 1 and dependences.is_parallel(loop):
-            levels[loop] = indices
-        owner = loop
-    return levels
 
 
 def _stretches(indices: range, count: int) -> list[range]:

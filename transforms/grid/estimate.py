@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
+from xdsl.context import Context
 from xdsl.ir import Operation
 
 from neura.analysis.cost import (
@@ -14,28 +16,27 @@ from neura.analysis.cost import (
     expected_cycles,
     expected_launches,
     expected_rounds,
-    expected_timing,
     expected_trips,
 )
-from neura.analysis.graph import graph_of
 from neura.analysis.loops import outermost_loops
 from neura.analysis.ranges import TaskRanges
 from neura.dialects.location import location_of
-from neura.dialects.neura import CounterOp, KernelOp, counter_parents, is_dataflow
+from neura.dialects.neura import CounterOp, KernelOp, counter_parents
 from neura.dialects.taskflow import TaskOp
 from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
 from neura.target.array import Array
-from neura.transforms.backend.mapped_unit import map_unit
 from neura.transforms.editing import erase
-from neura.transforms.hyperblocks.construct import construct_hyperblocks
-from neura.transforms.kernels.partition import task_to_kernels
+from neura.transforms.hyperblocks.to_scf import lower_hyperblocks
 from neura.transforms.loops.trips import guess_trips, typical_size
-from neura.transforms.lowering.assign_accelerator import assign_accelerator
-from neura.transforms.lowering.llvm_to_neura import legalized
-from neura.transforms.pipelines.data_flow import lower_to_dataflow
+from neura.transforms.manager import shared
+from neura.transforms.pipelines.options import TrialOptions
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.stages import is_sealed
+from neura.transforms.tuning.slice import slice_of
+from neura.transforms.tuning.split_to_fit import Splitter, SplitToFit
+from neura.transforms.tuning.trial import LaterPasses, Trial
+from neura.transforms.tuning.tune_loops import TuneLoops, Tuner
 
 
 class TaskCost(NamedTuple):
@@ -47,7 +48,7 @@ class TaskCost(NamedTuple):
     """The rounds of all its launches."""
 
 
-def cost_of(task: TaskOp, timing_of: Callable[[KernelOp], Timing]) -> TaskCost:
+def cost_of(task: Operation, timing_of: Callable[[KernelOp], Timing]) -> TaskCost:
     """The cost of a task whose loops and kernels have their expected trips."""
     rounds = {k: n * expected_trips(k) for k, n in expected_launches(task).items()}
     main = max(rounds, key=lambda kernel: rounds[kernel] * timing_of(kernel).ii, default=None)
@@ -55,12 +56,23 @@ def cost_of(task: TaskOp, timing_of: Callable[[KernelOp], Timing]) -> TaskCost:
     return TaskCost(expected_cycles(task, timing_of), *timing, sum(rounds.values()))
 
 
-class Estimator:
-    """Costs tasks as they are written, equal ones once: by the II bound, or by mapping them."""
+ESTIMATION_MODES = ("compiled", "analytical", "tuned")
 
-    def __init__(self, use_mapper: bool = False) -> None:
-        self._use_mapper = use_mapper
-        self._costs: dict[tuple[Hashable, Array], TaskCost | NeuraError] = {}
+
+class Estimator:
+    """Costs tasks by running the later passes on them, equal ones once.
+
+    The mode `analytical` takes the kernels' bounds, and `compiled` maps them. `tuned` first gives
+    the loops what --tune-loops and --split-to-fit will.
+    """
+
+    def __init__(self, ctx: Context, mode: str, options: TrialOptions) -> None:
+        if mode not in ESTIMATION_MODES:
+            raise NeuraError(f"estimation-mode is compiled, analytical or tuned, not '{mode}'")
+        self._mode, self._ctx, self._options = mode, ctx, options
+        self._tuner = cache(lambda array: Tuner(ctx, array, options))
+        self._costs: dict[tuple[Hashable, Array], TaskCost | NeuraError]
+        self._costs = shared(_known_costs, mode, options)
 
     def cost(self, body: Body, array: Array) -> TaskCost | NeuraError:
         """The task's cost, or the reason why the array cannot run it."""
@@ -68,43 +80,53 @@ class Estimator:
         if (cost := self._costs.get(key)) is None:
             copy = body.copy()
             try:
-                cost = self.measure(copy, array, key)
+                cost = self._measure(copy, array, body.key)
             except NeuraError as error:
                 cost = error
             erase(copy)
             self._costs[key] = cost
         return cost
 
-    def measure(self, copy: TaskOp, array: Array, key: Hashable) -> TaskCost:
-        """Costs a copy of a task, which it may change."""
-        for nest in outermost_loops(copy):
-            guess_trips(nest)
-        if not is_sealed(copy):
-            construct_hyperblocks(copy)
-            task_to_kernels(copy, array, fuse=True)
-        timings = {}
-        for kernel in [op for op in copy.walk() if isinstance(op, KernelOp)]:
+    def _measure(self, copy: TaskOp, array: Array, key: Hashable) -> TaskCost:
+        """Costs a copy of a task, which it changes."""
+        has_kernels = any(isinstance(op, KernelOp) for op in copy.walk())
+        if not has_kernels:
+            lower_hyperblocks(copy)  # the trips of a loop are guessed from its bounds
+        if self._mode == "tuned" and not is_sealed(copy):
+            later = self._tune(copy, self._tuner(array), key)
+        else:
+            first_stage = "dataflow" if has_kernels else "hyperblocks"
+            later = LaterPasses(self._ctx, array, self._options, first_stage)
+            for nest in outermost_loops(copy):
+                guess_trips(nest)
+        for kernel in (op for op in copy.walk() if isinstance(op, KernelOp) and has_kernels):
             if TRIPS not in kernel.attributes:
                 expect_trips(kernel, _rounds_of(kernel))
-            timings[kernel] = self._timing(kernel, array)
-        return cost_of(copy, timings.__getitem__)
+        trial = Trial(slice_of(copy), later)
+        if self._mode != "analytical":
+            trial.map()
+        for kernel, timing in trial.timings.items():
+            if timing.ii > array.ctrl_mem_items:
+                raise DoesNotFit(
+                    f"the kernel needs an II of {timing.ii}, "
+                    f"but ctrl_mem_items is {array.ctrl_mem_items}",
+                    location_of(kernel),
+                )
+        return cost_of(trial.subject, trial.timings.__getitem__)
 
-    def _timing(self, kernel: KernelOp, array: Array) -> Timing:
-        if not is_dataflow(kernel):
-            assign_accelerator(kernel)
-            lower_to_dataflow(legalized(kernel, array), array)
-        graph = graph_of(kernel, array).graph
-        if self._use_mapper or not all(node.tiles for node in graph.nodes):
-            result = map_unit(kernel, array).result  # it names a unit that is missing
-            return Timing(result.ii, result.length)
-        timing = expected_timing(graph, array)
-        if timing.ii > array.ctrl_mem_items:
-            raise DoesNotFit(
-                f"the kernel needs an II of {timing.ii}, "
-                f"but ctrl_mem_items is {array.ctrl_mem_items}",
-                location_of(kernel),
-            )
-        return timing
+    def _tune(self, copy: TaskOp, tuner: Tuner, key: Hashable) -> LaterPasses:
+        if TuneLoops.name not in self._options.skip:
+            tuner.tune_copy(copy, key)
+        else:
+            for nest in outermost_loops(copy):
+                guess_trips(nest)
+        if SplitToFit.name not in self._options.skip:
+            Splitter(tuner).split_loops(copy)
+        return tuner.later
+
+
+def _known_costs(mode: str, options: TrialOptions) -> dict[tuple[Hashable, Array], Any]:
+    return {}
 
 
 def _rounds_of(kernel: Operation) -> int:
@@ -113,7 +135,7 @@ def _rounds_of(kernel: Operation) -> int:
     guess = typical_size(kernel, len(parents) > 1)
     if not parents:
         nests = outermost_loops(kernel)
-        return sum(expected_rounds(nest, is_counted=False) for nest in nests) or guess
+        return sum(expected_rounds(nest) for nest in nests) or guess
     inside: dict[CounterOp | None, int] = dict.fromkeys([None, *parents], 0)
     for counter, parent in reversed(parents.items()):
         trips = ranges.mean_trips(counter)

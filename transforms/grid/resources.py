@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.dialects.context import array_of
-from neura.dialects.functions import functions_of
+from neura.dialects.functions import selected_functions
 from neura.dialects.taskflow import TaskOp, tasks_in
 from neura.dialects.taskflow.allocation import BINDING_KEYS, footprint_of, set_footprint, set_timing
 from neura.mapping.graph import DoesNotFit
@@ -23,9 +23,11 @@ from neura.transforms.grid.estimate import Estimator
 from neura.transforms.grid.pack import pack_small_tasks
 from neura.transforms.grid.schedule import costs_by_place
 from neura.transforms.grid.split import separate_loops, split_largest_loop
+from neura.transforms.pipelines.options import TrialOptions
 from neura.transforms.tasks.edges import TaskNames
 from neura.transforms.tasks.fuse import Judge
 from neura.transforms.tasks.identity import Body
+from neura.transforms.tasks.merge import Merger
 from neura.transforms.tasks.stages import is_sealed, opened_as_loops
 
 _MOST_SPLITS = 64
@@ -53,7 +55,7 @@ def split_to_fit(task: TaskOp, grid: Grid, estimator: Estimator, names: TaskName
 
 
 def optimize_for_grid(
-    function: Operation, array: Array, estimator: Estimator, may_pack: Judge = lambda merger: True
+    function: Operation, array: Array, estimator: Estimator, may_pack: Judge
 ) -> None:
     """Splits, packs and divides the function's tasks, which are open, and gives each a shape."""
     grid, names = grid_of(array), TaskNames(function)
@@ -74,7 +76,7 @@ def note_timings(function: Operation, array: Array, estimator: Estimator) -> Non
 
 
 @dataclass(frozen=True)
-class ResourceAwareTaskOptimizationPass(ModulePass):
+class ResourceAwareTaskOptimizationPass(TrialOptions, ModulePass):
     """Fits the tasks to the grid of CGRAs.
 
     Splits a task that is too big for one CGRA, packs small independent ones into one, and gives a
@@ -86,19 +88,18 @@ class ResourceAwareTaskOptimizationPass(ModulePass):
     name = "resource-aware-task-optimization"
 
     estimation_mode: str = "compiled"
-    """Where II and steps come from: `compiled` maps each kernel, `analytical` takes its bounds."""
+    """Where II and steps come from: `compiled` maps each kernel, `analytical` takes its bounds, and
+    `tuned` maps what --tune-loops will make of it."""
     balance_skip_mapper: bool = True
     """Compare the choices by their bounds even in the mode `compiled`, and map only the result."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if self.estimation_mode not in ("compiled", "analytical"):
-            raise NeuraError(
-                f"estimation-mode is compiled or analytical, not '{self.estimation_mode}'"
-            )
-        final = Estimator(use_mapper=self.estimation_mode == "compiled")
+        final = Estimator(ctx, self.estimation_mode, self.trial_options)
         is_mixed = self.estimation_mode == "compiled" and self.balance_skip_mapper
-        probe = Estimator() if is_mixed else final
-        for function in filter(tasks_in, functions_of(op).values()):
+        probe = Estimator(ctx, "analytical", self.trial_options) if is_mixed else final
+        # Sibling loops in one task would be tuned apart, so packing them gains nothing.
+        may_pack = Merger.absorbs_a_nest if self.estimation_mode == "tuned" else lambda _: True
+        for function in filter(tasks_in, selected_functions(op)):
             with opened_as_loops(function):
-                optimize_for_grid(function, array_of(ctx), probe)
+                optimize_for_grid(function, array_of(ctx), probe, may_pack)
                 note_timings(function, array_of(ctx), final)

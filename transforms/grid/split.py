@@ -13,9 +13,10 @@ from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType
 from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.integers import length_of
 from neura.analysis.linear import Linear
 from neura.analysis.loops import outermost_loops
-from neura.analysis.ranges import Ranges, length_of
+from neura.analysis.ranges import Ranges
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp
 from neura.transforms.editing import inline_before, insert_before, op_count, substitute

@@ -3,5 +3,6 @@
 PASSES = {
     "classify-counters": "classify_counters:ClassifyCountersPass",
     "construct-hyperblock-from-task": "construct:ConstructHyperblocksPass",
+    "lower-array-loops": "lower_array_loops:LowerArrayLoops",
     "lower-hyperblocks-to-scf": "to_scf:LowerHyperblocksToScfPass",
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -14,16 +14,34 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.loops import contains_loop
+from neura.analysis.loops import contains_loop, outermost_loops
 from neura.dialects.context import array_of
 from neura.dialects.effects import is_pure, is_speculatable
 from neura.dialects.location import locate
-from neura.dialects.taskflow import CounterOp, HyperblockOp, HyperblockYieldOp, TaskOp, tasks_in
+from neura.dialects.neura import KernelOp, LaunchOp
+from neura.dialects.taskflow import (
+    CounterOp,
+    HyperblockOp,
+    HyperblockYieldOp,
+    IterArgOp,
+    IterNextOp,
+    TaskOp,
+    tasks_in,
+)
 from neura.dialects.taskflow.nest import counters_around
 from neura.transforms.editing import move_before, substitute, terminator
-from neura.transforms.hyperblocks.to_scf import loop_marks
-from neura.transforms.kernels.loop_tree import ORDINARY
+from neura.transforms.hyperblocks.marks import ON_HOST, ORDINARY, loop_marks
 from neura.transforms.stock.lower_affine import lower_affine
+
+
+def _has_counters(task: TaskOp) -> bool:
+    return any(isinstance(op, CounterOp | HyperblockOp) for op in task.walk())
+
+
+def _flatten_nests(task: TaskOp, counter_units: int | None, ordinary_innermost: bool) -> None:
+    counted = _choose_counted_loops(task, counter_units, ordinary_innermost)
+    for root in [loop for loop in counted if loop.parent_op() not in counted]:
+        _NestFlattener(root, counted).flatten()
 
 
 def construct_hyperblocks(
@@ -31,59 +49,60 @@ def construct_hyperblocks(
 ) -> None:
     """Rewrites one task. Outer loops get the first of `counter_units`; None is no limit."""
     lower_affine(task)
-    is_past_this_stage = any(
-        isinstance(op, CounterOp | HyperblockOp) or op.name == "neura.kernel" for op in task.walk()
-    )
-    if is_past_this_stage or len(task.body.blocks) > 1:
+    if _has_counters(task):
         return
-    if ordinary_innermost:
-        for loop in filter(_is_innermost, task.walk()):
-            loop.attributes[ORDINARY] = UnitAttr()
-    block = task.body.block
-    counted = _choose_counted_loops(block, counter_units)
-    for op in list(block.ops):
-        if op in counted:
-            assert isinstance(op, scf.ForOp)
-            _NestFlattener(op, counted).flatten()
-    for run in _runs_between(block, lambda op: isinstance(op, CounterOp | HyperblockOp)):
-        if not all(map(is_pure, run)):
-            place = InsertPoint.before(run[-1].next_op or task.terminator)
-            Rewriter.insert_op(_straight_hyperblock(run, None, place), place)
+    _flatten_nests(task, counter_units, ordinary_innermost)
+    if len(task.body.blocks) == 1 and not _holds_a_kernel(task):
+        for run in _runs_between(task.body.block, lambda op: op.dialect_name() == "taskflow"):
+            if not all(map(is_pure, run)):
+                wrap_in_hyperblock(run)
 
 
-def _is_innermost(op: Operation) -> bool:
-    return isinstance(op, scf.ForOp) and not contains_loop(op)
+def wrap_in_hyperblock(ops: Sequence[Operation]) -> list[Operation]:
+    """Replaces neighbouring ops with a hyperblock that runs once, unless they are constants."""
+    assert ops[-1].next_op is not None
+    place = InsertPoint.before(ops[-1].next_op)
+    Rewriter.insert_op(hyperblock := _straight_hyperblock(ops, None, place), place)
+    return hyperblock
 
 
-def _choose_counted_loops(block: Block, units: int | None) -> set[Operation]:
-    counted: set[Operation] = set()
-    waiting = deque(_for_loops(block))
+def _holds_a_kernel(op: Operation) -> bool:
+    return any(isinstance(inner, KernelOp | LaunchOp) for inner in op.walk())
+
+
+def _choose_counted_loops(
+    task: TaskOp, units: int | None, ordinary_innermost: bool
+) -> dict[scf.ForOp, None]:
+    """The loops that get counters, breadth first. Those that find no unit are marked ordinary."""
+    counted: dict[scf.ForOp, None] = {}
+    in_kernels = {
+        op for kernel in task.walk() if isinstance(kernel, KernelOp) for op in kernel.walk()
+    }
+    waiting = deque(outermost_loops(task))
     while waiting:
         loop = waiting.popleft()
-        if ORDINARY in loop.attributes or not isinstance(loop.lb.type, IndexType):
+        if ORDINARY in loop.attributes or loop in in_kernels:
             continue
-        if len(counted) == units:
-            loop.attributes[ORDINARY] = UnitAttr()
-            continue
-        counted.add(loop)
-        if not loop.iter_args or _hands_on_its_iter_args(loop):
-            waiting += _for_loops(loop.body.block)
+        is_hosts = ON_HOST in loop.attributes or (in_kernels and _holds_a_kernel(loop))
+        if isinstance(loop, scf.ForOp) and isinstance(loop.lb.type, IndexType) and not is_hosts:
+            if len(counted) == units or (ordinary_innermost and not contains_loop(loop)):
+                loop.attributes[ORDINARY] = UnitAttr()
+                continue
+            counted[loop] = None
+        waiting += outermost_loops(loop)
     return counted
 
 
-def _for_loops(block: Block) -> list[scf.ForOp]:
-    return [op for op in block.ops if isinstance(op, scf.ForOp)]
-
-
-def _hands_on_its_iter_args(loop: scf.ForOp) -> bool:
-    """Whether the loop's iter_args only pass through the one loop inside it."""
-    body = loop.body.block
-    inner, carried = _for_loops(body), body.args[1:]
-    return (
+def _one_hyperblock_carries(loop: scf.ForOp, counted: Container[Operation]) -> bool:
+    """Whether the loop's iter_args only pass through the loops in it, down to one body."""
+    body, carried = loop.body.block, loop.body.block.args[1:]
+    inner = [op for op in body.ops if isinstance(op, scf.ForOp) and op in counted]
+    return not inner or (
         len(inner) == 1
         and tuple(inner[0].iter_args) == carried
         and tuple(terminator(body).operands) == tuple(inner[0].results)
         and all(argument.has_one_use() for argument in carried)
+        and _one_hyperblock_carries(inner[0], counted)
     )
 
 
@@ -93,9 +112,9 @@ def _runs_between(block: Block, is_break: Callable[[Operation], bool]) -> list[l
 
 
 class _NestFlattener:
-    """Replaces one outermost loop by counters, and then hyperblocks."""
+    """Replaces one nest of counted loops by counters, and then hyperblocks."""
 
-    def __init__(self, root: scf.ForOp, counted: set[Operation]) -> None:
+    def __init__(self, root: scf.ForOp, counted: Container[Operation]) -> None:
         self.root = root
         self.counted = counted
         self.before = InsertPoint.before(root)
@@ -140,17 +159,28 @@ class _NestFlattener:
         if loop.iter_args and not any(op in self.counted for op in body.ops):
             self.ops.append(_carrying_hyperblock(loop, counter, carry_depth))
             return
-        for argument, init in zip(body.args[1:], loop.iter_args, strict=True):
-            argument.replace_all_uses_with(init)
+        carried: Sequence[SSAValue] = loop.iter_args
+        is_handed_on = bool(carried) and _one_hyperblock_carries(loop, self.counted)
+        if not is_handed_on:
+            starts = [locate(IterArgOp(counter.index, init), loop) for init in carried]
+            self.ops += starts
+            carried = [start.current for start in starts]
+        for argument, value in zip(body.args[1:], carried, strict=True):
+            argument.replace_all_uses_with(value)
         for is_counted, group in groupby(list(body.ops)[:-1], self.counted.__contains__):
             if not is_counted:
                 self.ops += _straight_hyperblock(list(group), counter, self.before)
                 continue
             for inner in group:
                 assert isinstance(inner, scf.ForOp)
-                self._flatten(inner, counter, carry_depth + 1 if loop.iter_args else 1)
+                self._flatten(inner, counter, carry_depth + 1 if is_handed_on else 1)
                 Rewriter.erase_op(inner)
-        for result, value in zip(loop.results, terminator(body).operands, strict=True):
+        finals: Sequence[SSAValue] = terminator(body).operands
+        if not is_handed_on:
+            ends = [locate(IterNextOp(*pair), loop) for pair in zip(carried, finals, strict=True)]
+            self.ops += ends
+            finals = [end.final for end in ends]
+        for result, value in zip(loop.results, finals, strict=True):
             result.replace_all_uses_with(value)
 
 
@@ -222,16 +252,24 @@ class ConstructHyperblocksPass(ModulePass):
           affine.for %j = 0 to 8 { B }  ->  taskflow.hyperblock indices(%i) { A }
         }                                   taskflow.hyperblock indices(%i, %j) { B }
 
-    Affine ops become memref, scf and arith ops. A loop that no counter can stand for stays whole in
-    a hyperblock: one under an `if`, an uncounted one, or one that finds no counter unit.
+    Affine ops become memref, scf and arith ops. A nest under an `if` gets a tree of its own there.
+    A loop that no counter can stand for stays whole in a hyperblock: an uncounted one, or one that
+    finds no counter unit.
     """
 
     name = "construct-hyperblock-from-task"
 
     ordinary_innermost: bool = False
     """Leave each innermost loop in its hyperblock, as ordinary ops."""
+    share_counter_units: bool = False
+    """Give every counted loop a counter, since counters can share a unit in time."""
+    keep_host_code: bool = False
+    """Turn only `scf.for` nests, and leave the code around them as it is, in no hyperblock."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        units = len(array_of(ctx).tiles_for("counter"))
+        units = None if self.share_counter_units else len(array_of(ctx).tiles_for("counter"))
         for task in tasks_in(op):
-            construct_hyperblocks(task, units, self.ordinary_innermost)
+            if not self.keep_host_code:
+                construct_hyperblocks(task, units, self.ordinary_innermost)
+            elif not _has_counters(task):
+                _flatten_nests(task, units, self.ordinary_innermost)

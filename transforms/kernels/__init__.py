@@ -1,6 +1,7 @@
-"""From loop nests to kernels, with host code around them."""
+"""From counter trees to kernels, with host code around them."""
 
 PASSES = {
-    "convert-taskflow-to-neura": "taskflow_to_neura:ConvertTaskflowToNeura",
-    "fuse-hyperblocks": "fuse_hyperblocks:FuseHyperblocks",
+    "convert-taskflow-to-neura": "partition:ConvertTaskflowToNeura",
+    "fuse-hyperblocks": "partition:FuseHyperblocks",
+    "outline-kernels": "partition:OutlineKernels",
 }

@@ -2,79 +2,204 @@
 
 from __future__ import annotations
 
-from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import IntegerAttr
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import ClassVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Block, Operation, SSAValue
+from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.cost import TRIPS, expect_trips, expected_rounds
-from neura.analysis.loops import contains_loop, is_loop
+from neura.analysis.cost import TRIPS, expect_trips, expected_rounds, expected_trips
+from neura.analysis.loops import is_loop
+from neura.dialects.context import array_of
+from neura.dialects.effects import is_speculatable
 from neura.dialects.location import locate
-from neura.dialects.neura import KernelOp, UndefOp
-from neura.dialects.taskflow import CounterOp, TaskOp
-from neura.target.array import Array
-from neura.transforms.hyperblocks.to_scf import rebuild_loops
-from neura.transforms.kernels.counted_kernel import is_perfect, make_counted_kernel
-from neura.transforms.kernels.loop_tree import ORDINARY, counted_tree
+from neura.dialects.neura import KernelOp, LaunchOp, string_attribute
+from neura.dialects.taskflow import CounterOp, CounterTree, HyperblockOp, nest_of, tasks_in
+from neura.dialects.taskflow.allocation import array_for
+from neura.transforms.hyperblocks.construct import wrap_in_hyperblock
+from neura.transforms.hyperblocks.marks import ON_HOST, ORDINARY, RECIPE
+from neura.transforms.hyperblocks.to_scf import HostEmitter
+from neura.transforms.hyperblocks.variables import Assignment
+from neura.transforms.kernels.counted_kernel import KernelBuilder
 from neura.transforms.kernels.outline import outline
-from neura.transforms.loops.hoist import hoist_invariants
+from neura.transforms.kernels.round_plan import RoundPlan, changing_in, ops_in, steps_of
+
+_Items = list[CounterTree | Operation]
 
 
-def has_counters(array: Array) -> bool:
-    return array.supports("counter") and array.supports("extract_predicate")
+def _repeats(op: Operation) -> bool:
+    return is_loop(op) or isinstance(op, CounterOp | KernelOp | LaunchOp)
 
 
-def make_kernels(owner: Operation, array: Array, fuse: bool) -> None:
-    """Turns the scf loops under `owner` into kernels. Only `fuse` flattens an imperfect nest."""
-    for op in [op for region in owner.regions for block in region.blocks for op in block.ops]:
-        if isinstance(op, KernelOp):
-            continue
-        tree = counted_tree(op) if has_counters(array) else None
-        rounds = expected_rounds(op, tree is not None) if TRIPS in op.attributes else None
-        if tree and (fuse or is_perfect(tree)):
-            kernel = make_counted_kernel(tree)
-        elif is_loop(op) and (ORDINARY in op.attributes or not contains_loop(op)):
-            kernel = outline([op])
-        else:
-            make_kernels(op, array, fuse)
-            continue
-        if rounds is not None:
-            expect_trips(kernel, rounds)
+def _rounds(tree: CounterTree) -> int:
+    return max(1, expected_trips(tree.counter) * max(1, sum(map(_rounds, tree.children))))
 
 
-def _share_one_root(block: Block) -> None:
-    """Wraps a task's outermost loops in one of a single trip, as counters need one root."""
-    ops = list(block.ops)
-    places = [k for k, op in enumerate(ops) if is_loop(op)]
+def _describe(kernel: KernelOp, loops: Iterable[Operation], rounds: int | None) -> None:
+    """Hands what tuning noted on the loops on to their kernel."""
+    if rounds is not None:
+        expect_trips(kernel, rounds)
+    if recipe := next(filter(None, (string_attribute(op, RECIPE) for op in loops)), None):
+        kernel.attributes[RECIPE] = StringAttr(recipe)
+
+
+class _Partition(HostEmitter):
+    """Makes a kernel of each largest subtree that counters can drive. The host runs the rest."""
+
+    def __init__(self, block: Block, items: _Items, has_counters: bool, fuse: bool) -> None:
+        super().__init__(block, items)
+        self.has_counters, self.fuse = has_counters, fuse
+
+    def emit_tree(self, tree: CounterTree, inits: Assignment, before: Operation) -> Assignment:
+        changing = self._hoist_invariants(tree, before)
+        if self._counters_can_drive(tree, changing):
+            plan = RoundPlan(tree, self.variables)
+            if self.fuse or plan.is_perfect:
+                return self._emit_kernel(tree, plan, inits, before)
+        return super().emit_tree(tree, inits, before)
+
+    def _hoist_invariants(self, root: CounterTree, before: Operation) -> set[SSAValue]:
+        """Has the host compute what is the same in all steps. Returns the values that are not."""
+        changing = changing_in(root, self.variables)
+        for hyperblock in (op for op in root.ops() if isinstance(op, HyperblockOp)):
+            steps = self.variables.steps[hyperblock]
+            hoisted: set[Operation] = set()
+            for op in ops_in(steps):
+                if changing.isdisjoint(op.operands) and is_speculatable(op):
+                    changing.difference_update(op.results)
+                    self.emit_steps([op], before)
+                    hoisted.add(op)
+            steps[:] = [step for step in steps if isinstance(step, dict) or step not in hoisted]
+        return changing
+
+    def _counters_can_drive(self, root: CounterTree, changing: set[SSAValue]) -> bool:
+        """Whether all its loops run unconditionally, between bounds known at the launch."""
+        counters = [tree.counter for tree in root.walk()]
+        ops = ops_in(steps_of(root, self.variables))
+        return (
+            self.has_counters
+            and not any(mark in c.attributes for c in counters for mark in (ON_HOST, ORDINARY))
+            and all(changing.isdisjoint(counter.bounds) for counter in counters)
+            and not any(_repeats(inner) for op in ops if op.regions for inner in op.walk())
+        )
+
+    def _emit_kernel(
+        self, tree: CounterTree, plan: RoundPlan, inits: Assignment, before: Operation
+    ) -> Assignment:
+        outputs = [v for v in inits if self.variables.is_read_after(v, tree)]
+        kernel = KernelBuilder(tree, plan, self.current, before).build(inits, outputs)
+        rounds = _rounds(tree) if TRIPS in tree.counter.attributes else None
+        _describe(kernel, (inner.counter for inner in tree.walk()), rounds)
+        return dict(zip(outputs, kernel.results, strict=True))
+
+
+def _share_one_root(items: _Items) -> _Items:
+    """Puts a block's trees, and the code between them, under one counter with a single step."""
+    places = [k for k, item in enumerate(items) if isinstance(item, CounterTree)]
     if len(places) < 2:
-        return
-    span = ops[places[0] : places[-1] + 1]
-    inner = {nested for op in span for nested in op.walk()}
-    uses = {r: [u for u in r.uses if u.operation not in inner] for op in span for r in op.results}
-    outputs = [result for result, outside in uses.items() if outside]
-    zero, one = (arith.ConstantOp(IntegerAttr.from_index_int_value(n)) for n in (0, 1))
-    unset = [UndefOp(output.type) for output in outputs]
-    body = Block(arg_types=[zero.result.type, *(output.type for output in outputs)])
-    root = locate(scf.ForOp(zero, one, one, unset, body), span[0])
-    Rewriter.insert_op([zero, one, *unset, root], InsertPoint.before(span[0]))
-    body.add_ops([*map(block.detach_op, span), scf.YieldOp(*outputs)])
-    for output, result in zip(outputs, root.results, strict=True):
-        for use in uses[output]:
-            use.operation.operands[use.index] = result
+        return items
+    first = items[places[0]]
+    assert isinstance(first, CounterTree)
+    root = CounterTree(locate(CounterOp(None, [0, 1, 1]), first.counter))
+    constants: _Items = []
+    span = items[places[0] : places[-1] + 1]
+    for is_loose, run in groupby(
+        span, lambda item: not isinstance(item, CounterTree | HyperblockOp)
+    ):
+        group: Sequence[CounterTree | Operation] = list(run)
+        if is_loose:
+            ops = [op for op in group if isinstance(op, Operation)]
+            group = wrap_in_hyperblock(ops)
+            constants += (op for op in ops if op.parent is first.counter.parent)
+        root.body += (item for item in group if isinstance(item, CounterTree | HyperblockOp))
+    return [*items[: places[0]], *constants, root, *items[places[-1] + 1 :]]
 
 
-def task_to_kernels(task: TaskOp, array: Array, fuse: bool) -> None:
-    """Replaces a task's hyperblocks with kernels. Static counters stay, as a summary."""
-    entry = task.body.blocks[0]
-    counters = [op for op in entry.ops if isinstance(op, CounterOp)]
-    is_static = all(isinstance(bound, int) for counter in counters for bound in counter.bounds)
-    copies: dict[SSAValue, SSAValue] = {}
-    summary = [counter.clone(copies) for counter in counters if is_static]
-    if any(isinstance(op, KernelOp) for op in task.walk()):
-        return
-    rebuild_loops(task)
-    hoist_invariants(task)
-    if fuse:
-        _share_one_root(entry)
-    make_kernels(task, array, fuse)
-    Rewriter.insert_op(summary, InsertPoint.at_start(entry))
+@dataclass(frozen=True)
+class _MakeKernels(ModulePass):
+    fuse: ClassVar[bool]
+    """Whether a tree that is no perfect nest becomes one kernel too."""
+    share_root: ClassVar[bool] = False
+    """Whether the trees of a task become one."""
+    keep_summary: ClassVar[bool] = True
+    """Whether static counters stay in their task, as in the C++ Neura."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for task in tasks_in(op):
+            array, entry = array_for(task, array_of(ctx)), task.body.blocks[0]
+            counters = [op for op in entry.ops if isinstance(op, CounterOp)]
+            is_static = all(isinstance(b, int) for counter in counters for b in counter.bounds)
+            copies: dict[SSAValue, SSAValue] = {}
+            summary = [c.clone(copies) for c in counters if is_static and self.keep_summary]
+            self._partition(task, array.supports("counter") and array.supports("extract_predicate"))
+            Rewriter.insert_op(summary, InsertPoint.at_start(entry))
+
+    def _partition(self, owner: Operation, has_counters: bool) -> None:
+        for block in [block for region in owner.regions for block in region.blocks]:
+            if any(isinstance(op, CounterOp | HyperblockOp) for op in block.ops):
+                items = nest_of(block)
+                if self.share_root and owner.name == "taskflow.task":
+                    items = _share_one_root(items)
+                _Partition(block, items, has_counters, self.fuse).run()
+            for op in [op for op in block.ops if op.regions and not isinstance(op, KernelOp)]:
+                if not _runs_as_ordinary_ops(op):
+                    self._partition(op, has_counters)
+                    continue
+                rounds = expected_rounds(op) if TRIPS in op.attributes else None
+                _describe(outline([op]), op.walk(), rounds)
+
+
+def _runs_as_ordinary_ops(op: Operation) -> bool:
+    """Whether this is a loop for the array that has no counter: a marked or an innermost one."""
+    if not is_loop(op) or ON_HOST in op.attributes:
+        return False
+    inner = [other for other in op.walk() if other is not op and _repeats(other)]
+    return all(map(is_loop, inner)) if ORDINARY in op.attributes else not inner
+
+
+class ConvertTaskflowToNeura(_MakeKernels):
+    """Makes a kernel of each hyperblock. The host runs the loops that several of them share.
+
+    A chain of counters goes on the array's counter units. A loop that finds none, or that stands
+    whole in its hyperblock, runs as ordinary ops.
+
+        %i = taskflow.counter; taskflow.hyperblock indices(%i) {...}
+          ->  neura.kernel { %i = neura.counter; ... }
+    """
+
+    name = "convert-taskflow-to-neura"
+    fuse = False
+
+
+class FuseHyperblocks(_MakeKernels):
+    """Makes one kernel of a task's hyperblocks, each predicated on its place among the counters.
+
+    Code before a loop runs in that loop's first round, code after it in its last, and values pass
+    between rounds as iter_args. The host keeps a loop only if a bound inside it changes as it runs.
+
+        hyperblock indices(%i, %j) {A}; hyperblock indices(%i, %k) {B}
+          ->  neura.kernel { counters %i, %j, %k; if active(%j) {A}; if active(%k) {B} }
+    """
+
+    name = "fuse-hyperblocks"
+    fuse = share_root = True
+
+
+class OutlineKernels(_MakeKernels):
+    """Makes one kernel of each counter tree, as --fuse-hyperblocks does of a whole task.
+
+    So a main loop and its remainder get a configuration each. The host runs the loops that are
+    marked `neura.host`, and a loop marked `neura.ordinary` becomes one kernel with no counters.
+
+        hyperblock indices(%i) {A}; hyperblock indices(%j) {B}
+          ->  neura.kernel { counter %i; A }; neura.kernel { counter %j; B }
+    """
+
+    name = "outline-kernels"
+    fuse = True
+    keep_summary = False

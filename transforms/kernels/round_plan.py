@@ -2,122 +2,128 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
 from neura.analysis.access import access_of, accesses_in
-from neura.dialects.semantics import constant_of, meaning_of
+from neura.dialects.effects import is_pure
+from neura.dialects.taskflow import CounterTree, HyperblockOp
 from neura.transforms.editing import free_values
-from neura.transforms.kernels.loop_tree import LoopTree
+from neura.transforms.hyperblocks.variables import Step, Variables
+
+Segment: TypeAlias = list[Step]
+"""The straight code before, between or after the loops in a loop's body."""
 
 
-@dataclass
-class Segment:
-    """Straight code of one loop's body, and the state that it sets."""
+def ops_in(steps: Iterable[Step]) -> list[Operation]:
+    return [step for step in steps if isinstance(step, Operation)]
 
-    ops: Sequence[Operation]
-    assignments: dict[int, SSAValue]
 
-    def __bool__(self) -> bool:
-        return bool(self.ops or self.assignments)
+def assigned_in(steps: Iterable[Step]) -> list[SSAValue]:
+    return list({v: None for step in steps if isinstance(step, dict) for v in step})
+
+
+def inputs_of(segment: Segment) -> list[SSAValue]:
+    """The values and variables that a segment takes from elsewhere."""
+    ops = ops_in(segment)
+    own = {result for op in ops for result in op.results}
+    assigned = (value for step in segment if isinstance(step, dict) for value in step.values())
+    return [*free_values(ops), *(value for value in assigned if value not in own)]
+
+
+def steps_of(root: CounterTree, variables: Variables) -> Iterator[Step]:
+    """All that runs between the entry to a loop and its end."""
+    for item in root.body:
+        if isinstance(item, HyperblockOp):
+            yield from variables.steps[item]
+        else:
+            yield variables.on_entry[item]
+            yield from steps_of(item, variables)
+    yield variables.on_step[root]
+
+
+def changing_in(root: CounterTree, variables: Variables) -> set[SSAValue]:
+    """The indices, variables and results that a loop's own steps define."""
+    steps = list(steps_of(root, variables))
+    indices = (tree.counter.index for tree in root.walk())
+    results = (result for op in ops_in(steps) for result in op.results)
+    return {*indices, *variables.through[root], *assigned_in(steps), *results}
 
 
 class RoundPlan:
-    """Each iter_arg, and each value that a later segment needs, lives in a numbered slot.
+    """The kernel carries each variable, and each value that a later segment needs, as state.
 
-    Outer code that gives the same result whenever it runs needs no slot: it is *repeated* in the
-    segments that use it.
+    Outer code that gives the same result whenever it runs needs no state: it is rematerialized in
+    the segments that use it.
     """
 
-    def __init__(self, root: LoopTree) -> None:
-        self.root = root
-        self.slots: dict[SSAValue, int] = {}
-        self.slot_values: list[SSAValue] = []
-        """The first value of each slot, which gives its type."""
-        self.repeated: dict[Operation, int] = {}
-        """Each repeated op with its place in the source."""
-        self.segments: dict[LoopTree, list[Segment]] = {}
-        self._indices = {tree.index for tree in root.walk()}
-        self._writes = [access for access in accesses_in(root.loop) if access.writes]
-        for argument, result in zip(root.iter_args, root.loop.results, strict=True):
-            self.slots[result] = self._new_slot(argument)
+    def __init__(self, root: CounterTree, variables: Variables) -> None:
+        self.state = dict(variables.through[root])
+        self.segments: dict[CounterTree, list[Segment]] = {}
+        """For each loop, one more than it has children."""
+        self._variables = variables
+        self._rematerialized: dict[Operation, int] = {}
+        """Each with its place in the source."""
+        self._unsteady = changing_in(root, variables) - {t.counter.index for t in root.walk()}
+        ops = ops_in(steps_of(root, variables)) if root.children else []
+        self._writes = [access for op in ops for access in accesses_in(op) if access.writes]
         self._plan(root)
         self._hold_values()
 
-    def _new_slot(self, value: SSAValue) -> int:
-        self.slots[value] = len(self.slot_values)
-        self.slot_values.append(value)
-        return self.slots[value]
+    @property
+    def is_perfect(self) -> bool:
+        """Whether the nest is one chain of loops with nothing to run around its innermost body."""
+        outer = ((tree, own) for tree, own in self.segments.items() if tree.children)
+        return all(len(tree.children) == 1 and not any(own) for tree, own in outer)
 
-    def _is_steady(self, value: SSAValue) -> bool:
-        is_outside = not self.root.loop.is_ancestor(value.owner)
-        return is_outside or value in self._indices or value.owner in self.repeated
-
-    def _can_repeat(self, op: Operation) -> bool:
-        if op.regions or len(op.results) != 1 or not all(map(self._is_steady, op.operands)):
+    def _can_rematerialize(self, op: Operation) -> bool:
+        if op.regions or len(op.results) != 1 or not self._unsteady.isdisjoint(op.operands):
             return False
         if access := access_of(op):
             return not any(access.may_alias(write) for write in self._writes)
-        is_address = op.name in ("neura.gep", "llvm.getelementptr", "neura.view")
-        return is_address or meaning_of(op) is not None or constant_of(op.results[0]) is not None
+        return is_pure(op)
 
-    def _plan(self, tree: LoopTree) -> None:
-        segments = self.segments[tree] = []
-        for ops, child in zip(tree.segments, [*tree.children, None], strict=True):
-            for op in ops if tree.children else ():
-                if self._can_repeat(op):
-                    self.repeated[op] = len(self.repeated)
-            pairs = self._enter(child) if child else zip(tree.iter_args, tree.yielded, strict=True)
-            assignments = {
-                self.slots[argument]: value
-                for argument, value in pairs
-                if self.slots.get(value) != self.slots[argument]
-            }
-            segments.append(Segment([op for op in ops if op not in self.repeated], assignments))
-            if child:
-                self._plan(child)
+    def _plan(self, tree: CounterTree) -> None:
+        segments = self.segments[tree] = [[]]
+        is_leaf = not tree.children
+        for item in tree.body:
+            if isinstance(item, CounterTree):
+                self._add(segments[-1], self._variables.on_entry[item])
+                self.state |= self._variables.through[item]
+                self._plan(item)
+                segments.append([])
+                continue
+            for step in self._variables.steps[item]:
+                if not is_leaf and isinstance(step, Operation) and self._can_rematerialize(step):
+                    self._rematerialized[step] = len(self._rematerialized)
+                    self._unsteady.difference_update(step.results)
+                else:
+                    self._add(segments[-1], step)
+        self._add(segments[-1], self._variables.on_step[tree])
 
-    def _enter(self, child: LoopTree) -> list[tuple[SSAValue, SSAValue]]:
-        """Gives the child's iter_args their slots, and pairs each with its initial value."""
-        loop = child.loop
-        for argument, init, result in zip(
-            child.iter_args, loop.iter_args, loop.results, strict=True
-        ):
-            home = init.owner.parent if isinstance(init.owner, Operation) else init.owner
-            # A value that only starts this loop hands its slot on, so a nested sum stays one add.
-            if init in self.slots and init.has_one_use() and home is loop.parent:
-                self.slots[argument] = self.slots[init]
-            else:
-                self._new_slot(argument)
-            self.slots[result] = self.slots[argument]
-        return list(zip(child.iter_args, loop.iter_args, strict=True))
+    def _add(self, segment: Segment, step: Step) -> None:
+        if step:
+            segment.append(step)
+            self.state |= dict.fromkeys(assigned_in([step]))
 
     def _hold_values(self) -> None:
         segments = [segment for group in self.segments.values() for segment in group]
         homes: dict[SSAValue, Segment] = {
-            result: s for s in segments for op in s.ops for result in op.results
+            result: s for s in segments for op in ops_in(s) for result in op.results
         }
-        for segment in segments:
-            for value in self.inputs_of(segment):
-                if value in homes and value not in self.slots:
-                    homes[value].assignments[self._new_slot(value)] = value
+        for value in [value for segment in segments for value in inputs_of(segment)]:
+            if value in homes and value not in self.state:
+                self._add(homes[value], {value: value})
 
-    @staticmethod
-    def inputs_of(segment: Segment) -> list[SSAValue]:
-        """The values that a segment takes from elsewhere."""
-        own = {result for op in segment.ops for result in op.results}
-        assigned = [value for value in segment.assignments.values() if value not in own]
-        return [*free_values(segment.ops), *assigned]
-
-    def repeats_for(self, segment: Segment) -> list[Operation]:
-        """The repeated ops that a segment needs, in source order."""
+    def rematerialized_for(self, segment: Segment) -> list[Operation]:
+        """The outer ops that a segment computes again, in source order."""
         needed: set[Operation] = set()
-        pending = self.inputs_of(segment)
+        pending = inputs_of(segment) if self._rematerialized else []
         while pending:
             op = pending.pop().owner
-            if isinstance(op, Operation) and op in self.repeated and op not in needed:
+            if isinstance(op, Operation) and op in self._rematerialized and op not in needed:
                 needed.add(op)
                 pending += op.operands
-        return sorted(needed, key=self.repeated.__getitem__)
+        return sorted(needed, key=self._rematerialized.__getitem__)

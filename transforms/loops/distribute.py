@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 
+from xdsl.context import Context
 from xdsl.dialects import affine, arith, memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, AnyFloat, IndexType, IntegerType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, AnyFloat, IndexType, IntegerType, ModuleOp
 from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.access import access_of, accesses_in, data_accesses_in, may_stop
@@ -23,7 +26,7 @@ from neura.transforms.editing import (
     op_count,
     terminator,
 )
-from neura.transforms.loops.nests import body_ops, index_of
+from neura.transforms.loops.nests import affine_loops, body_ops, index_of, innermost_loops
 from neura.transforms.stock.lower_affine import loop_bounds
 from neura.transforms.stock.unused import remove_unused
 
@@ -162,3 +165,22 @@ def _split(body: _Body, cut: int | None) -> bool:
     _drop_stores([*later, *body.ops[:cut]])
     remove_unused(loop.parent_op() or loop)
     return True
+
+
+@dataclass(frozen=True)
+class AffineLoopDistribute(ModulePass):
+    """Cuts each innermost loop in two of about equal size, where the dependences allow.
+
+    This is loop distribution with scalar expansion: each value that crosses the cut gets a buffer.
+
+        for %i { %x = A(%i); B(%x) }    ->    for %i { %t[%i] = A(%i) }; for %i { B(%t[%i]) }
+    """
+
+    name = "affine-loop-distribute"
+
+    between_loops: bool = False
+    """Cut outer loops instead, between two of the loops that they hold."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for loop in affine_loops(op) if self.between_loops else innermost_loops(op):
+            (separate_inner_loops if self.between_loops else distribute)(loop)

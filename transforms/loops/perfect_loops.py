@@ -20,7 +20,7 @@ from neura.analysis.loops import contains_loop, is_loop
 from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
 from neura.transforms.editing import free_values, substitute, terminator
-from neura.transforms.loops.nests import always_runs, body_ops, index_of, step_of
+from neura.transforms.loops.nests import always_runs, body_ops, index_of, step_of, trip_count
 from neura.transforms.stock.affine_maps import IndexForms, map_of
 
 
@@ -64,14 +64,18 @@ def _sink_into(outer: affine.ForOp, inner: affine.ForOp) -> None:
     if not all(_can_repeat(op, [*once, inner]) for op in repeated):
         return
     body, index = inner.body.block, Linear.of(index_of(inner))
+    is_first, is_last = lowers[0] - index, index + step_of(inner) - uppers[0]
+    is_short = 0 < (trip_count(inner) or 0) * step_of(inner) < 2**63
+    if not (is_short or all(map(IndexForms().cannot_wrap, (is_first, is_last)))):
+        return
     end = terminator(body)
     latest: dict[SSAValue, SSAValue] = dict(zip(inner.results, end.operands, strict=True))
     for op in (*moving, *after):
         op.detach()
         substitute(op.walk(), latest)
-    first = _only_if(lowers[0] - index, once)
+    first = _only_if(is_first, once)
     Rewriter.insert_op([*repeated, *first], InsertPoint.at_start(body))
-    Rewriter.insert_op(_only_if(index + step_of(inner) - uppers[0], after), InsertPoint.before(end))
+    Rewriter.insert_op(_only_if(is_last, after), InsertPoint.before(end))
 
 
 def _without(ops: Sequence[Operation], others: Iterable[Operation]) -> list[Operation]:

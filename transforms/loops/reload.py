@@ -88,5 +88,9 @@ class ReloadCarriedValues(ModulePass):
 
     name = "reload-carried-values"
 
+    inward_only: bool = False
+    """Only values that start an inner loop. Their first load stands ahead of the nest, so this has
+    to be done before the nest is isolated in a task."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        reload_carried_values(op)
+        reload_carried_values(op, self.inward_only)

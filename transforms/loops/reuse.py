@@ -1,11 +1,15 @@
-"""Carries what one iteration stores or loads to the next, which would load it."""
+"""--carry-stored-values"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
+from xdsl.context import Context
 from xdsl.dialects import affine
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
+from xdsl.passes import ModulePass
 
 from neura.analysis.access import Access, access_of
 from neura.analysis.dependence import Dependences
@@ -17,6 +21,7 @@ from neura.transforms.loops.nests import (
     body_ops,
     certain_ops,
     index_of,
+    innermost_loops,
     is_overwritten,
     step_of,
     subscripts_at,
@@ -76,3 +81,18 @@ def reuse_across_iterations(loop: affine.ForOp, loads: bool = False) -> None:
         set_subscripts(load, first)
         value = source.value if isinstance(source, affine.StoreOp) else source.result
         loop = add_iter_arg(loop, load.result, value)
+
+
+@dataclass(frozen=True)
+class CarryStoredValues(ModulePass):
+    """Passes what an iteration stores on to the next, which would load it (predictive commoning).
+
+    for %i { %a[%i] = f(%a[%i - 1]) }
+      ->  for %i iter_args(%p = %a[-1]) { yield %a[%i] = f(%p) }
+    """
+
+    name = "carry-stored-values"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for loop in innermost_loops(op):
+            reuse_across_iterations(loop)

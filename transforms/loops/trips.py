@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import IRNode, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
-from neura.analysis.cost import expect_trips
+from neura.analysis.cost import TYPICAL_SIZE, expect_trips
 from neura.analysis.integers import MOST_TRIPS
 from neura.analysis.linear import Linear, affine_form
 from neura.analysis.loops import contains_loop, is_loop
@@ -20,8 +20,6 @@ from neura.dialects.semantics import constant_of, evaluator_of
 from neura.target.arithmetic import Trap
 from neura.transforms.loops.nests import has_bounds_fixed_in, step_of, trip_count
 
-TYPICAL_SIZE = "neura.typical_size"
-"""On a module or function: what to take a size to be that only a run can tell."""
 # Neither size is a multiple of 4, so that remainder loops are expected to run.
 _SIZE_ALONE, _SIZE_IN_NEST = 250, 30
 _VARYING_TRIPS = 12

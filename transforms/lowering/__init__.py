@@ -2,6 +2,7 @@
 
 PASSES = {
     "assign-accelerator": "assign_accelerator:AssignAccelerator",
+    "lower-to-cfg": "to_cfg:LowerToCfg",
     "lower-llvm-to-neura": "llvm_to_neura:LowerLlvmToNeura",
     "lower-arith-to-neura": "arith_to_neura:LowerArithToNeura",
     "lower-memref-to-neura": "memref_to_neura:LowerMemrefToNeura",

@@ -9,13 +9,14 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.dialects.functions import callees_of, functions_of, select_function
+from neura.dialects.functions import callable_functions, callees_of, has_entry, select_function
 from neura.dialects.neura import KernelOp
 
 
 def assign_accelerator(owner: Operation) -> None:
     """Marks the kernels under `owner`, or `owner` itself if it has none."""
     kernels: list[Operation] = [op for op in owner.walk() if isinstance(op, KernelOp)]
+    owner.attributes.pop("accelerator", None)
     for op in kernels or [owner]:
         op.attributes["accelerator"] = StringAttr("neura")
 
@@ -33,10 +34,10 @@ class AssignAccelerator(ModulePass):
     """Mark only this function."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if self.function:
+        if self.function or has_entry(op):
             assign_accelerator(select_function(op, self.function))
             return
-        functions = {name: f for name, f in functions_of(op).items() if name != "main"}
+        functions = {name: f for name, f in callable_functions(op).items() if name != "main"}
         helpers = {c for name, f in functions.items() for c in callees_of(f) if c != name}
         for name, function in functions.items():
             if name not in helpers:

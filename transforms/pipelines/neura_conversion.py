@@ -8,8 +8,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from neura.transforms.manager import run_passes
 from neura.transforms.pipelines.data_flow import LowerToDataFlow
-from neura.transforms.registry import pass_class, run_passes
+from neura.transforms.registry import pass_class
 
 
 @dataclass(frozen=True)

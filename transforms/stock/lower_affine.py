@@ -155,11 +155,11 @@ _LOWERINGS: dict[str, Callable[[Any], Operation | SSAValue]] = {
 
 
 def _affine_ops(root: Operation) -> list[Operation]:
-    return [op for op in root.walk() if op is not root and op.name.startswith("affine.")]
+    return [op for op in root.walk() if op.name.startswith("affine.")]
 
 
 def lower_affine(root: Operation) -> None:
-    """Lowers the affine ops under `root`."""
+    """Lowers the affine ops at and under `root`."""
     if any(op.name not in _LOWERINGS for op in _affine_ops(root)):
         from neura.transforms.stock.expand_ops import VectorAccessToLanes
         from neura.transforms.stock.patterns import apply_patterns

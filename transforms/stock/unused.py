@@ -1,11 +1,15 @@
-"""Removes ops, loop-carried values and results of ifs that nothing observable depends on."""
+"""--remove-dead-values"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import compress
 
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.passes import ModulePass
 
 from neura.analysis.access import access_of
 from neura.dialects.effects import is_removable
@@ -80,3 +84,18 @@ def remove_unused(root: Operation) -> None:
             and not all(keep := [r in live for r in op.results])
         ):
             keep_results(op, keep)
+
+
+@dataclass(frozen=True)
+class RemoveDeadValues(ModulePass):
+    """Removes the ops, iter_args and results of ifs that nothing observable depends on.
+
+    This is aggressive dead code elimination: a value that only feeds itself round a loop goes too.
+
+        for %i iter_args(%s = %z) { A(%i); yield %s + 1 }    ->    for %i { A(%i) }
+    """
+
+    name = "remove-dead-values"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        remove_unused(op)

@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.loops import is_loop
-from neura.dialects.functions import functions_of
+from neura.dialects.functions import selected_functions
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp, tasks_in
 from neura.transforms.tasks.edges import TaskNames, make_open_task, opened
@@ -64,5 +64,5 @@ class ConvertAffineToTaskflowPass(ModulePass):
     name = "convert-affine-to-taskflow"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions_of(op).values():
+        for function in selected_functions(op):
             convert_to_tasks(function)

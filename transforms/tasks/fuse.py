@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from xdsl.context import Context
@@ -13,16 +14,22 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.analysis.effects import Touch
-from neura.dialects.functions import functions_of
-from neura.dialects.taskflow import TaskOp
+from neura.dialects.context import array_of
+from neura.dialects.functions import selected_functions
+from neura.dialects.taskflow import TaskOp, tasks_in
+from neura.target.array import Array
 from neura.transforms.editing import op_count
+from neura.transforms.tasks.buffers import drop_intermediate_buffers
 from neura.transforms.tasks.edges import tasks_by_block
 from neura.transforms.tasks.merge import Merger, Mover
+from neura.transforms.tasks.parallel import parallel_levels
 from neura.transforms.tasks.stages import is_sealed, opened_as_loops
 
 MOST_OPS = 256
 """A task grows no larger by fusion, which keeps the work linear on a long chain of tasks."""
 _MOST_PARTNERS = 6
+_OPS_PER_TILE = 4
+"""A larger body leaves no room to unroll it."""
 
 Relation = Callable[[Touch, Touch], bool]
 """Whether two tasks that touch one object in these ways, the earlier first, are worth fusing."""
@@ -82,11 +89,13 @@ class _Fuser:
         return merger.keep()
 
 
-def fuse_tasks(function: Operation, accept: Judge = lambda merger: True) -> None:
-    """Fuses producers with their consumers, and then tasks that read the same buffer."""
-    with opened_as_loops(function):
-        for relation in (feeds, shares_an_input):
-            fuse_related(function, relation, accept)
+def _is_profitable(merger: Merger, array: Array) -> bool:
+    """Whether a loop is saved, without the loss of loops that other CGRAs could have shared."""
+    if not merger.absorbs_a_nest() or op_count(merger.task) > _OPS_PER_TILE * len(array.tiles):
+        return False
+    if len(array.fabrics) == 1 or parallel_levels(merger.task):
+        return True
+    return not any(map(parallel_levels, (merger.first, merger.second)))
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,16 @@ class FuseTaskPass(ModulePass):
 
     name = "fuse-task"
 
+    if_profitable: bool = False
+    """Fuse only a producer and its consumer that become one small loop, and pass the data between
+    them as values."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions_of(op).values():
-            fuse_tasks(function)
+        for function in (f for f in selected_functions(op) if len(tasks_in(f)) > 1):
+            with opened_as_loops(function):
+                if self.if_profitable:
+                    fuse_related(function, feeds, partial(_is_profitable, array=array_of(ctx)))
+                    drop_intermediate_buffers(function)
+                else:
+                    for relation in (feeds, shares_an_input):
+                        fuse_related(function, relation, lambda merger: True)

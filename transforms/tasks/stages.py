@@ -13,7 +13,7 @@ from neura.dialects.taskflow import CounterOp, HyperblockOp, TaskOp, tasks_in
 from neura.dialects.taskflow.allocation import BINDING_KEYS
 from neura.transforms.hyperblocks.classify_counters import classify_counters
 from neura.transforms.hyperblocks.construct import construct_hyperblocks
-from neura.transforms.hyperblocks.to_scf import rebuild_loops
+from neura.transforms.hyperblocks.to_scf import lower_hyperblocks
 from neura.transforms.loops.raise_scf import raise_scf
 from neura.transforms.stock.unused import remove_unused
 from neura.transforms.tasks.edges import opened
@@ -38,11 +38,11 @@ def inherited_attributes(*tasks: TaskOp) -> dict[str, Attribute]:
 def opened_as_loops(function: Operation) -> Iterator[None]:
     """Opens the function's tasks, with loops in place of hyperblocks until the `with` ends."""
     for task in tasks_in(function):
-        if not is_sealed(task) and any(isinstance(op, HyperblockOp) for op in task.body.ops):
+        if not is_sealed(task) and any(isinstance(op, HyperblockOp) for op in task.walk()):
             counters = (op for op in task.body.ops if isinstance(op, CounterOp))
             is_classified = any("counter_id" in counter.attributes for counter in counters)
             task.attributes[_HAD_HYPERBLOCKS] = BoolAttr.from_bool(is_classified)
-            rebuild_loops(task)
+            lower_hyperblocks(task)
             raise_scf(task)
             remove_unused(task)
     with opened(function):

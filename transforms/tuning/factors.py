@@ -7,9 +7,9 @@ from math import ceil, prod
 from typing import NamedTuple
 
 from neura.analysis.cost import Timing
-from neura.driver.variants.recipe import Recipe
-from neura.driver.variants.trial import Figures
 from neura.mapping.bounds import resource_bound
+from neura.transforms.tuning.recipe import Recipe
+from neura.transforms.tuning.trial import Figures
 
 _LARGEST_FACTOR = 16
 _HOST_OPS = 3
@@ -23,8 +23,8 @@ class Extent(NamedTuple):
     is_known: bool
 
 
-class Outline(NamedTuple):
-    """A reshaped nest."""
+class NestSummary(NamedTuple):
+    """The trips of the loops that a recipe with no factors leaves."""
 
     recipe: Recipe
     extents: list[Extent]
@@ -73,7 +73,7 @@ def _parts(extent: Extent, factor: int) -> Iterator[tuple[int, float]]:
 
 
 class Growth(NamedTuple):
-    """Figures at four corners. Each figure is taken to be linear in either factor."""
+    """Extrapolates bilinearly from the figures at the two smallest jam and unroll factors."""
 
     jam: int
     unroll: int

@@ -13,6 +13,8 @@ from neura.mapping.bounds import bounds
 from neura.mapping.mapper import explain
 from neura.transforms.backend.mapped_unit import MappedUnit
 
+II_REASON = "ii_reason"
+
 
 def _line(op: Operation) -> str:
     location = location_of(op)

@@ -1,1 +1,0 @@
-"""Chooses how each nest runs: which loops are swapped, unrolled, jammed or left to the host."""

@@ -1,0 +1,39 @@
+"""--lower-to-cfg"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.ir import Operation
+
+from neura.dialects.context import array_of
+from neura.dialects.neura import is_dataflow
+from neura.dialects.taskflow import tasks_in
+from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.hyperblocks.to_scf import lower_hyperblocks
+from neura.transforms.lowering.llvm_to_neura import legalized
+from neura.transforms.stock.lower_affine import lower_affine
+from neura.transforms.stock.scf_to_cf import scf_to_cf
+from neura.transforms.tasks.edges import inline_tasks
+
+
+@dataclass(frozen=True)
+class LowerToCfg(AcceleratedPass):
+    """Leaves only blocks and branches in what is meant for the array, and host code as it is.
+
+    It inlines tasks there, and does what --legalize-llvm, --expand-math, --lower-affine and
+    --convert-scf-to-cf do.
+    """
+
+    name = "lower-to-cfg"
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        if is_dataflow(unit):
+            return
+        unit = legalized(unit, array_of(ctx))
+        if tasks_in(unit):  # none of them holds a kernel, so the whole function is one
+            lower_hyperblocks(unit)
+            inline_tasks(unit)
+        lower_affine(unit)
+        scf_to_cf(unit)

@@ -1,0 +1,78 @@
+"""The whole compiler: what `neura compile` runs, as named lists of passes.
+
+Each entry is a flag of neura-opt. A program only moves down this page. The passes that choose
+among alternatives (--tune-loops and those of the grid) try them by running the later lists on a
+copy, so they see the effect of whatever a plugin adds to these.
+"""
+
+CLEANUP = ["canonicalize", "cse", "affine-loop-invariant-code-motion", "affine-scalrep", "cse"]
+
+STAGES = {
+    # One function, with no calls, tensors or views left.
+    "source": [
+        "select-function",
+        "lower-high-level-ops",
+        "record-outputs",
+        "legalize-llvm",
+        "select-function",  # again, to drop the functions that are now inlined
+        "lower-memref-views",
+    ],
+    # Structured loops, affine wherever they are counted.
+    "loops": [
+        "reroll-loops",
+        "raise-to-affine",
+        "expand-math",
+        "lower-hyperblocks-to-scf",  # for a source that has been through a Taskflow pipeline
+        "raise-scf-to-affine",
+        *CLEANUP,
+        "convert-if-to-select",
+        "affine-loop-unswitch",
+        "reload-carried-values=inward-only",
+        *CLEANUP,
+    ],
+    # A task for each nest.
+    "tasks": ["convert-affine-to-taskflow", "fuse-task=if-profitable"],
+    # Tasks bound to CGRAs. An array of one CGRA has no such stage.
+    "grid": [
+        "resource-aware-task-optimization=estimation-mode=tuned",
+        "allocate-cgra-to-task=estimation-mode=tuned",
+    ],
+    # Loops that fill the array, and fit it.
+    "tuning": ["tune-loops", "split-to-fit"],
+    # Counter trees.
+    "hyperblocks": [
+        "lower-array-loops",
+        "canonicalize",
+        "cse",
+        "affine-loop-invariant-code-motion",
+        "construct-hyperblock-from-task=share-counter-units,keep-host-code",
+    ],
+    # A kernel for each configuration of the array, and host code around them.
+    "kernels": ["outline-kernels", "affine-loop-invariant-code-motion", "remove-dead-values"],
+    # Each kernel as one predicated graph of the array's ops.
+    "dataflow": [
+        "outline-around-buffers",  # at -O0, for what only the host can allocate
+        "assign-accelerator",
+        "order-memory-accesses",  # for a graph that came ready made
+        "lower-to-cfg",
+        "lower-memref-to-neura",
+        "lower-llvm-to-neura",
+        "canonicalize-cast",
+        "split-vectors",
+        "promote-input-arg-to-const",
+        "fold-addresses",
+        "fold-constant",
+        "transform-ctrl-to-data-flow=gate-carried=false",
+        "simplify-data-flow",
+        "fuse-ops",
+        "fold-constant",
+    ],
+    # A tile and a time step for each op. The driver reads the instructions off the result.
+    "mapping": ["map-to-accelerator=explain,keep-mapped"],
+}
+
+AFTER_UNROLLING = ["merge-indirect-updates", "carry-stored-values", "reassociate"]
+"""What --tune-loops runs on each variant of a nest, after CLEANUP."""
+
+PLAIN_STAGES = ["source", "grid", "dataflow", "mapping"]
+"""For -O0, and for a source that has kernels already. The grid's tasks are only allocated."""

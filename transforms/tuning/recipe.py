@@ -1,0 +1,150 @@
+"""One way to transform a nest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple, cast
+
+from xdsl.context import Context
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from neura.analysis.cost import expect_trips, expected_trips
+from neura.analysis.loops import contains_loop, is_loop, outermost_loops
+from neura.transforms.hyperblocks.marks import ON_HOST, ORDINARY, RECIPE
+from neura.transforms.loops.interchange import interchange
+from neura.transforms.loops.nests import always_runs, innermost_loops, trip_count
+from neura.transforms.loops.reload import reload_carried_values
+from neura.transforms.loops.replicate import Unrolled, unroll_fully
+from neura.transforms.loops.unroll import unroll
+from neura.transforms.loops.unroll_jam import unroll_and_jam
+from neura.transforms.loops.unswitch import guard_loop
+from neura.transforms.pipelines.compile import passes_of
+from neura.transforms.pipelines.options import TrialOptions
+from neura.transforms.pipelines.stages import AFTER_UNROLLING, CLEANUP
+
+
+class Recipe(NamedTuple):
+    """The steps apply in this order. All but the last need a chain of affine loops."""
+
+    reload: bool = False
+    swap: bool = False
+    """Whether the two innermost loops change places."""
+    unroll_fully: int = 0
+    """How many innermost loops are unrolled fully."""
+    host: int = 0
+    """How many outermost loops the host runs."""
+    jam: int = 1
+    unroll: int = 1
+    ordinary: bool = False
+    """Whether the whole nest runs as ordinary ops, with no counters."""
+
+    @property
+    def shape(self) -> Recipe:
+        """Just the steps that change which loops there are, and their order."""
+        return Recipe(self.reload, self.swap, self.unroll_fully)
+
+    def describe(self) -> str:
+        count = self.unroll_fully
+        steps = {
+            "interchanged": self.swap,
+            f"{count} inner loop{'s' * (count > 1)} unrolled fully": count,
+            f"jammed by {self.jam}": self.jam > 1,
+            f"unrolled by {self.unroll}": self.unroll > 1,
+        }
+        return ", ".join(step for step, applies in steps.items() if applies)
+
+
+def chain_of(nest: Operation) -> list[affine.ForOp]:
+    """The nest's loops from the outside in, if all are affine and each directly holds the next."""
+    loops = [op for op in nest.walk() if is_loop(op)]
+    chain = [loop for loop in loops if isinstance(loop, affine.ForOp)]
+    is_chain = all(inner.parent_op() is outer for outer, inner in pairwise(loops))
+    return chain if is_chain and len(chain) == len(loops) else []
+
+
+def chain_in(scope: Operation) -> list[affine.ForOp]:
+    """The chain that is the only nest under `scope`."""
+    nests = outermost_loops(scope)
+    return chain_of(nests[0]) if len(nests) == 1 else []
+
+
+def is_branching(nest: Operation) -> bool:
+    """Whether a nest has several loops, and they are not one chain."""
+    return contains_loop(nest) and not chain_of(nest)
+
+
+def _share_trips(unrolled: Unrolled, factor: int) -> None:
+    main, remainder = unrolled
+    expect_trips(main, trip_count(main) or max(1, expected_trips(main) // factor))
+    if remainder is not None:
+        expect_trips(remainder, trip_count(remainder) or factor // 2)
+
+
+class Transformer:
+    """Applies recipes to the one nest in a task."""
+
+    def __init__(self, ctx: Context, options: TrialOptions) -> None:
+        self._ctx = ctx
+        self._cleanup = passes_of(CLEANUP, options)
+        self._after_unrolling = passes_of(AFTER_UNROLLING, options)
+
+    def _run(self, passes: Sequence[ModulePass], scope: Operation) -> None:
+        for step in passes:
+            step.apply(self._ctx, cast(ModuleOp, scope))  # these work under any op
+
+    def clean_up(self, scope: Operation) -> None:
+        self._run(self._cleanup, scope)
+
+    def apply(self, scope: Operation, recipe: Recipe) -> bool:
+        """False if a step does not apply, which leaves `scope` half done."""
+        return self.reshape(scope, recipe) and self.widen(scope, recipe)
+
+    def reshape(self, scope: Operation, recipe: Recipe) -> bool:
+        """The steps before the host takes its loops."""
+        if recipe.reload and not reload_carried_values(scope):
+            return False
+        if recipe.swap and (len(chain := chain_in(scope)) < 2 or interchange(chain[-2]) is None):
+            return False
+        for _ in range(recipe.unroll_fully):
+            if len(chain := chain_in(scope)) < 2 or not unroll_fully(chain[-1]):
+                return False
+        if recipe.shape != Recipe():
+            self.clean_up(scope)
+            return bool(chain_in(scope))
+        return True
+
+    def widen(self, scope: Operation, recipe: Recipe) -> bool:
+        """The other steps, on a reshaped nest."""
+        chain, remainders = chain_in(scope), []
+        if len(chain) <= recipe.host and (recipe.host or recipe.jam > 1 or recipe.unroll > 1):
+            return False
+        for loop in chain[: recipe.host]:
+            loop.attributes[ON_HOST] = UnitAttr()
+        for nest in outermost_loops(scope) if recipe.ordinary else ():
+            nest.attributes[ORDINARY] = UnitAttr()
+        if recipe.jam > 1:
+            if (jammed := unroll_and_jam(chain[-2], recipe.jam)) is None:
+                return False
+            _share_trips(jammed, recipe.jam)
+            remainders.append(jammed.remainder)
+        for loop in innermost_loops(scope) if recipe.unroll > 1 else ():
+            _share_trips(unrolled := unroll(loop, recipe.unroll), recipe.unroll)
+            remainders.append(unrolled.remainder)
+        for remainder in remainders:
+            if remainder is not None and not always_runs(remainder):
+                guard_loop(remainder)  # the test is cheaper than an empty launch
+        if remainders:
+            self.clean_up(scope)
+        self._run(self._after_unrolling, scope)
+        _note_recipe(scope, recipe.describe())
+        return True
+
+
+def _note_recipe(scope: Operation, steps: str) -> None:
+    loops = (op for op in scope.walk() if is_loop(op) and not contains_loop(op))
+    for k, loop in enumerate(loops):
+        loop.attributes[RECIPE] = StringAttr("the trips left over" if k and steps else steps)

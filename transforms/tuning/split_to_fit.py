@@ -1,0 +1,154 @@
+"""--split-to-fit"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from xdsl.context import Context
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import MemRefType, ModuleOp, UnitAttr
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from neura.analysis.loops import contains_loop, outermost_loops
+from neura.dialects.context import array_of
+from neura.dialects.functions import functions_to_compile
+from neura.dialects.neura import ArrayOp, KernelOp
+from neura.dialects.taskflow import tasks_in
+from neura.dialects.taskflow.allocation import array_for
+from neura.mapping.bounds import bounds
+from neura.mapping.graph import DoesNotFit
+from neura.target.array import Array
+from neura.transforms.editing import erase, inline_before
+from neura.transforms.hyperblocks.marks import ON_HOST
+from neura.transforms.kernels.outline import outline
+from neura.transforms.loops.distribute import distribute
+from neura.transforms.pipelines.options import TrialOptions
+from neura.transforms.tasks.edges import inline_tasks
+from neura.transforms.tuning.slice import slice_of
+from neura.transforms.tuning.trial import Trial
+from neura.transforms.tuning.tune_loops import TuneLoops, Tuner, is_tuned
+from neura.transforms.tuning.variant import adopt, copy_in_task, slice_of_nest
+
+
+def _stays_on_host(op: Operation) -> bool:
+    makes_memory = op.name == "llvm.alloca" or any(
+        isinstance(t, MemRefType) for t in op.result_types
+    )
+    return makes_memory or op.next_op is None or op.name in ("memref.dealloc", "arith.constant")
+
+
+def _holds_kernels(op: Operation) -> bool:
+    return any(isinstance(inner, ArrayOp | KernelOp) for inner in op.walk())
+
+
+class Splitter:
+    """Splits for one array."""
+
+    def __init__(self, tuner: Tuner) -> None:
+        self.tuner, self.later = tuner, tuner.later
+
+    def split_loops(self, owner: Operation) -> None:
+        """Splits the loops under `owner` that are too big for one configuration."""
+        for nest in outermost_loops(owner):
+            is_free = ON_HOST not in nest.attributes
+            if is_free and (is_tuned(nest) or self._fits(nest)):
+                continue
+            if contains_loop(nest):
+                nest.attributes[ON_HOST] = UnitAttr()
+                self.split_loops(nest)
+            elif not (is_free and self._distribute(nest)) and not _holds_kernels(nest):
+                nest.attributes[ON_HOST] = UnitAttr()
+                self.launch_in_pieces(nest)
+
+    def _fits(self, nest: Operation) -> bool:
+        trial = Trial(slice_of_nest(nest), self.later)
+        try:
+            trial.map()
+        except DoesNotFit:
+            if not contains_loop(nest) and self._only_values_recur_too_long(trial):
+                raise
+            return False
+        return True
+
+    def _only_values_recur_too_long(self, trial: Trial) -> bool:
+        """No split shortens a chain of ops that each iteration needs of the last.
+
+        A recurrence through memory may be there only because two pointers could overlap.
+        """
+        largest = self.later.array.ctrl_mem_items
+        graphs = trial.graphs.values()
+        found = (bounds(g._replace(edges=tuple(e for e in g.edges if e.is_value))) for g in graphs)
+        return any(each.res_mii <= largest < each.rec_mii for each in found)
+
+    def _distribute(self, nest: Operation) -> bool:
+        skip = self.later.options.skip
+        (loop,) = outermost_loops(copy := copy_in_task(nest))
+        may_cut = "affine-loop-distribute" not in skip
+        if not (may_cut and isinstance(loop, affine.ForOp) and distribute(loop)):
+            erase(copy)
+            return False
+        for part in outermost_loops(copy) if TuneLoops.name not in skip else ():
+            self.tuner.tune(part)
+        self.split_loops(copy)
+        adopt(copy, nest)
+        return True
+
+    def launch_in_pieces(self, owner: Operation) -> None:
+        """Leaves the host only the control flow and the buffers of `owner`'s regions."""
+        for block in [block for region in owner.regions for block in region.blocks]:
+            runs = [list(run) for stays, run in groupby(block.ops, _stays_on_host) if not stays]
+            for run in runs:
+                self._launch(run)
+
+    def _launch(self, ops: Sequence[Operation]) -> None:
+        """Makes one kernel of the ops if that fits, and else tries each half."""
+        kernel = outline(ops)
+        try:
+            Trial(slice_of(kernel), self.later).map()
+        except DoesNotFit:
+            if len(ops) == 1 and not ops[0].regions:
+                raise
+            inline_before(kernel.body.block, kernel, kernel.operands)
+        else:
+            return
+        if len(ops) == 1:
+            self.launch_in_pieces(ops[0])
+        else:
+            self._launch(ops[: len(ops) // 2])
+            self._launch(ops[len(ops) // 2 :])
+
+
+@dataclass(frozen=True)
+class SplitToFit(TrialOptions, ModulePass):
+    """Splits what is too big for one configuration of the array, until each part maps.
+
+    The host takes over the outer loops of a nest. An innermost loop is distributed, and its parts
+    are tuned. Where no cut is legal the host runs that loop too, and its body becomes kernels that
+    are launched in turn, as does a function with no loops. Loops that --tune-loops has settled are
+    known to fit.
+
+        for %i { A; B }  ->  for %i { A }; for %i { B }
+                         or  for %i { kernel { A }; kernel { B } } {neura.host}
+    """
+
+    name = "split-to-fit"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        splitters: dict[Array, Splitter] = {}
+
+        def splitter(place: Operation) -> Splitter:
+            if (array := array_for(place, array_of(ctx))) not in splitters:
+                splitters[array] = Splitter(Tuner(ctx, array, self.trial_options))
+            return splitters[array]
+
+        for function in functions_to_compile(op):
+            if _holds_kernels(function):
+                continue
+            if not contains_loop(function):
+                inline_tasks(function)
+                splitter(function).launch_in_pieces(function)
+            for task in tasks_in(function):
+                splitter(task).split_loops(task)

@@ -1,0 +1,98 @@
+"""Runs the later passes of the pipeline on a slice, to see what its kernels will cost."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from itertools import takewhile
+from typing import NamedTuple
+
+from xdsl.context import Context
+from xdsl.passes import ModulePass
+
+from neura.analysis.cost import Timing, expected_cycles, expected_timing
+from neura.analysis.graph import graph_of
+from neura.dialects.context import with_array
+from neura.dialects.neura import KernelOp
+from neura.mapping.bounds import bounds
+from neura.mapping.graph import Graph
+from neura.target.array import Array
+from neura.transforms.backend.map_to_accelerator import MapToAccelerator
+from neura.transforms.pipelines.compile import passes_of, stages_between
+from neura.transforms.pipelines.options import TrialOptions
+from neura.transforms.registry import flag_name
+from neura.transforms.tuning.slice import Slice
+
+
+class Figures(NamedTuple):
+    """What a kernel's timing depends on."""
+
+    demand: Counter[frozenset[int]]
+    """The slots that it needs on each set of tiles."""
+    recurrence: int
+    length: int
+
+
+class LaterPasses:
+    """What the pipeline runs between --tune-loops and the mapper, for one array."""
+
+    def __init__(
+        self, ctx: Context, array: Array, options: TrialOptions, first_stage: str = "tuning"
+    ) -> None:
+        self.ctx, self.array, self.options = with_array(ctx, array), array, options
+        flags = list(stages_between(first_stage, "mapping"))
+        start = flags.index("tune-loops") + 1 if "tune-loops" in flags else 0
+        lowering = takewhile(lambda flag: flag_name(flag) != MapToAccelerator.name, flags[start:])
+        self.passes: list[ModulePass] = passes_of(
+            (flag for flag in lowering if flag != "split-to-fit"), options
+        )
+        (mapper,) = passes_of([MapToAccelerator.name], replace(options, skip=()))
+        assert isinstance(mapper, MapToAccelerator)
+        self.mapper = mapper
+
+
+class Trial:
+    """A slice that has been taken to dataflow graphs. It is mapped only on demand."""
+
+    def __init__(self, slice: Slice, later: LaterPasses) -> None:
+        self.later = later
+        for step in later.passes:
+            step.apply(later.ctx, slice.module)
+        self.subject = slice.subject
+        self.graphs: dict[KernelOp, Graph] = {}
+        """The kernels in program order, in which a main loop comes before its remainder."""
+        self.timings: dict[KernelOp, Timing] = {}
+        """By a kernel's mapping where it has one, else by its bounds."""
+        for kernel in [op for op in self.subject.walk() if isinstance(op, KernelOp)]:
+            self.graphs[kernel] = graph = graph_of(kernel, later.array).graph
+            if not all(node.tiles for node in graph.nodes):
+                self.map_kernel(kernel)  # raises the error that names the missing unit
+            self.timings[kernel] = expected_timing(graph, later.array)
+
+    @property
+    def cycles(self) -> float:
+        return expected_cycles(self.subject, self.timings.__getitem__)
+
+    @property
+    def size(self) -> int:
+        return sum(len(graph.nodes) for graph in self.graphs.values())
+
+    @property
+    def figures(self) -> Figures:
+        """Of the main kernel."""
+        kernel, graph = next(iter(self.graphs.items()))
+        demand = Counter[frozenset[int]]()
+        for node in graph.nodes:
+            demand[node.tiles] += node.slots
+        return Figures(demand, bounds(graph).rec_mii, self.timings[kernel].length)
+
+    def map_kernel(self, kernel: KernelOp, largest_ii: int | None = None) -> None:
+        result = self.later.mapper.solve(self.later.ctx, kernel, largest_ii).result
+        self.timings[kernel] = Timing(result.ii, result.length)
+
+    def map(self, to_beat: float | None = None) -> None:
+        """Maps the kernels. Raises DoesNotFit if they cannot come under `to_beat` cycles."""
+        for k, kernel in enumerate(self.graphs):
+            is_capped = to_beat is not None and k == 0
+            largest = self.timings[kernel].ii * (to_beat or 0) / self.cycles
+            self.map_kernel(kernel, int(largest) if is_capped else None)

@@ -1,0 +1,185 @@
+"""--tune-loops"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from xdsl.context import Context
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from neura.analysis.cost import expected_cycles
+from neura.analysis.loops import contains_loop, is_loop, loop_depth, outermost_loops
+from neura.dialects.context import array_of
+from neura.dialects.taskflow import TaskOp, tasks_in
+from neura.dialects.taskflow.allocation import array_for
+from neura.mapping.graph import DoesNotFit
+from neura.target.array import Array
+from neura.transforms.editing import erase
+from neura.transforms.hyperblocks.marks import ON_HOST, RECIPE
+from neura.transforms.loops.distribute import separate_inner_loops
+from neura.transforms.loops.trips import guess_trips
+from neura.transforms.manager import shared
+from neura.transforms.pipelines.options import TrialOptions
+from neura.transforms.tasks.identity import Body
+from neura.transforms.tasks.stages import is_sealed
+from neura.transforms.tuning.recipe import Recipe, Transformer, is_branching
+from neura.transforms.tuning.search import NestSearch
+from neura.transforms.tuning.trial import LaterPasses
+from neura.transforms.tuning.variant import adopt, copy_in_task
+
+_DEEPEST_SEPARATED = 3
+"""Trying both ways to take a nest apart doubles the work with each level of loops."""
+_SPLIT_PENALTY = 2
+"""About how much slower a loop gets if --split-to-fit has to cut it."""
+
+
+class Plan(NamedTuple):
+    """How a nest is to run: by a recipe, as a copy whose own nests have plans, or untouched."""
+
+    nest: Operation
+    cycles: float
+    recipe: Recipe | None = None
+    copy: TaskOp | None = None
+    parts: Sequence[Plan] = ()
+
+
+def is_tuned(nest: Operation) -> bool:
+    return any(RECIPE in op.attributes for op in nest.walk())
+
+
+class Tuner:
+    """Tunes loops for one array."""
+
+    def __init__(self, ctx: Context, array: Array, options: TrialOptions) -> None:
+        self.later = LaterPasses(ctx, array, options)
+        self.transformer = Transformer(self.later.ctx, options)
+        self.log: list[str] = []
+        self._tuned: dict[Hashable, TaskOp] = shared(_tuned_tasks, array, options)
+
+    def tune_task(self, task: TaskOp) -> None:
+        """Tunes each nest of a task. Tasks that are equal get the same loops, at no more cost."""
+        body = Body(task)
+        if body.key not in self._tuned:
+            self.tune_copy(copy := body.copy(), body.key)
+            erase(copy)
+        body.replace_with(self._tuned[body.key])
+
+    def tune_copy(self, copy: TaskOp, key: Hashable) -> None:
+        """Tunes the `copy` of a task's body in place, and keeps the result under the body's key."""
+        if not is_tuned(copy):
+            self.transformer.clean_up(copy)
+            for nest in outermost_loops(copy):
+                guess_trips(nest)
+                self.tune(nest)
+        self._tuned[key] = copy.clone()
+
+    def tune(self, nest: Operation) -> None:
+        self._carry_out(self._plan(nest))
+
+    def _carry_out(self, plan: Plan) -> None:
+        for part in plan.parts:
+            self._carry_out(part)
+        if plan.copy is not None:
+            adopt(plan.copy, plan.nest)
+        elif plan.recipe is not None:
+            copy = copy_in_task(plan.nest)
+            if self.transformer.apply(copy, plan.recipe):
+                adopt(copy, plan.nest)
+            else:  # it applied to the slice only, so --split-to-fit judges the nest as it is
+                erase(copy)
+
+    def _plan(self, nest: Operation, may_separate: bool = True) -> Plan:
+        if ON_HOST in nest.attributes:
+            return self._on_host(nest)
+        search = NestSearch(nest, self.later, self.transformer)
+        search.explore()
+        rival = self._best_in_parts(nest, may_separate) if is_branching(nest) else None
+        best = search.best(rival.cycles if rival else None)
+        self.log += search.report(best)
+        if best is not None:
+            if rival and rival.copy:
+                erase(rival.copy)
+            return Plan(nest, search.cycles(best), best)
+        if rival:
+            return rival
+        if self.later.options.unroll and search.fits_as_written():
+            raise search.errors[-1]  # splitting the loop would undo the factor that was asked for
+        if not any(isinstance(error, DoesNotFit) for error in search.errors):
+            raise search.errors[0]
+        if contains_loop(nest):
+            return self._on_host(nest)
+        return Plan(nest, _SPLIT_PENALTY * search.cycles(Recipe()))
+
+    def _best_in_parts(self, nest: Operation, may_separate: bool) -> Plan:
+        """For a nest that is not one chain of loops, the best way to tune its parts one by one."""
+        plans = [self._on_host(nest)]
+        may_separate &= "affine-loop-distribute" not in self.later.options.skip
+        if may_separate and loop_depth(nest) <= _DEEPEST_SEPARATED:
+            plans += filter(None, [self._separated(nest)])
+        best, *others = sorted(plans, key=lambda plan: plan.cycles)
+        for other in others:
+            erase(other.copy or other.nest)
+        return best
+
+    def _on_host(self, nest: Operation) -> Plan:
+        """The host runs the outer loop, and each nest in it is tuned on its own."""
+        (outer,) = outermost_loops(copy := copy_in_task(nest))
+        outer.attributes[ON_HOST] = UnitAttr()
+        return _of_parts(nest, copy, [self._plan(inner) for inner in outermost_loops(outer)])
+
+    def _separated(self, nest: Operation) -> Plan | None:
+        """Each inner loop gets its own copy of the outer one, where the dependences allow."""
+        copy = copy_in_task(nest)
+        for _ in range(sum(map(is_loop, nest.walk()))):
+            parts = (part for part in outermost_loops(copy) if isinstance(part, affine.ForOp))
+            if not any(map(separate_inner_loops, parts)):
+                break
+        if len(outermost_loops(copy)) < 2:
+            erase(copy)
+            return None
+        self.transformer.clean_up(copy)
+        plans = [self._plan(part, may_separate=False) for part in outermost_loops(copy)]
+        return _of_parts(nest, copy, plans)
+
+
+def _tuned_tasks(array: Array, options: TrialOptions) -> dict[Hashable, TaskOp]:
+    return {}
+
+
+def _of_parts(nest: Operation, copy: TaskOp, parts: Sequence[Plan]) -> Plan:
+    known = {part.nest: part.cycles for part in parts} | {p.copy: 0 for p in parts if p.copy}
+    return Plan(nest, expected_cycles(copy, known=known), copy=copy, parts=parts)
+
+
+@dataclass(frozen=True)
+class TuneLoops(TrialOptions, ModulePass):
+    """Gives each nest in a task the loop transforms that make it fastest on the array.
+
+    This is iterative compilation, guided by a cost model. A variant is costed by running the later
+    passes of `neura compile` on a copy, and the few best are mapped. The innermost loops get the
+    attribute `neura.recipe`, and a task that has one is left alone.
+
+        for %i { for %j { A(%i, %j) } }
+          ->  for %i step 2 { for %j step 4 { A x 8 } {neura.recipe = "jammed by 2, ..."} }
+    """
+
+    name = "tune-loops"
+
+    statistics: bool = False
+    """Print each variant that was tried on stderr, with its expected cycles."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        tuners: dict[Array, Tuner] = {}
+        for task in tasks_in(op):
+            if (array := array_for(task, array_of(ctx))) not in tuners:
+                tuners[array] = Tuner(ctx, array, self.trial_options)
+            if not is_sealed(task):
+                tuners[array].tune_task(task)
+        for line in (line for tuner in tuners.values() for line in tuner.log if self.statistics):
+            print(line, file=sys.stderr)
