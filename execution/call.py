@@ -14,7 +14,7 @@ from neura.dialects.neura import payload_type, value_type
 from neura.execution.data import ArgumentError, Arguments, Input, Outcome, is_buffer, unpacked
 from neura.execution.library import run_constructors
 from neura.execution.machine import Machine
-from neura.execution.memory import MemRef, address_in, object_of, offset_of, start_of
+from neura.execution.memory import address_in, object_of, offset_of, start_of
 from neura.execution.overlap import OverlapMonitor, exclusive_kind
 from neura.execution.variables import is_bookkeeping, output_symbols
 from neura.target.types import PTR, Payload
@@ -89,9 +89,9 @@ class Call:
 
     def _result(self, payload: Payload, type: Attribute) -> Any:
         if isinstance(type, MemRefType) and (element := value_type(type.element_type)):
-            view = payload
-            if not isinstance(view, MemRef) or len(view.sizes) != len(type.get_shape()):
-                view = MemRef.dense(payload, type.get_shape(), element.size)
+            from neura.execution.handlers.memref import as_memref
+
+            view = as_memref(payload, type)
             data = list(map(self._machine.memory.loader(element), view.addresses()))
             name = "i8" if element.bits == 1 else str(element)
             return {"type": name, "shape": list(view.sizes), "data": data}

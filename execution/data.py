@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute
 
 from neura.dialects.neura import element_strides, payload_type, value_type
+from neura.dialects.stock.layouts import static_offset
 from neura.execution.memory import DATA_TYPES, Memory, MemRef, decode, encode
 from neura.support.errors import Location, NeuraError, did_you_mean
 from neura.support.files import read_text
@@ -236,15 +237,31 @@ def _memref(buffer: Buffer, shape: Any, type: MemRefType[Attribute], whole: bool
         and all(due in (size, DYNAMIC_INDEX) for size, due in zip(shape, static, strict=True))
     ):
         raise ArgumentError(f"the shape {shown(shape)} does not fit {type}")
-    view = MemRef.dense(buffer.address, shape, element.size)
-    strides = [
-        dense if stated is None else stated * element.size
-        for stated, dense in zip(element_strides(type), view.strides, strict=True)
-    ]
-    if tuple(strides) != view.strides:  # the data is then the storage that the layout steps over
-        return MemRef(view, shape, strides)
-    if prod(shape) > buffer.length or (whole and prod(shape) < buffer.length):
+    offset, strides, length = storage_of(type, shape)
+    is_dense = not offset and strides == list(MemRef.dense(0, shape, 1).strides)
+    if length > buffer.length or (is_dense and whole and length < buffer.length):
+        verb = "has" if is_dense else "with its layout takes"
         raise ArgumentError(
-            f"the shape {list(shape)} has {prod(shape)} elements, not {buffer.length}"
+            f"the shape {list(shape)} {verb} {length} elements, not {buffer.length}"
         )
-    return view
+    size = element.size
+    return MemRef(buffer.address + offset * size, shape, [stride * size for stride in strides])
+
+
+class Storage(NamedTuple):
+    """Where a memref lies in its `data`, in elements."""
+
+    offset: int
+    strides: list[int]
+    length: int
+
+
+def storage_of(type: MemRefType[Attribute], shape: Sequence[int]) -> Storage:
+    """The data of a memref with a layout is all the storage that the layout steps over."""
+    strides, reach = list[int](), 1
+    for size, stated in zip(reversed(shape), reversed(element_strides(type)), strict=True):
+        strides.insert(0, reach if stated is None else stated)
+        reach = max(reach, abs(strides[0]) * size) if size else 0
+    offset = static_offset(type) or 0
+    last = sum(max(0, (size - 1) * stride) for size, stride in zip(shape, strides, strict=True))
+    return Storage(offset, strides, offset + last + 1 if all(shape) else 0)

@@ -22,7 +22,7 @@ from neura.driver.program import Program
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
 from neura.execution.data import Input, Outcome, packed
 from neura.execution.interpreter import interpret
-from neura.execution.sampling.recipes import further_recipes
+from neura.execution.sampling.recipes import Recipe, further_recipes
 from neura.execution.sampling.sampler import Sample, Sampler, describe
 from neura.execution.simulator import Simulation
 from neura.frontend.load import is_c_or_cxx
@@ -32,7 +32,7 @@ from neura.support.limits import DEFAULT_MAX_STEPS
 if TYPE_CHECKING:
     from neura.driver.api import Module
 
-_LEAST_EFFORT, _MOST_EFFORT = (30, 2_000_000), (400, 20_000_000)
+_LEAST_EFFORT, _MOST_EFFORT = (30, 2_000_000), (400, 12_000_000)
 """The further trials, and their ops, once every kernel has fired and while one has not."""
 _DIAGNOSIS_STEPS = 20_000_000
 
@@ -46,6 +46,7 @@ class Report:
     cycles: int
     values: int
     """How many were compared."""
+    nans: int
     kernels: int
     coverage: Coverage
     reference: str
@@ -59,6 +60,8 @@ class Report:
             f"{self.kernels - len(idle)} of {self.kernels} kernels fired, and {coverage.ops_fired} "
             f"of their {coverage.ops} loads, stores and arithmetic ops; "
             f"{self.values} value{'s' * (self.values != 1)} compared {how}"
+            + f", of which {self.nans} are NaN"
+            * (self.nans > 0)
         )
         if idle:
             yield f"not checked, since no input made it fire: {', '.join(idle)}"
@@ -92,7 +95,8 @@ class _Checker:
             self._native, self._reference = stack.enter_context(native), "run natively"
         self._coverage = Coverage(program)
         self._inputs: list[str] = []
-        self._cycles = self._values = self._firings = 0
+        self._corpus: list[Recipe] = []
+        self._cycles = self._values = self._nans = self._firings = 0
         self._has_output = False
         """Whether a run has returned or changed anything."""
         self._has_numbers = False
@@ -139,6 +143,7 @@ class _Checker:
         self._coverage.add(run)
         self._cycles += got.cycles or 0
         self._values += sum(len(data) for data, _ in _outputs(input, got))
+        self._nans += sum(int((data != data).sum()) for data, _ in _outputs(input, got))
         self._has_output |= any(is_new for _, is_new in _outputs(input, got))
         self._has_numbers |= _shows_numbers(input, got)
 
@@ -163,22 +168,35 @@ class _Checker:
         sampler = Sampler(self._ir, self._function)
         first = next(each for each in sampler.first_samples() if self._check_sample(each, sampler))
         spent, tried = self._work(sampler), {first.recipe}
-        recipes = further_recipes(first.recipe, sampler.terrain, Random(0))
-        for count, recipe in enumerate(islice(recipes, _MOST_EFFORT[0])):
-            is_evidence = self._has_output and not self._coverage.idle_kernels
-            trials, steps = _LEAST_EFFORT if is_evidence else _MOST_EFFORT
-            left = spent + steps - self._work(sampler)
-            if (self._coverage.is_complete and self._has_numbers) or count >= trials or left <= 0:
+        # A recipe that takes far longer than the first waits until the quick ones have had a turn.
+        quick, slow = 2 * first.steps + 100_000, list[Recipe]()
+        recipes = islice(further_recipes(self._corpus, sampler.terrain, Random(0)), _MOST_EFFORT[0])
+        for count, recipe in enumerate(recipes):
+            trials, steps = _LEAST_EFFORT if self._is_evidence else _MOST_EFFORT
+            if self._is_complete or count >= trials or self._work(sampler) > spent + steps:
                 break
             strays = max(recipe.scalars, default=0) > max(sampler.terrain.row, first.recipe.size)
-            if recipe not in tried and not (strays and is_evidence):
+            if recipe not in tried and not (strays and self._is_evidence):
                 tried.add(recipe)
-                if sample := sampler.sample(recipe, min(left, _MOST_EFFORT[1] // 4)):
+                if sample := sampler.sample(recipe, quick):
                     self._check_sample(sample, sampler)
+                elif sampler.has_overrun:
+                    slow.append(recipe)
+        for recipe in sorted(slow, key=lambda recipe: sum(map(abs, recipe.scalars)))[-2:]:
+            if not self._is_evidence and (sample := sampler.sample(recipe, _MOST_EFFORT[1] // 3)):
+                self._check_sample(sample, sampler)
+
+    @property
+    def _is_evidence(self) -> bool:
+        return self._has_output and not self._coverage.idle_kernels
+
+    @property
+    def _is_complete(self) -> bool:
+        return self._coverage.is_complete and self._has_numbers
 
     def _work(self, sampler: Sampler) -> int:
         """A measure of time that is the same on every machine."""
-        return sampler.steps + self._firings // 4
+        return sampler.steps + self._firings // 3
 
     def _check_sample(self, sample: Sample, sampler: Sampler) -> bool:
         """False if the sample turns out to be no fair input for the source."""
@@ -191,12 +209,13 @@ class _Checker:
             if error := self._disagreement(input, got, self._wanted(input, sample.outcome)):
                 raise error
         except NeuraError as error:
-            if self._native and self._native.has_undefined_behaviour(input):
+            if self._native and (sample.is_punned or self._native.has_undefined_behaviour(input)):
                 sampler.faults.append("the source has undefined behaviour on it")
                 return False
             error.notes += (f"the input was generated: {sizes}",)
             raise
         self._inputs.append(sizes)
+        self._corpus.append(sample.recipe)
         self._accept(input, run, got)
         return True
 
@@ -214,7 +233,7 @@ class _Checker:
             raise error_at(
                 self._function, message, "it returns no value and writes no argument or global"
             )
-        facts = (self._cycles, self._values, kernels, coverage, self._reference)
+        facts = (self._cycles, self._values, self._nans, kernels, coverage, self._reference)
         return Report(self._inputs, *facts, self._tolerance())
 
 

@@ -15,7 +15,8 @@ from neura.dialects.semantics import meaning_of
 from neura.execution.comparison import ROUNDING_TOLERANCE
 from neura.target.special import EXACT_FUNCTIONS, SPECIAL_FUNCTIONS
 
-_INEXACT = {*SPECIAL_FUNCTIONS, "powi", "fpowi"} - {*EXACT_FUNCTIONS}
+_POWERS = {"pow", "powi", "fpowi"}
+_INEXACT = {*SPECIAL_FUNCTIONS, *_POWERS} - EXACT_FUNCTIONS
 _ONLY_THE_SIGN_OF_ZERO = sys.float_info.min
 
 
@@ -36,7 +37,9 @@ def tolerance_for(
     # Only the native code has escaped the rewrites of clang that the other flags allow.
     allowed = {"reassoc", "fast", *(() if native_uses is None else ("contract", "arcp", "afn"))}
     flags = _flags_in(ops)
-    if fast_math or names & _INEXACT or flags & allowed:
+    # The interpreter and the array share each function's formula, but for whole powers.
+    inexact = _POWERS if native_uses is None else _INEXACT
+    if fast_math or names & inexact or flags & allowed:
         return ROUNDING_TOLERANCE
     if native_uses is not None and "fmuladd" in names:  # it may be fused there
         return ROUNDING_TOLERANCE

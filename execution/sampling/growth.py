@@ -26,8 +26,10 @@ from neura.execution.memory import (
 )
 from neura.execution.sampling.values import Style
 from neura.support.limits import MAX_GLOBAL_BYTES
-from neura.target.arithmetic import wrap
 from neura.target.types import Payload, ValueType
+
+_SAMPLE = 1024
+"""After this many accesses, all of one type, an object is taken for an array of that type."""
 
 
 @dataclass
@@ -39,6 +41,9 @@ class _Growth:
     first: bytearray = field(default_factory=bytearray)
     settled: bytearray = field(default_factory=bytearray)
     uses: Counter[ValueType] = field(default_factory=Counter)
+    length: int = 0
+    """How far the run has reached. Up to `filled`, which may be further, all is settled."""
+    filled: int = 0
 
     def reach(self, end: int) -> None:
         for table in (self.first, self.settled):
@@ -54,7 +59,8 @@ class GrowthMonitor:
 
     def add(self, address: int, style: Style) -> None:
         """An object that is empty grows as far as it is used."""
-        self._growing[address] = _Growth(style, not self._memory.contents(address))
+        size = len(self._memory.contents(address))
+        self._growing[address] = _Growth(style, not size, length=size)
 
     def types_used(self, address: int) -> set[ValueType]:
         return set(self._growing[address].uses)
@@ -68,13 +74,25 @@ class GrowthMonitor:
         kinds = {each.kind for each in growth.uses}
         usable = [each for each in growth.uses if len(kinds) == 1 or each.kind == "int"]
         type = type or max(usable, key=growth.uses.__getitem__, default=DATA_TYPES["i8"])
-        count = -(-max(least, len(self._memory.contents(address))) // type.size)
-        growth.reach(count * type.size)
+        count = -(-max(least, growth.length) // type.size)
         # What the run passed over gets values too, so that a wrong read of it shows.
-        rest = growth.style.draw_array(type, count, self._random).view(np.uint8)
-        is_settled = np.frombuffer(growth.settled, np.bool_)
-        content = np.where(is_settled, np.frombuffer(growth.first, np.uint8), rest).tobytes()
+        self._fill(address, type, count * type.size)
+        content = growth.first[: count * type.size]
         return {"type": str(type), "data": unpacked(content, type, as_array=True)}
+
+    def _fill(self, base: int, type: ValueType, end: int) -> None:
+        """Settles all bytes before `end` at once."""
+        growth, content = self._growing[base], self._memory.contents(base)
+        if end <= growth.filled:
+            return
+        growth.reach(end)
+        if end > len(content):
+            self._memory.extend(base, end)
+        drawn = growth.style.draw_array(type, end // type.size, self._random).view(np.uint8)
+        is_open = ~np.frombuffer(growth.settled, np.bool_)[:end]
+        for table in (growth.first, content):
+            np.copyto(np.frombuffer(table, np.uint8)[:end], drawn, where=is_open)
+        growth.settled[:end], growth.filled = b"\1" * end, end
 
     def loader(self, plain: Loader, type: ValueType) -> Loader:
         seen = set[int]()
@@ -102,19 +120,24 @@ class GrowthMonitor:
         self._settle(address, size, None)
 
     def _settle(self, address: int, size: int, type: ValueType | None) -> None:
-        start = offset_of(address)
-        end, base = start + size, wrap(start_of(address), 64)
+        base, start = start_of(address), offset_of(address)
         if size <= 0 or (growth := self._growing.get(base)) is None:
+            return
+        if (end := start + size) <= growth.filled:
+            if end > growth.length:
+                growth.length = end
             return
         content = self._memory.contents(base)
         if end > len(content):
             if not growth.is_open_ended or end > MAX_GLOBAL_BYTES:
                 return  # the access itself will trap
             self._memory.extend(base, end)
-        if end > len(growth.first):
-            growth.reach(end)
+        growth.length = max(growth.length, end)
+        growth.reach(end)
         if type:
             growth.uses[data_type(type)] += 1
+            if len(growth.uses) == 1 and growth.uses[type] > _SAMPLE and growth.is_open_ended:
+                self._fill(base, type, min(2 * end - 2 * end % size, MAX_GLOBAL_BYTES))
         while (low := growth.settled.find(0, start, end)) >= 0:
             high = growth.settled.find(1, low, end)
             high = end if high < 0 else high

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import combinations, count, pairwise
 from random import Random
 from typing import NamedTuple
 
@@ -32,16 +32,16 @@ class Recipe(NamedTuple):
     """For the objects whose contents go into addresses or loop bounds."""
     exception: tuple[int, Style] | None = None
     """The number of one object with a style of its own."""
-    sharing: tuple[int, int, int] | None = None
-    """Two plain pointers that share a buffer, and the bytes from the first to the second."""
+    sharing: tuple[tuple[int, ...], int] | None = None
+    """Plain pointers that share a buffer, and the bytes from each to the next."""
     overrides: bool = False
     """Whether globals get new contents even if the source initializes them."""
 
     def sized(self, size: int, order: int = -1) -> Recipe:
         """With scalars up to `size` that fall (order -1), are equal (0), or rise (1)."""
-        count = len(self.scalars)
-        step = min(2, size // (2 * count or 1)) * abs(order)
-        scalars = tuple(size - step * k for k in range(count))
+        number = len(self.scalars)
+        step = min(2, size // (2 * number or 1)) * abs(order)
+        scalars = tuple(size - step * k for k in range(number))
         return self._replace(scalars=scalars[:: -order or 1], size=size)
 
 
@@ -75,27 +75,30 @@ def opening_recipes(terrain: Terrain) -> list[list[Recipe]]:
             positive._replace(indices=POSITIVE, size=8 * size),
             base._replace(data=_BITS, indices=_BITS),
             base._replace(data=_ONES, indices=_ONES),
-            *islice(_with_sharing(base, terrain), 2),
+            *(base._replace(sharing=(pair, 8 * size)) for pair in pairwise(terrain.plain_pointers)),
         ]
         groups.append(list(dict.fromkeys(recipes)))
     return groups
 
 
-def further_recipes(base: Recipe, terrain: Terrain, random: Random) -> Iterator[Recipe]:
-    """Variations on a recipe that ran. Those of each kind take turns, and random ones follow."""
+def further_recipes(corpus: Sequence[Recipe], terrain: Terrain, random: Random) -> Iterator[Recipe]:
+    """Variations on recipes that were of use, which the caller goes on adding to `corpus`.
+
+    Those of each kind take turns, since it is not known which kind a program needs.
+    """
+    base = corpus[0]
     kinds = [
         _with_sizes(base, terrain),
+        _with_sharing(base, terrain),
         _with_styles(base, terrain),
         _with_stated_scalars(base, terrain),
-        _with_sharing(base, terrain),
+        (_mutated(random.choice(corpus), terrain, random) for _ in count()),
     ]
     while kinds:
         if (recipe := next(kinds[0], None)) is not None:
             yield recipe
             kinds.append(kinds[0])
         del kinds[0]
-    while True:
-        yield _mutated(base, terrain, random)
 
 
 def _sizes(base: Recipe, terrain: Terrain) -> list[int]:
@@ -103,14 +106,18 @@ def _sizes(base: Recipe, terrain: Terrain) -> list[int]:
     stated = [abs(n) + FIRST_SIZE for n in terrain.numbers if 16 < abs(n) <= LARGEST_SIZE]
     bounded = [extent - k for extent in terrain.extents for k in (0, 1)]
     nearby = [base.size - 1, 2 * base.size + 3, 3, FIRST_SIZE]
-    return [size for size in dict.fromkeys([*stated[-4:], *bounded, *nearby, 331, 1]) if size > 0]
+    return [
+        size
+        for size in dict.fromkeys([*nearby[:1], *stated[-4:], *bounded, *nearby, 331, 1])
+        if size > 0
+    ]
 
 
 def _with_sizes(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
     sizes = _sizes(base, terrain)
+    yield base.sized(sizes[0])
     if terrain.scalars > 1:  # as for a loop from one to another, or a window that slides
-        for k in range(terrain.scalars):
-            yield _with_scalar(base, k, 3)
+        yield from (_with_scalar(base, k, 3) for k in range(terrain.scalars))
     yield from map(base.sized, sizes)
     if terrain.scalars > 1:
         yield from (base.sized(base.size, order) for order in (1, 0))
@@ -145,16 +152,19 @@ def _with_styles(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
 def _with_sharing(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
     """For pointers that mark both ends of a range, and for code that handles overlap."""
     pointers = terrain.plain_pointers
-    for first, second in ((a, b) for a in pointers for b in pointers if a != b):
-        for distance in (8 * base.size, 8):
-            yield base._replace(sharing=(first, second, distance))
+    for group in (tuple(pointers), *combinations(pointers, 2)) if len(pointers) > 1 else ():
+        for sharing in ((group, 8), (group[::-1], 8), (group, 8 * base.size), (group, 0)):
+            yield base._replace(sharing=sharing)
 
 
 def _mutated(recipe: Recipe, terrain: Terrain, random: Random) -> Recipe:
-    values = [*_sizes(recipe, terrain), *terrain.numbers, 0, 1, 2]
-    for number in range(terrain.scalars):
-        if random.random() < 0.5:
+    for _ in range(random.randint(1, 3)):
+        if terrain.scalars and random.random() < 0.8:
+            number, far = random.randrange(terrain.scalars), _sizes(recipe, terrain)
+            near = [recipe.scalars[number] - 1, recipe.scalars[number] // 2]
+            values = random.choice([near, near, [0, 1, 2], far, [0, *terrain.numbers]])
             recipe = _with_scalar(recipe, number, random.choice(values))
-    data, other = random.choices(_styles(terrain), k=2)
-    exception = (random.randrange(terrain.objects or 1), other)
-    return recipe._replace(data=data, exception=exception, overrides=random.random() < 0.25)
+        else:
+            exception = (random.randrange(terrain.objects or 1), random.choice(_styles(terrain)))
+            recipe = recipe._replace(exception=exception, overrides=random.random() < 0.25)
+    return recipe

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import prod
 from random import Random
 from typing import Any, NamedTuple
 
@@ -15,9 +14,9 @@ from neura.analysis.roles import divisor_objects, index_objects, shapes_in, stat
 from neura.analysis.writes import ops_run_by, symbols_used_by
 from neura.dialects.functions import Function, argument_name
 from neura.dialects.location import error_at
-from neura.dialects.neura import element_strides, payload_type, value_type
+from neura.dialects.neura import payload_type, value_type
 from neura.execution.call import Call
-from neura.execution.data import Input, Outcome, is_buffer
+from neura.execution.data import Input, Outcome, is_buffer, storage_of
 from neura.execution.library import run_constructors
 from neura.execution.machine import Machine
 from neura.execution.memory import DATA_TYPES, data_type
@@ -44,8 +43,11 @@ _EMPTY = {"type": "i8", "data": []}
 class Sample(NamedTuple):
     recipe: Recipe
     input: Input
+    steps: int
     outcome: Outcome | None
     """What the interpreter gives on the input, if the trial run could tell."""
+    is_punned: bool = False
+    """Whether pointers to different types share a buffer, which C does not allow."""
 
 
 class Sampler:
@@ -56,7 +58,8 @@ class Sampler:
         self.steps = 0
         """The ops that all trials have run."""
         self.faults: list[str] = []
-        self._has_overrun = False
+        self.has_overrun = False
+        """Whether the last trial was stopped at its limit."""
         ops = ops_run_by(module, function)
         self._indices, self._divisors = index_objects(ops), divisor_objects(ops)
         self._find_variables(symbols_used_by(module, function.sym_name.data))
@@ -110,16 +113,19 @@ class Sampler:
     def first_samples(self) -> Iterator[Sample]:
         """Samples from large to small, for a caller that takes the first that suits it."""
         groups, too_long, is_empty = opening_recipes(self.terrain), None, True
-        has_sizes = self._scalars or any(DYNAMIC_INDEX in _shape(type) for type in self._types)
+        has_sizes = bool(self._scalars) or any(
+            DYNAMIC_INDEX in _shape(type) for type in self._types
+        )
+        limit, overruns = _OPENING_STEPS if has_sizes else _OPENING_STEPS // 4, 0
         for group in groups:
-            if too_long and not has_sizes and group is not groups[-2]:
-                continue  # only tamer data can shorten the run
+            if overruns > has_sizes and group is not groups[-2]:
+                continue  # the sizes may not be what makes it long: try the smallest only
             for recipe in group:
-                if sample := self.sample(recipe, _OPENING_STEPS):
+                if sample := self.sample(recipe, limit):
                     is_empty = False
                     yield sample
-                elif self._has_overrun:
-                    too_long = too_long or recipe
+                elif self.has_overrun:
+                    too_long, overruns = too_long or recipe, overruns + 1
                     break
         if too_long and is_empty and (sample := self.sample(too_long, DEFAULT_MAX_STEPS)):
             yield sample
@@ -140,7 +146,7 @@ class Sampler:
             return None
         finally:
             self.steps += machine.clock
-            self._has_overrun = machine.clock > max_steps
+            self.has_overrun = machine.clock > max_steps
 
     def _try(self, machine: Machine, recipe: Recipe, random: Random) -> Sample:
         scalars = dict(zip(self._scalars, recipe.scalars, strict=True))
@@ -157,30 +163,32 @@ class Sampler:
             monitor.add(payloads[number], self._style(arguments[number], recipe))
         for symbol in untyped:
             monitor.add(machine.address_of(symbol), self._style(symbol, recipe))
-        first, second, distance = recipe.sharing or (-1, -1, 0)
-        if recipe.sharing:
-            payloads[second] = payloads[first] + distance
-            growing.remove(second)
+        (first, *others), distance = recipe.sharing or ((-1,), 0)
+        for place, number in enumerate(others, 1):
+            payloads[number] = payloads[first] + place * distance
         results = machine.call(self._function, payloads)
         if not growing and not untyped:
-            return Sample(recipe, self._input(args, variables), call.outcome(results))
-        for k in growing:
-            args[k] = monitor.first_contents(payloads[k], least=distance * (k == first))
+            return Sample(
+                recipe, self._input(args, variables), machine.clock, call.outcome(results)
+            )
+        for k in (number for number in growing if number not in others):
+            args[k] = monitor.first_contents(
+                payloads[k], least=distance * len(others) * (k == first)
+            )
         for symbol in untyped:
             element = self._variables[symbol].element
             variables[symbol] = monitor.first_contents(machine.address_of(symbol), element)
-        if recipe.sharing:
-            if len(monitor.types_used(payloads[first])) > 1:
-                raise Trap("C lets only pointers to one type share a buffer")
-            offset = distance // DATA_TYPES[args[first]["type"]].size
-            args[second] = {"view_of": first, "offset": offset}
-        return Sample(recipe, self._input(args, variables), None)
+        for place, number in enumerate(others, 1):
+            offset = place * distance // DATA_TYPES[args[first]["type"]].size
+            args[number] = {"view_of": first, "offset": offset}
+        is_punned = bool(others) and len(monitor.types_used(payloads[first])) > 1
+        return Sample(recipe, self._input(args, variables), machine.clock, None, is_punned)
 
     def _input(self, args: list[Any], variables: dict[str, Any]) -> Input:
         return Input(args, {self._names[s]: each for s, each in variables.items()}, in_arrays=True)
 
     def _style(self, object: MemoryObject, recipe: Recipe) -> Style:
-        if recipe.exception and self._objects[recipe.exception[0]] == object:
+        if recipe.exception and object in self._objects[recipe.exception[0] :][:1]:
             return recipe.exception[1]
         if object in self._indices:
             return recipe.indices
@@ -234,14 +242,8 @@ def _shape(type: Attribute) -> Sequence[int]:
 
 
 def _span(type: MemRefType[Attribute], open_size: int) -> int:
-    """The elements from the first of a memref to its last, with those that its layout skips."""
     shape = [open_size if size == DYNAMIC_INDEX else size for size in type.get_shape()]
-    strides = [
-        prod(shape[k + 1 :]) if stated is None else stated
-        for k, stated in enumerate(element_strides(type))
-    ]
-    last = sum((size - 1) * abs(stride) for size, stride in zip(shape, strides, strict=True))
-    return last + 1 if all(shape) else 0
+    return storage_of(type, shape).length
 
 
 def _is_integer(variable: Variable) -> bool:
