@@ -15,10 +15,11 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
-from neura.analysis.access import access_of
+from neura.analysis.access import access_of, own_accesses
 from neura.analysis.alias import MemoryObject, objects_of
 from neura.analysis.cfg import incoming
 from neura.dialects import llvm
+from neura.dialects.functions import callee_of
 from neura.dialects.semantics import meaning_of
 
 _NEED_POSITIVE = ("div", "rem", "udiv", "urem", "shl", "lshr", "ashr")
@@ -42,6 +43,14 @@ def divisor_objects(ops: Sequence[Operation]) -> set[MemoryObject]:
     return _loaded_from(
         op.operands[-1] for op, meaning in named if meaning and meaning.name in _NEED_POSITIVE
     )
+
+
+def marks_an_end(pointer: SSAValue, ops: Sequence[Operation]) -> bool:
+    """Whether a pointer is only compared or subtracted, as the end of a range is."""
+    if not pointer.uses or any(callee_of(use.operation) for use in pointer.uses):
+        return False
+    accesses = (access for op in ops for access in own_accesses(op))
+    return not any(pointer in (access.objects or ()) for access in accesses)
 
 
 def _loaded_from(roots: Iterable[SSAValue]) -> set[MemoryObject]:

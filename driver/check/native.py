@@ -186,16 +186,6 @@ class NativeFunction:
             ):
                 own[at : at + 8] = encode([translated(decode(content[at : at + 8], PTR)[0])], PTR)
 
-        def value(type: Attribute, start: int) -> Payload:
-            if held := value_type(type):
-                payload = decode(answer["result"][start : start + held.size], held)[0]
-                return translated(payload) if held == PTR else payload
-            count = (
-                len(type.fields)
-                if isinstance(type, llvm.LLVMStructType)
-                else getattr(type, "count", 0)
-            )
-            members = (llvm.member_of(type, k) for k in range(count))
-            return tuple(value(member, start + offset) for member, offset in members)
-
-        return call.outcome([value(type, 0) for type in result_types(self._function)])
+        types = [value_type(type) or PTR for type in result_types(self._function)]
+        results = [decode(answer["result"][: type.size], type)[0] for type in types]
+        return call.outcome([translated(each) for each in results] if types == [PTR] else results)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, count, pairwise
+from itertools import combinations, count
 from random import Random
 from typing import NamedTuple
 
@@ -42,7 +42,8 @@ class Recipe(NamedTuple):
         number = len(self.scalars)
         step = min(2, size // (2 * number or 1)) * abs(order)
         scalars = tuple(size - step * k for k in range(number))
-        return self._replace(scalars=scalars[:: -order or 1], size=size)
+        sharing = self.sharing and (self.sharing[0], 8 * size)
+        return self._replace(scalars=scalars[:: -order or 1], size=size, sharing=sharing)
 
 
 class Terrain(NamedTuple):
@@ -51,6 +52,8 @@ class Terrain(NamedTuple):
     scalars: int
     objects: int
     plain_pointers: Sequence[int]
+    ranges: Sequence[tuple[int, int]]
+    """Pairs of pointers of which the second seems to mark the end of the first's data."""
     numbers: Sequence[int]
     """Those that the program states, from the smallest."""
     extents: Sequence[int]
@@ -65,6 +68,8 @@ def opening_recipes(terrain: Terrain) -> list[list[Recipe]]:
     fitting = sorted({extent for extent in terrain.extents if 4 < extent < first})[-2:]
     for size in sorted({first, *fitting, min(first, 13), 4, 1, 0}, reverse=True):
         base = Recipe((0,) * terrain.scalars, size, SIGNED, Style(range(max(size, 1)))).sized(size)
+        if terrain.ranges:
+            base = base._replace(sharing=(terrain.ranges[0], 8 * size))
         positive = base._replace(data=POSITIVE)
         recipes = [
             *([base] if size > 4 else []),
@@ -75,7 +80,7 @@ def opening_recipes(terrain: Terrain) -> list[list[Recipe]]:
             positive._replace(indices=POSITIVE, size=8 * size),
             base._replace(data=_BITS, indices=_BITS),
             base._replace(data=_ONES, indices=_ONES),
-            *(base._replace(sharing=(pair, 8 * size)) for pair in pairwise(terrain.plain_pointers)),
+            positive._replace(sharing=None),
         ]
         groups.append(list(dict.fromkeys(recipes)))
     return groups

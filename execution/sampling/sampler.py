@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
 
@@ -10,7 +11,13 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
 from xdsl.ir import Attribute
 
 from neura.analysis.alias import MemoryObject
-from neura.analysis.roles import divisor_objects, index_objects, shapes_in, stated_numbers
+from neura.analysis.roles import (
+    divisor_objects,
+    index_objects,
+    marks_an_end,
+    shapes_in,
+    stated_numbers,
+)
 from neura.analysis.writes import ops_run_by, symbols_used_by
 from neura.dialects.functions import Function, argument_name
 from neura.dialects.location import error_at
@@ -71,11 +78,13 @@ class Sampler:
             *(k for k, type in enumerate(held) if type and type.kind == "int" and not type.lanes),
             *(symbol for symbol, variable in self._variables.items() if _is_integer(variable)),
         ]
+        plain = [k for k in pointers if not isinstance(self._types[k], MemRefType)]
         shapes = list(shapes_in(ops))
         self.terrain = Terrain(
             len(self._scalars),
             len(self._objects),
             [k for k in pointers if not exclusive_kind(function, k)],
+            [(a, b) for a, b in pairwise(plain) if marks_an_end(arguments[b], ops)],
             sorted(stated_numbers(ops)),
             sorted({size for shape in shapes for size in shape if 0 < size <= LARGEST_SIZE}),
             # A row of a few elements is a point or a colour, which no size argument runs over.

@@ -1,6 +1,5 @@
 """`neura compile --check`: what it catches, what it runs, and when it is no evidence."""
 
-
 import pytest
 from helpers import buffer
 from llvm_helpers import file
@@ -46,7 +45,8 @@ def test_a_fault_in_the_front_end_is_caught(tmp_path, monkeypatch):
             r"argument 0\[500\]",
         ),
         (
-            "void kernel(float *a) { for (int i = 0; i < 8; i++) a[i] = __builtin_sqrtf(a[i]) * 1.5f; }",
+            "void kernel(float *a) { "
+            "for (int i = 0; i < 8; i++) a[i] = __builtin_sqrtf(a[i]) * 1.5f; }",
             "1.5f",
             "1.50001f",
             r"argument 0\[\d\]",
@@ -63,13 +63,17 @@ def test_a_wrong_program_is_caught(tmp_path, text, right, wrong, message):
     "text",
     [
         SUM,
-        "void kernel(int *restrict a, int *restrict b, int n) { for (int i = 16; i < n; i++) b[i] = a[i] + a[i - 16]; }",
+        "void kernel(int *restrict a, int *restrict b, int n) { "
+        "for (int i = 16; i < n; i++) b[i] = a[i] + a[i - 16]; }",
         "void kernel(int *a, int lo, int hi) { for (int i = lo; i < hi; i++) a[i] *= 3; }",
-        "void kernel(int *a, int mode) { if (mode == 4711) for (int i = 0; i < 32; i++) a[i] *= 3; }",
+        "void kernel(int *a, int mode) { "
+        "if (mode == 4711) for (int i = 0; i < 32; i++) a[i] *= 3; }",
         "int n, a[24]; void kernel(void) { for (int i = 0; i < n; i++) a[i] *= 3; }",
-        "void kernel(int *restrict to, int *k, int *x, int n) { for (int i = 0; i < n; i++) to[i] = 99 / x[k[i]]; }",
+        "void kernel(int *restrict to, int *k, int *x, int n) { "
+        "for (int i = 0; i < n; i++) to[i] = 99 / x[k[i]]; }",
         "int kernel(int *p, int *end) { int s = 0; while (p != end) s ^= *p++; return s; }",
-        "void kernel(_Bool *restrict on, int *restrict a) { for (int i = 0; i < 16; i++) a[i] += on[i]; }",
+        "void kernel(_Bool *restrict on, int *restrict a) { "
+        "for (int i = 0; i < 16; i++) a[i] += on[i]; }",
     ],
     ids=["sum", "late", "range", "mode", "globals", "indices", "two ends", "bools"],
 )
@@ -88,17 +92,19 @@ def test_the_report_gives_the_sizes(tmp_path):
     ("text", "suffix"),
     [
         (
-            f"static {SUM}\nint main() {{ extern int elsewhere; missing(elsewhere); return kernel(0, 0); }}",
+            f"static {SUM}\n"
+            "int main() { extern int elsewhere; missing(elsewhere); return kernel(0, 0); }",
             ".c",
         ),
         ("inline int twice(int x) { return 2 * x; }\n" + SUM.replace("a[i]", "twice(a[i])"), ".c"),
         ("extern int table[]; extern const int k;\n" + SUM.replace("a[i]", "table[i] * k"), ".c"),
         (
-            "struct P { float x, y; long n; }; struct P kernel(struct P p) { p.x += p.n; return p; }",
+            "struct P { float x, y; long n[3]; };\n"
+            "struct P kernel(struct P p) { p.x += p.n[1]; return p; }",
             ".c",
         ),
         (
-            "struct P { int a; double b; }; struct P kernel(char c) { return (struct P){c, c / 2.}; }",
+            "struct P { float x, y; };\nfloat kernel(struct P p, char c) { return p.x * c - p.y; }",
             ".c",
         ),
         ("int ring[8], *at = ring; int *kernel(int *a) { *at++ = *a; return a + 1; }", ".c"),

@@ -12,6 +12,7 @@ from neura.target.array import parse_array
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 PRINTED = {
+    "checking.md": "same results as the source, run natively",
     "compiling.md": "the store to bins at line 2 may feed the next iteration's load",
     "explore.md": "sweep",
     "extending.md": '"results": [27]',

@@ -63,7 +63,8 @@ def test_an_input_sets_globals_and_the_output_has_the_written_ones(tmp_path, tex
 
 def test_names_in_namespaces_and_functions(tmp_path):
     text = """namespace dsp { int gain = 1, total; } int calls = 9;
-    void kernel(int x) { static int last, calls; dsp::total = dsp::gain * x + last + ::calls; last = x; calls++; }"""
+    void kernel(int x) { static int last, calls; dsp::total = dsp::gain * x + last + ::calls;
+    last = x; calls++; }"""
     given = {"gain": buffer("i32", [3]), "last": buffer("i32", [100])}
     assert written(tmp_path, text, ".cpp", [5], given) == {
         "dsp::total": buffer("i32", [124]),

@@ -61,7 +61,10 @@ def test_shared_reads_and_interleaved_writes_are_harmless(tmp_path):
 
 
 def test_another_argument_may_mark_the_end_of_a_restrict_range(tmp_path):
-    text = "long kernel(int *restrict p, int *end) { long n = end - p; while (p != end) *p++ += 2; return n; }"
+    text = (
+        "long kernel(int *restrict p, int *end) { "
+        "long n = end - p; while (p != end) *p++ += 2; return n; }"
+    )
     data = np.zeros(6, np.int32)
     for run in runs(tmp_path, text, ".c"):
         outcome = run(data, data[4:])
