@@ -72,14 +72,7 @@ def test_prints_back_in_both_forms_and_runs(name):
 @pytest.mark.parametrize("optimize", [True, False], ids=["default", "O0"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_compiles_and_simulates(name, optimize, array):
-    if name == "layouts-view_that_a_call_takes":
-        pytest.skip("views are still lowered ahead of inlining")
-    module = api.parse(PROGRAMS[name], array=array)
-    if name.startswith("host-") and not optimize:  # which leaves the host nothing
-        with pytest.raises(api.NeuraError, match=r"<string>:\d+:\d+: error: .*on the array"):
-            module.compile(optimize=False)
-        return
-    compiled = module.compile(optimize=optimize, effort="low")
+    compiled = api.parse(PROGRAMS[name], array=array).compile(optimize=optimize, effort="low")
     args, wanted = case(name)
     transform(print_module(compiled.program.host))  # as a compiled folder is read
     assert compiled.program.simulate(args).args[-1]["data"] == wanted

@@ -15,6 +15,7 @@ from neura.dialects.functions import functions_of
 from neura.dialects.neura import ArrayOp, KernelOp
 from neura.dialects.stock.layouts import is_static
 from neura.transforms.editing import constant_before, terminator
+from neura.transforms.hyperblocks.marks import ON_HOST
 from neura.transforms.kernels.outline import outline
 
 
@@ -24,7 +25,7 @@ def _has_dynamic_result(op: Operation) -> bool:
 
 def _needs_host(op: Operation) -> bool:
     """Whether it makes or reads a part of a memref that its address and its type do not tell."""
-    if op.name == "memref.extract_strided_metadata" or "neura.host" in op.attributes:
+    if op.name == "memref.extract_strided_metadata" or ON_HOST in op.attributes:
         return True
     uses = (use.operation.name for result in op.results for use in result.uses)
     return _has_dynamic_result(op) and (is_allocation(op) or "func.return" in uses)

@@ -28,6 +28,7 @@ from neura.dialects.neura import KernelOp, YieldOp, value_type
 from neura.dialects.semantics import constant_of
 from neura.target.types import PTR
 from neura.transforms.editing import constant_before, erase, insert_before
+from neura.transforms.hyperblocks.marks import ON_HOST
 from neura.transforms.linalg.needed import repeated_allocations
 from neura.transforms.stock.merges import Merge, merges_of
 
@@ -163,7 +164,7 @@ def _leave_to_host(allocation: Operation) -> None:
     owner = allocation.parent_op()
     while owner is not None:
         if is_loop(owner) and contains_loop(owner):
-            owner.attributes["neura.host"] = UnitAttr()
+            owner.attributes[ON_HOST] = UnitAttr()
         owner = owner.parent_op()
 
 
