@@ -162,3 +162,18 @@ def test_on_the_array(name: str, optimize: bool, tmp_path: Path) -> None:
 def test_a_trap_that_no_assertion_guards_is_still_reported() -> None:
     with pytest.raises(NeuraError, match="LOAD_INDEXED"):
         api.parse(NEST).compile(effort="low").program.simulate(_gather(i2=4000, i8=7))
+
+
+def test_unrolling_does_not_repeat_an_assertion_that_stays_the_same() -> None:
+    source = """
+    func.func @kernel(%a: memref<8xi32>, %x: i32, %ok: i1) {
+      affine.for %i = 0 to 8 {
+        cf.assert %ok, "not ok"
+        affine.store %x, %a[%i] : memref<8xi32>
+      }
+      return
+    }"""
+    passes = "--affine-loop-unroll --lower-to-data-flow"
+    assert str(api.parse(source).run_passes(passes)).count("neura.assert") == 1
+    with pytest.raises(NeuraError, match="not ok"):
+        run(source, [buffer("i32", [0] * 8), 3, 0], passes)

@@ -11,6 +11,7 @@ from xdsl.rewriter import Rewriter
 from neura.dialects.location import locate
 from neura.dialects.neura import (
     ArrayOp,
+    AssertOp,
     GrantOnceOp,
     GrantPredicateOp,
     PhiOp,
@@ -105,8 +106,16 @@ _REPEATABLE = {
 def simplify_dataflow(unit: Operation) -> None:
     fold_constants(unit)
     known: dict[object, SSAValue] = {}
+    asserted: set[Source] = set()
     for op in list(unit.regions[0].block.ops):
         if not isinstance(op, ArrayOp):
+            continue
+        if isinstance(op, AssertOp):
+            # Unrolling repeats an assertion that is the same in each trip. Only the first can fail.
+            if op.sources[0] in asserted or constant_of(op.sources[0]) == 1:
+                Rewriter.erase_op(op)
+            else:
+                asserted.add(op.sources[0])
             continue
         op = _negate_directly(op)
         _absorb_phis(op)
