@@ -59,7 +59,8 @@ def _edited(source: str, lowering: str, edit: str) -> api.Module:
 @pytest.mark.parametrize("subscripts", [("%k", "%k"), ("%i", "%i + 1")])
 def test_a_broken_order_is_refused(subscripts: tuple[str, str], lowering: str, edit: str) -> None:
     source = _update(*subscripts)
-    mapped = _edited(source, lowering, edit).run_passes(MAP)
+    graph = _edited(source, lowering, edit)
+    mapped = graph.run_passes(MAP)
     wanted = (
         r":\d+:\d+: error: the schedule breaks memory order: this 'neura.load_indexed' may touch "
         r"what the 'neura.store_indexed' at line \d+ writes in the round before"
@@ -67,7 +68,7 @@ def test_a_broken_order_is_refused(subscripts: tuple[str, str], lowering: str, e
     for generate in (mapped.generate, mapped.compile):
         with pytest.raises(NeuraError, match=wanted):
             generate()
-    mended = mapped.run_passes("--lower-to-data-flow --map-to-accelerator").generate()
+    mended = graph.run_passes(f"--order-memory-accesses {MAP}").generate()
     assert_same_outcome(mended.program.simulate(ARGS), run(source, ARGS))
 
 

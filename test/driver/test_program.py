@@ -31,11 +31,10 @@ def files_in(folder):
     }
 
 
-def test_dropping_a_needed_token_changes_the_result(program):
+def test_dropping_a_needed_token_is_refused(program):
     assert program.simulate(POWERS_ARGS).args[0]["data"] == POWERS_OF_3
-    unordered = compiled(powers().replace(ORDER, ""))
-    assert unordered.kernels["powers"].config.ii < program.kernels["powers"].config.ii
-    assert unordered.simulate(POWERS_ARGS).args[0]["data"] != POWERS_OF_3
+    with pytest.raises(NeuraError, match="the schedule breaks memory order"):
+        compiled(powers().replace(ORDER, ""))
 
 
 def test_corrupting_any_route_changes_the_result(program):

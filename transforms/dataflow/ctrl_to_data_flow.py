@@ -117,7 +117,7 @@ class TransformCtrlToDataFlow(AcceleratedPass):
 
 @dataclass(frozen=True)
 class OrderMemoryAccesses(AcceleratedPass):
-    """Gives tokens to a graph that has none, wherever two of its accesses may conflict.
+    """Gives a graph the tokens that it lacks, wherever two of its accesses may conflict.
 
     store %v, %p; %x = load %q    ->    %t = store ...; %x, %u = load ...; order %t before %u
     """

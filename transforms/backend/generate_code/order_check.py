@@ -43,5 +43,5 @@ def check_memory_order(unit: Operation, starts: Mapping[Operation, int], ii: int
         f"{'writes' if _writes(first) else 'reads'} in {when}",
         f"at II {ii} it starts in step {start(second)} of its round, and the other in step "
         f"{start(first)} of its own",
-        "run --lower-to-data-flow, which adds the tokens that the graph lacks, and map it again",
+        "run --order-memory-accesses before mapping, to add the tokens that the graph lacks",
     )
