@@ -32,7 +32,7 @@ from neura.support.limits import DEFAULT_MAX_STEPS
 if TYPE_CHECKING:
     from neura.driver.api import Module
 
-_LEAST_EFFORT, _MOST_EFFORT = (30, 2_000_000), (400, 12_000_000)
+_LEAST_EFFORT, _MOST_EFFORT = (30, 2_000_000), (400, 10_000_000)
 """The further trials, and their ops, once every kernel has fired and while one has not."""
 _DIAGNOSIS_STEPS = 20_000_000
 
@@ -96,7 +96,7 @@ class _Checker:
         self._coverage = Coverage(program)
         self._inputs: list[str] = []
         self._corpus: list[Recipe] = []
-        self._cycles = self._values = self._nans = self._firings = 0
+        self._cycles = self._values = self._nans = self._simulated_work = 0
         self._has_output = False
         """Whether a run has returned or changed anything."""
         self._has_numbers = False
@@ -117,13 +117,15 @@ class _Checker:
                 self._native, self._reference = None, f"interpreted and not run natively ({why})"
         return known or self._interpreted(input)
 
-    def _simulated(self, input: Input) -> tuple[Simulation, Outcome]:
-        # Whatever the interpreter may take, the array may take too.
-        run = self._program.simulation(DEFAULT_MAX_STEPS)
+    def _simulated(
+        self, input: Input, max_cycles: int = DEFAULT_MAX_STEPS
+    ) -> tuple[Simulation, Outcome]:
+        """Unless told otherwise, the array may take as many cycles as the interpreter may ops."""
+        run = self._program.simulation(max_cycles)
         try:
             return run, run.run(input, self._program.function)
         finally:
-            self._firings += run.firings
+            self._simulated_work += run.firings + run.clock
 
     def _disagreement(self, input: Input, got: Outcome, wanted: Outcome) -> NeuraError | None:
         if (found := difference(got, wanted, tolerance := self._tolerance())) is None:
@@ -196,13 +198,13 @@ class _Checker:
 
     def _work(self, sampler: Sampler) -> int:
         """A measure of time that is the same on every machine."""
-        return sampler.steps + self._firings // 3
+        return sampler.steps + self._simulated_work // 2
 
     def _check_sample(self, sample: Sample, sampler: Sampler) -> bool:
         """False if the sample turns out to be no fair input for the source."""
         input, sizes = sample.input, describe(self._function, sample.input)
         try:
-            run, got = self._simulated(input)
+            run, got = self._simulated(input, _cycle_limit(sample))
             is_telling = not self._has_numbers and _shows_numbers(input, got)
             if self._inputs and not is_telling and not self._coverage.gains_from(run):
                 return True
@@ -235,6 +237,14 @@ class _Checker:
             )
         facts = (self._cycles, self._values, self._nans, kernels, coverage, self._reference)
         return Report(self._inputs, *facts, self._tolerance())
+
+
+def _cycle_limit(sample: Sample) -> int:
+    """Past this the instructions are taken to be endless. One op of the source may be a long math
+    function, or copy a whole buffer."""
+    buffers = (*sample.input.args, *sample.input.globals.values())
+    values = sum(len(each.get("data", ())) for each in buffers if isinstance(each, Mapping))
+    return 10_000_000 + 1000 * (sample.steps + values)
 
 
 def _outputs(input: Input, outcome: Outcome) -> Iterator[tuple[NDArray[Any], bool]]:

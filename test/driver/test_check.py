@@ -82,6 +82,14 @@ def test_generated_inputs_make_every_op_fire(tmp_path, text):
     assert report.coverage.is_complete and report.reference == "run natively"
 
 
+def test_a_kernel_that_no_input_reaches_is_named(tmp_path):
+    text = """void kernel(int *restrict a, int *restrict b, unsigned key) {
+      for (int i = 0; i < 8; i++) a[i] += 1;
+      if (key * key * key == 1860867) for (int i = 0; i < 8; i++) b[i] *= 3;
+    }"""
+    assert "not checked, since no input made it fire: Task_1" in check(tmp_path, text).lines()
+
+
 def test_the_report_gives_the_sizes(tmp_path):
     lines = list(check(tmp_path, SUM).lines())
     assert lines[0] == "generated input: a[43], n = 43"
