@@ -9,8 +9,7 @@ from pathlib import Path
 from neura.dialects.functions import select_function
 from neura.driver import api
 from neura.execution.data import read_input
-from neura.execution.interpreter import interpret, run_function
-from neura.execution.machine import Machine
+from neura.execution.interpreter import Interpreter, interpret, run_function
 
 KERNELS = Path(__file__).parent / "kernels"
 DEFAULT = ["fir", "gemm", "dtw", "biquad", "crc32", "spmv_csr"]
@@ -32,7 +31,7 @@ def row(name: str) -> str:
     module = api.load(KERNELS / name / "kernel.ll")
     args, program = read_input(KERNELS / name / "input.json"), module.compile().program
     (simulation := program.simulation()).run(args, program.function)
-    run_function(machine := Machine(module.ir), select_function(module.ir), args)
+    run_function(machine := Interpreter(module.ir), select_function(module.ir), args)
     firings = simulation.firings / seconds(partial(program.simulate, args)) / 1e6
     ops = machine.clock / seconds(partial(interpret, module.ir, args)) / 1e6
     return f"| {name} | {simulation.firings:,} | {firings:.1f} | {ops:.1f} |"

@@ -22,7 +22,7 @@ from neura.dialects.lexer import Lexer
 from neura.dialects.location import error_at, location_of
 from neura.dialects.stock.advice import advice_for
 from neura.dialects.stock.understood import refusal
-from neura.dialects.unread import NotUnderstood, Unread, end_of_item, leave_out, unread_definition
+from neura.dialects.unread import NotUnderstood, Unread, end_of_item, unread_definition
 from neura.dialects.verifier import cause_of, verify
 from neura.support.errors import Location, NeuraError, did_you_mean
 from neura.support.files import refuse_too_many_ops
@@ -206,6 +206,8 @@ def _parse(parser: _ModuleParser, function: str | None = None) -> ModuleOp:
     try:
         module = parser.parse_file()
         if parser.unread:
+            from neura.dialects.leave_out import leave_out  # loads the llvm dialect
+
             leave_out(module, parser.unread, function)
     except ParseError as error:
         raise NeuraError(error.msg, parser.place(error.span.start)) from None

@@ -1,10 +1,8 @@
-"""A mapped kernel as plain data, for scripts, notebooks and the report."""
+"""Reads mapped IR into plain data, for scripts, notebooks and the report."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -13,77 +11,21 @@ from neura.analysis.graph import graph_of
 from neura.dialects import neura
 from neura.dialects.location import error_at, location_of
 from neura.dialects.placement import NUMBER, Loc, locations_of, mapped_array, mapping_info_of
+from neura.driver.report.array_view import slots_picture
+from neura.driver.report.placement import PlacedOp, Placement, Route
 from neura.execution.actions import Describer
-from neura.mapping.bounds import Bounds, bounds
+from neura.mapping.bounds import bounds
 from neura.mapping.graph import Edge, Hop
-from neura.support.errors import Location
 from neura.target.array import Array
-from neura.target.instructions.model import Action, Value
+from neura.target.instructions.model import Value
 from neura.transforms.backend.generate_code.naming import KernelNames
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-class PlacedOp(NamedTuple):
-    """An op on tile (x, y) from step `time` on."""
-
-    id: int
-    """Its id in instruction files."""
-    opcode: str
-    x: int
-    y: int
-    time: int
-    latency: int
-    location: Location | None
-    loops: tuple[Action, ...]
-    """The counter or loop control that it is, or those fused into it."""
-
-
-class Route(NamedTuple):
-    """A value, or a memory order, from one op to another `distance` rounds later."""
-
-    source: int
-    target: int
-    distance: int
-    is_value: bool
-    is_critical: bool
-    """Whether it lies on the recurrence that sets RecMII."""
-    start: int
-    hops: tuple[Hop, ...]
-    """The link, or the tile and register, that holds it in each step from `start` on."""
-
-
-@dataclass(frozen=True)
-class Mapping:
-    """Where and when a kernel's ops run. Routes name ops by their place in `ops`."""
-
-    name: str
-    array: Array
-    ii: int
-    bounds: Bounds
-    ops: tuple[PlacedOp, ...]
-    routes: tuple[Route, ...]
-    reason: str | None = None
-    """What limits the II in the terms of the source, where the compiler has said."""
-
-    @property
-    def steps(self) -> int:
-        """The cycles that one round takes from its first op to its last."""
-        return max(op.time + op.latency for op in self.ops) - min(op.time for op in self.ops)
-
-    def tile_of(self, op: PlacedOp) -> int:
-        return op.y * self.array.columns + op.x
-
-    def occupants(self) -> dict[tuple[Hop, int], list[Route]]:
-        """The routes on each link or register in each slot."""
-        found: dict[tuple[Hop, int], list[Route]] = defaultdict(list)
-        for route in self.routes:
-            for k, hop in enumerate(route.hops):
-                # A slow link is pipelined, so a value takes it only in the step that sends it.
-                if hop.register is not None or route.hops[k - 1 : k] != (hop,):
-                    found[hop, (route.start + k) % self.ii].append(route)
-        return found
+class Mapping(Placement):
+    """A placement that can export and draw itself."""
 
     def to_networkx(self) -> nx.MultiDiGraph[int]:
         """The ops by id, with their places, and an edge for each value and memory order."""
@@ -108,8 +50,6 @@ class Mapping:
 
     def to_svg(self) -> str:
         """The array slot by slot, with ops and routes."""
-        from neura.driver.report.array_view import slots_picture
-
         return slots_picture(self, "m").standalone()
 
     def _repr_svg_(self) -> str:

@@ -70,7 +70,7 @@ class DryRun(Simulation):
         config = self.wirings[op.kernel].config
         launch = Launch(self, (instruction.action for instruction in config.instructions))
         launch.start(arguments)
-        cycles = (launch.rounds.count - 1) * config.ii + config.last_step - config.first_step + 1
+        cycles = self.timing_rule.launch(self.timings[op.kernel], launch.rounds.count)
         self.clock += cycles
         self.limit += cycles
         return [zero_of(required_type(result, op)) for result in op.results]

@@ -6,14 +6,34 @@ from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from neura.dialects.functions import Function, select_function
 from neura.dialects.location import error_at
 from neura.execution.call import Call
 from neura.execution.data import Input, Outcome
-from neura.execution.machine import Machine
+from neura.execution.machine import Callee, Machine
+from neura.execution.units import compile_unit
 from neura.support.limits import DEFAULT_MAX_STEPS
 from neura.target.arithmetic import Trap
+from neura.target.types import Payload
+
+
+class Interpreter(Machine):
+    """Compiles each function to closures when it is first called."""
+
+    def __init__(self, module: ModuleOp, limit: int = DEFAULT_MAX_STEPS) -> None:
+        super().__init__(module, limit)
+        self._functions: dict[Operation, Callee] = {}
+
+    def call(self, function: Operation, arguments: Sequence[Payload]) -> Sequence[Payload]:
+        if function not in self._functions:
+            self._functions[function] = compile_unit(self, function)
+        depth = len(self.stack)
+        results = self._functions[function](arguments)
+        while len(self.stack) > depth:
+            self.memory.free(self.stack.pop())
+        return results
 
 
 def interpret(
@@ -23,7 +43,7 @@ def interpret(
     max_steps: int = DEFAULT_MAX_STEPS,
 ) -> Outcome:
     """Calls a function of `module` on `args`, which are as in an input file and stay unchanged."""
-    return run_function(Machine(module, max_steps), select_function(module, function), args)
+    return run_function(Interpreter(module, max_steps), select_function(module, function), args)
 
 
 def run_function(machine: Machine, function: Function, args: Input | Sequence[Any]) -> Outcome:

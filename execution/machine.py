@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeAlias
@@ -14,6 +15,7 @@ from neura.execution.globals import Globals
 from neura.execution.memory import Memory
 from neura.support.limits import DEFAULT_MAX_STEPS
 from neura.target.arithmetic import Function, Trap
+from neura.target.timing import IDEAL
 from neura.target.types import Payload
 
 Callee: TypeAlias = Callable[[Sequence[Payload]], Sequence[Payload]]
@@ -22,20 +24,20 @@ TaskRunner: TypeAlias = Callable[
 ]
 
 
-class Machine:
-    """Runs a module's ops. Each op that runs moves `clock` on by 1, up to `limit`."""
+class Machine(ABC):
+    """What a module's ops act on. Each op that runs moves `clock` on, up to `limit`."""
 
     def __init__(self, module: ModuleOp, limit: int = DEFAULT_MAX_STEPS) -> None:
         self.module = module
         self.memory: Memory = Memory()
         self.clock = 0
         self.limit = limit
+        self.timing_rule = IDEAL
         self.stack: list[int] = []
         """The allocas of the functions that are running."""
         self.run_task: TaskRunner = lambda task, arguments, body: body()
         """Decides when and where the body of a task runs."""
         self._symbols = _symbols_in(module)
-        self._functions: dict[Operation, Callee] = {}
 
     @cached_property
     def globals(self) -> Globals:
@@ -54,16 +56,9 @@ class Machine:
         is_function = found and found.name in ("func.func", "llvm.func")
         return found if found and is_function and found.regions[0].first_block else None
 
+    @abstractmethod
     def call(self, function: Operation, arguments: Sequence[Payload]) -> Sequence[Payload]:
-        from neura.execution.units import compile_unit
-
-        if function not in self._functions:
-            self._functions[function] = compile_unit(self, function)
-        depth = len(self.stack)
-        results = self._functions[function](arguments)
-        while len(self.stack) > depth:
-            self.memory.free(self.stack.pop())
-        return results
+        """Runs a function that has a body."""
 
     def special_function(self, name: str) -> Function:
         """The meaning of a `call-<name>` unit. Its time is its latency, not that of its body."""

@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
@@ -24,12 +24,10 @@ from neura.dialects.location import error_at
 from neura.dialects.neura import ArrayOp, Source
 from neura.dialects.semantics import evaluator_of, sources_of
 from neura.execution.actions import folded_constant
+from neura.execution.behaviours import Launch, behaviour_of
 from neura.target.arithmetic import Function, Trap
 from neura.target.instructions.model import Action, Parameter
 from neura.target.types import Payload
-
-if TYPE_CHECKING:
-    from neura.execution.behaviours import Launch
 
 Frame: TypeAlias = list[Any]
 """The values of one call or launch, by slot."""
@@ -184,12 +182,22 @@ class Scope:
             if handler := _handler_for(op.name):
                 return handler(op, self)
             if isinstance(op, ArrayOp):
-                from neura.execution.handlers.neura import array_step
-
-                return array_step(op, self)
+                return self._array_step(op)
             return self.arithmetic(op)
         except Trap as trap:
             raise error_at(op, f"'{op.name}': {trap}") from None
+
+    def _array_step(self, op: ArrayOp) -> Step:
+        """The step of any op that takes a tile."""
+        fire, strict = behaviour_of(self.actions[op], self.launch, op)
+        sources, values = self.source_slots(op), op.values
+        if len(values) > 1:
+            read, write = slots_reader([ROUND, *sources]), self.writer(values)
+            return lambda frame: write(frame, fire(*read(frame)))
+        target = self.slot(values[0]) if values else self.new_slot()
+        if strict:
+            return _strict_step(fire, sources, target)
+        return slots_step(fire, [ROUND, *sources], target)
 
     def arithmetic(self, op: Operation) -> Step:
         """The step of an op that means a row of the op table."""
@@ -235,7 +243,8 @@ class Scope:
         outputs = None
         if last is None or not last.successors:
             outputs = self.reader(last.operands if last and yields else ())
-        return _Block(list(ops), ops, max(1, len(body) + yields), last or owner, outputs)
+        cost = self.machine.timing_rule.host(max(1, len(body) + yields))
+        return _Block(list(ops), ops, cost, last or owner, outputs)
 
     def _located(self, error: Exception, op: Operation, frame: Frame) -> Exception:
         if isinstance(error, Trap):
@@ -266,3 +275,14 @@ def slots_step(function: Function, sources: Sequence[int], target: int) -> Step:
         frame[target] = function(*read(frame))
 
     return {1: unary, 2: binary}.get(len(sources), general)
+
+
+def _strict_step(fire: Function, sources: Sequence[int], target: int) -> Step:
+    """As `slots_step`, but the result is false if any source is."""
+    read = slots_reader(sources)
+
+    def step(frame: Frame) -> None:
+        payloads = read(frame)
+        frame[target] = None if None in payloads else fire(*payloads)
+
+    return step

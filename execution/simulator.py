@@ -1,8 +1,4 @@
-"""Runs instruction files cycle by cycle, under the host program that launches them.
-
-Cycles are each launch from its first instruction to its last, II for loading a configuration other
-than the current one, and 1 for each op that the host runs.
-"""
+"""Runs instruction files cycle by cycle, under the host program that launches them."""
 
 from __future__ import annotations
 
@@ -17,13 +13,13 @@ from neura.dialects.neura import LaunchOp
 from neura.execution.behaviours import Launch
 from neura.execution.circuit import Circuit
 from neura.execution.data import Input, Outcome
-from neura.execution.interpreter import run_function
-from neura.execution.machine import Machine
+from neura.execution.interpreter import Interpreter, run_function
 from neura.support.errors import NeuraError
 from neura.support.limits import DEFAULT_MAX_CYCLES
 from neura.target.arithmetic import Trap, fit
-from neura.target.instructions.model import MOVES, Constant, Instruction
+from neura.target.instructions.model import MOVES, Configuration, Constant, Instruction
 from neura.target.instructions.wiring import Wiring
+from neura.target.timing import Timing
 from neura.target.types import Payload, ValueType
 
 if TYPE_CHECKING:
@@ -41,7 +37,11 @@ class Span(NamedTuple):
     end: int
 
 
-class Simulation(Machine):
+def timing_of(config: Configuration) -> Timing:
+    return Timing(config.ii, config.last_step - config.first_step + 1)
+
+
+class Simulation(Interpreter):
     """The host, whose clock counts cycles, together with the arrays that it launches kernels on."""
 
     def __init__(
@@ -62,6 +62,7 @@ class Simulation(Machine):
         self.firings = 0
         """The instructions that have fired, moves included."""
         self.host, self.wirings = host, kernels
+        self.timings = {name: timing_of(wiring.config) for name, wiring in kernels.items()}
         self._kernels: dict[str, _Kernel] = {}
         self._loaded: dict[int, str] = {}
 
@@ -98,7 +99,7 @@ class Simulation(Machine):
         start = self.clock
         if self._loaded.get(self.cgra) != name:
             self._loaded[self.cgra] = name
-            self.clock += self.wirings[name].config.ii
+            self.clock += self.timing_rule.load(self.timings[name])
         results = self.run_kernel(op, arguments)
         if self.launches and self.launches[-1][:2] == (name, self.cgra):
             start = min(start, self.launches.pop().start)
@@ -127,7 +128,7 @@ class _Kernel:
 
     def run(self, arguments: Sequence[Payload], result_count: int) -> Sequence[Payload]:
         machine, launch, circuit, ii = self._machine, self._launch, self._circuit, self._config.ii
-        zero = machine.clock - self._lead
+        start, zero = machine.clock, machine.clock - self._lead
         launch.start(arguments)
         laps = circuit.laps([self._constant(*constant) for constant in circuit.constants])
         if machine.trace:
@@ -149,7 +150,8 @@ class _Kernel:
                     raise self._error(failure.culprit, zero + step, failure.trap)
             elif launch.last_round is not None:
                 if lap > launch.last_round + depth:
-                    machine.clock = zero + lap * ii
+                    timing = machine.timings[self._name]
+                    machine.clock = start + machine.timing_rule.launch(timing, lap - depth)
                     machine.firings += lap * len(self._config.instructions)
                     return launch.results(result_count)
             elif lap > settled:

@@ -21,6 +21,7 @@ from neura.dialects.neura import value_type
 from neura.driver.check.library import ENTRY, RESULT, Library, Unavailable, build_library, slot
 from neura.execution.call import Call
 from neura.execution.data import Input, Outcome
+from neura.execution.interpreter import Interpreter
 from neura.execution.machine import Machine
 from neura.execution.memory import address_in, decode, encode, offset_of, start_of
 from neura.execution.variables import is_bookkeeping
@@ -65,7 +66,7 @@ class NativeFunction:
         if sys.platform != "linux":
             raise Unavailable("native runs need Linux")
         try:
-            machine = Machine(self._module)
+            machine = Interpreter(self._module)
             call = Call(machine, self._function, input)
             answer = self._in_child(self._job(machine, call, sanitizes))
             return self._outcome(machine, call, answer)

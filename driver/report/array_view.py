@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from neura.driver.mapped import Mapping, PlacedOp, Route
 from neura.driver.report.picture import Picture, draw, marks, shortened
+from neura.driver.report.placement import PlacedOp, Placement, Route
 from neura.target.array import Array
 from neura.target.fabric import Link, Tile
 
@@ -94,7 +94,7 @@ def _ends(routes: Iterable[Route]) -> list[int]:
     return [op for route in routes for op in (route.source, route.target)]
 
 
-def slots_picture(mapping: Mapping, prefix: str) -> Picture:
+def slots_picture(mapping: Placement, prefix: str) -> Picture:
     array = mapping.array
     picture, panels = _panels(array, [f"slot {slot}" for slot in range(mapping.ii)])
     # One path for all tiles keeps a large array small.
@@ -130,7 +130,7 @@ def slots_picture(mapping: Mapping, prefix: str) -> Picture:
     return picture
 
 
-def _draw_op(panel: Element, mapping: Mapping, op: PlacedOp, age: int, ops: str) -> None:
+def _draw_op(panel: Element, mapping: Placement, op: PlacedOp, age: int, ops: str) -> None:
     tile = mapping.array.tile_by_id[mapping.tile_of(op)]
     group = draw(panel, "g", kind=f"op {family(op)}{' busy' * bool(age)}", data_ops=ops)
     _box(group, mapping.array, tile)
@@ -139,7 +139,7 @@ def _draw_op(panel: Element, mapping: Mapping, op: PlacedOp, age: int, ops: str)
     draw(group, "text", f"#{op.id}", x=x, y=y + 8, kind="minor")
 
 
-def use_picture(mapping: Mapping, prefix: str) -> Picture:
+def use_picture(mapping: Placement, prefix: str) -> Picture:
     """Three maps: the slots that each tile and each link is busy in, and the peak of registers."""
     array, ii = mapping.array, mapping.ii
     on_tile: dict[int, list[int]] = defaultdict(list)

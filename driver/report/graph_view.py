@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from statistics import fmean
 
-from neura.driver.mapped import Mapping, Route
 from neura.driver.report.array_view import family, label
 from neura.driver.report.picture import Picture, draw, marks
+from neura.driver.report.placement import Placement, Route
 
 _WIDTH, _HEIGHT, _COLUMN, _ROW, _MARGIN = 84, 20, 94, 40, 44
 _PAGE, _SWEEPS = 1060, 6
 
 
-def _columns(mapping: Mapping, rows: list[list[int]]) -> dict[int, float]:
+def _columns(mapping: Placement, rows: list[list[int]]) -> dict[int, float]:
     """Each op's column: rows are sorted, again and again, by where their ops' neighbours are."""
     neighbours: dict[int, list[int]] = defaultdict(list)
     for route in mapping.routes:
@@ -43,7 +43,7 @@ def _curve(route: Route, start: tuple[float, float], end: tuple[float, float]) -
     return f"{body}m4 -3l-4 3l4 3"
 
 
-def graph_picture(mapping: Mapping, prefix: str) -> Picture:
+def graph_picture(mapping: Placement, prefix: str) -> Picture:
     by_step: dict[int, list[int]] = defaultdict(list)
     for number, op in enumerate(mapping.ops):
         by_step[op.time].append(number)

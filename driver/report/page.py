@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
-from neura.driver.mapped import Mapping
 from neura.driver.report.array_view import slots_picture, use_picture
 from neura.driver.report.graph_view import graph_picture
 from neura.driver.report.picture import asset, marks, shortened
+from neura.driver.report.placement import Placement
 from neura.driver.report.timeline_view import Timeline, timeline_picture
 from neura.support.errors import Location, NeuraError
 from neura.support.files import read_text
@@ -28,7 +28,7 @@ class _Loop(NamedTuple):
 
 class _Kernel(NamedTuple):
     prefix: str
-    mapping: Mapping
+    mapping: Placement
     loops: list[_Loop]
     slots: str
     graph: str
@@ -61,7 +61,7 @@ class _Sources:
             return []
 
 
-def _loop_tree(mapping: Mapping) -> list[_Loop]:
+def _loop_tree(mapping: Placement) -> list[_Loop]:
     found = {loop.loop: (k, loop) for k, op in enumerate(mapping.ops) for loop in op.loops}
     children: dict[int | None, list[_Loop]] = {number: [] for number in (None, *found)}
     for number, (op, loop) in sorted(found.items()):
@@ -71,12 +71,12 @@ def _loop_tree(mapping: Mapping) -> list[_Loop]:
     return children[None]
 
 
-def _kernel(prefix: str, mapping: Mapping) -> _Kernel:
+def _kernel(prefix: str, mapping: Placement) -> _Kernel:
     views = (view(mapping, prefix) for view in (slots_picture, graph_picture, use_picture))
     return _Kernel(prefix, mapping, _loop_tree(mapping), *(view.inline() for view in views))
 
 
-def render_report(title: str, mappings: Sequence[Mapping], timeline: Timeline) -> str:
+def render_report(title: str, mappings: Sequence[Placement], timeline: Timeline) -> str:
     """The text of report.html."""
     kernels = [_kernel(f"k{number}", mapping) for number, mapping in enumerate(mappings)]
     ops = {k.mapping.name: marks(k.prefix, range(len(k.mapping.ops))) for k in kernels}

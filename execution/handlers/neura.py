@@ -9,37 +9,13 @@ from xdsl.ir import Operation
 
 from neura.dialects import neura
 from neura.dialects.semantics import required_type
-from neura.execution.behaviours import behaviour_of, zero_of
+from neura.execution.behaviours import zero_of
 from neura.execution.machine import Callee
 from neura.execution.memory import MemRef
-from neura.execution.scope import ROUND, Frame, Scope, Step, handles, slots_reader, slots_step
+from neura.execution.scope import Frame, Scope, Step, handles
 from neura.execution.units import compile_unit
 from neura.execution.variables import element_of
-from neura.target.arithmetic import Function
 from neura.target.types import Payload
-
-
-def array_step(op: neura.ArrayOp, scope: Scope) -> Step:
-    """The step of any op that takes a tile."""
-    fire, strict = behaviour_of(scope.actions[op], scope.launch, op)
-    sources, values = scope.source_slots(op), op.values
-    if len(values) > 1:
-        read, write = slots_reader([ROUND, *sources]), scope.writer(values)
-        return lambda frame: write(frame, fire(*read(frame)))
-    target = scope.slot(values[0]) if values else scope.new_slot()
-    if strict:
-        return _strict_step(fire, sources, target)
-    return slots_step(fire, [ROUND, *sources], target)
-
-
-def _strict_step(fire: Function, sources: Sequence[int], target: int) -> Step:
-    read = slots_reader(sources)
-
-    def step(frame: Frame) -> None:
-        payloads = read(frame)
-        frame[target] = None if None in payloads else fire(*payloads)
-
-    return step
 
 
 @handles("neura.fused_op")

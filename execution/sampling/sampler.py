@@ -24,6 +24,7 @@ from neura.dialects.location import error_at
 from neura.dialects.neura import payload_type, value_type
 from neura.execution.call import Call
 from neura.execution.data import Input, Outcome, is_buffer, storage_of
+from neura.execution.interpreter import Interpreter
 from neura.execution.library import run_constructors
 from neura.execution.machine import Machine
 from neura.execution.memory import DATA_TYPES, data_type
@@ -102,7 +103,7 @@ class Sampler:
     def _find_variables(self, used: Sequence[str]) -> None:
         """The globals that an input can set, and those among them that start as more than zeros."""
         output_symbols(self._module, self._function)  # for its check of their sizes
-        machine = Machine(self._module)
+        machine = Interpreter(self._module)
         found = [each for symbol, each in machine.globals.variables.items() if symbol in used]
         self._names = machine.globals.names
         self._variables = {
@@ -146,7 +147,7 @@ class Sampler:
 
     def sample(self, recipe: Recipe, max_steps: int) -> Sample | None:
         """The recipe's input, if the function runs to its end on that."""
-        machine = Machine(self._module, max_steps)
+        machine = Interpreter(self._module, max_steps)
         try:
             self._refuse_if_too_large(recipe.size)
             return self._try(machine, recipe, Random(f"{self._seed} {recipe}"))
