@@ -5,7 +5,7 @@ from helpers import assert_same_behaviour, assert_same_outcome, transform
 from random_loops import RUNS, RandomProgram
 
 from neura.execution.interpreter import interpret
-from neura.transforms.loops.distribute import distribute, separate_inner_loops
+from neura.transforms.loops.distribute import distribute, distribute_nest, separate_inner_loops
 from neura.transforms.loops.nests import affine_loops
 from neura.transforms.loops.unroll_jam import unroll_and_jam
 
@@ -33,7 +33,8 @@ def test_same_behaviour(number, seed):
 
 
 @pytest.mark.parametrize(
-    "change", [distribute, separate_inner_loops, lambda loop: unroll_and_jam(loop, 2)]
+    "change",
+    [distribute, distribute_nest, separate_inner_loops, lambda loop: unroll_and_jam(loop, 2)],
 )
 def test_changing_any_one_loop(change, seeds=range(20)):
     changed = 0

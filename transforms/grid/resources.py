@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from neura.analysis.loops import outermost_loops
 from neura.dialects.context import array_of
 from neura.dialects.functions import selected_functions
 from neura.dialects.taskflow import TaskOp, tasks_in
@@ -17,21 +18,26 @@ from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
 from neura.target.array import Array
 from neura.target.grid import ONE_CGRA, Grid, grid_of
+from neura.transforms.editing import inline_before, op_count
 from neura.transforms.grid.balance import balance
 from neura.transforms.grid.divide import divide
 from neura.transforms.grid.estimate import Estimator
 from neura.transforms.grid.pack import pack_small_tasks
 from neura.transforms.grid.schedule import costs_by_place
-from neura.transforms.grid.split import separate_loops, split_largest_loop
+from neura.transforms.loops.distribute import distribute_nest
+from neura.transforms.loops.nests import innermost_loops
 from neura.transforms.pipelines.options import TrialOptions
+from neura.transforms.tasks.convert_affine import wrap_in_task
 from neura.transforms.tasks.edges import TaskNames
 from neura.transforms.tasks.fuse import Judge
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.merge import Merger
-from neura.transforms.tasks.stages import is_sealed, opened_as_loops
+from neura.transforms.tasks.stages import inherited_attributes, is_sealed, opened_as_loops
 
 _MOST_SPLITS = 64
 """Of one task."""
+_FEWEST_OPS = 6
+"""A body this small gains nothing: the loads and stores between its halves outweigh the cut."""
 
 
 def _is_too_big(task: TaskOp, grid: Grid, estimator: Estimator) -> bool:
@@ -42,6 +48,24 @@ def _is_too_big(task: TaskOp, grid: Grid, estimator: Estimator) -> bool:
     return False
 
 
+def _separate_loops(task: TaskOp, names: TaskNames) -> list[TaskOp]:
+    """Replaces an open task by one for each of its outermost loops. The host runs the rest."""
+    loops = outermost_loops(task)
+    if len(loops) < 2:
+        return [task]
+    stem, attributes = task.task_name.data, inherited_attributes(task)
+    inline_before(task.body.block, task)
+    tasks = [wrap_in_task(loop, names.fresh(stem)) for loop in loops]
+    for each in tasks:
+        each.attributes |= attributes
+    return tasks
+
+
+def _distribute_largest_loop(task: TaskOp) -> bool:
+    loop = max(innermost_loops(task), key=op_count, default=None)
+    return loop is not None and op_count(loop) >= _FEWEST_OPS and distribute_nest(loop)
+
+
 def split_to_fit(task: TaskOp, grid: Grid, estimator: Estimator, names: TaskNames) -> None:
     """Splits an open task until each piece fits one CGRA, or cannot be split."""
     pending = [] if is_sealed(task) else [task]
@@ -49,8 +73,8 @@ def split_to_fit(task: TaskOp, grid: Grid, estimator: Estimator, names: TaskName
         if not pending:
             return
         if _is_too_big(task := pending.pop(), grid, estimator):
-            pieces = separate_loops(task, names)
-            if len(pieces) > 1 or split_largest_loop(task):
+            pieces = _separate_loops(task, names)
+            if len(pieces) > 1 or _distribute_largest_loop(task):
                 pending += pieces
 
 

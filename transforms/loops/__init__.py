@@ -7,7 +7,7 @@ PASSES = {
     "affine-loop-distribute": "distribute:AffineLoopDistribute",
     "affine-loop-tile": "tile:AffineLoopTile",
     "affine-loop-perfection": "perfect_loops:AffineLoopPerfectionPass",
-    "affine-loop-tree-serialization": "serialize_loops:AffineLoopTreeSerializationPass",
+    "affine-loop-tree-serialization": "distribute:AffineLoopTreeSerializationPass",
     "tile-parallel-loops": "tile:TileParallelLoops",
     "affine-loop-invariant-code-motion": "hoist:AffineLoopInvariantCodeMotion",
     "affine-loop-unswitch": "unswitch:AffineLoopUnswitch",

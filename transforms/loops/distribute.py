@@ -1,10 +1,14 @@
-"""Cuts a loop in two loops that run in turn, with buffers for the values that cross the cut."""
+"""Loop distribution: cuts a loop in two that run in turn, where no dependence is reversed.
+
+Each value that crosses the cut gets a buffer with an element for every iteration, which is known as
+scalar expansion.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from xdsl.context import Context
 from xdsl.dialects import affine, arith, memref
@@ -13,25 +17,36 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import access_of, accesses_in, data_accesses_in, may_stop
+from neura.analysis.access import access_of, data_accesses_in, may_stop
 from neura.analysis.dependence import Dependences, Gap, inside
+from neura.analysis.integers import length_of
+from neura.analysis.linear import Linear
 from neura.analysis.loops import contains_loop, is_loop
+from neura.analysis.ranges import Ranges
 from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
 from neura.transforms.editing import (
     INDEX,
     erase,
+    free_values,
     insert_before,
     is_defined_in,
     op_count,
     terminator,
 )
-from neura.transforms.loops.nests import affine_loops, body_ops, index_of, innermost_loops
+from neura.transforms.loops.nests import (
+    affine_loops,
+    body_ops,
+    has_effect,
+    index_of,
+    innermost_loops,
+)
+from neura.transforms.stock.affine_maps import map_of
 from neura.transforms.stock.lower_affine import loop_bounds
-from neura.transforms.stock.unused import remove_unused
+from neura.transforms.stock.unused import keep_results, remove_unused
 
 
-def backward_dependences(loop: affine.ForOp) -> Iterator[tuple[int, int]]:
+def _backward_dependences(loop: affine.ForOp) -> Iterator[tuple[int, int]]:
     """The positions of each two ops of which the later must run before the earlier's next trips."""
     index, dependences = index_of(loop), Dependences()
     ops = body_ops(loop)
@@ -44,10 +59,15 @@ def backward_dependences(loop: affine.ForOp) -> Iterator[tuple[int, int]]:
             yield place[early], place[late]
 
 
+def _inner_loop_positions(loop: affine.ForOp) -> list[int]:
+    return [k for k, op in enumerate(body_ops(loop)) if is_loop(op) or contains_loop(op)]
+
+
 class _Body:
     """A loop's ops by position. A cut at `k` leaves the first `k` in the first loop."""
 
-    def __init__(self, loop: affine.ForOp) -> None:
+    def __init__(self, loop: affine.ForOp, repeats_arithmetic: bool = False) -> None:
+        """`repeats_arithmetic` has both loops compute even data from cheap values, not pass it."""
         self.loop, self.ops = loop, body_ops(loop)
         self.position = {inner: k for k, op in enumerate(self.ops) for inner in op.walk()}
         block = loop.body.block
@@ -59,8 +79,9 @@ class _Body:
         for op in self.ops:
             access = access_of(op)
             is_read_only = access and not any(access.may_alias(write) for write in writes)
-            if (is_read_only or (is_pure(op) and op.result_types == (INDEX,))) and all(
-                operand in self.cheap or not is_defined_in(operand, loop) for operand in op.operands
+            is_arithmetic = is_pure(op) and (repeats_arithmetic or op.result_types == (INDEX,))
+            if (is_read_only or is_arithmetic) and all(
+                value in self.cheap or not is_defined_in(value, loop) for value in free_values([op])
             ):
                 self.cheap.update(op.results)
 
@@ -96,7 +117,7 @@ class _Body:
             is_storable = isinstance(value.type, IntegerType | IndexType | AnyFloat)
             mark(crossed if is_storable else barred, home, max(readers))
             mark(barred, min(readers), home)
-        for early, late in backward_dependences(self.loop):
+        for early, late in _backward_dependences(self.loop):
             mark(barred, early, late)
         counts = zip(self.ops, accumulate(crossed), accumulate(barred), strict=False)
         return {k: crossing for k, (_, crossing, bar) in enumerate(counts) if not bar}
@@ -111,60 +132,130 @@ class _Body:
 
     def cut_between_loops(self) -> int | None:
         """The cut with inner loops on both sides that the fewest values cross."""
-        loops = [k for k, op in enumerate(self.ops) if is_loop(op) or contains_loop(op)]
+        loops = _inner_loop_positions(self.loop)
         cuts = self.legal_cuts() if loops[1:] else {}
         between = (k for k in reversed(cuts) if loops[0] < k <= loops[-1])
         return min(between, key=cuts.__getitem__, default=None)
 
 
-def _drop_stores(ops: list[Operation]) -> None:
-    for op in ops:
-        if any(access.writes for access in accesses_in(op)):
-            erase(op)
+def _expand(
+    value: SSAValue, nest: Sequence[affine.ForOp], start: Operation
+) -> tuple[Operation, Operation]:
+    """A store of a value of `nest[-1]` to a new buffer, and the load of it, for before `start`.
+
+    If that loop has constant bounds, the buffer has a dimension for each loop of `nest` that does.
+    """
+    ranges, loop = Ranges(), nest[-1]
+    known = {each: indices for each in nest if (indices := ranges.constant_range(each))}
+    if loop not in known:
+        lower, upper = loop_bounds(loop)
+        end = insert_before(loop, arith.MaxSIOp(lower, upper))
+        size = insert_before(loop, arith.SubiOp(end, lower))
+        buffer = _allocate(memref.AllocOp.get(value.type, None, [DYNAMIC_INDEX], [size]), loop)
+        place = insert_before(start, arith.SubiOp(index_of(loop), lower))
+        return memref.StoreOp.get(value, buffer, [place]), memref.LoadOp.get(buffer, [place])
+    shape = [length_of(indices) for indices in known.values()]
+    kind = memref.AllocOp if _is_in_loop(nest[0]) else memref.AllocaOp  # allocas would pile up
+    buffer = _allocate(kind.get(value.type, shape=shape), nest[0])
+    trips = [(Linear.of(index_of(each)) - r.start) // r.step for each, r in known.items()]
+    map, operands = map_of(trips)
+    return affine.StoreOp(value, buffer, operands, map), affine.LoadOp(buffer, operands, map)
+
+
+def _is_in_loop(op: Operation) -> bool:
+    return (parent := op.parent_op()) is not None and (is_loop(parent) or _is_in_loop(parent))
+
+
+def _allocate(allocation: Operation, loop: affine.ForOp) -> SSAValue:
+    """A buffer that lasts for one run of the loop."""
+    buffer = insert_before(loop, allocation)
+    if isinstance(allocation, memref.AllocOp):
+        Rewriter.insert_op(locate(memref.DeallocOp.get(buffer), loop), InsertPoint.after(loop))
+    return buffer
+
+
+def _cut(body: _Body, cut: int, around: Sequence[affine.ForOp] = ()) -> affine.ForOp:
+    """Makes a legal cut, with buffers that the loops `around` index too. Gives the second loop."""
+    loop, start, block = body.loop, body.ops[cut], body.loop.body.block
+    is_early = [body.home(argument) < cut for argument in body.yields]
+    loads = []
+    for value in body.crossing(cut):
+        store, load = _expand(value, [*around, loop], start)
+        Rewriter.insert_op(locate(store, start), InsertPoint.before(start))
+        value.replace_uses_with_if(
+            load.results[0], lambda use: body.position.get(use.operation, -1) >= cut
+        )
+        loads.append(locate(load, start))
+    boundary = block.get_operation_index(start)
+    Rewriter.insert_op(loads, InsertPoint.before(start))
+    Rewriter.insert_op(first := loop.clone(), InsertPoint.before(loop))
+    for result, early, is_firsts in zip(loop.results, first.results, is_early, strict=True):
+        if is_firsts:
+            result.replace_all_uses_with(early)
+    _trim(first, body_ops(first)[boundary:], is_early)
+    _trim(loop, body_ops(loop)[:boundary], [not is_firsts for is_firsts in is_early])
+    second = block.parent_op()
+    assert isinstance(second, affine.ForOp)
+    return second
+
+
+def _trim(part: affine.ForOp, foreign: Sequence[Operation], carries: list[bool]) -> None:
+    """Drops the other loop's ops and iter_args from a copy of the whole, but for cheap values."""
+    block = part.body.block
+    for k in (k for k, is_own in enumerate(carries) if not is_own):
+        terminator(block).operands[k] = block.args[1 + k]
+    for op in filter(has_effect, foreign):
+        erase(op)
+    remove_unused(part)
+    if not all(carries):
+        keep_results(part, carries)
+
+
+def _cut_where(loop: affine.ForOp, choose: Callable[[_Body], int | None]) -> bool:
+    if (cut := choose(body := _Body(loop))) is not None:
+        _cut(body, cut)
+    return cut is not None
 
 
 def distribute(loop: affine.ForOp) -> bool:
     """Splits a loop, if the dependences allow a cut that makes both parts smaller."""
-    body = _Body(loop)
-    return _split(body, body.halving_cut())
+    return _cut_where(loop, _Body.halving_cut)
 
 
 def separate_inner_loops(loop: affine.ForOp) -> bool:
     """Splits a loop between two of its inner loops, so that each nest can be jammed on its own."""
-    body = _Body(loop)
-    return _split(body, body.cut_between_loops())
+    return _cut_where(loop, _Body.cut_between_loops)
 
 
-def _split(body: _Body, cut: int | None) -> bool:
-    if cut is None:
+def distribute_nest(loop: affine.ForOp) -> bool:
+    """As `distribute`, and then cuts each loop around it between the parts, while that is legal."""
+    around: list[affine.ForOp] = []
+    while isinstance(outer := (around[0] if around else loop).parent_op(), affine.ForOp):
+        around.insert(0, outer)
+    if (cut := (body := _Body(loop)).halving_cut()) is None:
         return False
-    loop = body.loop
-    copies: dict[SSAValue, SSAValue] = {}
-    crossing, (lower, upper) = body.crossing(cut), loop_bounds(loop)
-    size = insert_before(
-        loop, arith.SubiOp(insert_before(loop, arith.MaxSIOp(lower, upper)), lower)
-    )
-    buffers = [
-        insert_before(loop, memref.AllocOp.get(value.type, None, [DYNAMIC_INDEX], [size]))
-        for value in crossing
-    ]
-    first = loop.clone(copies)
-    Rewriter.insert_op(first, InsertPoint.before(loop))
-    for argument, result, early in zip(body.yields, loop.results, first.results, strict=True):
-        if body.home(argument) < cut:
-            result.replace_all_uses_with(early)
-    later, end, start = body_ops(first)[cut:], terminator(first.body.block), body.ops[cut]
-    written = insert_before(end, arith.SubiOp(index_of(first), lower))
-    read = insert_before(start, arith.SubiOp(index_of(loop), lower))
-    for value, buffer in zip(crossing, buffers, strict=True):
-        store = memref.StoreOp.get(copies[value], buffer, [written])
-        Rewriter.insert_op(locate(store, start), InsertPoint.before(end))
-        loaded = insert_before(start, memref.LoadOp.get(buffer, [read]))
-        value.replace_uses_with_if(loaded, lambda use: body.position.get(use.operation, cut) >= cut)
-        Rewriter.insert_op(locate(memref.DeallocOp.get(buffer), loop), InsertPoint.after(loop))
-    _drop_stores([*later, *body.ops[:cut]])
-    remove_unused(loop.parent_op() or loop)
+    second = _cut(body, cut, around)
+    while around:
+        body = _Body(around.pop())
+        if (cut := body.position[second]) not in body.legal_cuts():
+            break
+        second = _cut(body, cut, around)
     return True
+
+
+def separate_all_inner_loops(loop: affine.ForOp) -> None:
+    """Splits a loop between each two of its inner loops where that needs no buffer."""
+    if len(_inner_loop_positions(loop)) < 2:
+        return
+    remove_unused(loop)  # so that the op after each cut outlasts the cuts before it
+    body = _Body(loop, repeats_arithmetic=True)
+    free = {cut for cut, crossing in body.legal_cuts().items() if not crossing}
+    gaps = (
+        free.intersection(range(a + 1, b + 1)) for a, b in pairwise(_inner_loop_positions(loop))
+    )
+    for start in [body.ops[min(gap)] for gap in gaps if gap]:
+        body = _Body(loop, repeats_arithmetic=True)
+        loop = _cut(body, body.position[start])
 
 
 @dataclass(frozen=True)
@@ -184,3 +275,20 @@ class AffineLoopDistribute(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for loop in affine_loops(op) if self.between_loops else innermost_loops(op):
             (separate_inner_loops if self.between_loops else distribute)(loop)
+
+
+@dataclass(frozen=True)
+class AffineLoopTreeSerializationPass(ModulePass):
+    """Gives sibling loops each a copy of the loops around them, where the dependences allow.
+
+        for %i { for %j { A }  for %k { B } }  ->  for %i { for %j { A } }  for %i { for %k { B } }
+
+    This is loop distribution with no buffers. The two stay together if B in one iteration must come
+    before A in a later one, or uses a value that A computes.
+    """
+
+    name = "affine-loop-tree-serialization"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for loop in affine_loops(op):
+            separate_all_inner_loops(loop)

@@ -15,6 +15,7 @@ from neura.analysis.loop_bounds import loop_bounds_in
 from neura.analysis.loops import RUNS, contains_loop
 from neura.transforms.editing import is_defined_in, rebuilt, terminator
 from neura.transforms.stock.affine_maps import IndexForms
+from neura.transforms.stock.unused import is_needed_anyway
 
 
 def affine_loops(root: Operation) -> list[affine.ForOp]:
@@ -41,6 +42,10 @@ def body_ops(loop: Operation) -> list[Operation]:
 
 def inner_loops(loop: Operation) -> list[affine.ForOp]:
     return [op for op in body_ops(loop) if isinstance(op, affine.ForOp)]
+
+
+def has_effect(op: Operation) -> bool:
+    return any(map(is_needed_anyway, op.walk()))
 
 
 def trip_count(loop: affine.ForOp) -> int | None:

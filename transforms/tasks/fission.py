@@ -16,12 +16,12 @@ from xdsl.utils.disjoint_set import IntDisjointSet
 
 from neura.analysis.access import own_accesses
 from neura.analysis.dependence import Dependences, inside
+from neura.dialects.effects import is_pure
 from neura.dialects.functions import functions_of
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp, tasks_in
 from neura.transforms.editing import erase
-from neura.transforms.loops.cuts import data_values, has_effect
-from neura.transforms.loops.nests import body_ops
+from neura.transforms.loops.nests import body_ops, has_effect
 from neura.transforms.stock.unused import needs, remove_unused
 from neura.transforms.tasks.edges import TaskNames, make_open_task
 from neura.transforms.tasks.stages import inherited_attributes, is_sealed, opened_as_loops
@@ -31,6 +31,17 @@ _MOST_PARTS = 64
 
 _Goal = Operation | SSAValue
 """What a task is run for: a statement that has an effect, or an output."""
+
+
+def _data_values(root: Operation) -> set[SSAValue]:
+    """The values under `root` that a copy of a loop could not compute again from its indices."""
+    data: set[SSAValue] = set()
+    for op in root.walk():
+        if not is_pure(op) or not data.isdisjoint(op.operands):
+            data.update(op.results)
+        for block in (block for region in op.regions for block in region.blocks):
+            data.update(block.args[isinstance(op, affine.ForOp) :])
+    return data
 
 
 def _statements(owner: Operation) -> Iterator[Operation]:
@@ -44,7 +55,7 @@ def _statements(owner: Operation) -> Iterator[Operation]:
 def _independent_parts(task: TaskOp) -> list[list[_Goal]]:
     """The task's goals, in groups that share no data and have no dependence on one another."""
     goals: list[_Goal] = [*_statements(task), *dict.fromkeys(task.terminator.operands)]
-    groups, data = IntDisjointSet(size=len(goals)), data_values(task)
+    groups, data = IntDisjointSet(size=len(goals)), _data_values(task)
     owners: dict[_Goal, int] = {}
     for number, goal in enumerate(goals):
         pending: list[_Goal | None] = [*goal.walk()] if isinstance(goal, Operation) else [goal]

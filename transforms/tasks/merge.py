@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from xdsl.dialects import affine
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.access import accesses_in
@@ -17,7 +17,6 @@ from neura.analysis.ranges import Ranges
 from neura.dialects.location import locate
 from neura.dialects.taskflow import TaskOp
 from neura.transforms.editing import erase, free_values, move_before, terminator
-from neura.transforms.loops.cuts import loop_like
 from neura.transforms.loops.forwarding import forward_values
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.stock.cse import cse
@@ -99,9 +98,11 @@ def _fuse_loops(first: affine.ForOp, second: affine.ForOp) -> None:
         yielded += end.operands
         erase(end)
     body.add_op(affine.YieldOp.get(*yielded))
-    fused = loop_like(first, inits, body)
-    fused.attributes |= second.attributes
-    Rewriter.replace_op(second, fused, fused.results[split:])
+    operands = first.lowerBoundOperands, first.upperBoundOperands, inits
+    maps, types = (first.lowerBoundMap, first.upperBoundMap), body.arg_types[1:]
+    fused = affine.ForOp.from_region(*operands, types, *maps, Region(body), first.step)
+    fused.attributes |= first.attributes | second.attributes
+    Rewriter.replace_op(second, locate(fused, first), fused.results[split:])
     Rewriter.replace_op(first, [], fused.results[:split])
 
 

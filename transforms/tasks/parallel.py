@@ -10,8 +10,7 @@ from neura.analysis.integers import length_of
 from neura.analysis.loops import is_loop
 from neura.analysis.ranges import Ranges
 from neura.dialects.taskflow import TaskOp
-from neura.transforms.loops.cuts import has_effect
-from neura.transforms.loops.nests import body_ops
+from neura.transforms.loops.nests import body_ops, has_effect
 
 _MOST_LEVELS = 3
 
