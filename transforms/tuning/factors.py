@@ -1,15 +1,13 @@
-"""Predicts the cycles of each jam and unroll factor from a few small trials."""
+"""The jam and unroll factors that a nest allows, and the cycles that each would give."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from math import ceil, prod
+from math import prod
 from typing import NamedTuple
 
 from neura.analysis.cost import Timing
-from neura.mapping.bounds import resource_bound
 from neura.transforms.tuning.recipe import Recipe
-from neura.transforms.tuning.trial import Figures
 
 _LARGEST_FACTOR = 16
 _HOST_OPS = 3
@@ -44,6 +42,10 @@ class NestSummary(NamedTuple):
             ]
         return [n for n in range(1, max(1, most) + 1) if n == 1 or (is_known and trips % n == 0)]
 
+    def has_remainder(self, recipe: Recipe) -> bool:
+        pairs = zip(reversed(self.extents), (recipe.unroll, recipe.jam), strict=False)
+        return any(len(list(_parts(extent, factor))) > 1 for extent, factor in pairs)
+
     def cycles(self, jam: int, unroll: int, timing_of: Callable[[int, int], Timing]) -> float:
         """Of the main kernel, and of those for the trips that the factors leave over."""
         host, total = self.recipe.host, 0.0
@@ -70,31 +72,3 @@ def _parts(extent: Extent, factor: int) -> Iterator[tuple[int, float]]:
     yield factor, extent.trips // factor
     if extent.trips % factor:
         yield 1, extent.trips % factor
-
-
-class Growth(NamedTuple):
-    """Extrapolates bilinearly from the figures at the two smallest jam and unroll factors."""
-
-    jam: int
-    unroll: int
-    corners: dict[tuple[int, int], Figures]
-
-    def _at(self, jam: int, unroll: int, read: Callable[[Figures], int]) -> int:
-        x, y = (jam - 1) / max(1, self.jam - 1), (unroll - 1) / max(1, self.unroll - 1)
-        weighted = (
-            across * along * read(self.corners[a, b])
-            for a, across in ((1, 1 - x), (self.jam, x))
-            for b, along in ((1, 1 - y), (self.unroll, y))
-        )
-        return ceil(sum(weighted) - 1e-9)
-
-    def demand(self, jam: int, unroll: int) -> dict[frozenset[int], int]:
-        kinds = dict.fromkeys(tiles for corner in self.corners.values() for tiles in corner.demand)
-        return {t: max(0, self._at(jam, unroll, lambda f, t=t: f.demand[t])) for t in kinds}  # type: ignore[misc]
-
-    def timing(self, jam: int, unroll: int) -> Timing:
-        recurrence = self._at(jam, unroll, lambda figures: figures.recurrence)
-        length = max(
-            self.corners[1, 1].length, self._at(jam, unroll, lambda figures: figures.length)
-        )
-        return Timing(max(recurrence, resource_bound(self.demand(jam, unroll))[0]), length)

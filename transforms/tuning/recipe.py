@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import NamedTuple, cast
 
 from xdsl.context import Context
@@ -11,6 +11,7 @@ from xdsl.dialects import affine
 from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
 
 from neura.analysis.cost import expect_trips, expected_trips
 from neura.analysis.loops import contains_loop, is_loop, outermost_loops
@@ -77,11 +78,17 @@ def is_branching(nest: Operation) -> bool:
     return contains_loop(nest) and not chain_of(nest)
 
 
-def _share_trips(unrolled: Unrolled, factor: int) -> None:
+def _remainder_of(unrolled: Unrolled, factor: int, drop: bool) -> list[affine.ForOp]:
+    """Shares the expected trips between a main loop and its remainder, if it has one."""
     main, remainder = unrolled
     expect_trips(main, trip_count(main) or max(1, expected_trips(main) // factor))
-    if remainder is not None:
-        expect_trips(remainder, trip_count(remainder) or factor // 2)
+    if remainder is None:
+        return []
+    if drop:
+        Rewriter.replace_op(remainder, [], remainder.inits)
+        return []
+    expect_trips(remainder, trip_count(remainder) or factor // 2)
+    return [remainder]
 
 
 class Transformer:
@@ -117,8 +124,8 @@ class Transformer:
             return bool(chain_in(scope))
         return True
 
-    def widen(self, scope: Operation, recipe: Recipe) -> bool:
-        """The other steps, on a reshaped nest."""
+    def widen(self, scope: Operation, recipe: Recipe, main_only: bool = False) -> bool:
+        """The other steps, on a reshaped nest. `main_only` drops the trips that are left over."""
         chain, remainders = chain_in(scope), []
         if len(chain) <= recipe.host and (recipe.host or recipe.jam > 1 or recipe.unroll > 1):
             return False
@@ -129,15 +136,12 @@ class Transformer:
         if recipe.jam > 1:
             if (jammed := unroll_and_jam(chain[-2], recipe.jam)) is None:
                 return False
-            _share_trips(jammed, recipe.jam)
-            remainders.append(jammed.remainder)
+            remainders += _remainder_of(jammed, recipe.jam, main_only)
         for loop in innermost_loops(scope) if recipe.unroll > 1 else ():
-            _share_trips(unrolled := unroll(loop, recipe.unroll), recipe.unroll)
-            remainders.append(unrolled.remainder)
-        for remainder in remainders:
-            if remainder is not None and not always_runs(remainder):
-                guard_loop(remainder)  # the test is cheaper than an empty launch
-        if remainders:
+            remainders += _remainder_of(unroll(loop, recipe.unroll), recipe.unroll, main_only)
+        for remainder in filterfalse(always_runs, remainders):
+            guard_loop(remainder)  # the test is cheaper than an empty launch
+        if recipe.jam > 1 or recipe.unroll > 1:
             self.clean_up(scope)
         self._run(self._after_unrolling, scope)
         _note_recipe(scope, recipe.describe())

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
+from heapq import heappop, heappush
 from itertools import product
 from math import inf, prod
 
+from xdsl.dialects import affine
 from xdsl.ir import Operation
 
 from neura.analysis.cost import expected_trips
@@ -18,10 +20,12 @@ from neura.transforms.editing import op_count
 from neura.transforms.fusion.split_vectors import has_split_division
 from neura.transforms.loops.indirect_updates import MOST_MERGED, indirect_updates
 from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
-from neura.transforms.tuning.factors import Extent, Growth, NestSummary
+from neura.transforms.loops.unroll_jam import can_jam
+from neura.transforms.tuning.factors import Extent, NestSummary
+from neura.transforms.tuning.growth import Growth, least_growth
 from neura.transforms.tuning.recipe import Recipe, Transformer, chain_in, chain_of, is_branching
 from neura.transforms.tuning.slice import Slice
-from neura.transforms.tuning.trial import LaterPasses, Trial
+from neura.transforms.tuning.trial import Figures, LaterPasses, Trial
 from neura.transforms.tuning.variant import slice_of_nest
 
 _MOST_ESTIMATED = 5
@@ -59,6 +63,8 @@ class NestSearch:
         self.errors: list[NeuraError] = []
         self._reshaped: dict[Recipe, Slice | None] = {}
         self._summaries: dict[Recipe, NestSummary | None] = {}
+        self._growths: dict[Recipe, Growth] = {}
+        self._factors = cache(self._find_factors)
         tiles = len(self.array.tiles)
         self.most_ops = min(max(24, 6 * tiles), 160, tiles * self.array.ctrl_mem_items)
 
@@ -79,14 +85,19 @@ class NestSearch:
     def trial(self, recipe: Recipe) -> Trial | None:
         """The nest, transformed and lowered. None if the recipe does not apply to it."""
         if recipe not in self.trials:
-            self.trials[recipe] = None
-            reshaped = self._slice(recipe.shape)
-            if reshaped and self.transformer.widen((copy := reshaped.clone()).subject, recipe):
-                try:
-                    self.trials[recipe] = Trial(copy, self.later)
-                except NeuraError as error:
-                    self.errors.append(error)
+            self.trials[recipe] = self._lower(recipe)
         return self.trials[recipe]
+
+    def _lower(self, recipe: Recipe, main_only: bool = False) -> Trial | None:
+        if (reshaped := self._slice(recipe.shape)) is None:
+            return None
+        if not self.transformer.widen((copy := reshaped.clone()).subject, recipe, main_only):
+            return None
+        try:
+            return Trial(copy, self.later)
+        except NeuraError as error:
+            self.errors.append(error)
+            return None
 
     def cycles(self, recipe: Recipe) -> float:
         trial = self.trials.get(recipe)
@@ -105,10 +116,23 @@ class NestSearch:
             self.trial(Recipe(ordinary=True))
         if self._summaries[Recipe()] is None:
             return
-        predictions = [p for shape in self._shapes() for p in self._predictions(shape)]
-        for score, recipe in sorted(predictions)[:_MOST_ESTIMATED]:
-            if self.options.unroll or score < _WORTH_TRYING * self._best_score():
+        if self.options.unroll:
+            for shape in self._shapes():
+                self._force(shape, self.options.unroll)
+            return
+        # Best-first branch and bound: a shape's bound leads to predictions, and those to trials.
+        queue = sorted((self._bound(shape), True, shape) for shape in self._shapes())
+        tried = 0
+        while (
+            queue and queue[0][0] < _WORTH_TRYING * self._best_score() and tried < _MOST_ESTIMATED
+        ):
+            _, is_bound, recipe = heappop(queue)
+            if not is_bound:
                 self.trial(recipe)
+                tried += 1
+            elif growth := self._growth(recipe):
+                for score, predicted in self._predictions(recipe, growth):
+                    heappush(queue, (score, False, predicted))
 
     def _best_score(self) -> float:
         return min((_score(t.cycles, t.size) for t in self.trials.values() if t), default=inf)
@@ -144,50 +168,69 @@ class NestSearch:
                 found = [start._replace(unroll_fully=depth)]
         return [] if self.options.unroll or "affine-loop-unroll" in self.options.skip else found
 
-    def _most_trips(self, shape: Recipe) -> float:
-        trips, is_known = self.summary(shape).extents[-1]
-        return trips if is_known else inf
-
-    def _check_room(self, base: Trial, factor: float) -> None:
-        """Refuses a forced factor that is far too large, before any copy is made."""
-        room = len(self.array.tiles) * self.array.ctrl_mem_items
-        if base.size <= room and factor > room:
-            message = f"{factor} copies of this loop cannot fit the array's {room} slots"
-            raise DoesNotFit(message, location_of(self.nest))
-
-    def _predictions(self, shape: Recipe) -> Iterator[tuple[float, Recipe]]:
+    def _force(self, shape: Recipe, factor: int) -> None:
+        """Tries a factor that was asked for. One far too large is refused before any copying."""
         if (base := self.trial(shape)) is None or not base.graphs:
             return
-        if self.options.unroll:
-            self._check_room(base, min(self.options.unroll, self._most_trips(shape)))
-            forced = shape._replace(unroll=self.options.unroll)
-            yield from [(self.cycles(forced), forced)] if self.trial(forced) else []
-            return
-        if has_split_division(self.nest, self.array):
-            return  # the file says how many dividers an iteration is to use
+        trips, is_known = self.summary(shape).extents[-1]
+        copies = min(factor, trips if is_known else factor)
+        room = len(self.array.tiles) * self.array.ctrl_mem_items
+        if base.size <= room < copies:
+            message = f"{copies} copies of this loop cannot fit the array's {room} slots"
+            raise DoesNotFit(message, location_of(self.nest))
+        self.trial(shape._replace(unroll=factor))
+
+    def _chain(self, recipe: Recipe) -> list[affine.ForOp]:
+        reshaped = self._slice(recipe.shape)
+        return chain_in(reshaped.subject) if reshaped else []
+
+    def _find_factors(self, shape: Recipe) -> tuple[list[int], list[int]]:
+        """The jam factors and the unroll factors that are worth predicting."""
+        base, chain = self.trial(shape), self._chain(shape)
+        if base is None or has_split_division(self.nest, self.array):
+            return [1], [1]  # the array's file says how many dividers an iteration is to use
         summary, room = self.summary(shape), 2 * self.most_ops // max(1, base.size)
         if any(indirect_updates(chain_of(self.nest)[-1])):
             room = min(room, MOST_MERGED)
-        depth = len(summary.extents)
-        jams, unrolls = (
-            [n for n in summary.factors(depth - k) if n <= room and name not in self.options.skip]
-            or [1]
-            for k, name in ((2, "affine-loop-unroll-jam"), (1, "affine-loop-unroll"))
-        )
-        if len(jams) > 1 and self.trial(shape._replace(jam=jams[1])) is None:
-            jams = [1]
-        corners = {
-            (j, u): self.trial(shape._replace(jam=j, unroll=u))
-            for j, u in product(jams[:2], unrolls[:2])
-        }
-        figures = {
-            place: trial.figures for place, trial in corners.items() if trial and trial.graphs
-        }
-        if len(figures) < len(corners):
-            return
-        growth = Growth(jams[:2][-1], unrolls[:2][-1], figures)
-        timing = cache(growth.timing)
-        for jam, unroll in product(jams, unrolls):
+
+        def factors(level: int, transform: str) -> list[int]:
+            most = 1 if transform in self.options.skip else max(1, room)
+            return [n for n in summary.factors(len(chain) + level) if n <= most]
+
+        jams = factors(-2, "affine-loop-unroll-jam")
+        is_legal = len(jams) > 1 and can_jam(chain[-2], jams[1])
+        return jams if is_legal else [1], factors(-1, "affine-loop-unroll")
+
+    def _figures(self, recipe: Recipe) -> Figures | None:
+        """Of the main kernel. Remainders do not bear on it, so they are not lowered for this."""
+        if recipe not in self.trials and self.summary(recipe).has_remainder(recipe):
+            trial = self._lower(recipe, main_only=True)
+        else:
+            trial = self.trial(recipe)
+        return trial.figures if trial and trial.graphs else None
+
+    def _bound(self, shape: Recipe) -> float:
+        if (base := self._figures(shape)) is None:
+            return inf
+        growth = least_growth(self._chain(shape), base, self.array)
+        return min((score for score, _ in self._predictions(shape, growth)), default=inf)
+
+    def _growth(self, shape: Recipe) -> Growth | None:
+        jams, unrolls = self._factors(shape)
+        other = self._growths.get(shape._replace(swap=not shape.swap))
+        if other and other.jam > 1 < other.unroll and other.corners[1, 1] == self._figures(shape):
+            return other.transposed()  # as in a stencil, where the two loops are alike
+        places = list(product(jams[:2], unrolls[:2]))
+        corners = {}
+        for jam, unroll in places:
+            if (figures := self._figures(shape._replace(jam=jam, unroll=unroll))) is None:
+                return None
+            corners[jam, unroll] = figures
+        return self._growths.setdefault(shape, Growth(*places[-1], corners))
+
+    def _predictions(self, shape: Recipe, growth: Growth) -> Iterator[tuple[float, Recipe]]:
+        summary, timing = self.summary(shape), cache(growth.timing)
+        for jam, unroll in product(*self._factors(shape)):
             ops = sum(growth.demand(jam, unroll).values())
             if ops <= self.most_ops and timing(jam, unroll).ii <= self.array.ctrl_mem_items:
                 yield (
