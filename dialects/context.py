@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
 from xdsl.ir import Dialect
 
 from neura.support.plugins import load_plugins
@@ -47,6 +48,7 @@ DIALECTS: dict[str, Callable[[], Dialect]] = {
     }.items()
 }
 """Each dialect is imported when an input first names it."""
+BUILT_IN_DIALECTS = frozenset(DIALECTS)
 
 
 def register_dialect(dialect: Dialect) -> Dialect:
@@ -72,6 +74,17 @@ def make_context(array_spec: Path | None = None, latency_spec: Path | None = Non
         ctx.register_dialect(name, load)
     ctx.load_registered_dialect("builtin")
     return ctx
+
+
+def add_xdsl_dialects(ctx: Context) -> None:
+    """Lets `ctx` read the dialects of xDSL that it lacks, unless it takes unknown ops as they are.
+
+    Passes can transform their ops, but nothing here can run or compile them.
+    """
+    known = set(ctx.registered_dialect_names)
+    for name, load in get_all_dialects().items():
+        if name not in known and not ctx.allow_unregistered:
+            ctx.register_dialect(name, load)
 
 
 def array_of(ctx: Context) -> Array:

@@ -47,17 +47,25 @@ def pass_names() -> list[str]:
 
 
 def pass_class(name: str, other_flags: Iterable[str] = ()) -> type[ModulePass]:
-    """The pass with the flag `--<name>`. An error may suggest one of `other_flags` instead."""
+    """The pass with the flag `--<name>`: a plugin's, ours, or else xDSL's.
+
+    An error may suggest one of `other_flags` instead.
+    """
     if name in _REGISTERED:
         return _REGISTERED[name]
     if name in pass_places():
         module, _, class_name = pass_places()[name].partition(":")
         found: type[ModulePass] = getattr(import_module(module), class_name)
         return found
+    from neura.transforms.xdsl_passes import xdsl_flags, xdsl_pass
+
+    if name in xdsl_flags():
+        return xdsl_pass(name)
     if name in read_text(_FOLDER / "mlir_passes.txt").split():
         note = f"run it first: mlir-opt --{name} FILE | neura-opt ..."
         raise NeuraError(f"--{name} is a pass of MLIR that neura-opt lacks", None, [note])
-    notes = did_you_mean(f"--{name}", (f"--{flag}" for flag in (*pass_names(), *other_flags)))
+    flags = *pass_names(), *other_flags, *xdsl_flags()
+    notes = did_you_mean(f"--{name}", (f"--{flag}" for flag in flags))
     raise NeuraError(f"there is no pass or option '--{name}'", None, notes or ["see --help"])
 
 
@@ -75,6 +83,11 @@ def parse_switch(text: str, what: str) -> bool:
 
 def _option_value(text: str, type: str, what: str) -> object:
     """`text` as a value of a field whose annotation is `type`."""
+    if literal := re.search(r"Literal\[(.*?)\]", type):
+        if text in (choices := re.findall(r"'([^']*)'", literal[1])):
+            return text
+        if "tuple" not in (type := type.replace(literal[0], "")):
+            raise NeuraError(f"{what} takes {' or '.join(choices)}, not '{text}'")
     if "tuple" in type:
         items = text.split(",") if text else []
         return tuple(_option_value(item, type.replace("tuple", ""), what) for item in items)
@@ -117,7 +130,9 @@ def make_pass(flag: str, other_flags: Iterable[str] = ()) -> ModulePass:
             notes = did_you_mean(key, fields) or [known]
             raise NeuraError(f"--{name} has no option '{key}'", None, notes)
         what = f"the option '{key}' of --{name}"
-        options[field.name] = _option_value(value, str(field.type), what)
+        type = str(field.type)
+        is_none = not value and re.search("None|Optional", type) and not re.search("str|bool", type)
+        options[field.name] = None if is_none else _option_value(value, type, what)
     for key, field in fields.items():
         if field.name not in options and field.default is field.default_factory:  # both missing
             raise NeuraError(f"--{name} needs the option '{key}'")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -15,6 +16,9 @@ from neura.analysis.cfg import edge_arguments
 from neura.dialects import llvm
 from neura.dialects.location import locate
 from neura.transforms.editing import INDEX
+from neura.transforms.patterns import Replace, apply_patterns
+
+_BRANCHES = cf.BranchOp | cf.ConditionalBranchOp | cf.SwitchOp
 
 
 def _cast(value: SSAValue, type: Attribute) -> Operation:
@@ -34,6 +38,8 @@ def _convert_arguments(block: Block) -> None:
 
 def _widened(value: SSAValue, known: dict[SSAValue, SSAValue], user: Operation) -> SSAValue:
     """An index as an i64. Its one cast stands right after its definition, as in MLIR."""
+    if value.type != INDEX:
+        return value
     owner = value.owner
     if isinstance(owner, UnrealizedConversionCastOp) and owner.operand_types == (i64,):
         return owner.operands[0]
@@ -48,11 +54,10 @@ def _widened(value: SSAValue, known: dict[SSAValue, SSAValue], user: Operation) 
     return known[value]
 
 
-def _convert_branch(op: Operation, known: dict[SSAValue, SSAValue]) -> Operation:
+def llvm_branch(op: Operation, convert: Callable[[SSAValue], SSAValue] = lambda v: v) -> Operation:
+    """The llvm op for a cf branch. It passes on what `convert` gives for each argument."""
     edges = [
-        llvm.Edge(
-            block, [_widened(v, known, op) if v.type == INDEX else v for v in edge_arguments(op, k)]
-        )
+        llvm.Edge(block, [*map(convert, edge_arguments(op, k))])
         for k, block in enumerate(op.successors)
     ]
     if isinstance(op, cf.SwitchOp):
@@ -71,11 +76,9 @@ class ConvertCfToLlvm(ModulePass):
     name = "convert-cf-to-llvm"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        branches = [
-            inner for inner in op.walk() if inner.successors and inner.dialect_name() == "cf"
-        ]
+        branches = [inner for inner in op.walk() if isinstance(inner, _BRANCHES)]
         for block in dict.fromkeys(block for branch in branches for block in branch.successors):
             _convert_arguments(block)
         known: dict[SSAValue, SSAValue] = {}
-        for branch in branches:
-            Rewriter.replace_op(branch, locate(_convert_branch(branch, known), branch))
+        pattern = Replace(_BRANCHES, lambda br: llvm_branch(br, lambda v: _widened(v, known, br)))
+        apply_patterns(op, pattern, ops=branches)

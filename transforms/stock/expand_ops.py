@@ -13,7 +13,6 @@ from xdsl.rewriter import InsertPoint
 
 from neura.analysis.linear import Linear
 from neura.dialects import llvm
-from neura.dialects.dominance import edge_arguments
 from neura.dialects.location import error_at, locate
 from neura.dialects.neura import value_type
 from neura.dialects.semantics import constant_of
@@ -24,8 +23,10 @@ from neura.dialects.stock.memref import AssumeAlignmentOp, AtomicRMWOp
 from neura.transforms.editing import constant_before, insert_before
 from neura.transforms.linalg.buffers import Contents, contents_of, loop_nest
 from neura.transforms.linalg.views import Forms, collapsed, of_row, placed
+from neura.transforms.patterns import Replace, apply_patterns
 from neura.transforms.stock.affine_maps import IndexForms
-from neura.transforms.stock.patterns import apply_patterns, arith_before, zero_before
+from neura.transforms.stock.cf_to_llvm import llvm_branch
+from neura.transforms.stock.patterns import arith_before, zero_before
 from neura.transforms.stock.sequential import AffineParallelToLoops, ScfParallelToLoops
 
 
@@ -65,17 +66,6 @@ class PoisonToZero(RewritePattern):
             rewriter.replace(op, locate(llvm.PoisonOp.make([], type), op))
         elif value_type(type):
             rewriter.replace(op, [], [zero_before(op, type)])
-
-
-class SwitchToLlvm(RewritePattern):
-    """--legalize-llvm then makes a chain of tests of it."""
-
-    @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: cf.SwitchOp, rewriter: PatternRewriter) -> None:
-        default, *edges = (llvm.Edge(b, edge_arguments(op, k)) for k, b in enumerate(op.successors))
-        values = op.case_values.get_values() if op.case_values else ()
-        cases = list(zip(values, edges, strict=True))
-        rewriter.replace(op, locate(llvm.SwitchOp.of(op.flag, default, cases), op))
 
 
 class AtomicToAccesses(RewritePattern):
@@ -207,7 +197,12 @@ class IntegerPowerToProducts(RewritePattern):
 def expand_stock_ops(root: Operation) -> None:
     apply_patterns(
         root,
-        *(IndexToArith(), PoisonToZero(), IntegerPowerToProducts(), SwitchToLlvm()),
+        *(
+            IndexToArith(),
+            PoisonToZero(),
+            IntegerPowerToProducts(),
+        ),
+        Replace(cf.SwitchOp, llvm_branch),  # of which --legalize-llvm makes a chain of tests
         *(ScfParallelToLoops(), AffineParallelToLoops(), VectorAccessToLanes()),
         *(AtomicToAccesses(), TransferToLoop(), DropHints(), InlineAllocaScope()),
     )

@@ -24,9 +24,12 @@ from xdsl.ir.affine import (
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from neura.dialects.location import error_at, locate
+from neura.dialects.location import error_at
+from neura.dialects.stock.affine import MaxOp
+from neura.dialects.xdsl_internals import ops_under
 from neura.target.arithmetic import wrap
 from neura.transforms.editing import constant_before, insert_before
+from neura.transforms.patterns import Replace, apply_patterns
 
 _RELATIONS = {
     AffineConstraintKind.ge: "sge",
@@ -142,35 +145,31 @@ def _subscripts(op: affine.LoadOp | affine.StoreOp) -> list[SSAValue]:
     return expand_map(op, op.map.data, op.indices)
 
 
-_LOWERINGS: dict[str, Callable[[Any], Operation | SSAValue]] = {
-    "affine.for": _lower_for,
-    "affine.if": _lower_if,
-    "affine.yield": lambda op: scf.YieldOp(*op.operands),
-    "affine.load": lambda op: memref.LoadOp.get(op.memref, _subscripts(op)),
-    "affine.store": lambda op: memref.StoreOp.get(op.value, op.memref, _subscripts(op)),
-    "affine.apply": lambda op: expand_map(op, op.map.data, op.operands)[0],
-    "affine.min": lambda op: _fold(op, arith.MinSIOp, expand_map(op, op.map.data, op.operands)),
-    "affine.max": lambda op: _fold(op, arith.MaxSIOp, expand_map(op, op.map.data, op.operands)),
-}
+def _results(op: Any) -> list[SSAValue]:
+    return expand_map(op, op.map.data, op.operands)
 
 
-def _affine_ops(root: Operation) -> list[Operation]:
-    return [op for op in root.walk() if op.name.startswith("affine.")]
+_PATTERNS = (
+    Replace(affine.ForOp, _lower_for),
+    Replace(affine.IfOp, _lower_if),
+    Replace(affine.YieldOp, lambda op: scf.YieldOp(*op.operands)),
+    Replace(affine.LoadOp, lambda op: memref.LoadOp.get(op.memref, _subscripts(op))),
+    Replace(affine.StoreOp, lambda op: memref.StoreOp.get(op.value, op.memref, _subscripts(op))),
+    Replace(affine.ApplyOp, lambda op: _results(op)[0]),
+    Replace(affine.MinOp, lambda op: _fold(op, arith.MinSIOp, _results(op))),
+    Replace(MaxOp, lambda op: _fold(op, arith.MaxSIOp, _results(op))),
+)
 
 
 def lower_affine(root: Operation) -> None:
     """Lowers the affine ops at and under `root`."""
-    if any(op.name not in _LOWERINGS for op in _affine_ops(root)):
+    rare = affine.ParallelOp | affine.VectorLoadOp | affine.VectorStoreOp
+    if any(isinstance(op, rare) for op in ops_under(root)):
         from neura.transforms.stock.expand_ops import VectorAccessToLanes
-        from neura.transforms.stock.patterns import apply_patterns
         from neura.transforms.stock.sequential import AffineParallelToLoops
 
         apply_patterns(root, AffineParallelToLoops(), VectorAccessToLanes())
-    for op in _affine_ops(root):
-        if isinstance(new := _LOWERINGS[op.name](op), Operation):
-            Rewriter.replace_op(op, locate(new, op))
-        else:
-            Rewriter.replace_op(op, [], [new])
+    apply_patterns(root.parent_op() or root, *_PATTERNS, ops=[root, *ops_under(root)])
 
 
 @dataclass(frozen=True)

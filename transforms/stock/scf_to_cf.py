@@ -11,13 +11,16 @@ from xdsl.dialects import arith, cf, scf
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import BlockInsertPoint, Rewriter
 
 from neura.analysis.linear import Linear
 from neura.analysis.ranges import Ranges
 from neura.dialects.location import error_at, locate
 from neura.dialects.semantics import constant_of, required_type
-from neura.transforms.editing import INDEX, erase, insert_before, terminator
+from neura.dialects.xdsl_internals import ops_under
+from neura.transforms.editing import INDEX, insert_before, terminator
+from neura.transforms.patterns import apply_patterns
 
 
 def _inline(region: Region, after: Block) -> list[Block]:
@@ -115,39 +118,49 @@ def _lower_switch(op: scf.IndexSwitchOp, after: Block) -> Operation:
     return cf.BranchOp(first)
 
 
-_Lowering = Callable[[Any, Block], Operation]
-_LOWERINGS: dict[str, _Lowering] = {
-    "scf.for": _lower_for,
-    "scf.if": _lower_if,
-    "scf.while": _lower_while,
-    "scf.index_switch": _lower_switch,
-    "scf.execute_region": _lower_region,
-}
+@dataclass(frozen=True)
+class _ToBlocks(RewritePattern):
+    """Splits the block after an scf op. `lower` puts its blocks in between, and enters them."""
+
+    root: type[Operation]
+    lower: Callable[[Any, Block], Operation]
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if not isinstance(op, self.root):
+            return
+        if (owner := op.parent_op()) is not None and owner.dialect_name() == "affine":
+            raise error_at(op, f"'{owner.name}' cannot hold branches", "run --lower-affine first")
+        assert op.parent is not None and op.next_op is not None
+        after = op.parent.split_before(op.next_op, arg_types=op.result_types)
+        for result, argument in zip(op.results, after.args, strict=True):
+            rewriter.replace_all_uses_with(result, argument)
+        rewriter.insert(self.lower(op, after))
+        rewriter.erase(op)
 
 
 def scf_to_cf(root: Operation) -> None:
     """Lowers the scf ops under `root`."""
-    if any(isinstance(op, scf.ParallelOp) for op in root.walk()):
-        from neura.transforms.stock.patterns import apply_patterns
+    if any(isinstance(op, scf.ParallelOp) for op in ops_under(root)):
         from neura.transforms.stock.sequential import ScfParallelToLoops
 
         apply_patterns(root, ScfParallelToLoops())
-    ranges, loops = Ranges(), (op for op in root.walk() if isinstance(op, scf.ForOp))
-    wrapping = {loop for loop in loops if _may_step_past_its_type(loop, ranges)}
-    # Last first, so that each split moves only the ops up to the next one.
-    for op in [op for op in root.walk(reverse=True, region_first=True) if op is not root]:
-        if not op.regions or op.dialect_name() != "scf":
-            continue
-        block, owner = op.parent, op.parent_op()
-        if owner is not None and owner.dialect_name() == "affine":
-            raise error_at(op, f"'{owner.name}' cannot hold branches", "run --lower-affine first")
-        assert block is not None and op.next_op is not None
-        after = block.split_before(op.next_op, arg_types=op.result_types)
-        for result, argument in zip(op.results, after.args, strict=True):
-            result.replace_all_uses_with(argument)
-        lower: _Lowering = _lower_for_testing_last if op in wrapping else _LOWERINGS[op.name]
-        block.add_op(locate(lower(op, after), op))
-        erase(op)
+    ranges, ops = Ranges(), [op for op in ops_under(root) if op.regions]
+    wrapping = {
+        op for op in ops if isinstance(op, scf.ForOp) and _may_step_past_its_type(op, ranges)
+    }
+
+    def lower_for(op: scf.ForOp, after: Block) -> Operation:
+        return (_lower_for_testing_last if op in wrapping else _lower_for)(op, after)
+
+    apply_patterns(
+        root,
+        _ToBlocks(scf.ForOp, lower_for),
+        _ToBlocks(scf.IfOp, _lower_if),
+        _ToBlocks(scf.WhileOp, _lower_while),
+        _ToBlocks(scf.IndexSwitchOp, _lower_switch),
+        _ToBlocks(scf.ExecuteRegionOp, _lower_region),
+        ops=reversed(ops),  # so that each split moves only the ops up to the next one
+    )
 
 
 @dataclass(frozen=True)

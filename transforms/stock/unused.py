@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 from xdsl.context import Context
+from xdsl.dialects import affine, scf
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
@@ -14,10 +15,11 @@ from xdsl.passes import ModulePass
 from neura.analysis.access import access_of
 from neura.dialects.effects import is_removable
 from neura.dialects.placement import INFO
+from neura.dialects.xdsl_internals import ops_under
 from neura.transforms.editing import carried_inits, erase, rebuilt, terminator
 
-_FORS = ("affine.for", "scf.for")
-_STRUCTURED = (*_FORS, "affine.if", "scf.if")
+_FORS = affine.ForOp | scf.ForOp
+_STRUCTURED = _FORS | affine.IfOp | scf.IfOp
 
 
 def _ends(op: Operation) -> list[Operation]:
@@ -26,7 +28,7 @@ def _ends(op: Operation) -> list[Operation]:
 
 def is_needed_anyway(op: Operation) -> bool:
     owner = op.parent_op()
-    if op.name in _STRUCTURED or (op.next_op is None and owner and owner.name in _STRUCTURED):
+    if isinstance(op, _STRUCTURED) or (op.next_op is None and isinstance(owner, _STRUCTURED)):
         return False
     if owner and INFO in owner.attributes:  # each op has its place in a schedule
         return True
@@ -35,15 +37,18 @@ def is_needed_anyway(op: Operation) -> bool:
 
 
 def needs(item: Operation | SSAValue) -> Iterable[Operation | SSAValue | None]:
+    """What is live if `item` is. A loop needs an initial value only for a live iter_arg."""
     if isinstance(item, Operation):
-        own = len(item.operands) - len(item.results) * (item.name in _FORS)
+        own = len(item.operands) - len(item.results) * isinstance(item, _FORS)
         return [item.parent_op(), *item.operands[:own]]
     if isinstance(item, BlockArgument):
         loop = item.block.parent_op()
-        return [loop.results[item.index - 1]] if loop and loop.name in _FORS and item.index else []
-    if not isinstance(item, OpResult) or item.op.name not in _STRUCTURED:
+        return [loop.results[item.index - 1]] if isinstance(loop, _FORS) and item.index else []
+    if not isinstance(item, OpResult) or not isinstance(item.op, _STRUCTURED):
         return [item.owner] if isinstance(item.owner, Operation) else []
-    inits = carried_inits(item.op)[item.index : item.index + 1] if item.op.name in _FORS else []
+    inits = (
+        carried_inits(item.op)[item.index : item.index + 1] if isinstance(item.op, _FORS) else []
+    )
     return [item.op, *inits, *(end.operands[item.index] for end in _ends(item.op))]
 
 
@@ -52,7 +57,7 @@ def keep_results(op: Operation, keep: list[bool]) -> None:
     operands = list(op.operands)
     for end in _ends(op):
         end.operands = list(compress(end.operands, keep))
-    if op.name in _FORS:
+    if isinstance(op, _FORS):
         operands[len(operands) - len(keep) :] = compress(carried_inits(op), keep)
         block = op.regions[0].block
         for argument, kept in list(zip(block.args[1:], keep, strict=True)):
@@ -66,10 +71,12 @@ def keep_results(op: Operation, keep: list[bool]) -> None:
 
 
 def remove_unused(root: Operation) -> None:
-    ops = list(root.walk())[1:]
+    ops = ops_under(root)
     live: set[Operation | SSAValue] = {root}
     pending: list[Operation | SSAValue | None] = [*filter(is_needed_anyway, ops)]
-    pending += [v for end in _ends(root) for v in end.operands] if root.name in _STRUCTURED else []
+    pending += (
+        [v for end in _ends(root) for v in end.operands] if isinstance(root, _STRUCTURED) else []
+    )
     while pending:
         if (item := pending.pop()) is not None and item not in live:
             live.add(item)
@@ -80,7 +87,7 @@ def remove_unused(root: Operation) -> None:
     for op in ops:
         if (
             op in live
-            and op.name in _STRUCTURED
+            and isinstance(op, _STRUCTURED)
             and not all(keep := [r in live for r in op.results])
         ):
             keep_results(op, keep)
