@@ -35,6 +35,7 @@ from neura.target.special import SPECIAL_FUNCTIONS
 from neura.target.types import Payload, Signature, ValueType
 
 __all__ = [
+    "CONSTANT_OPS",
     "FOREIGN_OPS",
     "Meaning",
     "constant_of",
@@ -128,7 +129,7 @@ _LIBRARY: dict[str, Meaning] = {
     "ldexp": Meaning("ldexp"),
 }
 
-_CONSTANTS = ("arith.constant", "llvm.mlir.constant", "neura.constant")
+CONSTANT_OPS = ("arith.constant", "llvm.mlir.constant", "neura.constant")
 
 
 def meaning_of(op: Operation) -> Meaning | None:
@@ -201,7 +202,9 @@ def evaluator_of(op: Operation) -> Function | None:
 def constant_of(source: Source) -> Payload | None:
     """The payload of a literal, folded or given by a constant op of any dialect."""
     literal: Source | None = source
-    if isinstance(source, OpResult) and source.op.name in _CONSTANTS:
+    if isinstance(source, OpResult):
+        if source.op.name not in CONSTANT_OPS:
+            return None
         literal = source.op.get_attr_or_prop("value")
     if not isinstance(literal, Literal):
         return None

@@ -32,6 +32,11 @@ def ops_in(block: Block) -> list[Operation]:
     return found
 
 
+def top_level_ops(root: Operation) -> list[Operation]:
+    """The ops in the blocks of a function or kernel, but not those nested in them."""
+    return [op for block in root.regions[0].blocks for op in ops_in(block)]
+
+
 def ops_under(root: Operation, inner_first: bool = False) -> list[Operation]:
     """The ops of `root.walk()` but for `root` itself, with no generator for each level."""
     found = list[Operation]()

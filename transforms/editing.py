@@ -11,6 +11,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from neura.dialects.dominance import reverse_postorder
 from neura.dialects.location import locate
 from neura.dialects.semantics import constant_of, literal_attribute
+from neura.dialects.xdsl_internals import ops_under
 from neura.target.types import Payload
 
 INDEX = IndexType()
@@ -71,7 +72,7 @@ def terminator(block: Block) -> Operation:
 
 def op_count(op: Operation) -> int:
     """The op and all those under it."""
-    return sum(1 for _ in op.walk())
+    return 1 + len(ops_under(op))
 
 
 def is_defined_in(value: SSAValue, op: Operation) -> bool:
@@ -80,7 +81,7 @@ def is_defined_in(value: SSAValue, op: Operation) -> bool:
 
 def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
     """What the ops and their regions use but do not define, in the order of first use."""
-    nested = [inner for op in ops for inner in op.walk()]
+    nested = [inner for op in ops for inner in (op, *ops_under(op))]
     defined: set[SSAValue] = {result for op in nested for result in op.results}
     defined.update(a for op in nested for r in op.regions for block in r.blocks for a in block.args)
     return [v for v in dict.fromkeys(v for op in nested for v in op.operands) if v not in defined]
@@ -102,9 +103,7 @@ def isolate(
         else:
             inside[value] = entry.insert_arg(value.type, len(inputs))
             inputs.append(value)
-    for inner in (inner for op in ops for inner in op.walk()):
-        if not inside.keys().isdisjoint(inner.operands):
-            inner.operands = [inside.get(operand, operand) for operand in inner.operands]
+    substitute((inner for op in ops for inner in op.walk()), inside)
     Rewriter.insert_op(literals, InsertPoint.at_start(entry))
     return inputs
 

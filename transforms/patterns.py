@@ -91,7 +91,8 @@ class _Driver:
                 pattern.match_and_rewrite(op, rewriter)
                 if rewriter.has_done_action:
                     has_changed, rewriter.has_done_action, rewriter.name_hint = True, False, None
-                    break
+                    if op.parent is None or id(op) in self.queued:
+                        break
         return has_changed
 
     def _locate(self, new: Operation) -> None:
@@ -116,9 +117,9 @@ def apply_patterns(
 ) -> bool:
     """Rewrites the ops under `root`, and says whether anything changed.
 
-    Each op is offered to the patterns in turn until one acts, in program order with inner ops
-    first, or in the order of `ops` where only those are meant. An op inserted through the rewriter
-    with no location gets that of the matched op.
+    Each op is offered to the patterns in turn for as long as it exists. Ops come in program order
+    with inner ones first, or in the order of `ops` where only those are meant. An op inserted
+    through the rewriter with no location gets that of the matched op.
 
     With `to_fixpoint`, each change has its neighbours offered again: the new ops, those with new
     operands and their users, and the producers of what an erased op used. That covers a pattern

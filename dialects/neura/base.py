@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import cache
+from abc import ABCMeta
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 from xdsl.dialects.builtin import (
@@ -23,6 +24,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.neura import syntax
 from neura.dialects.neura.types import TokenType, payload_type, value_type
+from neura.dialects.xdsl_internals import operands_of
 from neura.target.ops import OPS, OpDef
 from neura.target.types import PTR, ValueType
 
@@ -90,6 +92,13 @@ def string_attribute(op: Operation, key: str) -> str | None:
     return found.data if isinstance(found, StringAttr) else None
 
 
+def _folded_position(keys: tuple[str, ...], key: str) -> int | None:
+    """The number of the source that is folded under `key`, if one is."""
+    if key in keys:
+        return keys.index(key)
+    return int(match[1]) if (match := _FOLDED.fullmatch(key)) else None
+
+
 def _traits(definition: OpDef) -> OpTraits:
     if definition.memory:
         effect = MemoryReadEffect() if definition.memory == "read" else MemoryWriteEffect()
@@ -97,7 +106,18 @@ def _traits(definition: OpDef) -> OpTraits:
     return OpTraits(lambda: (NoMemoryEffect() if definition.traps else Pure(),))
 
 
-class ArrayOp(Operation):
+class _Nominal(ABCMeta):
+    """Makes `isinstance` the built-in test. `ABCMeta`'s also looks for registered classes, which
+    ops never have, and took a fifth of the time of lowering."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+class NeuraOp(Operation, metaclass=_Nominal):
+    """An op of this dialect."""
+
+
+class ArrayOp(NeuraOp):
     """An op that takes a tile. `name` picks its row of the op table."""
 
     definition: ClassVar[OpDef]
@@ -107,7 +127,10 @@ class ArrayOp(Operation):
     value_count: ClassVar[int | None] = 1
     """How many results it has apart from a token; None for any number."""
 
+    _position: ClassVar[Callable[[str], int | None]]
+
     def __init_subclass__(cls) -> None:
+        cls._position = staticmethod(cache(partial(_folded_position, cls.constant_keys)))
         if "name" in vars(cls):
             cls.definition = OPS[cls.name.removeprefix("neura.")]
             if "traits" not in vars(cls):
@@ -133,41 +156,35 @@ class ArrayOp(Operation):
     def _store(self, key: str, value: Attribute) -> None:
         (self.properties if key in self.property_keys else self.attributes)[key] = value
 
-    @classmethod
-    @cache
-    def _position(cls, key: str) -> int | None:
-        if key in cls.constant_keys:
-            return cls.constant_keys.index(key)
-        match = _FOLDED.fullmatch(key)
-        return int(match[1]) if match else None
-
     def _folded(self) -> dict[int, Attribute]:
-        return {
-            position: value
-            for table in (self.properties, self.attributes)
-            for key, value in table.items()
-            if (position := self._position(key)) is not None
-        }
+        folded, position_of = {}, type(self)._position
+        for table in (self.properties, self.attributes):
+            for key in table:
+                if (position := position_of(key)) is not None:
+                    folded[position] = table[key]
+        return folded
 
     @property
     def sources(self) -> Sequence[Source]:
         """The operands and the folded constants, in the op's own order."""
-        if not (folded := self._folded()):
-            return self._operands
-        operands = iter(self._operands)
-        count = len(folded) + len(self._operands)
-        return [folded[k] if k in folded else next(operands) for k in range(count)]
+        sources: list[Source] = list(operands_of(self))
+        if folded := self._folded():
+            for position in sorted(folded):
+                sources.insert(position, folded[position])
+        return sources
 
     @sources.setter
     def sources(self, sources: Sequence[Source]) -> None:
         for table in (self.properties, self.attributes):
-            for key in [key for key in table if self._position(key) is not None]:
+            for key in [key for key in table if type(self)._position(key) is not None]:
                 del table[key]
-        self.operands = [source for source in sources if isinstance(source, SSAValue)]
-        keys = self.constant_keys
+        operands, keys = [], self.constant_keys
         for k, source in enumerate(sources):
-            if isinstance(source, Attribute):
+            if isinstance(source, SSAValue):
+                operands.append(source)
+            else:
                 self._store(keys[k] if k < len(keys) else f"operand_{k}_value", source)
+        self.operands = operands
         self._regroup(sources)
 
     def _regroup(self, sources: Sequence[Source]) -> None:
@@ -200,7 +217,7 @@ class ArrayOp(Operation):
 
     def verify_(self) -> None:
         definition, folded = self.definition, self._folded()
-        count = len(folded) + len(self._operands)
+        count = len(folded) + len(self.operands)
         if definition.sources not in (None, count):
             raise VerifyException(f"'{self.name}' takes {definition.sources} sources, not {count}")
         if folded and max(folded) >= count:

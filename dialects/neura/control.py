@@ -14,8 +14,11 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, RecursiveMemoryEf
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.neura import syntax
-from neura.dialects.neura.base import string_attribute
+from neura.dialects.neura.base import NeuraOp, string_attribute
 from neura.dialects.neura.types import payload_type, value_type
+from neura.dialects.xdsl_internals import ops_in
+
+ACCELERATOR = StringAttr("neura")
 
 
 def verify_types_match(what: str, found: Sequence[SSAValue], wanted: Sequence[SSAValue]) -> None:
@@ -38,7 +41,7 @@ def _print_edge(printer: Printer, target: Block, arguments: Sequence[SSAValue]) 
     printer.print_block_name(target)
 
 
-class BranchOp(Operation):
+class BranchOp(NeuraOp):
     """Either of the two branches."""
 
     traits = traits_def(IsTerminator())
@@ -142,7 +145,7 @@ class CondBrOp(BranchOp):
         syntax.print_attributes(printer, self)
 
 
-class ReturnOp(Operation):
+class ReturnOp(NeuraOp):
     """Leaves a function that still has blocks. With `return_type = "void"`, gives no value."""
 
     name = "neura.return"
@@ -157,7 +160,7 @@ class ReturnOp(Operation):
         return () if string_attribute(self, "return_type") == "void" else tuple(self.operands)
 
 
-class YieldOp(Operation):
+class YieldOp(NeuraOp):
     """Ends a kernel's body, a fused op's body or a dataflow graph."""
 
     name = "neura.yield"
@@ -199,7 +202,7 @@ class YieldOp(Operation):
         syntax.print_attributes(printer, self)
 
 
-class KernelOp(Operation):
+class KernelOp(NeuraOp):
     """One configuration of the array, launched where the op stands.
 
     With no counters the body runs once. With counters it has no loops and runs once for each
@@ -264,7 +267,7 @@ class KernelOp(Operation):
         syntax.print_types(printer, self.results)
 
 
-class LaunchOp(Operation):
+class LaunchOp(NeuraOp):
     """Runs a kernel from its instruction file: `neura.launch @name(%a) : (i32) -> i32`."""
 
     name = "neura.launch"
@@ -309,7 +312,7 @@ class LaunchOp(Operation):
         printer.print_function_type(self.operand_types, self.result_types)
 
 
-class SourcelessOp(Operation):
+class SourcelessOp(NeuraOp):
     """An op written `{attributes} : Result`."""
 
     def __init__(self, type: Attribute) -> None:
@@ -343,7 +346,7 @@ class UndefOp(SourcelessOp):
 
 def is_accelerated(op: Operation) -> bool:
     """Whether this function or kernel is meant for the array."""
-    return op.attributes.get("accelerator") == StringAttr("neura")
+    return op.attributes.get("accelerator") == ACCELERATOR
 
 
 def is_dataflow(op: Operation) -> bool:
@@ -355,5 +358,5 @@ def accelerated_ops(root: Operation) -> list[Operation]:
     """The functions and kernels at or under `root` that are meant for the array."""
     if is_accelerated(root):
         return [root] if root.regions and root.regions[0].first_block else []
-    nested = (op for region in root.regions for block in region.blocks for op in block.ops)
+    nested = (op for region in root.regions for block in region.blocks for op in ops_in(block))
     return [found for op in nested if op.regions for found in accelerated_ops(op)]

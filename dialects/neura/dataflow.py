@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from xdsl.dialects.builtin import IntegerAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -14,7 +14,7 @@ from xdsl.traits import ConstantLike, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.neura import syntax
-from neura.dialects.neura.base import ArrayOp, ListedOp, Source, int_attribute
+from neura.dialects.neura.base import ArrayOp, ListedOp, NeuraOp, Source, int_attribute
 from neura.dialects.neura.control import SourcelessOp, verify_types_match
 from neura.dialects.neura.types import value_type
 from neura.dialects.traits import ShapesRounds
@@ -186,7 +186,7 @@ class ReserveOp(SourcelessOp):
         ]
 
 
-class CtrlMovOp(Operation):
+class CtrlMovOp(NeuraOp):
     """Carries a value to a reserve in the next round."""
 
     name = "neura.ctrl_mov"
@@ -226,7 +226,7 @@ class CtrlMovOp(Operation):
         syntax.print_types(printer, [self.target], " ")
 
 
-class DataMovOp(Operation):
+class DataMovOp(NeuraOp):
     """Carries a value to one consumer within a round."""
 
     name = "neura.data_mov"

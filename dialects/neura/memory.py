@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import ClassVar, Self, cast
 
 from xdsl.dialects.builtin import (
-    DenseArrayBase,
     IntegerAttr,
     MemRefType,
     NoneAttr,
@@ -25,6 +24,7 @@ from neura.dialects.neura import syntax
 from neura.dialects.neura.base import (
     ArrayOp,
     ListedOp,
+    NeuraOp,
     Source,
     argument_of,
     int_attribute,
@@ -45,7 +45,7 @@ class AddressingOp(ArrayOp):
     @staticmethod
     def layout(strides: Sequence[int], offset: int = 0) -> dict[str, Attribute]:
         """The attributes to `build` such an op with."""
-        stated: dict[str, Attribute] = {"strides": DenseArrayBase.from_list(i64, strides)}
+        stated: dict[str, Attribute] = {"strides": syntax.dense_array(i64, tuple(strides))}
         return stated | ({"offset": IntegerAttr(offset, i64)} if offset else {})
 
     @property
@@ -255,7 +255,7 @@ class AllocaOp(ListedOp):
         return size
 
 
-class ViewOp(Operation):
+class ViewOp(NeuraOp):
     """Reads a pointer as a memref: `neura.view %p : !llvm.ptr to memref<?xi32>`."""
 
     name = "neura.view"
@@ -303,7 +303,7 @@ def access_behind(token: SSAValue) -> ArrayOp | None:
     return owner if isinstance(owner, ArrayOp) and owner.definition.memory else None
 
 
-class OrderOp(Operation):
+class OrderOp(NeuraOp):
     """A memory dependence: `neura.order %a before %b distance 1`.
 
     The access behind `%a` in one round comes before that behind `%b`, `distance` rounds later.

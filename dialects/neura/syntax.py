@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
-from xdsl.dialects.builtin import DenseArrayBase, i32
+from xdsl.dialects.builtin import DenseArrayBase, IntegerType, i32
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
@@ -13,15 +14,20 @@ from xdsl.utils.exceptions import VerifyException
 SEGMENTS = "operandSegmentSizes"
 
 
+@lru_cache(maxsize=1024)  # xDSL takes longer to make and verify one than to make an op
+def dense_array(type: IntegerType, values: tuple[int, ...]) -> DenseArrayBase:
+    return DenseArrayBase.from_list(type, values)
+
+
 def segments(*sizes: int) -> dict[str, Attribute]:
     """The property that says how many operands each group has."""
-    return {SEGMENTS: DenseArrayBase.from_list(i32, sizes)}
+    return {SEGMENTS: dense_array(i32, sizes)}
 
 
 def int_array(attribute: Attribute | None) -> tuple[int, ...] | None:
     if not isinstance(attribute, DenseArrayBase):
         return None
-    return tuple(int(value) for value in attribute.get_values())
+    return tuple(map(int, attribute.get_values()))
 
 
 def operand_group(op: Operation, index: int) -> tuple[SSAValue, ...]:

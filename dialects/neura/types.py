@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
@@ -54,6 +56,7 @@ def payload_type(type: Attribute) -> Attribute:
     return type.payload if isinstance(type, DataType) else type
 
 
+@lru_cache(maxsize=256)
 def predicated(type: Attribute) -> Attribute:
     """`!neura.data<T, i1>` for both it and `T`. A token stays a token."""
     return type if isinstance(type, DataType | TokenType) else DataType(type, i1)

@@ -16,13 +16,14 @@ from neura.analysis.memory_order import Order, limited, memory_order
 from neura.dialects.location import error_at, locate
 from neura.dialects.neura import TOKEN, OrderOp, YieldOp, is_dataflow
 from neura.dialects.neura.checksum import mark_orders_complete
+from neura.dialects.xdsl_internals import ops_in
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
-from neura.transforms.dataflow.flatten import Flattener, count_back_edges
-from neura.transforms.dataflow.live_in import pass_live_ins_as_arguments, remove_unreachable_blocks
+from neura.transforms.dataflow.flatten import Flattener
+from neura.transforms.dataflow.live_in import pass_live_ins_as_arguments
 from neura.transforms.dataflow.predicated_values import add_predicates
 from neura.transforms.dataflow.promote_arguments import promote_arguments
-from neura.transforms.editing import terminator
+from neura.transforms.editing import erase, erase_blocks, erase_unreachable_blocks, terminator
 
 
 def _with_token(access: Operation) -> SSAValue:
@@ -50,57 +51,22 @@ def _add_tokens(block: Block, orders: list[Order], end: Operation) -> None:
 
 def _replace_body(unit: Operation, graph: Block) -> Block:
     """Puts the graph's ops in the entry block, in place of what is left of all blocks."""
-    region = unit.regions[0]
-    entry = region.blocks[0]
-    for block in list(region.blocks):
-        for op in list(block.ops):
-            block.detach_op(op).drop_all_references()
-        if block is not entry:
-            region.detach_block(block)
-    entry.add_ops([graph.detach_op(op) for op in list(graph.ops)])
+    entry, *others = unit.regions[0].blocks
+    for op in ops_in(entry):
+        erase(op)
+    erase_blocks(others)
+    entry.add_ops([graph.detach_op(op) for op in ops_in(graph)])
     return entry
-
-
-def to_dataflow(unit: Operation, gate_carried: bool = True) -> None:
-    if is_dataflow(unit):
-        return
-    order = remove_unreachable_blocks(unit)
-    loop_forest(unit.regions[0])  # refuses irreducible control flow
-    promote_arguments(unit)
-    add_predicates(unit)
-    orders = list(memory_order(unit))
-    if count_back_edges(order):
-        pass_live_ins_as_arguments(unit)
-    block = _replace_body(unit, Flattener(unit, order, gate_carried).run())
-    block.add_op(end := locate(YieldOp(), unit))
-    unit.attributes["dataflow_mode"] = StringAttr("predicate")
-    remove_dead_ops(unit)
-    _add_tokens(block, orders, end)
-    if may_conflict(data_accesses_in(unit)):
-        mark_orders_complete(block)
-
-
-def add_missing_order(unit: Operation) -> None:
-    """Adds the tokens that a graph lacks. Those of the C++ Neura have none."""
-    block = unit.regions[0].block
-    orders = limited(missing_orders(unit), unit)
-    accesses = (op for order in orders for op in (order.first, order.second))
-    if fused := next((op for op in accesses if op.parent is not block), None):
-        raise error_at(
-            fused,
-            "this access may conflict with another, but has no token and lies in a fused op",
-            "fuse after --transform-ctrl-to-data-flow or --lower-to-data-flow, which add tokens",
-        )
-    _add_tokens(block, orders, terminator(block))
 
 
 @dataclass(frozen=True)
 class TransformCtrlToDataFlow(AcceleratedPass):
     """Flattens any reducible control flow into one graph that fires every round.
 
-    Branches become predicates, block arguments become phis, and accesses that may conflict are
-    ordered by tokens. With `gate-carried=false`, carried values run on after their loop has ended
-    and a condition of its own guards the loop's effects, which takes the grant off each recurrence.
+    This is if-conversion, extended to loops. Branches become predicates, block arguments become
+    phis, and accesses that may conflict are ordered by tokens. With `gate-carried=false`, carried
+    values run on after their loop has ended and a condition of its own guards the loop's effects,
+    which takes the grant off each recurrence.
 
         ^loop(%i): ...                       %r = reserve; %i = phi_start %init, %r
         cond_br %c then %next to ^loop   ->  %g = grant_predicate %next, %c; ctrl_mov %g -> %r
@@ -112,7 +78,22 @@ class TransformCtrlToDataFlow(AcceleratedPass):
     """Make each carried value false once its loop has ended, as the C++ Neura does."""
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        to_dataflow(unit, self.gate_carried)
+        if is_dataflow(unit):
+            return
+        erase_unreachable_blocks(unit.regions[0])
+        forest = loop_forest(unit.regions[0])  # refuses irreducible control flow
+        promote_arguments(unit)
+        add_predicates(unit)
+        orders = memory_order(unit)
+        if forest.loops:
+            pass_live_ins_as_arguments(unit)
+        block = _replace_body(unit, Flattener(unit, forest, self.gate_carried).run())
+        block.add_op(end := locate(YieldOp(), unit))
+        unit.attributes["dataflow_mode"] = StringAttr("predicate")
+        remove_dead_ops(unit)
+        _add_tokens(block, orders, end)
+        if may_conflict(data_accesses_in(unit)):
+            mark_orders_complete(block)
 
 
 @dataclass(frozen=True)
@@ -125,5 +106,16 @@ class OrderMemoryAccesses(AcceleratedPass):
     name = "order-memory-accesses"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        if is_dataflow(unit):
-            add_missing_order(unit)
+        if not is_dataflow(unit):
+            return
+        block = unit.regions[0].block
+        orders = limited(missing_orders(unit), unit)
+        accesses = (op for order in orders for op in (order.first, order.second))
+        if fused := next((op for op in accesses if op.parent is not block), None):
+            raise error_at(
+                fused,
+                "this access may conflict with another, but has no token and lies in a fused op",
+                "fuse after --transform-ctrl-to-data-flow or --lower-to-data-flow, "
+                "which add tokens",
+            )
+        _add_tokens(block, orders, terminator(block))

@@ -1,4 +1,4 @@
-"""Removes ops that nothing observable depends on, whole recurrences included."""
+"""Mark-and-sweep dead code elimination, which also removes recurrences that nothing observes."""
 
 from __future__ import annotations
 
@@ -6,49 +6,42 @@ from collections.abc import Iterable
 
 from xdsl.ir import Operation, OpResult
 
-from neura.dialects.neura import (
-    ArrayOp,
-    AssertOp,
-    CounterOp,
-    CtrlMovOp,
-    DataflowReturnOp,
-    DataMovOp,
-    FusedOp,
-    LoopControlOp,
-    OrderOp,
-    ReserveOp,
-)
+from neura.dialects import neura
 from neura.dialects.neura.checksum import erase_needless_orders
+from neura.dialects.xdsl_internals import operands_of, top_level_ops
+from neura.transforms.editing import erase
+
+_WIRES = (neura.ReserveOp, neura.CtrlMovOp, neura.DataMovOp, neura.OrderOp)
+_OBSERVABLE = (neura.DataflowReturnOp, neura.CounterOp, neura.LoopControlOp, neura.AssertOp)
 
 
 def _is_root(op: Operation) -> bool:
-    if isinstance(op, FusedOp):
+    if isinstance(op, neura.FusedOp):
         return any(map(_is_root, op.members))
-    if isinstance(op, ArrayOp):
-        counts_rounds = isinstance(op, DataflowReturnOp | CounterOp | LoopControlOp)
-        return counts_rounds or isinstance(op, AssertOp) or op.definition.memory == "write"
-    return not isinstance(op, ReserveOp | CtrlMovOp | DataMovOp | OrderOp)
+    if isinstance(op, neura.ArrayOp):
+        return isinstance(op, _OBSERVABLE) or op.definition.memory == "write"
+    return not isinstance(op, _WIRES)
 
 
 def _needs(op: Operation) -> Iterable[Operation]:
-    if isinstance(op, ReserveOp):
+    if isinstance(op, neura.ReserveOp):
         return op.feeds
     # An op that is not ours may use values inside its regions.
-    users = op.walk() if op.regions and not isinstance(op, FusedOp) else (op,)
-    return (v.op for user in users for v in user.operands if isinstance(v, OpResult))
+    users = op.walk() if op.regions and not isinstance(op, neura.FusedOp) else (op,)
+    return [v.op for user in users for v in operands_of(user) if isinstance(v, OpResult)]
 
 
 def remove_dead_ops(unit: Operation) -> None:
-    ops = [op for block in unit.regions[0].blocks for op in block.ops]
+    ops = top_level_ops(unit)
     pending = [op for op in ops if _is_root(op)]
-    live = set(pending)
-    while pending:
-        for needed in _needs(pending.pop()):
-            if needed not in live:
-                live.add(needed)
+    live = set(map(id, pending))  # an op's own hash is slow
+    for op in pending:
+        for needed in _needs(op):
+            if id(needed) not in live:
+                live.add(id(needed))
                 pending.append(needed)
-    live.update(op for op in ops if isinstance(op, OrderOp) and all(n in live for n in _needs(op)))
-    erase_needless_orders([op for op in ops if isinstance(op, OrderOp) and op not in live])
-    for op in [op for op in ops if op.parent and op not in live]:
-        op.detach()
-        op.drop_all_references()
+    orders = [op for op in ops if isinstance(op, neura.OrderOp)]
+    erase_needless_orders([op for op in orders if not live.issuperset(map(id, _needs(op)))])
+    for op in ops:
+        if id(op) not in live and not isinstance(op, neura.OrderOp):
+            erase(op)

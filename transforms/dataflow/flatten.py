@@ -1,4 +1,4 @@
-"""Turns a unit's blocks into one graph. A round runs from one back edge to the next."""
+"""If-conversion of a whole unit into one graph. A round runs from one back edge to the next."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import IntegerAttr, i32
 from xdsl.ir import Block, Operation, SSAValue
 
+from neura.analysis.cfg import LoopForest
 from neura.dialects.location import error_at, locate
 from neura.dialects.neura import (
     ArrayOp,
@@ -29,6 +30,7 @@ from neura.dialects.neura import (
     YieldOp,
 )
 from neura.dialects.semantics import zero_attribute
+from neura.dialects.xdsl_internals import ops_in
 from neura.transforms.dataflow.guards import Guard, GuardedGraph
 from neura.transforms.dataflow.rounds import Rounds
 
@@ -45,18 +47,21 @@ class _Loop:
 
 
 class Flattener:
-    """Moves the ops of `order`, a reverse postorder, into one block.
+    """Moves a unit's ops into one block, in reverse postorder.
 
     A value that lives across a back edge must be an argument of that loop's header.
     """
 
-    def __init__(self, unit: Operation, order: Sequence[Block], gate_carried: bool) -> None:
-        self.unit, self.order, self.gate_carried = unit, order, gate_carried
+    def __init__(self, unit: Operation, forest: LoopForest, gate_carried: bool) -> None:
+        self.unit, self.order, self.gate_carried = unit, forest.dominators.order, gate_carried
         self.graph = GuardedGraph(Block(), unit)
         self.rounds = Rounds(unit, self.graph)
         self.arrivals: dict[Block, list[_Edge]] = defaultdict(list)
         self.loops: dict[Block, _Loop] = {}
-        self.back_edges = count_back_edges(order)
+        self.back_edges = {
+            loop.header: sum(block in loop.blocks for block in loop.header.predecessors())
+            for loop in forest.loops
+        }
 
     def run(self) -> Block:
         if self.rounds.are_counted and self.back_edges:
@@ -67,7 +72,7 @@ class Flattener:
             self.graph.origin = block.first_op or self.unit
             if block is not self.order[0]:
                 guard = self._enter(block)
-            for op in list(block.ops):
+            for op in ops_in(block):
                 self.graph.origin = op
                 self._add(op, guard)
         return self.graph.block
@@ -175,15 +180,3 @@ class Flattener:
         for k, output in enumerate(outputs):
             position = {"result": IntegerAttr(k, i32)} if k else {}
             graph.add(locate(ReturnValueOp.build([graph.gate(output, guard)], (), position), end))
-
-
-def count_back_edges(order: Sequence[Block]) -> dict[Block, int]:
-    """For each loop header of a reducible graph, the number of edges that return to it."""
-    seen: set[Block] = set()
-    counts: dict[Block, int] = defaultdict(int)
-    for block in order:
-        seen.add(block)
-        for target in block.last_op.successors if block.last_op else ():
-            if target in seen:
-                counts[target] += 1
-    return dict(counts)

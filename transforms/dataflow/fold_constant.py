@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.rewriter import Rewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.dialects.location import locate
 from neura.dialects.neura import (
     AddressingOp,
     ArrayOp,
@@ -17,6 +16,7 @@ from neura.dialects.neura import (
     GrantAlwaysOp,
     GrantOnceOp,
     Source,
+    producer_of,
     value_type,
 )
 from neura.dialects.semantics import constant_of, evaluator_of, literal_attribute
@@ -24,57 +24,72 @@ from neura.target.arithmetic import Trap
 from neura.target.types import PTR
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
+from neura.transforms.patterns import apply_patterns, replaces
 
 
 def folded(source: Source) -> Source:
     """The constant that a source is, else the source itself."""
-    if not isinstance(source, SSAValue) or not isinstance(constant := source.owner, ConstantOp):
+    if not isinstance(constant := producer_of(source), ConstantOp):
         return source
     # The null pointer's literal is an integer, so folded it would lose its type.
-    is_null = constant_of(source) is not None and value_type(source.type) == PTR
+    is_null = value_type(constant.result.type) == PTR and constant_of(source) is not None
     return source if is_null else constant.value
 
 
-def _evaluate(op: ArrayOp) -> bool:
-    """Replaces arithmetic on literals with its result."""
+@replaces(ArrayOp)
+def _evaluate(op: ArrayOp) -> Operation | None:
+    """Arithmetic on literals becomes its result."""
+    if not op.definition.arithmetic or any(constant_of(value) is None for value in op.operands):
+        return None
     payloads = [constant_of(source) for source in op.sources]
     if None in payloads or not (compute := evaluator_of(op)) or value_type(op.result.type) == PTR:
-        return False
+        return None
     try:
         literal = literal_attribute(compute(*payloads), op.result.type)
     except Trap:  # the program may never get here
-        return False
-    Rewriter.replace_op(op, locate(ConstantOp.build([literal], [op.result.type]), op))
-    return True
+        return None
+    return ConstantOp.build([literal], [op.result.type])
 
 
-def _fold_sources(op: ArrayOp, keep_operand: bool) -> None:
-    before = list(op.sources)
-    sources = [folded(source) for source in before]
-    if keep_operand and all(isinstance(source, Attribute) for source in sources):
-        # The operand that stays lets the op be predicated; a store's is its address.
-        operands = [k for k, source in enumerate(before) if isinstance(source, SSAValue)]
-        if operands:
+class _FoldSources(RewritePattern):
+    """Constants become attributes of their user, and go to the right where it commutes."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ArrayOp, rewriter: PatternRewriter, /) -> None:
+        needs_operand = not isinstance(op, (GrantOnceOp, GrantAlwaysOp, CounterOp))
+        if needs_operand and not (op.definition.arithmetic or isinstance(op, AddressingOp)):
+            return
+        before = op.sources
+        sources = [folded(source) for source in before]
+        if needs_operand and op.operands and all(isinstance(s, Attribute) for s in sources):
+            # The operand that stays lets the op be predicated; a store's is its address.
+            operands = [k for k, source in enumerate(before) if isinstance(source, SSAValue)]
             kept = operands[-1 if isinstance(op, AddressingOp) else 0]
             sources[kept] = before[kept]
-    if op.definition.commutative and [isinstance(s, Attribute) for s in sources] == [True, False]:
-        sources.reverse()
-    if sources != before:
+        if op.definition.commutative and [isinstance(s, SSAValue) for s in sources] == [
+            False,
+            True,
+        ]:
+            sources.reverse()
+        set_sources(op, sources, rewriter)
+
+
+def set_sources(op: ArrayOp, sources: list[Source], rewriter: PatternRewriter) -> None:
+    if sources != op.sources:
         op.sources = sources
+        rewriter.notify_op_modified(op)
 
 
 def fold_constants(unit: Operation) -> None:
-    for op in [op for op in unit.walk() if isinstance(op, ArrayOp)]:
-        if isinstance(op, GrantOnceOp | GrantAlwaysOp | CounterOp):
-            _fold_sources(op, keep_operand=False)
-        elif isinstance(op, AddressingOp) or (op.definition.arithmetic and not _evaluate(op)):
-            _fold_sources(op, keep_operand=True)
+    apply_patterns(unit, _evaluate, _FoldSources())
     remove_dead_ops(unit)
 
 
 @dataclass(frozen=True)
 class FoldConstant(AcceleratedPass):
     """Moves constants into the ops that use them, which frees a tile slot for each.
+
+    This is constant folding, with the selection of immediate operands.
 
     %c = constant 1; add %x, %c       ->    add %x {rhs_value = 1}
     %c = constant 0; grant_once %c    ->    grant_once {constant_value = 0}

@@ -150,17 +150,14 @@ class GuardedGraph:
 
     def merge(self, arrivals: Sequence[Arrival]) -> SSAValue:
         """The value that arrives in this round. The guards must exclude each other."""
-        loose = [value for guard, value in arrivals if not guard.facts <= self._if_true[value]]
+        ungated = [value for guard, value in arrivals if not guard.facts <= self._if_true[value]]
         # A phi's last source needs no gate. That saves most on a recurrence, or on a shared value.
         last = max(
-            reversed(loose or [arrivals[-1][1]]),
-            key=lambda value: (loose.count(value), self._is_held(value), value in self._carried),
+            reversed(ungated or [arrivals[-1][1]]),
+            key=lambda v: (ungated.count(v), isinstance(v.owner, ReserveOp), v in self._carried),
         )
         sources = [self.gate(value, guard) for guard, value in arrivals if value is not last]
         return self.phi([*sources, last]) if sources else last
-
-    def _is_held(self, value: SSAValue) -> bool:
-        return isinstance(value.owner, ReserveOp)
 
     def phi(self, sources: Sequence[SSAValue], kind: type[Operation] = PhiOp) -> SSAValue:
         sources = list(sources)

@@ -11,13 +11,7 @@ from neura.analysis.cfg import reverse_postorder
 from neura.dialects.location import error_at
 from neura.dialects.neura import ArrayOp, BranchOp, CounterOp, LoopControlOp
 from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.editing import erase_unreachable_blocks
-
-
-def remove_unreachable_blocks(unit: Operation) -> list[Block]:
-    """Returns the blocks that stay, in reverse postorder."""
-    erase_unreachable_blocks(unit.regions[0])
-    return reverse_postorder(unit.regions[0])
+from neura.transforms.editing import erase_unreachable_blocks, substitute
 
 
 def _varying_values(order: list[Block]) -> dict[SSAValue, Block]:
@@ -42,7 +36,8 @@ def _live_ins(order: list[Block]) -> dict[Block, list[SSAValue]]:
     region = order[0].parent
     assert region is not None
     for value, home in _varying_values(order).items():
-        pending = [region.find_ancestor_block_in_region(b) for b in _blocks_using(value)]
+        users = (use.operation.parent for use in value.uses)
+        pending = [region.find_ancestor_block_in_region(block) for block in users if block]
         while pending:
             block = pending.pop()
             if block is not None and block is not home and live[block][-1:] != [value]:
@@ -51,12 +46,9 @@ def _live_ins(order: list[Block]) -> dict[Block, list[SSAValue]]:
     return live
 
 
-def _blocks_using(value: SSAValue) -> list[Block]:
-    return [block for use in value.uses if (block := use.operation.parent) is not None]
-
-
 def pass_live_ins_as_arguments(unit: Operation) -> None:
-    order = remove_unreachable_blocks(unit)
+    erase_unreachable_blocks(unit.regions[0])
+    order = reverse_postorder(unit.regions[0])
     live = _live_ins(order)
     for block in order:
         end = block.last_op
@@ -65,15 +57,15 @@ def pass_live_ins_as_arguments(unit: Operation) -> None:
                 raise error_at(end or unit, "this branch is not lowered to the Neura dialect")
             end.set_arguments(edge, [*end.arguments(edge), *live[target]])
         local = {value: block.insert_arg(value.type, len(block.args)) for value in live[block]}
-        for op in block.walk() if local else ():
-            op.operands = [local.get(operand, operand) for operand in op.operands]
+        substitute(block.walk() if local else (), local)
 
 
 @dataclass(frozen=True)
 class CanonicalizeLiveIn(AcceleratedPass):
     """Passes each value that a block uses from another block as an argument.
 
-    What depends on constants alone is the same in every round, and stays where it is.
+    Liveness is found by walking back from each use. What depends on constants alone is the same in
+    every round, and stays where it is.
 
         br to ^exit; ^exit: return %x    ->    br %x to ^exit; ^exit(%a): return %a
     """

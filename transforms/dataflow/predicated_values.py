@@ -9,7 +9,8 @@ from xdsl.ir import Operation
 from xdsl.rewriter import Rewriter
 
 from neura.dialects.location import error_at
-from neura.dialects.neura import DataType, predicated
+from neura.dialects.neura import DataType, KernelOp, LaunchOp, NeuraOp, ViewOp, predicated
+from neura.dialects.xdsl_internals import ops_in
 from neura.transforms.accelerated_pass import AcceleratedPass
 
 _LOWERINGS = {
@@ -26,8 +27,8 @@ _LOWERINGS = {
 
 
 def _require_lowered(op: Operation) -> None:
-    dialect = op.name.partition(".")[0]
-    if dialect != "neura" or op.name in ("neura.view", "neura.kernel", "neura.launch"):
+    if not isinstance(op, NeuraOp) or isinstance(op, (ViewOp, KernelOp, LaunchOp)):
+        dialect = op.name.partition(".")[0]
         notes = [f"run {_LOWERINGS[dialect]} first"] if dialect in _LOWERINGS else []
         raise error_at(op, f"'{op.name}' is not an op of the array", *notes)
 
@@ -35,7 +36,7 @@ def _require_lowered(op: Operation) -> None:
 def add_predicates(unit: Operation) -> None:
     for block in unit.regions[0].blocks:
         values = [*block.args] if block.prev_block else []
-        for op in block.ops:
+        for op in ops_in(block):
             _require_lowered(op)
             values += op.results
         for value in values:

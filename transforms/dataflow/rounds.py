@@ -8,6 +8,7 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 from neura.dialects.location import error_at, locate
 from neura.dialects.neura import (
     BranchOp,
+    ConstantOp,
     CounterOp,
     CtrlMovOp,
     ExtractPredicateOp,
@@ -66,7 +67,7 @@ class Rounds:
         for operand in op.operands:
             owner = operand.owner
             if isinstance(owner, Operation) and owner.parent is not self.graph.block:
-                if owner.name != "neura.constant":
+                if not isinstance(owner, ConstantOp):
                     raise error_at(op, f"the bounds of '{op.name}' must be literals or arguments")
                 self.graph.add(owner)
         self.graph.add(op)
@@ -105,9 +106,8 @@ class Rounds:
         if not may_start_false:
             initial = self.graph.gate(initial, self.graph.first_round)
         reserve = self.graph.emit(ReserveOp(initial.type))
-        return reserve, reserve if may_start_false else self.graph.phi(
-            [initial, reserve], PhiStartOp
-        )
+        value = reserve if may_start_false else self.graph.phi([initial, reserve], PhiStartOp)
+        return reserve, value
 
     def close_state(self, end: YieldOp) -> list[SSAValue]:
         """Feeds the next round. Returns what holds the results in the round after the last."""

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from xdsl.context import Context
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from neura.dialects.context import array_of
-from neura.dialects.location import locate
 from neura.dialects.neura import ArrayOp, Source, op_class
 from neura.dialects.semantics import constant_of, literal_attribute, required_type
+from neura.dialects.xdsl_internals import top_level_ops
 from neura.target.arithmetic import fit
 from neura.target.array import Array
 from neura.target.patterns import make_pattern
 from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.editing import insert_before
 from neura.transforms.fusion.fuser import Fuser
 from neura.transforms.fusion.matcher import Match, find_matches
 from neura.transforms.lowering.fold_addresses import fold_addresses
+from neura.transforms.patterns import apply_patterns, replaces
 
 _PATTERNS = [make_pattern([first, "add"]) for first in ("mul", "neura.fadd", "neura.fsub")]
 _FUSED_NAMES = {
@@ -83,11 +85,9 @@ def _users(op: ArrayOp) -> list[Operation]:
 
 def _matches(unit: Operation, array: Array) -> Iterator[Match]:
     """In the order of their last ops, which pairs up the most ops of a chain or a tree."""
-    for root in (op for block in unit.regions[0].blocks for op in block.ops):
+    for root in top_level_ops(unit):
         if root.name in ("neura.add", "neura.fadd", *_SUBTRACTIONS):
-            for match in (
-                match for pattern in _PATTERNS for match in find_matches(pattern, [root])
-            ):
+            for match in chain.from_iterable(find_matches(each, [root]) for each in _PATTERNS):
                 is_supported = array.supports(_FUSED_NAMES[match.ops[0].name])
                 if is_supported and not match.between and _fused_sources(*match.ops):
                     yield match
@@ -116,15 +116,13 @@ class FuseIntoSum(RewritePattern):
         node = fuser.node_for(op_class(name).build([], op.result_types), len(routed))
         replaced = [inner, op] if _users(inner) == [op] else [op]
         if fuser.has_room(replaced, node) and fuser.is_legal([inner, op], replaced, node):
-            rewriter.replace(
-                op, fused := locate(op_class(name).build(sources, op.result_types), op)
-            )
+            rewriter.replace(op, fused := op_class(name).build(sources, op.result_types))
             if inner in replaced:
                 rewriter.erase(inner)
             fuser.record(replaced, fused, node)
 
 
-def _can_go(inner: ArrayOp, roots: Sequence[ArrayOp], fuser: Fuser) -> bool:
+def _fuses_into_all(inner: ArrayOp, roots: Sequence[ArrayOp], fuser: Fuser) -> bool:
     """Whether every user can take in a copy of an op, so that the op itself goes.
 
     Each copy needs routes for its sources, so an op with two of them gets at most two copies.
@@ -145,25 +143,21 @@ def fuse_arithmetic(unit: Operation, array: Array) -> None:
         roots[match.ops[0]].append(match.ops[1])
     for match in sorted(matches, key=lambda m: (-lengths[m], not m.ops[0].result.has_one_use())):
         inner, root = match.ops
-        if fuser.are_free(match.ops) and (lengths[match] or _can_go(inner, roots[inner], fuser)):
-            FuseIntoSum(fuser, inner).match_and_rewrite(root, PatternRewriter(root))
+        if fuser.are_free(match.ops) and (
+            lengths[match] or _fuses_into_all(inner, roots[inner], fuser)
+        ):
+            apply_patterns(unit, FuseIntoSum(fuser, inner), ops=[root])
 
 
-class SplitMultiplyAdd(RewritePattern):
-    """`fmul_fadd %a, %b, %c` becomes `%p = fmul %a, %b; fadd %p, %c`."""
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if op.name == "neura.fmul_fadd" and isinstance(op, ArrayOp):
-            product = op_class("fmul").build(op.sources[:2], op.result_types)
-            total = op_class("fadd").build([product.result, op.sources[2]], op.result_types)
-            rewriter.replace(op, [locate(product, op), locate(total, op)])
+@replaces(op_class("fmul_fadd"))
+def _split_multiply_add(op: ArrayOp) -> Operation:
+    product = insert_before(op, op_class("fmul").build(op.sources[:2], op.result_types))
+    return op_class("fadd").build([product, op.sources[2]], op.result_types)
 
 
 def split_multiply_adds(unit: Operation) -> None:
     """Leaves the bodies of fused ops alone, since their hardware is fixed."""
-    for op in [op for block in unit.regions[0].blocks for op in block.ops]:
-        if op.name == "neura.fmul_fadd":
-            SplitMultiplyAdd().match_and_rewrite(op, PatternRewriter(op))
+    apply_patterns(unit, _split_multiply_add, ops=top_level_ops(unit))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from neura.analysis.graph import node_of
 from neura.dialects.location import error_at
 from neura.dialects.neura import ArrayOp, FusedOp
 from neura.dialects.placement import pin_of
+from neura.dialects.xdsl_internals import top_level_ops
 from neura.mapping.bounds import resource_bound
 from neura.mapping.graph import Node
 from neura.support.errors import NeuraError
@@ -45,7 +46,7 @@ class Fuser:
 
     def __init__(self, unit: Operation, array: Array) -> None:
         self.array = array
-        ops = (op for block in unit.regions[0].blocks for op in block.ops)
+        ops = top_level_ops(unit)
         self.nodes = {op: node_of(op, array) for op in ops if isinstance(op, ArrayOp)}
         try:
             self.recurrences = Recurrences(self.nodes, array)

@@ -21,12 +21,14 @@ from neura.dialects.neura import (
     source_type,
 )
 from neura.dialects.semantics import meaning_of
+from neura.dialects.xdsl_internals import operands_of, ops_under
 from neura.target.array import Array
 from neura.target.ops import OPS
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
 from neura.transforms.fusion.lanes import Emitter, Lanes, lane_count, part_type
 from neura.transforms.fusion.scalar_ops import Split, can_split
+from neura.transforms.patterns import apply_patterns
 
 _DIVIDER = ("div",)
 
@@ -91,15 +93,15 @@ def _split_edges(branch: BranchOp, lanes: Lanes) -> None:
 def split_vectors(unit: Operation, array: Array) -> None:
     """Works on a function or kernel that is in the Neura dialect and still has its branches."""
     region, lanes = unit.regions[0], Lanes()
-    values = (value for op in region.walk() for value in (*op.operands, *op.results))
+    values = (value for op in ops_under(unit) for value in (*operands_of(op), *op.results))
     if is_dataflow(unit) or not any(isinstance(value.type, VectorType) for value in values):
         return
     carries_vectors = array.supports("phi", vector=True)
     if not carries_vectors:
         for block in list(region.blocks)[1:]:
             _split_arguments(block, lanes, unit)
-    for op in [op for block in reverse_postorder(region) for op in block.ops]:
-        SplitVectorOp(array, lanes).match_and_rewrite(op, PatternRewriter(op))
+    ops = (op for block in reverse_postorder(region) for op in block.ops)
+    apply_patterns(unit, SplitVectorOp(array, lanes), ops=ops)
     for block in () if carries_vectors else region.blocks:
         if isinstance(block.last_op, BranchOp):
             _split_edges(block.last_op, lanes)

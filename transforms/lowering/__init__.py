@@ -6,7 +6,7 @@ PASSES = {
     "lower-llvm-to-neura": "llvm_to_neura:LowerLlvmToNeura",
     "lower-arith-to-neura": "arith_to_neura:LowerArithToNeura",
     "lower-memref-to-neura": "memref_to_neura:LowerMemrefToNeura",
-    "lower-builtin-to-neura": "builtin_to_neura:LowerBuiltinToNeura",
+    "lower-builtin-to-neura": "arith_to_neura:LowerBuiltinToNeura",
     "canonicalize-cast": "canonicalize_cast:CanonicalizeCast",
     "fold-addresses": "fold_addresses:FoldAddresses",
 }

@@ -1,4 +1,4 @@
-"""--lower-arith-to-neura"""
+"""--lower-arith-to-neura and --lower-builtin-to-neura"""
 
 from __future__ import annotations
 
@@ -6,31 +6,41 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import cf
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import UnrealizedConversionCastOp
+from xdsl.ir import Operation, SSAValue
 
 from neura.dialects.context import array_of
 from neura.dialects.location import error_at
-from neura.dialects.neura import ArrayOp, AssertOp, ConstantOp, op_class
-from neura.dialects.semantics import constant_of, literal_attribute, meaning_of, signature_of
+from neura.dialects.neura import AssertOp, ConstantOp, NeuraOp, op_class
+from neura.dialects.semantics import (
+    CONSTANT_OPS,
+    constant_of,
+    literal_attribute,
+    meaning_of,
+    signature_of,
+)
+from neura.dialects.xdsl_internals import ops_under
 from neura.target.types import I1
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.llvm.expand_math import expand_math
-from neura.transforms.lowering.rewrite import Lowering, lower_ops
+from neura.transforms.patterns import Replace, apply_patterns, replaces
 
 _ON_VECTORS = {"add": "vadd", "mul": "vmul", "fadd": "vfadd", "fmul": "vfmul"}
 
 
-def lower_constant(op: Operation) -> Operation:
+def _lower_constant(op: Operation) -> Operation:
     result = op.results[0]
     if (payload := constant_of(result)) is None:
         raise error_at(op, f"the array has no constants of type {result.type}")
     return ConstantOp.build([literal_attribute(payload, result.type)], [result.type])
 
 
-def lower_arithmetic(op: Operation) -> Operation:
-    """The Neura op with the same meaning as an arithmetic op of any other dialect."""
-    meaning = meaning_of(op)
-    assert meaning is not None
+def _lower_arithmetic(op: Operation) -> Operation | None:
+    """The Neura op with the same meaning as a constant or arithmetic op of any other dialect."""
+    if op.name in CONSTANT_OPS and not isinstance(op, NeuraOp):
+        return _lower_constant(op)
+    if isinstance(op, NeuraOp) or (meaning := meaning_of(op)) is None:
+        return None
     name, sources, result = meaning.name, list(op.operands), signature_of(op).result
     if result.lanes:
         name = _ON_VECTORS.get(name, name)
@@ -39,12 +49,20 @@ def lower_arithmetic(op: Operation) -> Operation:
     return op_class(name).build(sources, op.result_types, kind=meaning.kind)
 
 
-def arithmetic_lowering(op: Operation) -> Lowering | None:
-    if op.name in ("arith.constant", "llvm.mlir.constant"):
-        return lower_constant
-    if isinstance(op, cf.AssertOp):
-        return lambda op: AssertOp.build(op.operands, (), {"msg": op.msg})
-    return lower_arithmetic if not isinstance(op, ArrayOp) and meaning_of(op) else None
+ARITHMETIC = (
+    Replace(cf.AssertOp, lambda op: AssertOp.build(op.operands, (), {"msg": op.msg})),
+    Replace(Operation, _lower_arithmetic),
+)
+
+
+@replaces(UnrealizedConversionCastOp)
+def _lower_cast(op: Operation) -> Operation | SSAValue:
+    if len(op.operands) == 1 and op.operand_types == op.result_types:
+        return op.operands[0]
+    if (cast := _lower_arithmetic(op)) is None:
+        source, result = (", ".join(map(str, t)) for t in (op.operand_types, op.result_types))
+        raise error_at(op, f"the array has no cast from {source} to {result}")
+    return cast
 
 
 @dataclass(frozen=True)
@@ -58,9 +76,19 @@ class LowerArithToNeura(AcceleratedPass):
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         expand_math(unit, array_of(ctx))
-        lower_ops(
-            unit,
-            lambda op: (
-                arithmetic_lowering(op) if op.dialect_name() in ("arith", "math", "cf") else None
-            ),
-        )
+        own = [op for op in ops_under(unit) if op.dialect_name() in ("arith", "math", "cf")]
+        apply_patterns(unit, *ARITHMETIC, ops=own)
+
+
+@dataclass(frozen=True)
+class LowerBuiltinToNeura(AcceleratedPass):
+    """Lowers the casts between index and integers that --convert-cf-to-llvm leaves.
+
+    unrealized_conversion_cast %i : index to i64
+      ->  "neura.cast"(%i) <{cast_type = "index_to_int"}>
+    """
+
+    name = "lower-builtin-to-neura"
+
+    def apply_to(self, ctx: Context, unit: Operation) -> None:
+        apply_patterns(unit, _lower_cast)

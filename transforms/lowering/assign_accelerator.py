@@ -11,11 +11,12 @@ from xdsl.passes import ModulePass
 
 from neura.dialects.functions import callable_functions, callees_of, has_entry, select_function
 from neura.dialects.neura import KernelOp
+from neura.dialects.xdsl_internals import ops_under
 
 
 def assign_accelerator(owner: Operation) -> None:
     """Marks the kernels under `owner`, or `owner` itself if it has none."""
-    kernels: list[Operation] = [op for op in owner.walk() if isinstance(op, KernelOp)]
+    kernels: list[Operation] = [op for op in ops_under(owner) if isinstance(op, KernelOp)]
     owner.attributes.pop("accelerator", None)
     for op in kernels or [owner]:
         op.attributes["accelerator"] = StringAttr("neura")

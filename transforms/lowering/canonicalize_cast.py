@@ -9,10 +9,20 @@ from xdsl.dialects.builtin import IndexType, IntegerAttr, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
-from neura.dialects.neura import ArrayOp, CastOp, DataType, SextOp, ZextOp, payload_type, predicated
+from neura.dialects.neura import (
+    ArrayOp,
+    CastOp,
+    DataType,
+    NeuraOp,
+    SextOp,
+    ZextOp,
+    payload_type,
+    predicated,
+)
 from neura.dialects.semantics import signature_of
+from neura.dialects.xdsl_internals import ops_in
 from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.lowering.rewrite import lower_ops
+from neura.transforms.patterns import apply_patterns, replaces
 
 _INTEGER_CASTS = ("index_to_int", "int_to_index", "extsi", "extui")
 
@@ -23,46 +33,37 @@ def _as_i64(source: SSAValue | Attribute) -> SSAValue | Attribute:
     return source
 
 
-def _retire_index(unit: Operation) -> None:
+def _index_to_i64(unit: Operation) -> None:
     """The unit's own arguments keep their types, which are its interface."""
     for block in unit.regions[0].blocks:
-        results = [result for op in block.ops if not op.regions for result in op.results]
+        ops = ops_in(block)
+        results = [result for op in ops if not op.regions for result in op.results]
         for value in [*(block.args if block.prev_block else ()), *results]:
-            if isinstance(payload_type(value.type), IndexType) and _is_ours(value):
+            if isinstance(payload_type(value.type), IndexType) and _is_retypable(value):
                 wide = predicated(i64) if isinstance(value.type, DataType) else i64
                 Rewriter.replace_value_with_new_type(value, wide)
-        for op in block.ops:
-            if isinstance(op, ArrayOp) and (new := list(map(_as_i64, op.sources))) != list(
-                op.sources
-            ):
-                op.sources = new
+        for op in ops:
+            if isinstance(op, ArrayOp) and (sources := [*map(_as_i64, op.sources)]) != op.sources:
+                op.sources = sources
 
 
-def _is_ours(value: SSAValue) -> bool:
-    """Ops of other dialects insist on their types."""
+def _is_retypable(value: SSAValue) -> bool:
+    """Whether only Neura ops give and use the value. Others would not verify with a new type."""
     ops = [use.operation for use in value.uses]
     ops += [value.owner] if isinstance(value.owner, Operation) else []
-    return all(op.dialect_name() == "neura" for op in ops)
+    return all(isinstance(op, NeuraOp) for op in ops)
 
 
-def _plain_cast(op: CastOp) -> Operation | SSAValue:
+@replaces(CastOp)
+def _plain_cast(op: CastOp) -> Operation | SSAValue | None:
+    if op.kind not in _INTEGER_CASTS or not op.operands or not _is_retypable(op.result):
+        return None
     (source,), result, _ = signature_of(op)
     if source == result:
         return op.operands[0]
     if source.bits > result.bits:
         return CastOp.build(op.sources, op.result_types, kind="trunc")
     return (ZextOp if op.kind == "extui" else SextOp).build(op.sources, op.result_types)
-
-
-def _is_integer_cast(op: Operation) -> bool:
-    if not isinstance(op, CastOp) or op.kind not in _INTEGER_CASTS or not op.operands:
-        return False
-    return _is_ours(op.result)
-
-
-def canonicalize_casts(unit: Operation) -> None:
-    _retire_index(unit)
-    lower_ops(unit, lambda op: _plain_cast if _is_integer_cast(op) else None)
 
 
 @dataclass(frozen=True)
@@ -75,4 +76,5 @@ class CanonicalizeCast(AcceleratedPass):
     name = "canonicalize-cast"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        canonicalize_casts(unit)
+        _index_to_i64(unit)
+        apply_patterns(unit, _plain_cast)

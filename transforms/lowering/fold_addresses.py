@@ -7,13 +7,11 @@ from dataclasses import dataclass, field
 
 from xdsl.context import Context
 from xdsl.ir import Attribute, Block, Operation, SSAValue
-from xdsl.rewriter import Rewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from neura.dialects.context import array_of
-from neura.dialects.location import locate
 from neura.dialects.neura import (
     AccessOp,
-    ArrayOp,
     DataType,
     GepOp,
     LoadIndexedOp,
@@ -22,15 +20,18 @@ from neura.dialects.neura import (
     StoreIndexedOp,
     StoreOp,
     predicated,
+    producer_of,
     source_value_type,
 )
 from neura.dialects.semantics import constant_of
+from neura.dialects.xdsl_internals import ops_in
 from neura.target.arithmetic import wrap
 from neura.target.array import Array
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
 from neura.transforms.dataflow.fold_constant import folded
 from neura.transforms.editing import insert_before
+from neura.transforms.patterns import apply_patterns, replaces
 
 _MOST_SOURCES = 4
 """More would fit an inner tile's ports, but are seldom routable."""
@@ -50,11 +51,12 @@ class _Address:
     @property
     def routed(self) -> list[SSAValue]:
         """The base and indices that have to travel to the tile."""
-        return [
-            s
-            for s in (self.base, *self.terms)
-            if isinstance(folded(s), SSAValue) and isinstance(s, SSAValue)
-        ]
+        return [s for s in map(folded, (self.base, *self.terms)) if isinstance(s, SSAValue)]
+
+    @property
+    def key(self) -> object:
+        """Equal for addresses that differ in their offsets alone."""
+        return self.base, tuple(self.terms.items())
 
 
 def _width(source: Source, user: Operation) -> int:
@@ -64,7 +66,7 @@ def _width(source: Source, user: Operation) -> int:
 
 def _parts(index: Source) -> list[tuple[Source, int]] | None:
     """The weighted sum that an index is, where no wrapping can tell the two apart."""
-    if not isinstance(index, SSAValue) or not isinstance(op := index.owner, ArrayOp):
+    if (op := producer_of(index)) is None:
         return None
     name, sources = op.definition.name, op.sources
     if name == "sext" or (name == "cast" and op.kind in ("int_to_index", "index_to_int", "extsi")):
@@ -82,11 +84,11 @@ def _parts(index: Source) -> list[tuple[Source, int]] | None:
 
 
 def _address_of(access: AccessOp) -> _Address:
-    address = _Address(access.base, offset=access.offset)
-    pending = list(zip(access.indices, access.strides, strict=True))
+    base, *indices = access.sources[access.base_position :]
+    address = _Address(base, offset=access.offset)
+    pending = list(zip(indices, access.strides, strict=True))
     for _ in range(_MOST_STEPS):
-        gep = address.base.owner if isinstance(address.base, SSAValue) else None
-        if not isinstance(gep, GepOp) or gep.known_strides is None:
+        if not isinstance(gep := producer_of(address.base), GepOp) or gep.known_strides is None:
             break
         pending[:0] = zip(gep.indices, gep.strides, strict=True)
         address.base, address.offset = gep.base, address.offset + gep.offset
@@ -103,23 +105,22 @@ def _address_of(access: AccessOp) -> _Address:
     return address
 
 
-class _Folder:
+class _FoldAddress(RewritePattern):
+    """Makes an access of one block compute as much of its address as the ports allow."""
+
     def __init__(self, block: Block, most_sources: int) -> None:
         self.most_sources = most_sources
         self.geps: dict[object, SSAValue] = {}
-        accesses = [op for op in block.ops if isinstance(op, AccessOp)]
+        accesses = [op for op in ops_in(block) if isinstance(op, AccessOp)]
         self.addresses = {op: _address_of(op) for op in accesses if op.known_strides is not None}
-        self.sharers = Counter(map(self._key, self.addresses.values()))
-
-    @staticmethod
-    def _key(address: _Address) -> object:
-        return address.base, tuple(address.terms.items())
+        self.sharers = Counter(address.key for address in self.addresses.values())
+        self.replaced: set[Source] = set()
 
     def _through_gep(self, address: _Address, count: int, user: AccessOp) -> _Address:
         """Moves the first `count` routed sources, and all constants, into a gep."""
         kept = address.routed[count:]
         moved = _Address(address.base, {s: n for s, n in address.terms.items() if s not in kept})
-        if (key := self._key(moved)) not in self.geps:
+        if (key := moved.key) not in self.geps:
             type = address.base.type if isinstance(address.base, SSAValue) else _pointer_type(user)
             layout = GepOp.layout(list(moved.terms.values()))
             self.geps[key] = insert_before(
@@ -127,12 +128,16 @@ class _Folder:
             )
         return _Address(self.geps[key], {s: address.terms[s] for s in kept}, address.offset)
 
-    def fold(self, access: AccessOp, address: _Address) -> None:
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, access: AccessOp, rewriter: PatternRewriter, /) -> None:
+        address = self.addresses[access]
+        if not self.replaced.isdisjoint((address.base, *address.terms)):
+            address = _address_of(access)  # it holds the result of a load that is now replaced
         stored = [access.value] if access.is_store else []
         room = self.most_sources - sum(isinstance(folded(value), SSAValue) for value in stored)
-        if len(address.routed) > 1 and self.sharers[self._key(address)] >= _SHARED_FROM:
+        if self.sharers[address.key] >= _SHARED_FROM and len(address.routed) > 1:
             room = 1
-        while len(address.routed) > room:
+        while len(address.terms) >= room and len(address.routed) > room:
             count = min(self.most_sources, len(address.routed) - room + 1)
             address = self._through_gep(address, count, access)
         sources = [*stored, address.base, *address.terms]
@@ -141,8 +146,9 @@ class _Folder:
         attributes = {k: v for k, v in access.attributes.items() if k not in ("strides", "offset")}
         attributes |= access.layout(list(address.terms.values()), address.offset)
         kind = StoreIndexedOp if access.is_store else LoadIndexedOp
-        new = locate(kind.build(sources, access.result_types, attributes), access)
-        Rewriter.replace_op(access, new)
+        if type(access) is not kind or sources != access.sources or attributes != access.attributes:
+            self.replaced.update(access.results)
+            rewriter.replace(access, kind.build(sources, access.result_types, attributes))
 
 
 def _pointer_type(user: Operation) -> Attribute:
@@ -151,29 +157,24 @@ def _pointer_type(user: Operation) -> Attribute:
     return predicated(PTR) if any(isinstance(t, DataType) for t in user.operand_types) else PTR
 
 
-def _unfold(unit: Operation) -> None:
-    """For an array with no indexed accesses: a gep computes each address."""
-    for op in [op for op in unit.walk() if isinstance(op, LoadIndexedOp | StoreIndexedOp)]:
-        layout = GepOp.layout(op.strides, op.offset)
-        address = insert_before(
-            op, GepOp.build([op.base, *op.indices], [_pointer_type(op)], layout)
-        )
-        stored = [op.value] if op.is_store else []
-        plain = (StoreOp if op.is_store else LoadOp).build([*stored, address], op.result_types)
-        Rewriter.replace_op(op, locate(plain, op))
+@replaces(LoadIndexedOp | StoreIndexedOp)
+def _unfold(op: AccessOp) -> Operation:
+    """For an array with no indexed accesses: a gep computes the address."""
+    layout = GepOp.layout(op.strides, op.offset)
+    address = insert_before(op, GepOp.build([op.base, *op.indices], [_pointer_type(op)], layout))
+    stored = [op.value] if op.is_store else []
+    return (StoreOp if op.is_store else LoadOp).build([*stored, address], op.result_types)
 
 
 def fold_addresses(unit: Operation, array: Array) -> None:
     tiles = array.tiles_for("load_indexed") & array.tiles_for("store_indexed")
     if not tiles:
-        _unfold(unit)
+        apply_patterns(unit, _unfold)
         return
     ports = [array.read_ports[tile] for tile in tiles]
     for block in unit.regions[0].blocks:
-        folder = _Folder(block, max(2, min(_MOST_SOURCES, *ports)))
-        for access in folder.addresses:
-            # Read it again: an index may have come from a load that is now replaced.
-            folder.fold(access, _address_of(access))
+        pattern = _FoldAddress(block, max(2, min(_MOST_SOURCES, *ports)))
+        apply_patterns(unit, pattern, ops=pattern.addresses)
     remove_dead_ops(unit)
 
 
@@ -181,7 +182,7 @@ def fold_addresses(unit: Operation, array: Array) -> None:
 class FoldAddresses(AcceleratedPass):
     """Folds geps and linear index arithmetic into indexed accesses, which compute them for free.
 
-    On an array with no `mem_indexed` unit it does the reverse.
+    This is addressing-mode selection. On an array with no `mem_indexed` unit it does the reverse.
 
     %k = add %i, 2; %p = gep %a[%k] {strides = 4}; load %p
       ->  load_indexed %a[%i] {strides = 4, offset = 8}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects import func
+from xdsl.dialects import cf, func
 from xdsl.dialects.builtin import FunctionType, IntegerAttr, StringAttr, SymbolRefAttr, i64
 from xdsl.ir import Attribute, Block, Operation
 from xdsl.rewriter import Rewriter
@@ -30,17 +30,20 @@ from neura.dialects.neura import (
 from neura.dialects.semantics import constant_of, zero_attribute
 from neura.target.array import Array
 from neura.transforms.accelerated_pass import AcceleratedPass
+from neura.transforms.llvm.blocks import bind_arguments
 from neura.transforms.llvm.expand_math import expand_math
 from neura.transforms.llvm.legalize import legalize
-from neura.transforms.lowering.arith_to_neura import arithmetic_lowering
-from neura.transforms.lowering.rewrite import Lowering, lower_ops
+from neura.transforms.lowering.arith_to_neura import ARITHMETIC
+from neura.transforms.patterns import Replace, apply_patterns, replaces
 
 
+@replaces(llvm.BrOp | llvm.CondBrOp | cf.BranchOp | cf.ConditionalBranchOp)
 def _lower_branch(op: Operation) -> Operation:
     edges = [(block, edge_arguments(op, k)) for k, block in enumerate(op.successors)]
     return BrOp(*edges[0]) if len(edges) == 1 else CondBrOp(op.operands[0], *edges[0], *edges[1])
 
 
+@replaces(llvm.AllocaOp)
 def _lower_alloca(op: llvm.AllocaOp) -> Operation:
     if (count := constant_of(op.count)) is None:
         raise error_at(op, "a buffer on the array needs a static size")
@@ -48,6 +51,7 @@ def _lower_alloca(op: llvm.AllocaOp) -> Operation:
     return AllocaOp.build([], op.result_types, {"bytes": size})
 
 
+@replaces(llvm.CallOp | func.CallOp)
 def _lower_call(op: Operation) -> Operation:
     """The calls that are left after inlining are those that the array has a unit for."""
     callee = callee_of(op) or ""
@@ -55,30 +59,28 @@ def _lower_call(op: Operation) -> Operation:
     return CallOp.build(op.operands, op.result_types, {"callee": SymbolRefAttr(callee), **unit})
 
 
+@replaces(llvm.ZeroOp | llvm.UndefOp | llvm.PoisonOp)
 def _lower_zero(op: Operation) -> Operation:
     return ConstantOp.build([zero_attribute(op.results[0].type)], op.result_types)
 
 
-_LOWERINGS: dict[str, Lowering] = {
-    "llvm.br": _lower_branch,
-    "llvm.cond_br": _lower_branch,
-    "cf.br": _lower_branch,
-    "cf.cond_br": _lower_branch,
-    "llvm.return": lambda op: ReturnOp(op.operands),
-    "func.return": lambda op: ReturnOp(op.operands),
-    "llvm.call": _lower_call,
-    "func.call": _lower_call,
-    "llvm.getelementptr": lambda op: GepOp.build(
-        op.operands, op.result_types, GepOp.layout(op.strides, op.offset)
-    ),
-    "llvm.load": lambda op: LoadOp.build(op.operands, op.result_types),
-    "llvm.store": lambda op: StoreOp.build(op.operands),
-    "llvm.alloca": _lower_alloca,
-    "llvm.mlir.addressof": lambda op: ConstantOp.build([SymbolRefAttr(op.symbol)], op.result_types),
-    "llvm.mlir.zero": _lower_zero,
-    "llvm.mlir.undef": _lower_zero,
-    "llvm.mlir.poison": _lower_zero,
-}
+@replaces(llvm.GEPOp)
+def _lower_gep(op: llvm.GEPOp) -> Operation:
+    return GepOp.build(op.operands, op.result_types, GepOp.layout(op.strides, op.offset))
+
+
+@replaces(llvm.AddressOfOp)
+def _lower_address(op: llvm.AddressOfOp) -> Operation:
+    return ConstantOp.build([SymbolRefAttr(op.symbol)], op.result_types)
+
+
+_PATTERNS = (
+    *(_lower_branch, _lower_alloca, _lower_call, _lower_zero, _lower_gep, _lower_address),
+    Replace(llvm.ReturnOp | func.ReturnOp, lambda op: ReturnOp(op.operands)),
+    Replace(llvm.LoadOp, lambda op: LoadOp.build(op.operands, op.result_types)),
+    Replace(llvm.StoreOp, lambda op: StoreOp.build(op.operands)),
+    *ARITHMETIC,
+)
 
 
 def _as_func(function: llvm.FuncOp) -> Operation:
@@ -106,11 +108,8 @@ def _forward_arguments(block: Block) -> None:
     if not block.args or (use := block.get_unique_use()) is None:
         return
     if isinstance(branch := use.operation, BranchOp) and branch.parent is not block:
-        for argument, value in zip(block.args, branch.arguments(use.index), strict=True):
-            argument.replace_all_uses_with(value)
+        bind_arguments(block, branch.arguments(use.index))
         branch.set_arguments(use.index, [])
-        for argument in reversed(block.args):
-            block.erase_arg(argument)
 
 
 def legalized(unit: Operation, array: Array) -> Operation:
@@ -118,13 +117,6 @@ def legalized(unit: Operation, array: Array) -> Operation:
     legalize(unit, array)
     expand_math(unit, array)
     return _as_func(unit) if isinstance(unit, llvm.FuncOp) else unit
-
-
-def lower_to_neura(unit: Operation) -> None:
-    """Lowers every op of a legal unit but those on memrefs."""
-    lower_ops(unit, lambda op: _LOWERINGS.get(op.name) or arithmetic_lowering(op))
-    for block in unit.regions[0].blocks:
-        _forward_arguments(block)
 
 
 @dataclass(frozen=True)
@@ -137,4 +129,7 @@ class LowerLlvmToNeura(AcceleratedPass):
     name = "lower-llvm-to-neura"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        lower_to_neura(legalized(unit, array_of(ctx)))
+        unit = legalized(unit, array_of(ctx))
+        apply_patterns(unit, *_PATTERNS)
+        for block in unit.regions[0].blocks:
+            _forward_arguments(block)
