@@ -1,10 +1,9 @@
-"""Estimates of cycles, by the rule that the simulator counts them."""
+"""Estimates of a program's cycles, from the trips that its loops are expected to have."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from math import prod
-from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Block, Operation, Region
@@ -16,20 +15,12 @@ from neura.mapping.bounds import windows
 from neura.mapping.cuts import least_ii
 from neura.mapping.graph import Graph
 from neura.target.array import Array
+from neura.target.timing import IDEAL, Timing
 
 TYPICAL_SIZE = "neura.typical_size"
 """On a module or function: what to take a size to be that only a run can tell."""
 TRIPS = "neura.trips"
 """On a loop, its trips; on a kernel, its rounds. A guess where only a run can tell."""
-
-
-class Timing(NamedTuple):
-    ii: int
-    length: int
-    """The steps of one round."""
-
-    def launch(self, rounds: float) -> float:
-        return max(0, rounds - 1) * self.ii + self.length
 
 
 def expected_trips(op: Operation) -> int:
@@ -90,10 +81,13 @@ def expected_cycles(
             return known[op]
         if isinstance(op, KernelOp) and timing_of:
             timing = timing_of(op)
-            return 1 + timing.launch(expected_trips(op) + bool(op.results)) + timing.ii * reloads
+            rounds = expected_trips(op) + bool(op.results)  # one more returns the results
+            return IDEAL.host(1) + IDEAL.launch(timing, rounds) + IDEAL.load(timing) * reloads
         if not is_loop(op):
-            return 1 + max((of_region(region, reloads) for region in op.regions), default=0)
+            return IDEAL.host(1) + max((of_region(r, reloads) for r in op.regions), default=0)
         takes_turns = sum(isinstance(inner, KernelOp) for inner in op.walk()) > 1
-        return 1 + expected_trips(op) * sum(of_region(r, takes_turns) for r in op.regions)
+        return IDEAL.host(1) + expected_trips(op) * sum(
+            of_region(r, takes_turns) for r in op.regions
+        )
 
     return sum(of_region(region, True) for region in owner.regions)

@@ -14,7 +14,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.loops import is_loop
-from neura.dialects.effects import is_pure, is_speculatable
+from neura.dialects.effects import is_pure
 from neura.dialects.functions import functions_of
 from neura.dialects.location import locate
 from neura.dialects.neura import (
@@ -33,6 +33,7 @@ from neura.dialects.semantics import constant_of
 from neura.transforms.control.drives import TRUE, loop_control
 from neura.transforms.dataflow.promote_arguments import argument_name
 from neura.transforms.kernels.outline import make_kernel
+from neura.transforms.loops.nests import has_bounds_fixed_in, hoist_bounds, is_perfectly_nested
 from neura.transforms.lowering.rewrite import lower_ops
 from neura.transforms.stock.lower_affine import lower_affine
 
@@ -49,45 +50,14 @@ def _is_innermost(loop: Operation) -> bool:
     return bool(_step_of(loop)) and not any(is_loop(op) or op.name in _HOST_ONLY for op in inner)
 
 
-def _may_repeat(op: Operation) -> bool:
-    return not op.regions and is_pure(op)
-
-
-def _is_perfect(outer: scf.ForOp, inner: scf.ForOp) -> bool:
-    """Whether `outer` only computes values for `inner`, and hands its iter_args straight on."""
-    *before, last, end = outer.body.block.ops
-    carried = outer.body.block.args[1:]
-    return (
-        last is inner
-        and all(map(_may_repeat, before))
-        and tuple(inner.iter_args) == tuple(carried)
-        and tuple(end.operands) == tuple(inner.results)
-        and all(value.has_one_use() for value in carried)
-    )
-
-
-def _hoist_bounds(band: Sequence[scf.ForOp], outer: scf.ForOp) -> bool:
-    """Moves what computes the band's bounds above `outer`, if that loop does not change them."""
-    *before, _, _ = outer.body.block.ops
-    needed = {bound for loop in band for bound in (loop.lb, loop.ub)}
-    moving = []
-    for op in reversed(before):
-        if not needed.isdisjoint(op.results):
-            needed.update(op.operands)
-            moving.append(op)
-    if not needed.isdisjoint(outer.body.block.args) or not all(map(is_speculatable, moving)):
-        return False
-    for op in reversed(moving):
-        op.detach()
-        Rewriter.insert_op(op, InsertPoint.before(outer))
-    return True
-
-
 def _band_around(innermost: scf.ForOp) -> list[scf.ForOp]:
     """The loops that one chain of loop controls can run, outermost first."""
     band = [innermost]
     while isinstance(outer := band[0].parent_op(), scf.ForOp) and _step_of(outer):
-        if not (_is_perfect(outer, band[0]) and _hoist_bounds(band, outer)):
+        if not is_perfectly_nested(outer, band[0]):
+            break
+        hoist_bounds(band, outer)
+        if not all(has_bounds_fixed_in(loop, outer) for loop in band):
             break
         band.insert(0, outer)
     return band
@@ -126,7 +96,7 @@ def _is_whole_function(band: Sequence[scf.ForOp], function: Operation) -> bool:
         return False
     *before, last, end = function.regions[0].block.ops
     bounds = (_folded(bound) for loop in band for bound in (loop.lb, loop.ub))
-    is_alone = last is band[0] and all(map(_may_repeat, before))
+    is_alone = last is band[0] and all(map(is_pure, before))
     is_fixed = all(isinstance(bound, Attribute) for bound in bounds)
     return is_alone and is_fixed and not end.operands and not last.results
 
@@ -190,7 +160,8 @@ class LowerAffineToNeura(ModulePass):
       affine.for %j = 0 to 8 {    ->   %j, %inner = loop_control(%outer) {start = 0, end = 8}
         affine.load %m[%i, %j]         load_indexed %m[%i, %j]
 
-    A nest that is not the whole function, or that carries values, becomes a `neura.kernel`.
+    This is loop coalescing. A nest that is not the whole function, or that carries values, becomes
+    a `neura.kernel`.
     """
 
     name = "lower-affine-to-neura"

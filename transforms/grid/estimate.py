@@ -11,7 +11,6 @@ from xdsl.ir import Operation
 
 from neura.analysis.cost import (
     TRIPS,
-    Timing,
     expect_trips,
     expected_cycles,
     expected_launches,
@@ -26,6 +25,7 @@ from neura.dialects.taskflow import TaskOp
 from neura.mapping.graph import DoesNotFit
 from neura.support.errors import NeuraError
 from neura.target.array import Array
+from neura.target.timing import Timing
 from neura.transforms.editing import erase
 from neura.transforms.hyperblocks.to_scf import lower_hyperblocks
 from neura.transforms.loops.trips import guess_trips, typical_size

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -16,7 +16,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.loops import contains_loop, outermost_loops
 from neura.dialects.context import array_of
-from neura.dialects.effects import is_pure, is_speculatable
+from neura.dialects.effects import is_pure
 from neura.dialects.location import locate
 from neura.dialects.neura import KernelOp, LaunchOp
 from neura.dialects.taskflow import (
@@ -29,8 +29,9 @@ from neura.dialects.taskflow import (
     tasks_in,
 )
 from neura.dialects.taskflow.nest import counters_around
-from neura.transforms.editing import move_before, substitute, terminator
+from neura.transforms.editing import substitute, terminator
 from neura.transforms.hyperblocks.marks import ON_HOST, ORDINARY, loop_marks
+from neura.transforms.loops.nests import hands_on_iter_args, hoist_bounds
 from neura.transforms.stock.lower_affine import lower_affine
 
 
@@ -95,15 +96,10 @@ def _choose_counted_loops(
 
 def _one_hyperblock_carries(loop: scf.ForOp, counted: Container[Operation]) -> bool:
     """Whether the loop's iter_args only pass through the loops in it, down to one body."""
-    body, carried = loop.body.block, loop.body.block.args[1:]
-    inner = [op for op in body.ops if isinstance(op, scf.ForOp) and op in counted]
-    return not inner or (
-        len(inner) == 1
-        and tuple(inner[0].iter_args) == carried
-        and tuple(terminator(body).operands) == tuple(inner[0].results)
-        and all(argument.has_one_use() for argument in carried)
-        and _one_hyperblock_carries(inner[0], counted)
-    )
+    inner = [op for op in loop.body.ops if isinstance(op, scf.ForOp) and op in counted]
+    if len(inner) != 1:
+        return not inner
+    return hands_on_iter_args(loop, inner[0]) and _one_hyperblock_carries(inner[0], counted)
 
 
 def _runs_between(block: Block, is_break: Callable[[Operation], bool]) -> list[list[Operation]]:
@@ -122,7 +118,7 @@ class _NestFlattener:
 
     def flatten(self) -> None:
         loops = [op for op in self.root.walk() if op in self.counted]
-        bounds = self._hoist_invariants(bound for loop in loops for bound in loop.operands[:3])
+        bounds = hoist_bounds(loops, self.root)
         self._flatten(self.root, None, 1)
         leading: dict[Operation, None] = {}
         for op in self.ops:
@@ -134,20 +130,6 @@ class _NestFlattener:
         for op in bounds:
             if isinstance(op, arith.ConstantOp) and not op.result.uses:
                 Rewriter.erase_op(op)
-
-    def _hoist_invariants(self, bounds: Iterable[SSAValue]) -> list[Operation]:
-        """Moves what the bounds need out of the nest where it can; returns all that they need."""
-        needed: dict[Operation, None] = {}
-        waiting = list(bounds)
-        while waiting:
-            owner = waiting.pop().owner
-            if isinstance(owner, Operation) and owner not in needed and is_speculatable(owner):
-                needed[owner] = None
-                waiting += owner.operands
-        for op in [op for op in self.root.walk() if op in needed]:
-            if not any(self.root.is_ancestor(operand.owner) for operand in op.operands):
-                move_before(op, self.root)
-        return list(needed)
 
     def _flatten(self, loop: scf.ForOp, parent: CounterOp | None, carry_depth: int) -> None:
         bounds = [_literal_or(bound) for bound in (loop.lb, loop.ub, loop.step)]

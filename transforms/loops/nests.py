@@ -1,8 +1,8 @@
-"""Questions about affine loops, and edits of them, that the transforms share."""
+"""Questions about affine and scf loops, and edits of them, that the transforms share."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from xdsl.dialects import affine
 from xdsl.ir import Operation, SSAValue
@@ -13,7 +13,8 @@ from neura.analysis.dependence import Dependences
 from neura.analysis.linear import Linear, values_in
 from neura.analysis.loop_bounds import loop_bounds_in
 from neura.analysis.loops import RUNS, contains_loop
-from neura.transforms.editing import is_defined_in, rebuilt, terminator
+from neura.dialects.effects import is_pure, is_speculatable
+from neura.transforms.editing import carried_inits, is_defined_in, move_before, rebuilt, terminator
 from neura.transforms.stock.affine_maps import IndexForms
 from neura.transforms.stock.unused import is_needed_anyway
 
@@ -62,9 +63,43 @@ def certain_ops(loop: Operation) -> set[Operation]:
     return set(unguarded_ops(loop.regions[0].block)) if always_runs(loop) else set()
 
 
-def has_bounds_fixed_in(loop: affine.ForOp, outer: Operation) -> bool:
-    operands = (*loop.lowerBoundOperands, *loop.upperBoundOperands)
-    return not any(is_defined_in(operand, outer) for operand in operands)
+def _bound_operands(loop: Operation) -> list[SSAValue]:
+    return list(loop.operands[: len(loop.operands) - len(loop.results)])
+
+
+def has_bounds_fixed_in(loop: Operation, outer: Operation) -> bool:
+    return not any(is_defined_in(operand, outer) for operand in _bound_operands(loop))
+
+
+def hands_on_iter_args(outer: Operation, inner: Operation) -> bool:
+    """Whether the iter_args of `outer` go straight into `inner`, and its results straight back."""
+    body = outer.regions[0].block
+    return (
+        tuple(carried_inits(inner)) == body.args[1:]
+        and tuple(terminator(body).operands) == tuple(inner.results)
+        and all(argument.has_one_use() for argument in body.args[1:])
+    )
+
+
+def is_perfectly_nested(outer: Operation, inner: Operation) -> bool:
+    """Whether `outer` does nothing but compute values for `inner`, and run it."""
+    *before, last, _ = outer.regions[0].block.ops
+    return last is inner and all(map(is_pure, before)) and hands_on_iter_args(outer, inner)
+
+
+def hoist_bounds(loops: Iterable[Operation], outer: Operation) -> list[Operation]:
+    """Moves what the loops' bounds need out of `outer` where it can; returns all that they need."""
+    needed: dict[Operation, None] = {}
+    waiting = [bound for loop in loops for bound in _bound_operands(loop)]
+    while waiting:
+        owner = waiting.pop().owner
+        if isinstance(owner, Operation) and owner not in needed and is_speculatable(owner):
+            needed[owner] = None
+            waiting += owner.operands
+    for op in [op for op in outer.walk() if op in needed]:
+        if not any(is_defined_in(operand, outer) for operand in op.operands):
+            move_before(op, outer)
+    return list(needed)
 
 
 def subscripts_at(

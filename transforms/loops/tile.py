@@ -30,15 +30,17 @@ from neura.transforms.stock.affine_maps import IndexForms, set_bounds
 from neura.transforms.stock.lower_affine import loop_bounds
 
 
-def perfect_band(loop: affine.ForOp) -> list[affine.ForOp]:
+def _band(loop: Operation) -> list[affine.ForOp]:
     """The loops from this one in that hold only the next, carry nothing and span a rectangle."""
     band: list[affine.ForOp] = []
-    ops = [loop]
-    while len(ops) == 1 and isinstance(ops[0], affine.ForOp) and not ops[0].results:
-        if band and not has_bounds_fixed_in(ops[0], loop):
+    inner = loop
+    while (
+        isinstance(inner, affine.ForOp) and not inner.results and has_bounds_fixed_in(inner, loop)
+    ):
+        band.append(inner)
+        if len(ops := body_ops(inner)) != 1:
             break
-        band.append(ops[0])
-        ops = body_ops(ops[0])  # type: ignore[assignment]
+        inner = ops[0]
     return band
 
 
@@ -95,7 +97,7 @@ class AffineLoopTile(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for loop in outermost_loops(op):
-            band = perfect_band(loop) if isinstance(loop, affine.ForOp) else []
+            band = _band(loop)
             tile(band, _sizes(band, self.tile_sizes, self.tile_size))
 
 
@@ -115,8 +117,7 @@ class TileParallelLoops(AffineLoopTile):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         pending = outermost_loops(op)
         for loop in pending:
-            band = perfect_band(loop) if isinstance(loop, affine.ForOp) else []
-            band = list(takewhile(Dependences().is_parallel, band))
+            band = list(takewhile(Dependences().is_parallel, _band(loop)))
             pending += [] if band else outermost_loops(loop)
             for outer in tile(band, _sizes(band, self.tile_sizes, self.tile_size)) or ():
                 outer.attributes["parallel"] = UnitAttr()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from math import prod
 from typing import NamedTuple
 
-from neura.analysis.cost import Timing
+from neura.target.timing import IDEAL, Timing
 from neura.transforms.tuning.recipe import Recipe
 
 _LARGEST_FACTOR = 16
@@ -55,11 +55,9 @@ class NestSummary(NamedTuple):
             for own_unroll, inner_trips in inner_parts:
                 trips = [*(e.trips for e in outer), middle_trips, inner_trips]
                 timing = timing_of(own_jam, own_unroll)
-                launch = timing.launch(prod(trips[host + 1 :])) + _HOST_OPS
-                total += (
-                    prod(trips[: host + 1]) * (launch + timing.ii * (len(inner_parts) > 1))
-                    + timing.ii
-                )
+                launch = IDEAL.launch(timing, prod(trips[host + 1 :])) + IDEAL.host(_HOST_OPS)
+                reload = IDEAL.load(timing) * (len(inner_parts) > 1)
+                total += prod(trips[: host + 1]) * (launch + reload) + IDEAL.load(timing)
         return total
 
 

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from xdsl.context import Context
 from xdsl.passes import ModulePass
 
-from neura.analysis.cost import Timing, expected_cycles, expected_timing
+from neura.analysis.cost import expected_cycles, expected_timing
 from neura.analysis.graph import graph_of
 from neura.dialects.context import with_array
 from neura.dialects.neura import KernelOp
 from neura.mapping.bounds import bounds
 from neura.mapping.graph import Graph
 from neura.target.array import Array
+from neura.target.timing import Timing
 from neura.transforms.backend.map_to_accelerator import MapToAccelerator
 from neura.transforms.pipelines.compile import passes_of, stages_between
 from neura.transforms.pipelines.options import TrialOptions
