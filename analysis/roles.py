@@ -96,4 +96,4 @@ def shapes_in(ops: Sequence[Operation]) -> Iterator[Sequence[int]]:
 def _array_shape(type: Attribute) -> tuple[int, ...]:
     if not isinstance(type, llvm.LLVMArrayType):
         return ()
-    return (type.count, *_array_shape(type.element))
+    return (type.size.data, *_array_shape(type.type))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
-from xdsl.ir import Dialect
+from xdsl.ir import Attribute, Dialect
 
 from neura.support.plugins import load_plugins
 
@@ -66,6 +67,21 @@ class NeuraContext(Context):
     array: Array | None = None
     """Read from `array_spec` when first needed; see `array_of`."""
 
+    def get_optional_attr(self, name: str) -> type[Attribute] | None:
+        return _without_llvm_ops(name) or super().get_optional_attr(name)
+
+    def get_optional_type(self, name: str) -> Any:
+        return _without_llvm_ops(name) or super().get_optional_type(name)
+
+
+def _without_llvm_ops(name: str) -> type[Attribute] | None:
+    """Reads `!llvm.ptr` and a function's attributes without loading all of the llvm dialect."""
+    if not name.startswith("llvm.") or "xdsl.dialects.llvm" in sys.modules:
+        return None
+    from neura.dialects.llvm.attributes import BY_NAME
+
+    return BY_NAME.get(name)
+
 
 def make_context(array_spec: Path | None = None, latency_spec: Path | None = None) -> NeuraContext:
     load_plugins()
@@ -73,6 +89,8 @@ def make_context(array_spec: Path | None = None, latency_spec: Path | None = Non
     for name, load in DIALECTS.items():
         ctx.register_dialect(name, load)
     ctx.load_registered_dialect("builtin")
+    if "xdsl.dialects.llvm" in sys.modules:  # so that the ops which a plugin builds are ours
+        ctx.load_registered_dialect("llvm")
     return ctx
 
 

@@ -30,6 +30,8 @@ _LEAVES_VARIABLES_ALONE = re.compile(
 
 def result_types(function: Function) -> list[Attribute]:
     """What a function gives. A lowered `llvm.func` keeps `!llvm.void` in its type."""
+    if isinstance(function, llvm.FuncOp):
+        return list(llvm.outputs_of(function.function_type))
     outputs = function.function_type.outputs.data
     return [type for type in outputs if not isinstance(type, llvm.LLVMVoidType)]
 
@@ -45,9 +47,8 @@ def functions_of(module: ModuleOp) -> dict[str, Function]:
 
 def callee_of(op: Operation) -> str | None:
     """The function that `op` calls by name, if it is such a call."""
-    if isinstance(op, func.CallOp):
-        return op.callee.root_reference.data
-    return op.callee if isinstance(op, llvm.CallOp) else None
+    callee = op.callee if isinstance(op, func.CallOp | llvm.CallOp) else None
+    return callee.root_reference.data if isinstance(callee, SymbolRefAttr) else None
 
 
 def callees_of(function: Function) -> list[str]:

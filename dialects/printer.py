@@ -32,6 +32,8 @@ from neura.dialects.value_names import ValueNames
 
 PRINTERS: dict[str, Callable[[Any, MlirPrinter], None]] = {}
 """By op name: what prints a stock op after its name, where xDSL's syntax is not MLIR's."""
+ATTRIBUTE_PRINTERS: dict[type[Attribute], Callable[[Any, Printer], None]] = {}
+"""The same for whole attributes and types, by class."""
 
 _WITH_PRINTERS = ("affine", "arith", "cf", "func", "memref", "scf", "tensor")
 _MOST_LISTED = 100
@@ -140,6 +142,8 @@ class MlirPrinter(Printer):
             self._print_dense(attribute)
         elif isinstance(attribute, ArrayAttr):
             self.parts.append(f"[{', '.join(map(self._element_text, attribute.data))}]")
+        elif custom := ATTRIBUTE_PRINTERS.get(type(attribute)):
+            custom(attribute, self)
         else:
             super().print_attribute(attribute)
         alias_name: Callable[[], str | None] = getattr(attribute, "alias_name", lambda: None)

@@ -108,9 +108,9 @@ def _scalars(type: Attribute) -> set[ValueType]:
     if isinstance(type, MemRefType):
         return {element_of(type).element}
     if isinstance(type, llvm.LLVMArrayType):
-        return _scalars(type.element)
+        return _scalars(type.type)
     if isinstance(type, llvm.LLVMStructType):
-        return {scalar for field in type.fields for scalar in _scalars(field)}
+        return {scalar for field in type.types.data for scalar in _scalars(field)}
     return {(value_type(type) or DATA_TYPES["i8"]).element}
 
 
@@ -118,10 +118,10 @@ def _pointer_offsets(type: Attribute, start: int = 0) -> Iterator[int]:
     if PTR not in _scalars(type):
         return
     if isinstance(type, llvm.LLVMArrayType):
-        inner, size = list(_pointer_offsets(type.element, start)), llvm.size_of(type.element)
-        yield from (k * size + offset for k in range(type.count) for offset in inner)
+        inner, size = list(_pointer_offsets(type.type, start)), llvm.size_of(type.type)
+        yield from (k * size + offset for k in range(type.size.data) for offset in inner)
     elif isinstance(type, llvm.LLVMStructType):
-        for offset, field in zip(llvm.field_offsets(type), type.fields, strict=True):
+        for offset, field in zip(llvm.field_offsets(type), type.types.data, strict=True):
             yield from _pointer_offsets(field, start + offset)
     elif not isinstance(type, MemRefType):
         yield from range(start, start + llvm.size_of(type), PTR.size)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Self
 
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import DenseArrayBase, IntegerType, VectorType, i32, i64
 from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser
@@ -15,14 +16,13 @@ from neura.dialects.llvm.arithmetic import lanes_of, scalar_of
 from neura.dialects.llvm.base import PURE, LLVMOp, parse_colon_type, parse_operands, print_text
 from neura.dialects.llvm.layout import member_of
 from neura.dialects.llvm.memory import integers_of
-from neura.dialects.llvm.types import LLVMArrayType
 
 
 def member_at(type: Attribute, position: Sequence[int]) -> tuple[Attribute, int]:
     """The type and the byte offset of a nested member."""
     offset = 0
     for index in position:
-        if isinstance(type, LLVMArrayType) and not 0 <= index < type.count:
+        if isinstance(type, llvm.LLVMArrayType) and not 0 <= index < type.size.data:
             raise VerifyException(f"{type} has no member {index}")
         type, distance = member_of(type, index)
         offset += distance
@@ -46,12 +46,12 @@ class MemberOp(LLVMOp):
         return cls.make([container, *member], type, entries)
 
     @property
-    def position(self) -> list[int]:
+    def path(self) -> list[int]:
         return integers_of(self.get("position", DenseArrayBase))
 
     def verify_types(self) -> None:
         container, *inserted = self.operand_types
-        member = member_at(container, self.position)[0]
+        member = member_at(container, self.path)[0]
         found, wanted = [*inserted, self.result.type], [member, container]
         self.require(found == wanted[: len(found)], f"names a member of type {member}")
 
@@ -69,18 +69,16 @@ class MemberOp(LLVMOp):
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")
         printer.print_list(self.operands[::-1], printer.print_ssa_value)
-        printer.print_string(str(self.position))
+        printer.print_string(str(self.path))
         self.print_dictionary(printer)
         print_text(printer, " : ", self.operands[0].type, " ")
 
 
-class ExtractValueOp(MemberOp):
-    name = "llvm.extractvalue"
+class ExtractValueOp(MemberOp, llvm.ExtractValueOp):
     operand_count = 1
 
 
-class InsertValueOp(MemberOp):
-    name = "llvm.insertvalue"
+class InsertValueOp(MemberOp, llvm.InsertValueOp):
     operand_count = 2
 
 
@@ -127,13 +125,11 @@ class ExtractElementOp(LaneOp):
     operand_count = 2
 
 
-class InsertElementOp(LaneOp):
-    name = "llvm.insertelement"
+class InsertElementOp(LaneOp, llvm.InsertElementOp):
     operand_count = 3
 
 
-class ShuffleVectorOp(LLVMOp):
-    name = "llvm.shufflevector"
+class ShuffleVectorOp(LLVMOp, llvm.ShuffleVectorOp):
     traits = PURE
     operand_count = 2
     required = {"mask": DenseArrayBase}
@@ -144,16 +140,16 @@ class ShuffleVectorOp(LLVMOp):
         return cls.make(vectors, type, {"mask": DenseArrayBase.from_list(i32, mask)})
 
     @property
-    def mask(self) -> list[int]:
+    def lanes(self) -> list[int]:
         """For each lane of the result, a lane of the two operands end to end, or -1 for any."""
         return integers_of(self.get("mask", DenseArrayBase))
 
     def verify_types(self) -> None:
         first, second = self.operand_types
         self.require(first == second and isinstance(first, VectorType), "takes two like vectors")
-        within = all(-1 <= lane < 2 * lanes_of(first) for lane in self.mask)
+        within = all(-1 <= lane < 2 * lanes_of(first) for lane in self.lanes)
         self.require(within, "names a lane that its operands lack")
-        type = VectorType(scalar_of(first), [len(self.mask)])
+        type = VectorType(scalar_of(first), [len(self.lanes)])
         self.require(self.result.type == type, f"gives {type}")
 
     @classmethod
@@ -169,7 +165,7 @@ class ShuffleVectorOp(LLVMOp):
 
     def print(self, printer: Printer) -> None:
         self.print_operands(printer)
-        printer.print_string(f" {self.mask}")
+        printer.print_string(f" {self.lanes}")
         self.print_dictionary(printer)
         print_text(printer, " : ", self.operands[0].type, " ")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Self
 
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
     AnyFloat,
     DenseIntOrFPElementsAttr,
@@ -19,25 +20,21 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from neura.dialects.llvm.attributes import OverflowAttr
 from neura.dialects.llvm.base import (
-    FAST_MATH,
-    OVERFLOW,
     PURE,
     LLVMOp,
     family,
     parse_colon_type,
     parse_operands,
-    parse_types,
     print_text,
     print_types,
 )
-from neura.dialects.llvm.types import LLVMPointerType
+from neura.dialects.llvm.flags import FAST_MATH, OVERFLOW, flags_text
 
 Kinds = tuple[Any, ...]
 INTEGERS: Kinds = (IntegerType,)
 FLOATS: Kinds = (AnyFloat,)
-POINTERS: Kinds = (LLVMPointerType,)
+POINTERS: Kinds = (llvm.LLVMPointerType,)
 ANY: Kinds = (Attribute,)
 
 
@@ -55,18 +52,10 @@ def shaped_like(type: Attribute, element: Attribute) -> Attribute:
     return VectorType(element, type.get_shape()) if isinstance(type, VectorType) else element
 
 
-class ConstantOp(LLVMOp):
-    name = "llvm.mlir.constant"
+class ConstantOp(LLVMOp, llvm.ConstantOp):  # type: ignore[override]
     traits = PURE
     operand_count = 0
     required = {"value": Attribute}
-
-    def __init__(self, value: Attribute, type: Attribute) -> None:
-        super().__init__(result_types=[type], properties={"value": value})
-
-    @property
-    def value(self) -> Attribute:
-        return self.properties["value"]
 
     def verify_types(self) -> None:
         value, type = self.value, self.result.type
@@ -110,9 +99,10 @@ class ComputeOp(LLVMOp):
     def parse(cls, parser: Parser) -> Self:
         flags = cls.parse_keyword(parser)
         names = parse_operands(parser) if cls.operand_count else []
-        if "overflowFlags" in cls.defaults and parser.parse_optional_keyword("overflow"):
-            flags |= OverflowAttr(OverflowAttr.parse_parameter(parser)).flags
-        entries = parser.parse_optional_attr_dict()
+        entries = dict[str, Attribute]()
+        if "overflowFlags" in cls.defaults:
+            entries["overflowFlags"] = llvm.OverflowAttr.parse(parser)
+        entries |= parser.parse_optional_attr_dict()
         type = parse_colon_type(parser)
         operands = [parser.resolve_operand(name, type) for name in names]
         return cls.make(operands, cls.parse_result_type(parser, type), entries, flags=flags)
@@ -124,14 +114,29 @@ class ComputeOp(LLVMOp):
     def print(self, printer: Printer) -> None:
         self.print_operands(printer)
         overflow = self.properties.get("overflowFlags")
-        if isinstance(overflow, OverflowAttr) and overflow.flags:
-            printer.print_string(f" overflow<{overflow.text}>")
+        if isinstance(overflow, llvm.OverflowAttr) and overflow.data:
+            printer.print_string(f" overflow<{flags_text(overflow)}>")
         self.print_dictionary(printer, "overflowFlags")
         print_types(printer, self.operand_types[:1] or self.result_types)
 
 
-class UndefOp(ComputeOp):
-    name = "llvm.mlir.undef"
+class WrappingOp(ComputeOp):
+    accepts = INTEGERS
+    defaults = OVERFLOW
+
+    @property
+    def overflowFlags(self) -> IntegerAttr:
+        """A bit mask, as xDSL has it. The property is MLIR 20's `#llvm.overflow`."""
+        return IntegerAttr(self.get("overflowFlags", llvm.OverflowAttr).to_int(), 32)
+
+    @overflowFlags.setter
+    def overflowFlags(self, mask: IntegerAttr | None) -> None:
+        self.properties["overflowFlags"] = llvm.OverflowAttr.from_int(
+            mask.value.data if mask else 0
+        )
+
+
+class UndefOp(ComputeOp, llvm.UndefOp):
     operand_count = 0
 
 
@@ -140,8 +145,7 @@ class PoisonOp(ComputeOp):
     operand_count = 0
 
 
-class ZeroOp(ComputeOp):
-    name = "llvm.mlir.zero"
+class ZeroOp(ComputeOp, llvm.ZeroOp):
     operand_count = 0
 
 
@@ -186,7 +190,7 @@ class CompareOp(LLVMOp):
         return cls.make([lhs, rhs], shaped_like(lhs.type, i1), entries, flags=flags)
 
     @property
-    def predicate(self) -> str:
+    def relation(self) -> str:
         return self.predicates[self.get("predicate", IntegerAttr).value.data]
 
     def verify_types(self) -> None:
@@ -210,31 +214,25 @@ class CompareOp(LLVMOp):
         return cls.make(operands, shaped_like(type, i1), entries)
 
     def print(self, printer: Printer) -> None:
-        prefix = "_" if self.predicate in ("false", "true") else ""
-        printer.print_string(f' "{prefix}{self.predicate}"')
+        prefix = "_" if self.relation in ("false", "true") else ""
+        printer.print_string(f' "{prefix}{self.relation}"')
         self.print_operands(printer)
         self.print_dictionary(printer)
         print_types(printer, self.operand_types[:1])
 
 
-class ICmpOp(CompareOp):
-    name = "llvm.icmp"
-    predicates = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+class ICmpOp(CompareOp, llvm.ICmpOp):  # type: ignore[misc]
+    predicates = tuple(flag.value for flag in llvm.ICmpPredicateFlag)
     accepts = INTEGERS + POINTERS
 
 
-class FCmpOp(CompareOp):
-    name = "llvm.fcmp"
+class FCmpOp(CompareOp, llvm.FCmpOp):
     defaults = FAST_MATH
-    predicates = (
-        *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
-        *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"),
-    )
+    predicates = tuple(flag.value.lstrip("_") for flag in llvm.FCmpPredicateFlag)
     accepts = FLOATS
 
 
-class SelectOp(LLVMOp):
-    name = "llvm.select"
+class SelectOp(LLVMOp, llvm.SelectOp):
     traits = PURE
     operand_count = 3
     defaults = FAST_MATH
@@ -244,14 +242,6 @@ class SelectOp(LLVMOp):
         self.require(condition in (i1, shaped_like(if_true, i1)), f"cannot test a {condition}")
         self.require(if_true == if_false == self.result.type, "chooses among values of one type")
 
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        names = parse_operands(parser)
-        entries = parser.parse_optional_attr_dict()
-        types = parse_types(parser)
-        operands = parser.resolve_operands(names, [*types, types[-1]], parser.pos)
-        return cls.make(operands, types[-1], entries)
-
     def print(self, printer: Printer) -> None:
         self.print_operands(printer)
         self.print_dictionary(printer)
@@ -260,7 +250,7 @@ class SelectOp(LLVMOp):
 
 OPS: list[type[LLVMOp]] = [
     *(ConstantOp, UndefOp, PoisonOp, ZeroOp, FreezeOp, ICmpOp, FCmpOp, SelectOp),
-    *family(ComputeOp, "add sub mul shl", accepts=INTEGERS, defaults=OVERFLOW),
+    *family(WrappingOp, "add sub mul shl"),
     *family(ComputeOp, "sdiv udiv lshr ashr", accepts=INTEGERS, keyword="exact"),
     *family(ComputeOp, "or", accepts=INTEGERS, keyword="disjoint"),
     *family(ComputeOp, "and xor srem urem", accepts=INTEGERS),

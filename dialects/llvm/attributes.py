@@ -1,14 +1,21 @@
-"""The `#llvm` attributes. Neura reads their flags and otherwise only carries them along."""
+"""The `#llvm` attributes that are only carried along, and the two types that graphs have.
+
+This file does not import xDSL's llvm dialect, so that mapping a graph starts quickly.
+"""
 
 from __future__ import annotations
 
-import re
-from typing import ClassVar, Self
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
-from xdsl.ir import Attribute, Data
+from xdsl.dialects.builtin import IntAttr, NoneAttr
+from xdsl.ir import Attribute, Data, ParametrizedAttribute, TypeAttribute
+from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRTokenKind
+
+from neura.dialects.xdsl_internals import next_token, skip_token
 
 Parts = tuple[str | Attribute, ...]
 
@@ -17,10 +24,6 @@ class TextAttr(Data[Parts]):
     """An attribute that keeps its parameters as text, apart from the attributes nested in them."""
 
     has_alias: ClassVar[bool] = False
-
-    @classmethod
-    def of(cls, text: str) -> Self:
-        return cls((text,))
 
     @property
     def text(self) -> str:
@@ -36,16 +39,16 @@ class TextAttr(Data[Parts]):
         source, parts, depth = parser.lexer.input.content, list[str | Attribute](), 1
         start = parser.pos
         while True:
-            kind = parser._current_token.kind
+            kind = next_token(parser).kind
             if kind is MLIRTokenKind.EOF:
                 parser.raise_error(f"expected '>' to close #{cls.name}")
             depth += (kind is MLIRTokenKind.LESS) - (kind is MLIRTokenKind.GREATER)
             if depth and kind is not MLIRTokenKind.HASH_IDENT:
-                parser._consume_token()
+                skip_token(parser)
                 continue
             parts.append(source[start : parser.pos])
             if not depth:
-                parser._consume_token()
+                skip_token(parser)
                 return tuple(parts)
             parts.append(parser.parse_attribute())
             start = parser.pos
@@ -59,50 +62,7 @@ class TextAttr(Data[Parts]):
                     printer.print_attribute(part)
 
 
-class FlagsAttr(TextAttr):
-    """A set of flags. `all_word` stands for the whole set, if there is such a word."""
-
-    known: ClassVar[tuple[str, ...]]
-    all_word: ClassVar[str] = ""
-
-    @classmethod
-    def of_flags(cls, flags: frozenset[str] | set[str]) -> Self:
-        """The attribute for those of `flags` that it knows."""
-        words = [flag for flag in cls.known if flag in flags]
-        if cls.all_word and (cls.all_word in flags or len(words) == len(cls.known)):
-            return cls.of(cls.all_word)
-        return cls.of(", ".join(words) or "none")
-
-    @property
-    def flags(self) -> frozenset[str]:
-        words = set(re.findall(r"\w+", self.text))
-        return frozenset(self.known if self.all_word in words else words & set(self.known))
-
-
-class OverflowAttr(FlagsAttr):
-    name = "llvm.overflow"
-    known = ("nsw", "nuw")
-
-
-class FastMathAttr(FlagsAttr):
-    name = "llvm.fastmath"
-    known = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
-    all_word = "fast"
-
-
-class LinkageAttr(TextAttr):
-    name = "llvm.linkage"
-
-
-class CConvAttr(TextAttr):
-    name = "llvm.cconv"
-
-
-class TailCallKindAttr(TextAttr):
-    name = "llvm.tailcallkind"
-
-
-_INLINE = """constant_range dereferenceable di_expression di_expression_elem framePointerKind
+_INLINE = """cconv constant_range dereferenceable di_expression di_expression_elem linkage
 memory_effects target_features vscale_range"""
 _ALIASED = """access_group alias_scope alias_scope_domain di_basic_type di_common_block
 di_compile_unit di_composite_type di_derived_type di_file di_generic_subrange di_global_variable
@@ -131,17 +91,50 @@ class ZeroAttr(_BareAttr):
     name = "llvm.zero"
 
 
+@irdl_attr_definition
+class _Void(ParametrizedAttribute, TypeAttribute):
+    name = "llvm.void"
+
+    @classmethod
+    def new(cls, params: Sequence[Attribute]) -> Any:
+        return EARLY_VOID
+
+
+@irdl_attr_definition
+class _Pointer(ParametrizedAttribute, TypeAttribute):
+    name = "llvm.ptr"
+
+    addr_space: NoneAttr
+
+    @classmethod
+    def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:
+        if parser.parse_optional_punctuation("<") is None:
+            return []
+        space = parser.parse_integer(allow_negative=False)
+        parser.parse_punctuation(">")
+        return [IntAttr(space)] if space else []
+
+    @classmethod
+    def new(cls, params: Sequence[Attribute]) -> Any:
+        if not params:
+            return EARLY_POINTER
+        from xdsl.dialects.llvm import LLVMPointerType
+
+        return LLVMPointerType.new(params)
+
+    def print_parameters(self, printer: Printer) -> None:
+        """The default address space is not printed."""
+
+
+EARLY_POINTER, EARLY_VOID = _Pointer(NoneAttr()), _Void()
+"""The only instances of their classes. Importing `types.py` turns them into xDSL's types."""
+
 ATTRIBUTES: list[type[Attribute]] = [
-    CConvAttr,
-    FastMathAttr,
-    LinkageAttr,
-    NullTypeAttr,
-    OverflowAttr,
-    TailCallKindAttr,
-    ZeroAttr,
+    *(_Pointer, _Void, NullTypeAttr, ZeroAttr),
     *(
         type(name, (TextAttr,), {"name": f"llvm.{name}", "has_alias": names is _ALIASED})
         for names in (_INLINE, _ALIASED)
         for name in names.split()
     ),
 ]
+BY_NAME = {kind.name: kind for kind in ATTRIBUTES}

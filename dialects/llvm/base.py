@@ -1,12 +1,13 @@
-"""What all `llvm` ops share: their shape, their flags and their attribute dictionary."""
+"""What all `llvm` ops share: their shape, their properties and their attribute dictionary."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self, TypeVar
 
-from xdsl.dialects.builtin import UnitAttr
-from xdsl.dialects.utils import BitEnumAttribute
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, StringAttr, UnitAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, Region, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser, UnresolvedOperand
@@ -14,27 +15,33 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.llvm.attributes import FastMathAttr, FlagsAttr, OverflowAttr
+from neura.dialects.llvm.attributes import TextAttr
+from neura.dialects.llvm.flags import FLAG_PROPERTIES, FlagsAttr, flags_attribute
 
 A = TypeVar("A", bound=Attribute)
 
 PURE = traits_def(Pure())
-FAST_MATH: Mapping[str, Attribute] = {"fastmathFlags": FastMathAttr.of("none")}
-OVERFLOW: Mapping[str, Attribute] = {"overflowFlags": OverflowAttr.of("none")}
-FLAG_PROPERTIES = {
-    "disjoint": "isDisjoint",
-    "exact": "isExact",
-    "inbounds": "inbounds",
-    "nneg": "nonNeg",
-    "volatile": "volatile_",
-}
+XDSL_OPS = {op.name: op for op in llvm.LLVM.operations}
+
+
+def _structured(value: TextAttr) -> Attribute:
+    """xDSL's class for a property that was read as text, if it has one."""
+    if value.name == "llvm.linkage":
+        return llvm.LinkageAttr(value.text.strip('" '))
+    if value.name == "llvm.cconv" and value.text in llvm.LLVM_CALLING_CONVS:
+        return llvm.CallingConventionAttr(value.text)
+    if value.name == "llvm.target_features":
+        features = re.findall(r'"([^"]*)"', value.text)
+        return llvm.TargetFeaturesAttr(ArrayAttr(map(StringAttr, features)))
+    return value
 
 
 class LLVMOp(Operation):
     """An op whose shape is given by class variables.
 
     MLIR gives these ops scores of optional properties that mean nothing here, so unlike an IRDL
-    op this one accepts any property.
+    op this one accepts any property. Where xDSL has the op, its class is the last base, and gives
+    the constructor and the accessors.
     """
 
     traits: ClassVar[OpTraits] = traits_def()
@@ -49,6 +56,15 @@ class LLVMOp(Operation):
     """The other entries of the custom form's dictionary that are properties."""
     keyword: ClassVar[str] = ""
     """The one of `FLAG_PROPERTIES` that may follow the op's name."""
+
+    def __post_init__(self) -> None:
+        self.properties = {**self.defaults, **self.properties}
+        for key, value in self.properties.items():
+            if isinstance(value, TextAttr):
+                self.properties[key] = _structured(value)
+            elif key == "overflowFlags" and isinstance(value, IntegerAttr):  # xDSL and MLIR 21
+                self.properties[key] = llvm.OverflowAttr.from_int(value.value.data)
+        super().__post_init__()  # type: ignore[no-untyped-call]
 
     @property
     def result(self) -> OpResult:
@@ -66,13 +82,13 @@ class LLVMOp(Operation):
         regions: Sequence[Region] = (),
     ) -> Self:
         """Builds the op from its properties and attributes, and those `flags` that apply to it."""
-        properties, attributes = dict(cls.defaults), dict[str, Attribute]()
+        properties, attributes = dict[str, Attribute](), dict[str, Attribute]()
         for key, value in (entries or {}).items():
             inherent = key in cls.required or key in cls.defaults or key in cls.optional
             (properties if inherent else attributes)[key] = value
         for key, default in cls.defaults.items():
-            if isinstance(default, FlagsAttr) and flags & {*default.known, default.all_word}:
-                properties[key] = default.of_flags(flags)
+            if flags and isinstance(default, FlagsAttr) and key not in properties:
+                properties[key] = flags_attribute(type(default), flags)
         if cls.keyword in flags:
             properties[FLAG_PROPERTIES[cls.keyword]] = UnitAttr()
         return cls.create(
@@ -138,17 +154,6 @@ class LLVMOp(Operation):
         printer.print_op_attributes(shown, print_keyword=keyword)
 
 
-def flags_of(op: Operation) -> frozenset[str]:
-    """The flags of an `llvm`, `arith` or `math` op, in LLVM's words: nsw, disjoint, reassoc..."""
-    found = {flag for flag, key in FLAG_PROPERTIES.items() if key in op.properties}
-    for value in op.properties.values():
-        if isinstance(value, FlagsAttr):
-            found |= value.flags
-        elif isinstance(value, BitEnumAttribute):
-            found.update(flag.value for flag in value.data)
-    return frozenset(found)
-
-
 def parse_operands(parser: Parser) -> list[UnresolvedOperand]:
     found = parser.parse_optional_undelimited_comma_separated_list(
         parser.parse_optional_unresolved_operand, parser.parse_unresolved_operand
@@ -196,8 +201,9 @@ def print_types(printer: Printer, types: Sequence[Attribute]) -> None:
 
 
 def family(base: type[LLVMOp], names: str, **variables: object) -> list[type[LLVMOp]]:
-    """A subclass of `base`, with these class variables, for each of the op names."""
-    return [
-        type(f"{base.__name__}[{name}]", (base,), {"name": f"llvm.{name}", **variables})
-        for name in names.split()
-    ]
+    """A subclass of `base` and of xDSL's op, with these class variables, for each op name."""
+    kinds = []
+    for name in (f"llvm.{name}" for name in names.split()):
+        bases = (base, XDSL_OPS[name]) if name in XDSL_OPS else (base,)
+        kinds.append(type(f"{base.__name__}[{name}]", bases, {"name": name, **variables}))
+    return kinds

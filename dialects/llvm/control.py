@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple, Self
 
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
     DenseArrayBase,
     DenseIntOrFPElementsAttr,
@@ -108,8 +109,7 @@ class BranchOp(TerminatorOp):
             )
 
 
-class BrOp(BranchOp):
-    name = "llvm.br"
+class BrOp(BranchOp, llvm.BrOp):
     successor_count = 1
 
     @classmethod
@@ -118,14 +118,6 @@ class BrOp(BranchOp):
 
     def _segments(self) -> list[int]:
         return [0, len(self.operands)]
-
-    @property
-    def successor(self) -> Block:
-        return self.successors[0]
-
-    @property
-    def arguments(self) -> Sequence[SSAValue]:
-        return tuple(self.operands)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -137,8 +129,7 @@ class BrOp(BranchOp):
         self.print_dictionary(printer)
 
 
-class CondBrOp(BranchOp):
-    name = "llvm.cond_br"
+class CondBrOp(BranchOp, llvm.CondBrOp):
     successor_count = 2
     required = {"operandSegmentSizes": DenseArrayBase}
 
@@ -146,26 +137,6 @@ class CondBrOp(BranchOp):
     def of(cls, condition: SSAValue, then: Edge, otherwise: Edge) -> Self:
         sizes = _sizes([1, len(then.arguments), len(otherwise.arguments)])
         return cls._to([condition], [then, otherwise], operandSegmentSizes=sizes)
-
-    @property
-    def cond(self) -> SSAValue:
-        return self.operands[0]
-
-    @property
-    def then_block(self) -> Block:
-        return self.successors[0]
-
-    @property
-    def else_block(self) -> Block:
-        return self.successors[1]
-
-    @property
-    def then_arguments(self) -> Sequence[SSAValue]:
-        return self.edges[0].arguments
-
-    @property
-    def else_arguments(self) -> Sequence[SSAValue]:
-        return self.edges[1].arguments
 
     def verify_types(self) -> None:
         super().verify_types()
@@ -271,8 +242,7 @@ class SwitchOp(BranchOp):
         self.print_dictionary(printer, "case_values")
 
 
-class ReturnOp(TerminatorOp):
-    name = "llvm.return"
+class ReturnOp(TerminatorOp, llvm.ReturnOp):
     traits = traits_def(IsTerminator(), ReturnLike())
 
     @property
@@ -291,8 +261,7 @@ class ReturnOp(TerminatorOp):
             print_types(printer, self.operand_types)
 
 
-class UnreachableOp(TerminatorOp):
-    name = "llvm.unreachable"
+class UnreachableOp(TerminatorOp, llvm.UnreachableOp):
     operand_count = 0
 
     @classmethod

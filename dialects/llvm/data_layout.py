@@ -1,15 +1,9 @@
-"""Reads the data layout that a module was made for, and compares it with ours."""
+"""Reads the data layout that a module was made for."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-
-from xdsl.dialects.builtin import AnyFloat, IntegerType, VectorType
-from xdsl.ir import Attribute
-
-from neura.dialects.llvm.layout import align_of, bits_of, field_offsets, round_up, size_of
-from neura.dialects.llvm.types import LLVMArrayType, LLVMPointerType, LLVMStructType
 
 Alignments = Mapping[str, int]
 """Bytes, by a type's name in LLVM's layout strings: `i64`, `f32`, `v128`, `p`, `a` for structs."""
@@ -80,37 +74,3 @@ def is_usual(alignments: Alignments) -> bool:
     return all(
         size == (natural.get(key) or max(int(key[1:]) // 8, 1)) for key, size in alignments.items()
     )
-
-
-def is_laid_out_alike(type: Attribute, alignments: Alignments) -> bool:
-    """Whether every part of `type` lies where it does in our layout. Alignments that differ
-    matter only where they add or remove padding."""
-    return _foreign_alignment(type, alignments) is not None
-
-
-def _foreign_alignment(type: Attribute, alignments: Alignments) -> int | None:
-    """None if the type's size, or an offset in it, is not ours."""
-    if isinstance(type, LLVMArrayType):
-        return _foreign_alignment(type.element, alignments)
-    if isinstance(type, LLVMStructType):
-        end, strictest = 0, 1 if type.packed.data else alignments.get("a", 1)
-        for field, offset in zip(type.fields, field_offsets(type), strict=True):
-            if (alignment := _foreign_alignment(field, alignments)) is None:
-                return None
-            alignment = 1 if type.packed.data else alignment
-            if round_up(end, alignment) != offset:
-                return None
-            end, strictest = offset + size_of(field), max(strictest, alignment)
-        return strictest if round_up(end, strictest) == size_of(type) else None
-    if isinstance(type, LLVMPointerType):
-        alignment = alignments.get("p", 8)
-    elif isinstance(type, IntegerType):  # an odd width goes by the next wider, else the widest
-        listed = {8, 16, 32, 64, *(int(key[1:]) for key in alignments if key[0] == "i")}
-        width = min((bits for bits in listed if bits >= type.bitwidth), default=max(listed))
-        alignment = alignments.get(f"i{width}", width // 8)
-    elif isinstance(type, AnyFloat | VectorType):
-        letter = "v" if isinstance(type, VectorType) else "f"
-        alignment = alignments.get(f"{letter}{bits_of(type)}", align_of(type))
-    else:
-        return 1
-    return alignment if round_up(-(-bits_of(type) // 8), alignment) == size_of(type) else None

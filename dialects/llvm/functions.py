@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Self
 
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
     ArrayAttr,
     DenseArrayBase,
@@ -22,12 +23,12 @@ from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, SymbolOpInterface
 from xdsl.utils.hints import isa
 
-from neura.dialects.llvm.attributes import CConvAttr, LinkageAttr, TailCallKindAttr
-from neura.dialects.llvm.base import FAST_MATH, LLVMOp, parse_signature, print_text
+from neura.dialects.llvm.base import LLVMOp, parse_signature, print_text
 from neura.dialects.llvm.control import ReturnOp
+from neura.dialects.llvm.flags import FAST_MATH
 from neura.dialects.llvm.intrinsics import NO_BUNDLES
 from neura.dialects.llvm.linkage import KEYWORD_PROPERTIES, keywords_text, parse_keywords
-from neura.dialects.llvm.types import VOID, LLVMFunctionType
+from neura.dialects.llvm.types import VOID, function_type, outputs_of
 from neura.dialects.unread import NotUnderstood
 
 _FUNCTION_PROPERTIES = """alignment always_inline approx_func_fp_math arg_attrs comdat convergent
@@ -54,49 +55,27 @@ def _print_typed(printer: Printer, type: Attribute, entries: Mapping[str, Attrib
     printer.print_op_attributes(entries)
 
 
-class FuncOp(LLVMOp):
-    name = "llvm.func"
+class FuncOp(LLVMOp, llvm.FuncOp):  # type: ignore[misc]
     traits = traits_def(IsolatedFromAbove(), SymbolOpInterface())
     operand_count = result_count = 0
     region_count = 1
-    required = {"sym_name": StringAttr, "function_type": LLVMFunctionType}
+    required = {"sym_name": StringAttr, "function_type": llvm.LLVMFunctionType}
     defaults = {
-        "CConv": CConvAttr.of("ccc"),
-        "linkage": LinkageAttr.of("external"),
+        "CConv": llvm.CallingConventionAttr("ccc"),
+        "linkage": llvm.LinkageAttr("external"),
         "visibility_": IntegerAttr(0, i64),
     }
     optional = tuple(_FUNCTION_PROPERTIES.split())
 
     @property
-    def sym_name(self) -> StringAttr:
-        return self.get("sym_name", StringAttr)
-
-    @property
-    def function_type(self) -> LLVMFunctionType:
-        return self.get("function_type", LLVMFunctionType)
-
-    @property
-    def body(self) -> Region:
-        return self.regions[0]
-
-    @property
     def is_declaration(self) -> bool:
         return self.body.first_block is None
 
-    @property
-    def arg_attrs(self) -> ArrayAttr[DictionaryAttr] | None:
-        return self._dictionaries("arg_attrs")
-
-    @property
-    def res_attrs(self) -> ArrayAttr[DictionaryAttr] | None:
-        return self._dictionaries("res_attrs")
-
-    def _dictionaries(self, key: str) -> ArrayAttr[DictionaryAttr] | None:
-        found = self.properties.get(key)
-        return found if isa(found, ArrayAttr[DictionaryAttr]) else None
-
     def verify_types(self) -> None:
         type = self.function_type
+        for key in ("arg_attrs", "res_attrs"):
+            listed = self.properties.get(key, ArrayAttr([]))
+            self.require(isa(listed, ArrayAttr[DictionaryAttr]), f"needs dictionaries in '{key}'")
         fits = self.arg_attrs is None or len(self.arg_attrs) == len(type.inputs)
         self.require(fits, "needs one dictionary in 'arg_attrs' for each argument")
         if entry := self.body.first_block:
@@ -104,7 +83,7 @@ class FuncOp(LLVMOp):
         for block in self.body.blocks:
             if isinstance(block.last_op, ReturnOp):
                 returned = block.last_op.operand_types
-                self.require(returned == type.outputs.data, f"must return {type.output}")
+                self.require(returned == outputs_of(type), f"must return {type.output}")
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -127,7 +106,7 @@ class FuncOp(LLVMOp):
         if any(dictionary.data for dictionary in dictionaries):
             entries["arg_attrs"] = ArrayAttr(dictionaries)
         output = cls._parse_output(parser, entries)
-        entries["function_type"] = LLVMFunctionType(inputs, output, len(listed) > len(inputs))
+        entries["function_type"] = function_type(inputs, output, len(listed) > len(inputs))
         entries |= parse_comdat(parser)
         if parser.parse_optional_keyword("attributes"):
             entries |= parser.parse_optional_attr_dict()
@@ -174,14 +153,13 @@ class FuncOp(LLVMOp):
         _print_typed(printer, self.function_type.inputs.data[number], entries)
 
 
-class CallOp(LLVMOp):
+class CallOp(LLVMOp, llvm.CallOp):
     """A call of `callee`, or with none, of its first operand."""
 
-    name = "llvm.call"
     result_count = None
     defaults = {
-        "CConv": CConvAttr.of("ccc"),
-        "TailCallKind": TailCallKindAttr.of("none"),
+        "CConv": llvm.CallingConventionAttr("ccc"),
+        "TailCallKind": llvm.TailCallKindAttr(llvm.TailCallKind.NONE),
         **FAST_MATH,
         **NO_BUNDLES,
     }
@@ -204,16 +182,16 @@ class CallOp(LLVMOp):
         return cls.make(operands, result_type, {**own, **(entries or {})}, flags=flags)
 
     @property
-    def callee(self) -> str | None:
+    def callee_name(self) -> str | None:
         symbol = self.properties.get("callee")
         return symbol.root_reference.data if isinstance(symbol, SymbolRefAttr) else None
 
     @property
     def arguments(self) -> Sequence[SSAValue]:
-        return self.operands[self.callee is None :]
+        return self.operands[self.callee_name is None :]
 
     def verify_types(self) -> None:
-        self.require(self.callee is not None or len(self.operands) > 0, "needs a callee")
+        self.require(self.callee_name is not None or len(self.operands) > 0, "needs a callee")
         self.require(len(self.results) <= 1, "has at most one result")
 
     @classmethod
@@ -238,14 +216,16 @@ class CallOp(LLVMOp):
 
     def print(self, printer: Printer) -> None:
         printer.print_string(keywords_text(self.properties, self.defaults) + " ")
-        print_text(printer, self.operands[0] if self.callee is None else self.properties["callee"])
+        print_text(
+            printer, self.operands[0] if self.callee_name is None else self.properties["callee"]
+        )
         printer.print_operands(self.arguments)
         if variadic := self.properties.get("var_callee_type"):
             print_text(printer, " vararg(", variadic, ")")
         elided = ("callee", "operandSegmentSizes", "var_callee_type", *KEYWORD_PROPERTIES)
         self.print_dictionary(printer, *elided)
         printer.print_string(" : ")
-        if self.callee is None:
+        if self.callee_name is None:
             print_text(printer, self.operands[0].type, ", ")
         printer.print_function_type([value.type for value in self.arguments], self.result_types)
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
+from xdsl.dialects import llvm
 from xdsl.dialects.builtin import (
     BytesAttr,
     DenseIntOrFPElementsAttr,
     FloatAttr,
+    IntAttr,
     IntegerAttr,
     StringAttr,
     SymbolRefAttr,
@@ -16,6 +18,7 @@ from xdsl.dialects.builtin import (
     i8,
     i64,
 )
+from xdsl.dialects.llvm import LLVMArrayType
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -25,20 +28,19 @@ from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolOpInterface
 from neura.dialects.float_literals import dense_values
 from neura.dialects.llvm.aggregates import InsertValueOp, member_at
 from neura.dialects.llvm.arithmetic import ConstantOp, PoisonOp, UndefOp, ZeroOp
-from neura.dialects.llvm.base import PURE, LLVMOp, parse_colon_type, print_text, print_types
+from neura.dialects.llvm.base import PURE, LLVMOp, print_text, print_types
 from neura.dialects.llvm.control import ReturnOp
 from neura.dialects.llvm.functions import parse_comdat, print_comdat
 from neura.dialects.llvm.layout import bits_of, is_bit_packed, size_of
 from neura.dialects.llvm.linkage import KEYWORD_PROPERTIES, KEYWORDS, keywords_text, parse_keywords
 from neura.dialects.llvm.memory import GEPOp
-from neura.dialects.llvm.types import PTR, LLVMArrayType
+from neura.dialects.llvm.types import PTR
 from neura.dialects.location import error_at
 from neura.support.limits import MAX_GLOBAL_BYTES
 from neura.target.arithmetic import pack_floats
 
 
-class AddressOfOp(LLVMOp):
-    name = "llvm.mlir.addressof"
+class AddressOfOp(LLVMOp, llvm.AddressOfOp):  # type: ignore[misc]
     traits = PURE
     operand_count = 0
     required = {"global_name": SymbolRefAttr}
@@ -50,12 +52,6 @@ class AddressOfOp(LLVMOp):
     @property
     def symbol(self) -> str:
         return self.get("global_name", SymbolRefAttr).root_reference.data
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        name = SymbolRefAttr(parser.parse_symbol_name())
-        entries = {"global_name": name, **parser.parse_optional_attr_dict()}
-        return cls.make([], parse_colon_type(parser), entries)
 
     def print(self, printer: Printer) -> None:
         print_text(printer, " ", self.properties["global_name"])
@@ -70,8 +66,7 @@ class Contents(NamedTuple):
     pointers: dict[int, tuple[str, int]]
 
 
-class GlobalOp(LLVMOp):
-    name = "llvm.mlir.global"
+class GlobalOp(LLVMOp, llvm.GlobalOp):
     traits = traits_def(IsolatedFromAbove(), SymbolOpInterface())
     operand_count = result_count = 0
     region_count = 1
@@ -87,16 +82,12 @@ class GlobalOp(LLVMOp):
         return self.get("sym_name", StringAttr).data
 
     @property
-    def global_type(self) -> Attribute:
-        return self.properties["global_type"]
-
-    @property
     def is_constant(self) -> bool:
         return "constant" in self.properties
 
     @property
     def is_declaration(self) -> bool:
-        return "value" not in self.properties and self.regions[0].first_block is None
+        return "value" not in self.properties and self.body.first_block is None
 
     def initial_bytes(self) -> Contents:
         """What the global holds when the program starts."""
@@ -126,7 +117,7 @@ class GlobalOp(LLVMOp):
                 entries["value"] = value
         entries |= parse_comdat(parser) | parser.parse_optional_attr_dict()
         if isinstance(value, StringAttr | BytesAttr):
-            entries["global_type"] = LLVMArrayType(len(_text_bytes(value)), i8)
+            entries["global_type"] = LLVMArrayType(IntAttr(len(_text_bytes(value))), i8)
         if parser.parse_optional_punctuation(":"):
             entries["global_type"] = parser.parse_type()
         return cls.make(entries=entries, regions=[parser.parse_optional_region() or Region()])
@@ -168,7 +159,7 @@ class _Image:
         elif not isinstance(op, ZeroOp | UndefOp | PoisonOp):
             self.pointers[offset] = _address(op)
         for insertion in reversed(insertions):
-            distance = member_at(value.type, insertion.position)[1]
+            distance = member_at(value.type, insertion.path)[1]
             self.evaluate(insertion.operands[1], offset + distance)
 
     def write(self, op: Operation, value: Attribute, type: Attribute, offset: int) -> None:
@@ -190,7 +181,7 @@ def _packed_elements(op: Operation, value: DenseIntOrFPElementsAttr, type: Attri
     numbers: Sequence[Any] = dense_values(value)
     element = value.get_element_type()
     while isinstance(type, LLVMArrayType):
-        type = type.element
+        type = type.type
     if not isinstance(type, VectorType):
         return _packed(op, numbers, element)
     lanes, size, bits = type.element_count(), size_of(type), bits_of(element)

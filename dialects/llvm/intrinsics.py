@@ -13,7 +13,6 @@ from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 
 from neura.dialects.llvm.arithmetic import FLOATS, INTEGERS, ComputeOp
 from neura.dialects.llvm.base import (
-    FAST_MATH,
     PURE,
     LLVMOp,
     family,
@@ -23,6 +22,7 @@ from neura.dialects.llvm.base import (
     print_text,
     print_types,
 )
+from neura.dialects.llvm.flags import FAST_MATH
 from neura.dialects.llvm.types import PTR
 
 NO_BUNDLES = {"op_bundle_sizes": DenseArrayBase.from_list(i32, [])}

@@ -14,6 +14,7 @@ from xdsl.context import Context
 from xdsl.ir import Operation
 
 from neura.dialects.llvm.functions import FuncOp
+from neura.dialects.llvm.types import outputs_of
 
 _TYPE_VARIABLES = {"$F": ("f32", "f64"), "$T": ("i16", "i32", "i64", "f32", "f64", "!llvm.ptr")}
 _TYPE_SUFFIXES = re.compile(r"(\.[ifp]\d+)+$")
@@ -52,7 +53,7 @@ def library_function(name: str, call: Operation) -> FuncOp | None:
     name = _TYPE_SUFFIXES.sub("", name) if name.startswith("llvm.") and len(name) < 200 else name
     for function in _overloads(name) if name in _definitions() else ():
         type = function.function_type
-        if (call.operand_types, call.result_types) == (type.inputs.data, type.outputs.data):
+        if (call.operand_types, call.result_types) == (type.inputs.data, outputs_of(type)):
             copy = function.clone()
             for op in copy.walk():
                 op.location = call.location

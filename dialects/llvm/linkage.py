@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i64
+from xdsl.dialects.llvm import CallingConventionAttr, LinkageAttr, TailCallKind, TailCallKindAttr
 from xdsl.ir import Attribute
 from xdsl.parser import Parser
 
-from neura.dialects.llvm.attributes import CConvAttr, LinkageAttr, TailCallKindAttr
+from neura.dialects.printer import ATTRIBUTE_PRINTERS
 
 LINKAGES = (
     *("private", "internal", "available_externally", "linkonce", "weak", "common"),
@@ -17,18 +18,19 @@ LINKAGES = (
 _CONVENTIONS = ("ccc", "fastcc", "coldcc", "tailcc", "preserve_mostcc", "preserve_allcc")
 
 KEYWORDS: dict[str, tuple[str, Attribute]] = {
-    **{word: ("linkage", LinkageAttr.of(word)) for word in LINKAGES},
+    **{word: ("linkage", LinkageAttr(word)) for word in LINKAGES},
     "hidden": ("visibility_", IntegerAttr(1, i64)),
     "protected": ("visibility_", IntegerAttr(2, i64)),
     "local_unnamed_addr": ("unnamed_addr", IntegerAttr(1, i64)),
     "unnamed_addr": ("unnamed_addr", IntegerAttr(2, i64)),
     "thread_local": ("thread_local_", UnitAttr()),
     "constant": ("constant", UnitAttr()),
-    **{word: ("CConv", CConvAttr.of(word)) for word in _CONVENTIONS},
-    **{w: ("TailCallKind", TailCallKindAttr.of(w)) for w in ("tail", "musttail", "notail")},
+    **{word: ("CConv", CallingConventionAttr(word)) for word in _CONVENTIONS},
+    **{k.value: ("TailCallKind", TailCallKindAttr(k)) for k in TailCallKind if k.value != "none"},
 }
 """Each keyword's property and value, in the order in which they are printed."""
 KEYWORD_PROPERTIES = tuple(dict.fromkeys(key for key, _ in KEYWORDS.values()))
+ATTRIBUTE_PRINTERS[LinkageAttr] = lambda a, out: out.print_string(f"#{a.name}<{a.linkage.data}>")
 
 
 def parse_keywords(parser: Parser) -> dict[str, Attribute]:

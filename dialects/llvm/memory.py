@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, IntegerType, UnitAttr, i32, i64
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import (
+    DenseArrayBase,
+    IntAttr,
+    IntegerAttr,
+    IntegerType,
+    UnitAttr,
+    i32,
+    i64,
+)
+from xdsl.dialects.llvm import GEP_USE_SSA_VAL, LLVMArrayType, LLVMPointerType, LLVMStructType
 from xdsl.ir import Attribute, OpResult, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -18,36 +28,43 @@ from neura.dialects.llvm.base import (
     LLVMOp,
     parse_colon_type,
     parse_operands,
-    parse_signature,
     parse_types,
     print_text,
     print_types,
 )
 from neura.dialects.llvm.layout import member_of, size_of
-from neura.dialects.llvm.types import PTR, LLVMArrayType, LLVMPointerType, LLVMStructType
+from neura.dialects.llvm.types import PTR
 from neura.dialects.unread import NotUnderstood
 
-DYNAMIC = -(2**31)
-"""Stands in `rawConstantIndices` for an index that is an operand."""
+_NO_FLAGS = IntegerAttr(0, i32)
 
 
 def integers_of(array: DenseArrayBase[Any]) -> list[int]:
     return [int(value) for value in array.get_values()]
 
 
-class GEPOp(LLVMOp):
+class GEPOp(LLVMOp, llvm.GEPOp):  # type: ignore[misc]
     """The address `base + sum(indices[k] * strides[k]) + offset`, with signed indices."""
 
-    name = "llvm.getelementptr"
     traits = PURE
     keyword = "inbounds"
     required = {"elem_type": Attribute, "rawConstantIndices": DenseArrayBase}
+    optional = ("noWrapFlags",)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.noWrapFlags == _NO_FLAGS:  # xDSL sets it, and MLIR 20 does not know it
+            self.properties.pop("noWrapFlags", None)
+
+    @property
+    def noWrapFlags(self) -> Attribute:  # type: ignore[override]
+        return self.properties.get("noWrapFlags", _NO_FLAGS)
 
     @classmethod
     def of(
         cls, base: SSAValue, element: Attribute, path: Sequence[SSAValue | int], inbounds: bool
     ) -> Self:
-        raw = [DYNAMIC if isinstance(index, SSAValue) else index for index in path]
+        raw = [GEP_USE_SSA_VAL if isinstance(index, SSAValue) else index for index in path]
         entries = {"elem_type": element, "rawConstantIndices": DenseArrayBase.from_list(i32, raw)}
         operands = [base, *(index for index in path if isinstance(index, SSAValue))]
         flags = frozenset(["inbounds"] if inbounds else [])
@@ -59,10 +76,6 @@ class GEPOp(LLVMOp):
         return self.operands[0]
 
     @property
-    def elem_type(self) -> Attribute:
-        return self.properties["elem_type"]
-
-    @property
     def indices(self) -> Sequence[SSAValue]:
         """The indices that are operands."""
         return self.operands[1:]
@@ -72,7 +85,7 @@ class GEPOp(LLVMOp):
         """All the indices, as written."""
         operands = iter(self.indices)
         raw = integers_of(self.get("rawConstantIndices", DenseArrayBase))
-        return [next(operands) if index == DYNAMIC else index for index in raw]
+        return [next(operands) if index == GEP_USE_SSA_VAL else index for index in raw]
 
     @property
     def strides(self) -> tuple[int, ...]:
@@ -85,7 +98,7 @@ class GEPOp(LLVMOp):
 
     def _walk(self) -> tuple[tuple[int, ...], int]:
         strides, offset = list[int](), 0
-        type: Attribute = LLVMArrayType(0, self.elem_type)
+        type: Attribute = LLVMArrayType(IntAttr(0), self.elem_type)
         for index in self.path:
             if isinstance(index, SSAValue) and isinstance(type, LLVMStructType):
                 strides.append(0)
@@ -107,31 +120,13 @@ class GEPOp(LLVMOp):
 
     def verify_types(self) -> None:
         raw = integers_of(self.get("rawConstantIndices", DenseArrayBase))
-        self.require(raw.count(DYNAMIC) == len(self.operands) - 1, "lacks an index or the base")
+        self.require(
+            raw.count(GEP_USE_SSA_VAL) == len(self.operands) - 1, "lacks an index or the base"
+        )
         self.require(isinstance(scalar_of(self.base.type), LLVMPointerType), "needs a pointer")
         whole = all(isinstance(scalar_of(index.type), IntegerType) for index in self.indices)
         self.require(whole, "needs integer indices")
         self._walk()
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        flags = cls.parse_keyword(parser)
-        names = [parser.parse_unresolved_operand()]
-
-        def parse_index() -> int:
-            if (name := parser.parse_optional_unresolved_operand()) is None:
-                return parser.parse_integer()
-            names.append(name)
-            return DYNAMIC
-
-        raw = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parse_index)
-        entries = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        operands, result_type = parse_signature(parser, names)
-        parser.parse_punctuation(",")
-        entries["elem_type"] = parser.parse_type()
-        entries["rawConstantIndices"] = DenseArrayBase.from_list(i32, raw)
-        return cls.make(operands, result_type, entries, flags=flags)
 
     def print(self, printer: Printer) -> None:
         self.print_keyword(printer)
@@ -170,8 +165,7 @@ class AccessOp(LLVMOp):
             raise NotUnderstood("atomic accesses are not supported")
 
 
-class LoadOp(AccessOp):
-    name = "llvm.load"
+class LoadOp(AccessOp, llvm.LoadOp):
     traits = traits_def(MemoryReadEffect())
     operand_count = 1
 
@@ -196,8 +190,7 @@ class LoadOp(AccessOp):
         print_text(printer, " : ", self.pointer.type, " -> ", self.result.type)
 
 
-class StoreOp(AccessOp):
-    name = "llvm.store"
+class StoreOp(AccessOp, llvm.StoreOp):  # type: ignore[override]
     traits = traits_def(MemoryWriteEffect())
     operand_count = 2
     result_count = 0
@@ -217,8 +210,7 @@ class StoreOp(AccessOp):
         print_types(printer, self.operand_types)
 
 
-class AllocaOp(LLVMOp):
-    name = "llvm.alloca"
+class AllocaOp(LLVMOp, llvm.AllocaOp):
     traits = traits_def(MemoryAllocEffect())
     operand_count = 1
     required = {"elem_type": Attribute}
@@ -228,22 +220,10 @@ class AllocaOp(LLVMOp):
     def count(self) -> SSAValue:
         return self.operands[0]
 
-    @property
-    def elem_type(self) -> Attribute:
-        return self.properties["elem_type"]
-
     def verify_types(self) -> None:
         fits = isinstance(self.count.type, IntegerType) and self.result.type == PTR
         self.require(fits, "takes a count and gives a pointer")
         size_of(self.elem_type)
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        name = parser.parse_unresolved_operand()
-        parser.parse_keyword("x")
-        entries = {"elem_type": parser.parse_type(), **parser.parse_optional_attr_dict()}
-        parser.parse_punctuation(":")
-        return cls.make(*parse_signature(parser, [name]), entries)
 
     def print(self, printer: Printer) -> None:
         print_text(printer, " ", self.count, " x ", self.elem_type)

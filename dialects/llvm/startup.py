@@ -77,7 +77,11 @@ def in_order(functions: Sequence[tuple[int, str]]) -> list[str]:
 
 def registers_destructor(op: Operation) -> bool:
     """Whether `op` asks for a function to be called at exit. It gives 0, and nothing follows."""
-    return isinstance(op, CallOp) and op.callee in ("atexit", "__cxa_atexit", "__cxa_thread_atexit")
+    return isinstance(op, CallOp) and op.callee_name in (
+        "atexit",
+        "__cxa_atexit",
+        "__cxa_thread_atexit",
+    )
 
 
 OPS: list[type[LLVMOp]] = [GlobalCtorsOp, GlobalDtorsOp]

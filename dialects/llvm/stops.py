@@ -34,19 +34,19 @@ def stop_message(op: Operation) -> str | None:
     """What to say failed, if `op` ends the program."""
     if isinstance(op, TrapOp):
         return "a trap was reached"
-    if not isinstance(op, CallOp) or op.callee is None:
+    if not isinstance(op, CallOp) or op.callee_name is None:
         return None
-    in_cxx = _CXX_STOP.match(op.callee)
-    if not (in_cxx or op.callee in _CONDITION_ARGUMENT or op.callee in _OTHER_STOPS):
+    in_cxx = _CXX_STOP.match(op.callee_name)
+    if not (in_cxx or op.callee_name in _CONDITION_ARGUMENT or op.callee_name in _OTHER_STOPS):
         return None
-    own = SymbolTable.lookup_symbol(op, op.callee)
+    own = SymbolTable.lookup_symbol(op, op.callee_name)
     if own is not None and own.regions and own.regions[0].first_block:
         return None
     if in_cxx:
         return f"the C++ library called std::{in_cxx[1]}()"
-    if op.callee in _OTHER_STOPS:
-        return f"{op.callee}() was called"
-    number = _CONDITION_ARGUMENT[op.callee]
+    if op.callee_name in _OTHER_STOPS:
+        return f"{op.callee_name}() was called"
+    number = _CONDITION_ARGUMENT[op.callee_name]
     arguments = list(op.operands)
     texts = map(_text_at, arguments[number:][:1] + (arguments[:1] if number < 0 else []))
     return next(filter(None, texts), "its text is not known")

@@ -18,21 +18,23 @@ from xdsl.dialects.builtin import (
     StringAttr,
     VectorType,
 )
+from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMStructType
 from xdsl.ir import Attribute, Data, Operation
 
-from neura.dialects.llvm.base import FLAG_PROPERTIES, LLVMOp
+from neura.dialects.llvm.base import LLVMOp
 from neura.dialects.llvm.data_layout import (
     Alignments,
     ForeignLayout,
     check_triple,
-    is_laid_out_alike,
     read_layout_spec,
     read_layout_string,
 )
+from neura.dialects.llvm.flags import FLAG_PROPERTIES
 from neura.dialects.llvm.functions import CallOp, FuncOp
 from neura.dialects.llvm.globals import AddressOfOp, GlobalOp
-from neura.dialects.llvm.layout import member_of
-from neura.dialects.llvm.types import LLVMArrayType, LLVMPointerType, LLVMStructType
+from neura.dialects.llvm.layout import is_laid_out_alike, member_of
+from neura.dialects.llvm.memory import AccessOp
+from neura.dialects.llvm.types import PTR
 from neura.dialects.location import error_at
 
 
@@ -192,7 +194,7 @@ def _function_attributes(entries: Mapping[str, Attribute]) -> dict[str, str]:
 def _types_of(op: Operation) -> Iterator[tuple[Attribute, bool]]:
     """The types that an op names, and whether their layout in memory counts."""
     arguments = (arg.type for region in op.regions for b in region.blocks for arg in b.args)
-    is_access = op.name in ("llvm.load", "llvm.store")
+    is_access = isinstance(op, AccessOp)
     yield from ((type, is_access) for type in (*op.result_types, *op.operand_types, *arguments))
     for key in ("elem_type", "global_type"):
         if key in op.properties:
@@ -209,7 +211,7 @@ def _type_fault(type: Attribute, is_in_memory: bool, alignments: Alignments) -> 
 
 def _is_in_other_space(type: Attribute) -> bool:
     if isinstance(type, LLVMStructType):
-        return any(map(_is_in_other_space, type.fields))
+        return any(map(_is_in_other_space, type.types.data))
     if isinstance(type, LLVMArrayType | VectorType):
         return _is_in_other_space(member_of(type, 0)[0])
-    return isinstance(type, LLVMPointerType) and type.address_space.data != 0
+    return isinstance(type, LLVMPointerType) and type != PTR

@@ -26,10 +26,10 @@ composite.register("llvm")
 def _parts(type: Attribute) -> list[tuple[int, Attribute]]:
     """The offset and type of each field or element."""
     if isinstance(type, llvm.LLVMStructType):
-        return list(zip(llvm.field_offsets(type), type.fields, strict=True))
+        return list(zip(llvm.field_offsets(type), type.types.data, strict=True))
     if isinstance(type, llvm.LLVMArrayType):
-        size = llvm.size_of(type.element)
-        return [(k * size, type.element) for k in range(type.count)]
+        size = llvm.size_of(type.type)
+        return [(k * size, type.type) for k in range(type.size.data)]
     raise Trap(f"the interpreter has no values of type {type}")
 
 
@@ -172,7 +172,7 @@ def _memcpy(op: llvm.MemcpyOp, scope: Scope) -> Step:
 
 @handles("llvm.extractvalue")
 def _extract_value(op: llvm.ExtractValueOp, scope: Scope) -> Step:
-    position = op.position
+    position = op.path
 
     def extract(aggregate: Payload) -> Payload:
         for index in position:
@@ -192,13 +192,13 @@ def _inserted(aggregate: Payload, position: Sequence[int], value: Payload) -> Pa
 
 @handles("llvm.insertvalue")
 def _insert_value(op: llvm.InsertValueOp, scope: Scope) -> Step:
-    position = op.position
+    position = op.path
     return scope.apply(lambda into, x: _inserted(into, position, x), op.operands, op.result)
 
 
 @handles("llvm.shufflevector")
 def _shuffle(op: llvm.ShuffleVectorOp, scope: Scope) -> Step:
-    mask, zero = op.mask, zero_of(required_type(op.result, op).element)
+    mask, zero = op.lanes, zero_of(required_type(op.result, op).element)
 
     def shuffle(first: Payload, second: Payload) -> Payload:
         lanes = first + second
@@ -239,6 +239,6 @@ def _unreachable(op: Operation, scope: Scope) -> Step:
 
 @handles("llvm.call")
 def _call(op: llvm.CallOp, scope: Scope) -> Step:
-    if op.callee is None:
+    if op.callee_name is None:
         raise Trap("the interpreter cannot call through a pointer")
-    return call_step(op, op.callee, scope)
+    return call_step(op, op.callee_name, scope)

@@ -188,7 +188,7 @@ class _ModuleReader:
         listed = tokens.take_list("(", self._parameter)
         parameters = [parameter for parameter in listed if parameter]
         inputs = [type for _, type, _ in parameters]
-        entries["function_type"] = llvm.LLVMFunctionType(inputs, output, None in listed)
+        entries["function_type"] = llvm.function_type(inputs, output, None in listed)
         if any(attributes for *_, attributes in parameters):
             entries["arg_attrs"] = ArrayAttr(DictionaryAttr(a) for *_, a in parameters)
         body = Region()

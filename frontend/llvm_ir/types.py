@@ -109,7 +109,7 @@ class TypeReader:
         tokens = self.tokens
         listed = tokens.take_list("(", lambda: None if tokens.accept("...") else self._member())
         inputs = [type for type in listed if type is not None]
-        return llvm.LLVMFunctionType(inputs, output, len(inputs) < len(listed))
+        return llvm.function_type(inputs, output, len(inputs) < len(listed))
 
     def _base(self, label: str = "") -> Attribute:
         tokens, word = self.tokens, self.tokens.peek()
@@ -123,7 +123,7 @@ class TypeReader:
             fields = tokens.take_list("{", self._member)
             if packed:
                 tokens.expect(">")
-            return llvm.LLVMStructType(fields, label, packed)
+            return llvm.struct_type(fields, label, packed)
         if word in ("[", "<"):
             return self._sequence(is_vector=tokens.take() == "<")
         if self.at_type():
@@ -141,7 +141,7 @@ class TypeReader:
         if not is_vector:
             if not 0 <= count < 2**48:
                 raise tokens.error(f"an array cannot have {count} elements", start)
-            return llvm.LLVMArrayType(count, element)
+            return llvm.LLVMArrayType(builtin.IntAttr(count), element)
         is_scalar = isinstance(element, IntegerType | builtin.AnyFloat | llvm.LLVMPointerType)
         if not (1 <= count <= MAX_LANES and is_scalar):
             message = f"a vector has 1 to {MAX_LANES} scalars, not {count} of {element}"
@@ -158,7 +158,7 @@ class TypeReader:
             raise tokens.error(f"the type '%{name}' is not defined", tokens.position - 1)
         resume, parts, deepest = tokens.position, self._parts, self._deepest
         # Until it is whole, a type can only be reached through a pointer, which ignores it.
-        type = llvm.LLVMStructType([], name)
+        type = llvm.struct_type([], name)
         self._named[name] = (type, 0, 0)
         self._deepest = self._depth = self._depth + 1
         self._grow(0, self._depth)

@@ -145,9 +145,9 @@ class ValueReader:
             opener = "<" if isinstance(type, VectorType) else "["
             found = tokens.take_list(opener, self._typed_constant)
         if isinstance(type, llvm.LLVMStructType):
-            fits = tuple(member for member, _ in found) == type.fields
+            fits = tuple(member for member, _ in found) == type.types.data
         else:
-            count = llvm.lanes_of(type) if isinstance(type, VectorType) else type.count
+            count = llvm.lanes_of(type) if isinstance(type, VectorType) else type.size.data
             element = llvm.member_of(type, 0)[0]
             fits = len(found) == count and all(member == element for member, _ in found)
         if not fits:

@@ -158,7 +158,7 @@ def test_vector_ops_that_the_array_lacks(tmp_path: Path, array_text: str) -> Non
 def test_a_pure_call_with_a_unit_stays(tmp_path: Path) -> None:
     (array := tmp_path / "array.yaml").write_text("tile_defaults: {fu_types: [add, call-lut]}")
     module = transform(KERNELS / "activation" / "kernel.c", LEGALIZE, array)
-    assert [op.callee for op in module.walk() if op.name == "llvm.call"] == ["lut"]
+    assert [op.callee_name for op in module.walk() if op.name == "llvm.call"] == ["lut"]
 
 
 @pytest.mark.parametrize(

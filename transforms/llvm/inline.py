@@ -20,6 +20,7 @@ from neura.dialects.functions import (
     demangle,
     functions_of,
     reachable,
+    result_types,
 )
 from neura.dialects.llvm.library import library_function
 from neura.dialects.llvm.understood import refuse_unknown
@@ -76,8 +77,8 @@ def runs_on_unit(function: Function, array: Array) -> bool:
     """Whether a call can stay as one op: it gives one value and touches no memory but tables."""
     if f"call-{demangle(function.sym_name.data)}" not in array.units:
         return False
-    type = function.function_type
-    return is_on_values(type.inputs.data, type.outputs.data) and not _shares_memory(function)
+    inputs = function.function_type.inputs.data
+    return is_on_values(inputs, result_types(function)) and not _shares_memory(function)
 
 
 def is_on_values(inputs: Sequence[Attribute], outputs: Sequence[Attribute]) -> bool:

@@ -51,8 +51,8 @@ def is_aggregate(type: Attribute) -> bool:
 
 def _member_types(type: Attribute, user: Operation) -> Sequence[Attribute]:
     if isinstance(type, llvm.LLVMStructType):
-        return type.fields
-    count = type.count if isinstance(type, llvm.LLVMArrayType) else llvm.lanes_of(type)
+        return type.types.data
+    count = type.size.data if isinstance(type, llvm.LLVMArrayType) else llvm.lanes_of(type)
     if llvm.size_of(type) > 8 * MAX_LANES or count > MAX_LANES:
         raise error_at(user, f"a value of type {type} is too large to hold outside memory")
     return [llvm.member_of(type, 0)[0]] * count
@@ -119,7 +119,7 @@ def _split(op: Operation, is_whole: IsWhole) -> bool:
         emit.replace(_reduce(emit, _COMBINERS[op.name.removeprefix(_REDUCTION)]))
     elif isinstance(op, llvm.ShuffleVectorOp):
         lanes = [lane for vector in emit.operands for lane in take_apart(vector)]
-        emit.replace(assemble(emit, op.result.type, [lanes[max(k, 0)] for k in op.mask]))
+        emit.replace(assemble(emit, op.result.type, [lanes[max(k, 0)] for k in op.lanes]))
     elif not has_whole:
         return False
     elif isinstance(op, llvm.AccessOp) and llvm.is_bit_packed(op.value.type):
@@ -238,7 +238,7 @@ def _from_bits(bits: Value, type: Attribute) -> Value:
 
 def _position(op: Operation) -> list[int] | None:
     if isinstance(op, llvm.ExtractValueOp | llvm.InsertValueOp):
-        return op.position
+        return op.path
     if isinstance(op, llvm.ExtractElementOp | llvm.InsertElementOp):
         lane = constant_of(op.operands[-1])
         return None if lane is None else [lane % llvm.lanes_of(op.operands[0].type)]

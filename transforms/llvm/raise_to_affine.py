@@ -12,7 +12,8 @@ from xdsl.passes import ModulePass
 from neura.dialects import llvm
 from neura.dialects.functions import Function, functions_to_compile
 from neura.transforms.llvm.blocks import regions_under
-from neura.transforms.llvm.raising.stock_ops import as_func, shorten_cast, use_stock_op
+from neura.transforms.llvm.functions import as_func
+from neura.transforms.llvm.raising.stock_ops import shorten_cast, use_stock_op
 from neura.transforms.llvm.raising.structure import structure
 from neura.transforms.llvm.raising.subscripts import raise_subscripts
 from neura.transforms.stock.canonicalize import canonicalize
@@ -28,16 +29,17 @@ def raise_function(function: Function) -> func.FuncOp:
     for region in reversed(unstructured):
         structure(region)
     raise_subscripts(function)
-    raised = as_func(function)
-    for op in list(raised.walk()):
+    if isinstance(function, llvm.FuncOp):
+        function = as_func(function, keep_settings=False)
+    for op in list(function.walk()):
         if isinstance(op, llvm.LLVMOp):
             use_stock_op(op)
-    canonicalize(raised)
-    for op in list(raised.walk()):
+    canonicalize(function)
+    for op in list(function.walk()):
         shorten_cast(op)
-    cse(raised)
-    canonicalize(raised)
-    return raised
+    cse(function)
+    canonicalize(function)
+    return function
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,10 @@ def _equality(block: Block) -> tuple[llvm.ICmpOp, Edge, Edge] | None:
     """The comparison that ends a block, the edge for equal, and the other."""
     branch = terminator(block)
     test = branch.cond.owner if isinstance(branch, llvm.CondBrOp) else None
-    if not isinstance(test, llvm.ICmpOp) or test.predicate not in ("eq", "ne"):
+    if not isinstance(test, llvm.ICmpOp) or test.relation not in ("eq", "ne"):
         return None
     first, second = edges_of(branch)
-    return (test, first, second) if test.predicate == "eq" else (test, second, first)
+    return (test, first, second) if test.relation == "eq" else (test, second, first)
 
 
 def _as_loop(block: Block) -> _Loop | None:
@@ -68,6 +68,7 @@ def _as_loop(block: Block) -> _Loop | None:
     step = tested and inductions.steps.get(tested.variable)
     if not tested or not step or step.distance != tested.distance or step.distance.terms:
         return None
+    assert isinstance(step.variable, BlockArgument)
     is_plain = constant_of(entries[0][step.variable.index]) == 0 and inductions.is_invariant(bound)
     return (
         _Loop(block, step.variable, step.distance.constant, bound, again, out) if is_plain else None
@@ -188,7 +189,7 @@ class _Pair:
             assert isinstance(old, llvm.ICmpOp)
             first, second = (total.ssa if v is self.rest.bound else v for v in old.operands)
             branch.operands[0] = (
-                Emitter(branch).insert(llvm.ICmpOp.of(old.predicate, first, second)).result
+                Emitter(branch).insert(llvm.ICmpOp.of(old.relation, first, second)).result
             )
         skip = edges_of(self.guard)[1 - self.enters]
         set_edges(self.guard, [skip])

@@ -3,30 +3,16 @@
 from __future__ import annotations
 
 from xdsl.dialects import cf, func
-from xdsl.dialects.builtin import FunctionType, IndexType, VectorType
+from xdsl.dialects.builtin import IndexType, VectorType
 from xdsl.ir import Operation
 from xdsl.rewriter import Rewriter
 
 from neura.dialects import llvm
-from neura.dialects.functions import Function
 from neura.dialects.location import locate
 from neura.dialects.neura import value_type
 from neura.dialects.semantics import Meaning, constant_of, meaning_of
 from neura.transforms.editing import constant_before
 from neura.transforms.llvm.emitter import Emitter, stock_name, stock_op
-
-
-def as_func(function: Function) -> func.FuncOp:
-    """The function as a `func.func`, with the attributes of its arguments and none of its own."""
-    if isinstance(function, func.FuncOp):
-        return function
-    type = function.function_type
-    properties = {k: v for k, v in function.properties.items() if k in ("sym_name", "arg_attrs")}
-    properties["function_type"] = FunctionType(type.inputs, type.outputs)
-    body = Rewriter.move_region_contents_to_new_regions(function.body)
-    new = func.FuncOp.create(properties=properties, attributes=function.attributes, regions=[body])
-    Rewriter.replace_op(function, locate(new, function))
-    return new
 
 
 def use_stock_op(op: llvm.LLVMOp) -> None:

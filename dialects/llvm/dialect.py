@@ -1,0 +1,98 @@
+"""Gathers the ops, types and attributes of the dialect."""
+
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
+from xdsl.dialects import llvm
+from xdsl.dialects.llvm import (
+    LLVMArrayType,
+    LLVMFunctionType,
+    LLVMPointerType,
+    LLVMStructType,
+    LLVMVoidType,
+)
+from xdsl.ir import Dialect, Operation
+
+from neura.dialects.llvm import (
+    aggregates,
+    arithmetic,
+    control,
+    functions,
+    globals,
+    intrinsics,
+    memory,
+    startup,
+)
+from neura.dialects.llvm.aggregates import (
+    ExtractElementOp,
+    ExtractValueOp,
+    InsertElementOp,
+    InsertValueOp,
+    ShuffleVectorOp,
+    member_at,
+)
+from neura.dialects.llvm.arithmetic import (
+    CastOp,
+    CompareOp,
+    ConstantOp,
+    FCmpOp,
+    FreezeOp,
+    ICmpOp,
+    PoisonOp,
+    SelectOp,
+    UndefOp,
+    ZeroOp,
+    lanes_of,
+    scalar_of,
+    shaped_like,
+)
+from neura.dialects.llvm.attributes import ATTRIBUTES
+from neura.dialects.llvm.base import XDSL_OPS, LLVMOp
+from neura.dialects.llvm.control import (
+    BranchOp,
+    BrOp,
+    CondBrOp,
+    Edge,
+    ReturnOp,
+    SwitchOp,
+    UnreachableOp,
+)
+from neura.dialects.llvm.flags import flags_of
+from neura.dialects.llvm.functions import CallOp, FuncOp
+from neura.dialects.llvm.globals import AddressOfOp, GlobalOp
+from neura.dialects.llvm.intrinsics import (
+    CopyOp,
+    HintOp,
+    MemcpyOp,
+    MemmoveOp,
+    MemsetOp,
+    StackOp,
+    TransferOp,
+    TrapOp,
+)
+from neura.dialects.llvm.layout import (
+    align_of,
+    bits_of,
+    field_offsets,
+    is_bit_packed,
+    member_of,
+    size_of,
+)
+from neura.dialects.llvm.memory import AccessOp, AllocaOp, GEPOp, LoadOp, StoreOp
+from neura.dialects.llvm.startup import FunctionListOp, GlobalCtorsOp
+from neura.dialects.llvm.types import PTR, TYPES, VOID, function_type, outputs_of, struct_type
+
+_MODULES = (aggregates, arithmetic, control, functions, globals, intrinsics, memory, startup)
+OPS: dict[str, type[LLVMOp]] = {op.name: op for module in _MODULES for op in module.OPS}
+_ENUMS = (llvm.FastMathAttr, llvm.FramePointerKindAttr, llvm.OverflowAttr, llvm.TailCallKindAttr)
+LLVM = Dialect("llvm", list(OPS.values()), [*TYPES, *ATTRIBUTES, *_ENUMS])
+
+
+def _new_op(kind: type[Operation], *_: object, **__: object) -> Operation:
+    """Makes `xdsl.dialects.llvm.AddOp(a, b)` an instance of our subclass, as `Path()` gives a
+    `PosixPath`. So an op that a plugin builds is no different from one that was parsed."""
+    return object.__new__(OPS[kind.name] if XDSL_OPS.get(kind.name) is kind else kind)
+
+
+for _name in OPS.keys() & XDSL_OPS.keys():
+    XDSL_OPS[_name].__new__ = staticmethod(_new_op)  # type: ignore[method-assign,assignment]
