@@ -10,6 +10,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import SymbolTable
 
 from neura.analysis.cfg import incoming
+from neura.analysis.loops import is_for
 from neura.analysis.predicates import payload_origin
 from neura.dialects.effects import is_allocation
 from neura.dialects.neura import (
@@ -70,7 +71,7 @@ def _passed_to(argument: BlockArgument) -> list[Source] | None:
     owner, from_end = argument.block.parent_op(), argument.index - len(argument.block.args)
     if owner is None:
         return None
-    if owner.name in ("affine.for", "scf.for"):
+    if is_for(owner):
         return _carried_by_for(owner, from_end)
     if isinstance(owner, KernelOp):
         ends = [end for end in _ends(owner.body) if isinstance(end, YieldOp)]
@@ -107,7 +108,7 @@ def _derived_from(value: SSAValue) -> Sequence[Source] | None:
         return op.operands[:1]
     if op.name in ("llvm.mlir.addressof", "memref.get_global"):
         return [a for a in op.properties.values() if isinstance(a, SymbolRefAttr)]
-    if op.name in ("affine.for", "scf.for"):
+    if is_for(op):
         return _carried_by_for(op, value.index - len(op.results))
     if op.name in ("scf.if", "affine.if", "scf.execute_region"):
         ends = (end for region in op.regions for end in _ends(region))

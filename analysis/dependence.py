@@ -14,9 +14,9 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, StridedLa
 from xdsl.ir import Block, Operation, SSAValue
 
 from neura.analysis.access import Access, accesses_in
+from neura.analysis.dependence_problem import DependenceProblem, satisfiable
 from neura.analysis.domain import Domains
 from neura.analysis.linear import Atom, Linear, Size
-from neura.analysis.meeting import Meeting, satisfiable
 from neura.dialects.neura import AccessOp, element_strides, source_value_type
 
 
@@ -125,18 +125,20 @@ class Dependences:
             self._facts[op] = [*facts, *self.domains.about([*self.footprint(access).forms, *facts])]
         return self._facts[op]
 
-    def meeting(self, first: Access, second: Access, varies: Callable[[Atom], bool]) -> Meeting:
+    def problem(
+        self, first: Access, second: Access, varies: Callable[[Atom], bool]
+    ) -> DependenceProblem:
         """`varies` tells the values that may differ between the two runs."""
-        meeting = Meeting(varies)
-        a, b, later = self.footprint(first), self.footprint(second), meeting.later
+        problem = DependenceProblem(varies)
+        a, b, later = self.footprint(first), self.footprint(second), problem.later
         if a.memref and a.memref == b.memref and later(a.memref[0]) == a.memref[0]:
             for own, other in zip(a.subscripts, b.subscripts, strict=True):
-                meeting.require(later(other) - own, 0, 0)
+                problem.require(later(other) - own, 0, 0)
         elif a.address is not None and b.address is not None:
-            meeting.require(later(b.address) - a.address, 1 - b.size, a.size - 1)
-        if not meeting.is_excluded:
-            meeting.facts += [*self._facts_at(first), *map(later, self._facts_at(second))]
-        return meeting
+            problem.require(later(b.address) - a.address, 1 - b.size, a.size - 1)
+        if not problem.is_excluded:
+            problem.facts += [*self._facts_at(first), *map(later, self._facts_at(second))]
+        return problem
 
     def can_meet(
         self, first: Access, second: Access, scopes: Sequence[Operation], *gaps: Gap
@@ -149,13 +151,13 @@ class Dependences:
             return False
         key = self.question(first, second), tuple(s for s in scopes if s.regions), gaps
         if key not in self._answers:
-            meeting = self.meeting(first, second, inside(*scopes))
+            problem = self.problem(first, second, inside(*scopes))
             for gap in gaps:
                 own, other = self.evolution.form(gap.first), self.evolution.form(gap.second)
-                apart = meeting.later(other) - own
-                meeting.facts += [] if gap.least is None else [apart - gap.least]
-                meeting.facts += [] if gap.most is None else [Linear(gap.most) - apart]
-            self._answers[key] = meeting.can_happen()
+                apart = problem.later(other) - own
+                problem.facts += [] if gap.least is None else [apart - gap.least]
+                problem.facts += [] if gap.most is None else [Linear(gap.most) - apart]
+            self._answers[key] = problem.is_feasible()
         return self._answers[key]
 
     def is_parallel(self, loop: Operation) -> bool:
@@ -197,7 +199,7 @@ class Dependences:
         """Addresses that differ by constants meet only if those agree modulo all their strides."""
         if any(self._may_wrap(access) for access in (*firsts, *seconds)):
             return product(firsts, seconds)
-        changes, address = Meeting(varies).varies, self.footprint(firsts[0]).address
+        changes, address = DependenceProblem(varies).varies, self.footprint(firsts[0]).address
         assert address is not None
         period = gcd(*(stride for atom, stride in address.terms.items() if changes(atom)))
 

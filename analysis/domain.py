@@ -14,6 +14,7 @@ from xdsl.ir.affine import AffineConstraintKind
 
 from neura.analysis.cfg import NaturalLoop
 from neura.analysis.linear import Atom, Linear, Size
+from neura.analysis.loops import is_for
 from neura.analysis.ranges import Ranges, counted_by
 from neura.dialects.neura import Source, source_value_type
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
@@ -124,7 +125,7 @@ class Domains:
 
     def _of_region(self, owner: Any, block: Block) -> list[Linear]:
         is_then = block.parent is owner.regions[0]
-        if owner.name in ("affine.for", "scf.for"):
+        if is_for(owner):
             return counting(block.args[0], *self.ranges.bounds_for_addresses(owner))
         if owner.name == "scf.if":
             return self.of_condition(owner.cond, is_then)

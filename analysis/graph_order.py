@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Iterator
 from xdsl.ir import Operation, SSAValue
 
 from neura.analysis.access import Access, data_accesses_in
+from neura.analysis.dependence_problem import DependenceProblem
 from neura.analysis.linear import Linear
-from neura.analysis.meeting import Meeting
 from neura.analysis.memory_order import AccessRun, Order, Orderer
 from neura.analysis.predicates import Guard, Guards, Round
 from neura.analysis.rounds import Level
@@ -39,16 +39,16 @@ class _GraphOrderer(Orderer):
         deepest = max(active, key=lambda level: len(level.path), default=self.model.root)
         return [AccessRun(access, level) for level in deepest.leaves()]
 
-    def meeting(
+    def problem(
         self, a: AccessRun, b: AccessRun, fixed: Level, same_round: bool = False
-    ) -> Meeting:
-        meeting = super().meeting(a, b, fixed, same_round)
+    ) -> DependenceProblem:
+        problem = super().problem(a, b, fixed, same_round)
         first, second = (self.guards.of(run.access.op) for run in (a, b))
-        meeting.facts += [*self._facts(first), *map(meeting.later, self._facts(second))]
+        problem.facts += [*self._facts(first), *map(problem.later, self._facts(second))]
         opposites = (Guard(value, not holds) for value, holds in first if holds is not None)
         if same_round and any(guard in second for guard in opposites):
-            meeting.facts.append(Linear(-1))
-        return meeting
+            problem.facts.append(Linear(-1))
+        return problem
 
     def _facts(self, guards: dict[Guard, None]) -> list[Linear]:
         of_condition = self.dependences.domains.of_condition

@@ -1,4 +1,7 @@
-"""Decides whether linear constraints can hold in the integers. In doubt, it says that they can."""
+"""Decides whether linear constraints can hold in the integers. In doubt, it says that they can.
+
+As in the Omega test, equalities are solved exactly; the rest goes by Fourier-Motzkin elimination.
+"""
 
 from __future__ import annotations
 

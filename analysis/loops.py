@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from xdsl.ir import Operation
 
 from neura.analysis.cfg import reverse_postorder, successors
@@ -10,10 +12,15 @@ RUNS = "neura.runs"
 """Marks a counted loop that has at least one trip whenever it is reached."""
 
 
+def is_for(op: Operation) -> bool:
+    """Whether this is an affine or scf for loop. Its name tells, so no dialect has to be loaded."""
+    return op.name in ("affine.for", "scf.for")
+
+
 def is_loop(op: Operation) -> bool:
     """Whether this is a structured loop, or an `scf.execute_region` whose blocks form a cycle."""
     if op.name != "scf.execute_region":
-        return op.name in ("affine.for", "scf.for", "scf.while")
+        return is_for(op) or op.name == "scf.while"
     number = {block: k for k, block in enumerate(reverse_postorder(op.regions[0]))}
     return any(number[target] <= k for block, k in number.items() for target in successors(block))
 
@@ -27,7 +34,16 @@ def loop_depth(op: Operation) -> int:
     return is_loop(op) + max(map(loop_depth, outermost_loops(op)), default=0)
 
 
+def ops_outside(owner: Operation, is_opaque: Callable[[Operation], bool]) -> list[Operation]:
+    """The ops under `owner` in program order, without looking into those that are opaque."""
+    found = []
+    for op in (op for region in owner.regions for block in region.blocks for op in block.ops):
+        found.append(op)
+        if op.regions and not is_opaque(op):
+            found += ops_outside(op, is_opaque)
+    return found
+
+
 def outermost_loops(owner: Operation) -> list[Operation]:
     """The loops under `owner` that no other loop under it holds."""
-    nested = (op for region in owner.regions for block in region.blocks for op in block.ops)
-    return [loop for op in nested for loop in ([op] if is_loop(op) else outermost_loops(op))]
+    return [op for op in ops_outside(owner, is_loop) if op.regions and is_loop(op)]

@@ -10,8 +10,8 @@ from xdsl.ir import Operation
 
 from neura.analysis.access import Access, data_accesses_in
 from neura.analysis.dependence import Dependences
+from neura.analysis.dependence_problem import DependenceProblem
 from neura.analysis.linear import Linear
-from neura.analysis.meeting import Meeting
 from neura.analysis.rounds import Level, RoundModel
 from neura.dialects.location import location_of
 from neura.mapping.graph import DoesNotFit
@@ -35,10 +35,10 @@ class Order(NamedTuple):
 
 
 class _Clock:
-    """Lower bounds on the rounds that loops take, in a launch in which a meeting happens."""
+    """Lower bounds on the rounds that loops take, in a launch in which a dependence arises."""
 
-    def __init__(self, model: RoundModel, meeting: Meeting) -> None:
-        self.model, self.meeting = model, meeting
+    def __init__(self, model: RoundModel, problem: DependenceProblem) -> None:
+        self.model, self.problem = model, problem
         self._spans: dict[Level, int] = {}
 
     def span(self, level: Level) -> int:
@@ -53,7 +53,7 @@ class _Clock:
             return max(0, last.constant + 1) if last else 0
         if any(self.model.varies(atom, self.model.root) for atom in last.atoms()):
             return 0
-        return self.meeting.least(last + 1, 0, _MOST_TRIPS)
+        return self.problem.least(last + 1, 0, _MOST_TRIPS)
 
     def pitch(self, level: Level) -> int:
         """From the start of one iteration to the start of the next."""
@@ -83,7 +83,7 @@ class _Clock:
         for outer, level in pairwise(path):
             total += level.iteration * self.pitch(level)
             total += outer.turn and self.passing(outer.children[: outer.children.index(level)])
-        return self.meeting.later(total)
+        return self.problem.later(total)
 
 
 class AccessRun(NamedTuple):
@@ -124,15 +124,15 @@ class Orderer:
         assert access.op.parent is not None
         return [AccessRun(access, level) for level in self.model.places(access.op.parent)]
 
-    def meeting(
+    def problem(
         self, a: AccessRun, b: AccessRun, fixed: Level, same_round: bool = False
-    ) -> Meeting:
-        meeting = self.dependences.meeting(
+    ) -> DependenceProblem:
+        problem = self.dependences.problem(
             a.access, b.access, lambda atom: self.model.varies(atom, fixed, same_round)
         )
-        meeting.facts += [fact for level in a.level.path for fact in level.facts]
-        meeting.facts += [meeting.later(fact) for level in b.level.path for fact in level.facts]
-        return meeting
+        problem.facts += [fact for level in a.level.path for fact in level.facts]
+        problem.facts += [problem.later(fact) for level in b.level.path for fact in level.facts]
+        return problem
 
     def _distances_of(self, a: AccessRun, b: AccessRun) -> Iterator[int]:
         """The least distance within one iteration of the shared loops, and across each of them."""
@@ -152,26 +152,26 @@ class Orderer:
         shared, from_path, to_path = a.level.path[depth], a.level.path[depth:], b.level.path[depth:]
         if (floor := self._floor(a, b, shared)) is None:
             return None
-        meeting = self.meeting(a, b, shared, a.level is b.level)
-        if not meeting.can_happen():
+        problem = self.problem(a, b, shared, a.level is b.level)
+        if not problem.is_feasible():
             return None
-        clock = _Clock(self.model, meeting)
+        clock = _Clock(self.model, problem)
         rounds = clock.left(from_path) + clock.spent(to_path)
         if shared.turn and shared.children:
             # `left` runs to the end of the iteration and `spent` from its start.
             rounds -= clock.pitch(shared) - 1
-        return meeting.least(rounds, floor, _FARTHEST)
+        return problem.least(rounds, floor, _FARTHEST)
 
     def _across(self, a: AccessRun, b: AccessRun, depth: int) -> int | None:
         """From one iteration of the shared level at `depth` to a later one."""
-        level, meeting = a.level.path[depth], self.meeting(a, b, a.level.path[depth - 1])
-        skipped = meeting.later(level.iteration) - level.iteration - 1
-        meeting.facts.append(skipped)
-        if not meeting.can_happen():
+        level, problem = a.level.path[depth], self.problem(a, b, a.level.path[depth - 1])
+        skipped = problem.later(level.iteration) - level.iteration - 1
+        problem.facts.append(skipped)
+        if not problem.is_feasible():
             return None
-        clock = _Clock(self.model, meeting)
+        clock = _Clock(self.model, problem)
         ends = clock.left(a.level.path[depth:]) + clock.spent(b.level.path[depth:])
-        return meeting.least(ends + skipped * clock.pitch(level) + 1, 1, _FARTHEST)
+        return problem.least(ends + skipped * clock.pitch(level) + 1, 1, _FARTHEST)
 
     def _floor(self, a: AccessRun, b: AccessRun, shared: Level) -> int | None:
         """The least rounds from one to the other in an iteration of `shared`. None: no way."""

@@ -11,9 +11,14 @@ from neura.dialects import neura
 _GRANTS = (neura.GrantPredicateOp, neura.TrueSteerOp, neura.FalseSteerOp)
 _NOT_STRICT = (
     *(neura.PhiOp, neura.PhiStartOp, neura.CarryOp, neura.InvariantOp, neura.MergeOp),
-    *(neura.GrantOnceOp, neura.GrantAlwaysOp, neura.CounterOp, neura.LoopControlOp),
-    neura.ReserveOp,
+    *(neura.GrantAlwaysOp, neura.CounterOp, neura.LoopControlOp),
 )
+
+
+def is_strict(op: Operation) -> bool:
+    """Whether an op is false whenever one of its sources is."""
+    others = (*_NOT_STRICT, neura.FusedOp, neura.ExtractPredicateOp)
+    return isinstance(op, neura.ArrayOp) and not isinstance(op, others)
 
 
 class Round(NamedTuple):
@@ -68,7 +73,7 @@ class Guards:
     def __init__(self, graph: Block) -> None:
         self._of_value: dict[SSAValue, dict[Guard, None]] = {}
         for op in graph.walk():
-            if isinstance(op, _NOT_STRICT):
+            if isinstance(op, (*_NOT_STRICT, neura.GrantOnceOp, neura.ReserveOp)):
                 self._of_value |= {result: {Guard(result): None} for result in op.results}
             elif isinstance(op, neura.ArrayOp) and not isinstance(op, neura.FusedOp):
                 self._of_value |= dict.fromkeys(op.results, self._passed_on(op))

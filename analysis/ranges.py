@@ -23,6 +23,7 @@ from neura.analysis.linear import (
     factors_of,
 )
 from neura.analysis.loop_bounds import LoopBounds, loop_bounds_in
+from neura.analysis.loops import is_for
 from neura.analysis.predicates import Round
 from neura.dialects.neura import CounterOp, LoopControlOp, Source, value_type
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
@@ -68,7 +69,7 @@ def counted_by(atom: Atom) -> Operation | None:
         counts = isinstance(atom.op, CounterOp | LoopControlOp) and atom.index == 0
         return atom.op if counts else None
     loop = atom.block.parent_op() if isinstance(atom, BlockArgument) and not atom.index else None
-    return loop if loop and loop.name in ("affine.for", "scf.for") else None
+    return loop if loop and is_for(loop) else None
 
 
 def _is_data(atom: Atom) -> bool:

@@ -4,25 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, OpResult
 
 from neura.analysis.access import own_accesses
 from neura.analysis.alias import MemoryObject, function_argument, is_exclusive, objects_of
 from neura.dialects.functions import Function, callee_of, functions_of, reachable
 from neura.dialects.neura import value_type
+from neura.dialects.symbols import symbols_in
 from neura.target.types import PTR
-
-
-def _symbols_in(root: Operation) -> list[str]:
-    attributes = (a for op in root.walk() for a in (op.properties | op.attributes).values())
-    return [each.root_reference.data for each in attributes if isinstance(each, SymbolRefAttr)]
 
 
 def symbols_used_by(module: ModuleOp, *roots: str) -> list[str]:
     """The functions and globals that `roots` name, directly or not, and the roots themselves."""
     named = ((op.get_attr_or_prop("sym_name"), op) for op in module.ops)
-    return reachable(roots, {getattr(name, "data", ""): _symbols_in(op) for name, op in named})
+    return reachable(roots, {getattr(name, "data", ""): symbols_in(op) for name, op in named})
 
 
 def ops_run_by(module: ModuleOp, function: Function) -> list[Operation]:

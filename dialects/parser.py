@@ -206,7 +206,7 @@ def _parse(parser: _ModuleParser, function: str | None = None) -> ModuleOp:
     try:
         module = parser.parse_file()
         if parser.unread:
-            from neura.dialects.leave_out import leave_out  # loads the llvm dialect
+            from neura.dialects.symbols import leave_out  # loads the llvm dialect
 
             leave_out(module, parser.unread, function)
     except ParseError as error:

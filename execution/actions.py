@@ -9,6 +9,7 @@ from typing import Any
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
+from neura.analysis.loops import ops_outside
 from neura.dialects import neura
 from neura.dialects.location import error_at
 from neura.dialects.semantics import constant_of, required_type
@@ -147,9 +148,4 @@ class Describer:
 
 def own_ops(unit: Operation) -> list[Operation]:
     """The ops of a function or kernel at any depth, but not those of kernels inside it."""
-    found = []
-    for op in (op for region in unit.regions for block in region.blocks for op in block.ops):
-        found.append(op)
-        if op.regions and not isinstance(op, neura.KernelOp):
-            found += own_ops(op)
-    return found
+    return ops_outside(unit, lambda op: isinstance(op, neura.KernelOp))

@@ -10,7 +10,7 @@ from operator import mul
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from neura.execution.failures import Failures
-from neura.execution.loops import Loop, Rounds
+from neura.execution.loops import LoopRange, Rounds
 from neura.execution.memory import MemRef
 from neura.target.arithmetic import Function, Trap, fit
 from neura.target.instructions.model import (
@@ -54,7 +54,7 @@ class Launch:
         if self.loops:
             self.rounds = Rounds(
                 {
-                    number: Loop(action.parent, *map(self.constant, action.sources[-3:]))
+                    number: LoopRange(action.parent, *map(self.constant, action.sources[-3:]))
                     for number, action in self.loops.items()
                 }
             )

@@ -10,7 +10,7 @@ from neura.analysis.integers import length_of
 from neura.target.arithmetic import Trap
 
 
-class Loop(NamedTuple):
+class LoopRange(NamedTuple):
     """One loop's place in the tree, and its bounds in one launch."""
 
     parent: int | None
@@ -39,7 +39,7 @@ class Rounds:
     Loops are numbered so that a parent comes before its children, and siblings in order.
     """
 
-    def __init__(self, loops: Mapping[int, Loop]) -> None:
+    def __init__(self, loops: Mapping[int, LoopRange]) -> None:
         self._loops = loops
         self._children: dict[int | None, list[int]] = defaultdict(list)
         for number in sorted(loops):

@@ -1,6 +1,7 @@
-"""Finds tiles and steps on estimates alone: no two ops in a slot, and time for each value's way.
+"""Places and schedules by simulated annealing, with distances in place of routes.
 
-The constants here and in `negotiation.py` are in links, and were tuned on generated loop bodies.
+A *fault* is two ops in one slot, or a value with too little time to reach its reader. The costs
+here and in `negotiation.py` take one link as their unit, and were tuned on generated loop bodies.
 """
 
 from __future__ import annotations
@@ -12,14 +13,14 @@ from neura.mapping.layout import CLASH_COST, LATE_COST, UNIT, Layout
 _HOT, _COLD, _SETTLING = 1.25, 0.15, 0.1
 _FIRST_SHARE = 0.22
 """Faults cost this share of their price at first, so that ops can pass through each other."""
-_SWEEP_BLAME, _MOVE_BLAME = 0.45, 0.7
+_SWEEP_PENALTY, _MOVE_PENALTY = 0.45, 0.7
 _KEPT_BY_SWEEP, _KEPT_WHILE_SETTLING = 0.95, 0.92
-FORGET_EVERY, WIDEN_EVERY = 2, 4
+DECAY_EVERY, WIDEN_EVERY = 2, 4
 """In moves for each op."""
 
 
 def anneal(layout: Layout, sweeps: int, tick: Callable[[], None]) -> None:
-    """Moves every op once a sweep while the temperature falls and the faults grow dearer."""
+    """Moves every op once a sweep while the temperature falls and the faults cost more."""
     order = list(range(layout.size))
     for sweep in range(1, sweeps + 1):
         tick()
@@ -33,20 +34,20 @@ def anneal(layout: Layout, sweeps: int, tick: Callable[[], None]) -> None:
         for node in order:
             layout.move(node, _HOT + (_COLD - _HOT) * progress)
         for cell in layout.clashes:
-            layout.blame_cell(cell, _SWEEP_BLAME)
+            layout.penalize_cell(cell, _SWEEP_PENALTY)
         for edge in layout.late:
-            layout.blame_edge(edge, _SWEEP_BLAME)
-        layout.forget(_KEPT_BY_SWEEP)
+            layout.penalize_edge(edge, _SWEEP_PENALTY)
+        layout.decay(_KEPT_BY_SWEEP)
 
 
 def settle(layout: Layout, moves_per_op: int, tick: Callable[[], None]) -> None:
-    """Moves only the ops at fault, and raises the price of each fault that it meets."""
+    """Moves only the ops at fault, and makes each fault that it meets dearer (breakout search)."""
     for move in range(1, moves_per_op * layout.size):
         if not layout.faults:
             return
-        layout.move(layout.culprit(_MOVE_BLAME), _SETTLING)
-        if move % (FORGET_EVERY * layout.size) == 0:
+        layout.move(layout.culprit(_MOVE_PENALTY), _SETTLING)
+        if move % (DECAY_EVERY * layout.size) == 0:
             tick()
-            layout.forget(_KEPT_WHILE_SETTLING)
+            layout.decay(_KEPT_WHILE_SETTLING)
         if move % (WIDEN_EVERY * layout.size) == 0:
             layout.widen()

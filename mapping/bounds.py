@@ -1,4 +1,4 @@
-"""Lower bounds on the II, what sets them, and the earliest and latest times that an II allows."""
+"""ResMII and RecMII, what sets them, and the ASAP and ALAP times that an II allows."""
 
 from __future__ import annotations
 

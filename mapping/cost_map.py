@@ -94,6 +94,6 @@ def _lateness(hops: NDArray[np.float32], spans: NDArray[np.float32]) -> NDArray[
 
 
 def _gumbel(size: int, random: Random) -> NDArray[np.float32]:
-    """With this noise, times a temperature, the cheapest cell is a draw from Boltzmann's law."""
+    """The Gumbel-max trick: with this noise added, the cheapest cell is a Boltzmann sample."""
     levels = [round(NOISE_SCALE * math.log(-math.log((k + 0.5) / 256))) for k in range(256)]
     return np.array(levels, np.float32)[np.frombuffer(random.randbytes(size), np.uint8)]

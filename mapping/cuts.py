@@ -1,4 +1,4 @@
-"""A bound from the links around scarce tiles, which the ops over tiles do not show.
+"""A cut bound on the II: all values that leave or enter a set of tiles must fit on its links.
 
 When loads fill the memory tiles, every loaded value has to leave over the links out of them.
 """
@@ -18,13 +18,13 @@ def least_ii(graph: Graph, array: Array) -> int:
     """The bound, raised past the IIs at which the links around scarce tiles are too few."""
     problem = Problem(graph, array)
     ii = bounds(graph).ii
-    while ii < array.ctrl_mem_items and short_cut(problem, ii):
+    while ii < array.ctrl_mem_items and overloaded_cut(problem, ii):
         ii += 1
     return ii
 
 
-def short_cut(problem: Problem, ii: int) -> str | None:
-    """Words for a set of tiles whose links cannot carry its values at this II, if there is one."""
+def overloaded_cut(problem: Problem, ii: int) -> str | None:
+    """Describes a set of tiles whose links cannot carry its values at this II, if any."""
     nodes, period = problem.graph.nodes, problem.period(ii)
     for tiles in dict.fromkeys(node.tiles for node in nodes):
         inside = [node.tiles <= tiles for node in nodes]
@@ -45,7 +45,10 @@ def short_cut(problem: Problem, ii: int) -> str | None:
 
 
 def _least_leaving(problem: Problem, inside: list[bool], spare: int) -> int:
-    """A value stays if all its readers move in. Each reader is credited its share of that."""
+    """A lower bound on the values that leave the tiles, if `spare` other ops can move onto them.
+
+    A value stays only if all its readers move in, so each of its n readers saves 1/n of a value.
+    """
     edges, count = problem.graph.edges, 0
     saved = [0.0] * len(inside)
     for net in problem.nets:

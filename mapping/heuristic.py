@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from neura.mapping.backtracking import Backtracker, Backtracking
 from neura.mapping.bounds import windows
-from neura.mapping.cuts import short_cut
+from neura.mapping.cuts import overloaded_cut
 from neura.mapping.graph import Mapping
 from neura.mapping.problem import Problem
 from neura.mapping.regions import Regions
@@ -77,20 +77,22 @@ class Heuristic(Backtracking):
                 failed = ii
 
     def _map_quickly(self, ii: int) -> Mapping | None:
-        """Something to keep, should the time run out."""
+        """A mapping at low effort, to fall back on if the time runs out."""
         return self._map_region(self.regions.first(ii), ii, _BUDGETS["low"])
 
     def map_at(self, ii: int) -> Mapping | None:
         search = self.search
         if self.options.limits:
             return super().map_at(ii)
-        if shortage := short_cut(self.problem, ii):
+        if shortage := overloaded_cut(self.problem, ii):
             search.attempt.shortage, search.refuted[ii] = shortage, None
             return None
         if found := self._map_region(self.regions.first(ii), ii, self.budget):
             return found
         for region in self.regions.others(ii) if ii not in search.refuted else ():
-            if not short_cut(region, ii) and (found := self._map_region(region, ii, self.budget)):
+            if not overloaded_cut(region, ii) and (
+                found := self._map_region(region, ii, self.budget)
+            ):
                 return found
         return None
 

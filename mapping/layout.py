@@ -20,15 +20,15 @@ CLASH_COST, LATE_COST = 2.8, 1.3
 _WAIT_COST, _PORT_WAIT_COST = 0.1, 0.22
 """Of a step in a register, and of the ports that a waiting value takes once in each II."""
 _FAN_OUT_SHARING = 0.8
-"""An edge of a value with n readers weighs n to the minus this, as the routes share links."""
+"""An edge of a value with n readers weighs `n ** -_FAN_OUT_SHARING`, as its routes share links."""
 _FREE_SHARE = 0.55
-"""A free slot costs this share of what its clashes have added up to."""
+"""A free slot costs this share of its history cost."""
 _MAX_STEPS = 16
 """How many steps a move looks at."""
 
 
 class Layout:
-    """Keeps the clashes and the late edges up to date as ops move, each with a learnt weight."""
+    """Keeps the clashes and the late edges up to date as ops move, each with a history cost."""
 
     def __init__(self, problem: Problem, ii: int, random: Random) -> None:
         graph = problem.graph
@@ -166,22 +166,22 @@ class Layout:
     def faults(self) -> int:
         return len(self.clashes) + len(self.late)
 
-    def blame_cell(self, cell: int, links: float) -> None:
+    def penalize_cell(self, cell: int, links: float) -> None:
         self.cell_history[cell] += round(links * UNIT)
         self.reprice(cell)
 
-    def blame_edge(self, edge: int, links: float) -> None:
+    def penalize_edge(self, edge: int, links: float) -> None:
         self.edge_history[edge] += round(links * UNIT)
 
-    def culprit(self, blame: float) -> int:
+    def culprit(self, penalty: float) -> int:
         """Draws a fault, makes it dearer, and returns an op whose move may mend it."""
         fault = int(self.random.random() * self.faults)
         if fault >= len(self.clashes):
             edge = list(self.late)[fault - len(self.clashes)]
-            self.blame_edge(edge, blame)
+            self.penalize_edge(edge, penalty)
             return self.either_end(edge)
         cell = list(self.clashes)[fault]
-        self.blame_cell(cell, blame)
+        self.penalize_cell(cell, penalty)
         # Mostly the op that came first gives way, or the newcomer would just go back.
         return self.occupants[cell][0 if self.random.random() < 0.8 else -1]
 
@@ -200,8 +200,8 @@ class Layout:
 
         return sorted(self.problem.edges_at[node], key=urgency)
 
-    def forget(self, kept: float) -> None:
-        """Shrinks the learnt weights, so that wire length keeps its say."""
+    def decay(self, kept: float) -> None:
+        """Decays the history costs, or they would come to outweigh wire length."""
         self.edge_history[:] = [int(history * kept) for history in self.edge_history]
         for cell, history in enumerate(self.cell_history):
             if history:
@@ -240,7 +240,7 @@ class Layout:
             self.put(node, *place)
 
     def shortage(self) -> str:
-        """What the ops still lack."""
+        """Why the layout is not legal, in words for the user."""
         if not self.late:
             return "the tiles' slots are short"
         source, target = (self.problem.graph.nodes[k].name for k in self.ends[min(self.late)][:2])

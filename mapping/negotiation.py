@@ -1,11 +1,15 @@
-"""Routes a layout by negotiated congestion, and moves ops where the routes' prices ask for it."""
+"""Routes a layout by negotiated congestion (PathFinder), and moves ops where that is not enough.
+
+Resources may be overused at first. Each overuse adds to the resource's history cost, until all but
+the values that need it most have gone another way.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 
-from neura.mapping.annealing import FORGET_EVERY, WIDEN_EVERY, settle
+from neura.mapping.annealing import DECAY_EVERY, WIDEN_EVERY, settle
 from neura.mapping.cost_map import BARRED
 from neura.mapping.graph import Mapping
 from neura.mapping.layout import UNIT, Layout
@@ -14,7 +18,7 @@ from neura.mapping.resources import FORBIDDEN, Resources
 from neura.mapping.router import Router
 
 _OVERUSE_COST, _NO_ROUTE_COST = 1.5, 50.0
-_RESOURCE_BLAME, _LAYOUT_BLAME, _KEPT = 0.6, 0.75, 0.92
+_RESOURCE_PENALTY, _LAYOUT_PENALTY, _KEPT = 0.6, 0.75, 0.92
 _MOVE_CHANCE = 0.4
 """Of moving an op when a new route has not relieved a resource."""
 _PLACES_TRIED, _TEMPERATURE, _NOISE = 4, 0.13, 0.23
@@ -26,7 +30,7 @@ _SHORTEN_SETTLING = 30
 
 
 class Negotiation:
-    """Resources may be overused. Each step takes one fault, makes it dearer and mends it."""
+    """Each step draws one fault, raises its history cost, and rips up and reroutes its edges."""
 
     def __init__(self, layout: Layout, tick: Callable[[], None]) -> None:
         self.layout, self.problem, self.random = layout, layout.problem, layout.random
@@ -41,7 +45,7 @@ class Negotiation:
         """What it lacked."""
 
     def run(self, patience: int) -> Mapping | None:
-        """Gives up after `patience` steps an op with no gain, and sooner while faults are many."""
+        """Gives up after `patience` steps per op with no gain, or sooner if faults are many."""
         layout, size = self.layout, self.layout.size
         self._reroute(sorted(range(len(layout.ends)), key=layout.lateness, reverse=True))
         self.fewest_faults, step, deadline = 10**9, 0, math.inf
@@ -59,9 +63,9 @@ class Negotiation:
             else:
                 self._relieve_registers(found)
                 deadline -= size / 4
-            if step % (FORGET_EVERY * size) == 0:
-                layout.forget(_KEPT)
-                self.resources.forget(_KEPT)
+            if step % (DECAY_EVERY * size) == 0:
+                layout.decay(_KEPT)
+                self.resources.decay(_KEPT)
             if step % (WIDEN_EVERY * size) == 0:
                 layout.widen()
         self.shortage = self._shortage()
@@ -81,13 +85,13 @@ class Negotiation:
     def _mend(self, fault: int) -> None:
         layout, resources, random = self.layout, self.resources, self.random
         if fault < layout.faults:
-            self._relocate(layout.culprit(_LAYOUT_BLAME))
+            self._relocate(layout.culprit(_LAYOUT_PENALTY))
             return
         if (fault := fault - layout.faults) < len(self.blocked):
             self._relocate(layout.either_end(list(self.blocked)[fault]), temperature=1.0)
             return
         resource = list(resources.overused)[fault - len(self.blocked)]
-        resources.blame(resource, _RESOURCE_BLAME)
+        resources.penalize(resource, _RESOURCE_PENALTY)
         net = random.choice(self.router.users[resource])
         edges = [edge for edge in self.problem.nets[net] if self.router.uses(edge, resource)]
         self._reroute(edges)
@@ -99,7 +103,7 @@ class Negotiation:
         resources, router = self.resources, self.router
         for pool in (resources.write, resources.read, resources.register):
             for resource in pool[tile]:
-                resources.blame(resource, 2 * self.random.random())
+                resources.penalize(resource, 2 * self.random.random())
         nets = dict.fromkeys(net for port in resources.write[tile] for net in router.users[port])
         edges = [edge for net in nets for edge in self.problem.nets[net]]
         self._reroute(edges)

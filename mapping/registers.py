@@ -1,4 +1,4 @@
-"""Deals out each tile's registers and files to the values that wait there."""
+"""Register allocation: gives each value that waits on a tile a register, after routing."""
 
 from __future__ import annotations
 

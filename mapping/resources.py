@@ -93,14 +93,14 @@ class Resources:
         extra = _FREE_SHARE * history if self.room[resource] > 0 else self.penalty + history
         self.price[resource] = self.base[resource] + extra
 
-    def blame(self, resource: int, cost: float) -> None:
+    def penalize(self, resource: int, cost: float) -> None:
         self.history[resource] += cost
         self._reprice(resource)
 
-    def forget(self, kept: float) -> None:
+    def decay(self, kept: float) -> None:
         for resource, history in enumerate(self.history):
             if history:
-                self.blame(resource, history * (kept - 1))
+                self.penalize(resource, history * (kept - 1))
 
     def describe(self, resource: int) -> str:
         """Such as `the registers of tile (1, 2)`."""

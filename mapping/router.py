@@ -1,4 +1,4 @@
-"""Routes each value as one tree over (tile, step), by the prices of the resources."""
+"""A maze router: grows each value's tree over (tile, step), by the prices of the resources."""
 
 from __future__ import annotations
 

@@ -20,16 +20,16 @@ from neura.target.instructions.writer import operand_label
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".ll", ".mlir")
 
 
-class _Loop(NamedTuple):
+class _LoopLabel(NamedTuple):
     op: int
     bounds: str
-    children: list[_Loop]
+    children: list[_LoopLabel]
 
 
 class _Kernel(NamedTuple):
     prefix: str
     mapping: Placement
-    loops: list[_Loop]
+    loops: list[_LoopLabel]
     slots: str
     graph: str
     use: str
@@ -61,13 +61,13 @@ class _Sources:
             return []
 
 
-def _loop_tree(mapping: Placement) -> list[_Loop]:
+def _loop_tree(mapping: Placement) -> list[_LoopLabel]:
     found = {loop.loop: (k, loop) for k, op in enumerate(mapping.ops) for loop in op.loops}
-    children: dict[int | None, list[_Loop]] = {number: [] for number in (None, *found)}
+    children: dict[int | None, list[_LoopLabel]] = {number: [] for number in (None, *found)}
     for number, (op, loop) in sorted(found.items()):
         bounds = map(operand_label, loop.sources[-3:], loop.source_types[-3:])
         text = "from {} to {} step {}".format(*bounds).replace("#", "")
-        children[loop.parent].append(_Loop(op, text, children[number]))
+        children[loop.parent].append(_LoopLabel(op, text, children[number]))
     return children[None]
 
 

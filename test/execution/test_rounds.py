@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from neura.execution.loops import Loop, Rounds
+from neura.execution.loops import LoopRange, Rounds
 
 
 def walk(loops, parent, indices):
@@ -23,7 +23,7 @@ def walk(loops, parent, indices):
 def test_rounds_follow_the_source_order(seed):
     random = Random(seed)
     loops = {
-        number: Loop(
+        number: LoopRange(
             random.choice([None, *range(number)]),
             random.randint(-2, 2),
             random.randint(-3, 5),

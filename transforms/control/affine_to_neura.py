@@ -34,7 +34,7 @@ from neura.transforms.control.drives import TRUE, loop_control
 from neura.transforms.dataflow.promote_arguments import argument_name
 from neura.transforms.kernels.outline import make_kernel
 from neura.transforms.loops.nests import has_bounds_fixed_in, hoist_bounds, is_perfectly_nested
-from neura.transforms.lowering.rewrite import lower_ops
+from neura.transforms.patterns import apply_patterns, replaces
 from neura.transforms.stock.lower_affine import lower_affine
 
 _HOST_ONLY = ("func.call", "llvm.call", "neura.kernel", "neura.launch", "scf.execute_region")
@@ -101,16 +101,13 @@ def _is_whole_function(band: Sequence[scf.ForOp], function: Operation) -> bool:
     return is_alone and is_fixed and not end.operands and not last.results
 
 
-def _indexed(op: Operation) -> Operation | SSAValue | None:
+@replaces(memref.LoadOp | memref.StoreOp)
+def _indexed(op: memref.LoadOp | memref.StoreOp) -> Operation | None:
+    type = cast(MemRefType[Attribute], op.memref.type)
+    if not isinstance(type.layout, NoneAttr) or None in element_strides(type):
+        return None
     kind = LoadIndexedOp if isinstance(op, memref.LoadOp) else StoreIndexedOp
     return kind.build(op.operands, op.result_types)
-
-
-def _has_static_strides(op: Operation) -> bool:
-    if not isinstance(op, memref.LoadOp | memref.StoreOp):
-        return False
-    type = cast(MemRefType[Attribute], op.memref.type)
-    return isinstance(type.layout, NoneAttr) and None not in element_strides(type)
 
 
 def _finish(unit: Operation) -> None:
@@ -119,7 +116,7 @@ def _finish(unit: Operation) -> None:
     for control in [op for op in entry.ops if isinstance(op, LoopControlOp)]:
         enable, start, end, step = control.sources
         control.sources = [enable, _folded(start), _folded(end), step]
-    lower_ops(unit, lambda op: _indexed if _has_static_strides(op) else None)
+    apply_patterns(unit, _indexed)
     for op in reversed(list(entry.ops)):
         if op.name == "arith.constant" and op.results[0].first_use is None:
             Rewriter.erase_op(op)

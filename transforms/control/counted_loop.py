@@ -64,16 +64,16 @@ class CountedLoop:
         if start is None or bound is None:
             return None
         first = start + self.step * self.tests_next
-        passes = _passes(self.kind[-2:], first, bound, self.step)
-        if passes is None:
+        taken = _backedge_taken_count(self.kind[-2:], first, bound, self.step)
+        if taken is None:
             return None
-        last = first + passes * self.step
+        last = first + taken * self.step
         if self.kind[0] == "u" and min(first, last, bound) < 0:
             return None
-        return passes + 1 if wrap(last, self.bits) == last else None
+        return taken + 1 if wrap(last, self.bits) == last else None
 
 
-def _passes(relation: str, first: int, bound: int, step: int) -> int | None:
+def _backedge_taken_count(relation: str, first: int, bound: int, step: int) -> int | None:
     """How often `first + k * step <relation> bound` holds before it first fails."""
     if relation == "ne":
         count, rest = divmod(bound - first, step)

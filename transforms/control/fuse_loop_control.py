@@ -56,7 +56,7 @@ def _grants_on_recurrences(drive: Drive, feeds: Collection[CtrlMovOp]) -> dict[O
 def _ungate(
     drive: Drive, feeds: Collection[CtrlMovOp], running: SSAValue, is_only_loop: bool
 ) -> None:
-    """Lets the carried values run on, and guards instead whatever would show that they do."""
+    """Lets the carried values stay true after the loop, and guards their effects instead."""
     block, dropped = drive.block, _grants_on_recurrences(drive, feeds)
     harmless: set[Operation] = {*feeds, *drive.moves}
 
@@ -86,15 +86,6 @@ def _fuse(block: Block, loop: CountedLoop) -> None:
     _ungate(drive, feeds, running or drive.replace_index() or drive.count_freely(), is_only_loop)
 
 
-def fuse_loop_control(unit: Operation) -> None:
-    block = graph_block(unit, "--fuse-loop-control")
-    if any(isinstance(op, CounterOp | LoopControlOp | FusedOp) for op in block.ops):
-        return
-    if loop := next(counted_loops(block), None):
-        _fuse(block, loop)
-        remove_dead_ops(unit)
-
-
 @dataclass(frozen=True)
 class FuseLoopControl(AcceleratedPass):
     """Gives a counted loop's index to a loop control, and takes its grant off each recurrence.
@@ -107,4 +98,9 @@ class FuseLoopControl(AcceleratedPass):
     name = "fuse-loop-control"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        fuse_loop_control(unit)
+        block = graph_block(unit, "--fuse-loop-control")
+        if any(isinstance(op, CounterOp | LoopControlOp | FusedOp) for op in block.ops):
+            return
+        if loop := next(counted_loops(block), None):
+            _fuse(block, loop)
+            remove_dead_ops(unit)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from neura.analysis.predicates import is_strict
 from neura.dialects.neura import (
     ArrayOp,
     GrantOnceOp,
@@ -17,19 +18,6 @@ from neura.dialects.neura import (
     producer_of,
 )
 from neura.transforms.dataflow.fold_constant import folded
-
-_CAN_BE_TRUE_ON_A_FALSE_SOURCE = {
-    f"neura.{name}"
-    for name in (
-        *("phi", "phi_start", "carry", "invariant", "merge", "fused_op"),
-        *("grant_always", "extract_predicate", "counter", "loop_control"),
-    )
-}
-
-
-def is_strict(op: Operation) -> bool:
-    """Whether an op is false whenever one of its sources is."""
-    return isinstance(op, ArrayOp) and op.name not in _CAN_BE_TRUE_ON_A_FALSE_SOURCE
 
 
 def negated(source: Source) -> Source | None:

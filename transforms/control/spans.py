@@ -1,4 +1,7 @@
-"""Keeps a graph's effects inside a set of rounds while the grants that did so are taken away."""
+"""Moves grants off a recurrence, to just before the ops whose firing can be seen.
+
+This is predicate promotion. A *span* is the set of rounds to which the grants confined a value.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +9,9 @@ from collections.abc import Callable, Collection, Iterable
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from neura.analysis.predicates import is_strict
 from neura.dialects.location import locate
 from neura.dialects.neura import ArrayOp, CtrlMovOp, GrantPredicateOp, PhiOp, PhiStartOp
-from neura.transforms.control.headers import is_strict
 
 IsVisible = Callable[[Operation], bool]
 """Whether it shows in the program's behaviour that an op is true."""

@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import StringAttr, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.predicates import is_strict
 from neura.dialects.location import error_at, locate
 from neura.dialects.neura import (
     ArrayOp,
@@ -30,7 +31,6 @@ from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.control.headers import (
     Header,
     headers_in,
-    is_strict,
     negated,
     starting_once,
     ungated,
@@ -39,6 +39,7 @@ from neura.transforms.control.truth import Holds, Truth, are_opposite
 from neura.transforms.dataflow.dead_code import remove_dead_ops
 from neura.transforms.dataflow.graph_block import graph_block
 from neura.transforms.dataflow.guards import BOOLEAN
+from neura.transforms.patterns import apply_patterns, replaces
 
 
 def _emit(name: str, sources: Sequence[Source], type: Attribute, before: Operation) -> SSAValue:
@@ -178,38 +179,38 @@ def _awaited_test(move: CtrlMovOp) -> SSAValue | None:
     return tests.pop() if len(tests) == 1 else None
 
 
-def _steer(grant: GrantPredicateOp) -> None:
+@replaces(GrantPredicateOp)
+def _steer(grant: GrantPredicateOp) -> Operation:
     value, test = grant.sources
     inner = negated(test)
     name, test = ("true_steer", test) if inner is None else ("false_steer", inner)
-    Rewriter.replace_op(grant, [], [_emit(name, [value, test], grant.result.type, grant)])
-
-
-def to_steering(unit: Operation) -> None:
-    block, mode = graph_block(unit, "--transform-to-steer-control"), StringAttr("steering")
-    if unit.attributes["dataflow_mode"] == mode:
-        return
-    if fused := next((op for op in block.ops if isinstance(op, FusedOp)), None):
-        raise error_at(fused, "a fused op cannot be steered", "steer the graph before fusing it")
-    _Steering(block).run()
-    remove_dead_ops(unit)
-    _drop_hidden_grants(block)
-    for grant in [op for op in block.ops if isinstance(op, GrantPredicateOp)]:
-        _steer(grant)
-    remove_dead_ops(unit)
-    unit.attributes["dataflow_mode"] = mode
+    return op_class(name).build([value, test], [grant.result.type])
 
 
 @dataclass(frozen=True)
 class TransformToSteerControl(AcceleratedPass):
     """Replaces phis and grants with carries, invariants, merges and steers.
 
-    %i = phi_start %init, %r                    %i = carry %init, %c_before, %next_before
-    ctrl_mov (grant_predicate %next, %c) -> %r  ->  ctrl_mov %c -> %c_before; ctrl_mov %next -> ...
-    grant_predicate %i, (not %c)                false_steer %i, %c
+    This is the steering control of ordered dataflow machines such as RipTide.
+
+        %i = phi_start %init, %r                    %i = carry %init, %c_before, %next_before
+        ctrl_mov (grant_predicate %next, %c) -> %r  ->  ctrl_mov %c -> %c_before; ctrl_mov %next ...
+        grant_predicate %i, (not %c)                false_steer %i, %c
     """
 
     name = "transform-to-steer-control"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        to_steering(unit)
+        block, mode = graph_block(unit, "--transform-to-steer-control"), StringAttr("steering")
+        if unit.attributes["dataflow_mode"] == mode:
+            return
+        if fused := next((op for op in block.ops if isinstance(op, FusedOp)), None):
+            raise error_at(
+                fused, "a fused op cannot be steered", "steer the graph before fusing it"
+            )
+        _Steering(block).run()
+        remove_dead_ops(unit)
+        _drop_hidden_grants(block)
+        apply_patterns(unit, _steer, ops=block.ops)
+        remove_dead_ops(unit)
+        unit.attributes["dataflow_mode"] = mode

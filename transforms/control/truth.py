@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from neura.analysis.predicates import is_strict
 from neura.dialects.neura import ExtractPredicateOp, GrantOnceOp, GrantPredicateOp, PhiOp, Source
-from neura.transforms.control.headers import headers_in, is_strict, negated
+from neura.transforms.control.headers import headers_in, negated
 
 
 class Holds(NamedTuple):
@@ -34,7 +35,8 @@ class Truth:
     def __init__(self, block: Block) -> None:
         self._atoms: dict[Source, Atoms] = {}
         headers = headers_in(block)
-        # Take all headers to be true together, then part those whose sources say otherwise.
+        # Partition refinement: take all headers to be true together, then part those whose
+        # sources say otherwise.
         groups: dict[Operation, int] = {header.phi: 0 for header in headers}
         while True:
             for op in block.ops:

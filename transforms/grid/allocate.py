@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -10,8 +9,9 @@ from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from neura.analysis.access_summary import summarize
 from neura.analysis.alias import objects_of
-from neura.analysis.effects import touches_of
+from neura.analysis.loops import ops_outside
 from neura.analysis.ranges import TaskRanges
 from neura.dialects.context import array_of
 from neura.dialects.functions import selected_functions
@@ -51,7 +51,7 @@ def _job(
                 "run --allocate-cgra-to-task before --map-to-accelerator",
             )
     return Job(
-        task, touches_of([task], ranges), {p: cost.cycles for p, cost in costs.items()}, host_cycles
+        task, summarize([task], ranges), {p: cost.cycles for p, cost in costs.items()}, host_cycles
     )
 
 
@@ -63,18 +63,12 @@ def _allocation(job: Job, slot: Slot) -> Allocation:
     writes = 0
     for argument in task.arguments[: len(task.memory_inputs)]:
         objects = objects_of(argument) if argument in used else []
-        touches = [touch for touch in job.touches if touch.target in objects]
-        reads.append(next((slot.sources.get(t, own) for t in touches if not t.writes), None))
-        writes += any(touch.writes for touch in touches)
+        summaries = [summary for summary in job.summaries if summary.target in objects]
+        reads.append(next((slot.sources.get(t, own) for t in summaries if not t.writes), None))
+        writes += any(summary.writes for summary in summaries)
     while reads and reads[-1] is None:
         reads.pop()
     return Allocation(slot.cgras, tuple(place or own for place in reads), (own,) * writes)
-
-
-def _host_ops(owner: Operation) -> Iterator[Operation]:
-    for op in (op for region in owner.regions for block in region.blocks for op in block.ops):
-        yield op
-        yield from () if isinstance(op, TaskOp) else _host_ops(op)
 
 
 def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
@@ -83,7 +77,7 @@ def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
         return
     grid, ranges = grid_of(array), TaskRanges()
     jobs, host_cycles = [], 0
-    for op in _host_ops(function):
+    for op in ops_outside(function, lambda op: isinstance(op, TaskOp)):
         host_cycles += 1
         if isinstance(op, TaskOp):
             jobs.append(_job(op, host_cycles, grid, estimator, ranges))
@@ -101,7 +95,7 @@ class AllocateCgraToTaskPass(TrialOptions, ModulePass):
     """Places each task and its buffers on the grid of CGRAs, as `task_allocation_info`.
 
     A task goes where it is expected to end soonest, counting the wait for data from other CGRAs.
-    That keeps those that communicate close, and lets tasks share a CGRA in time.
+    This list scheduling keeps those that communicate close, and lets tasks share a CGRA in time.
     """
 
     name = "allocate-cgra-to-task"

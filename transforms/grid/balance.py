@@ -1,4 +1,4 @@
-"""Decides how many CGRAs each task gets, by trying the choices in the schedule."""
+"""Decides how many CGRAs each task gets, by a greedy search over the schedule's makespan."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from neura.analysis.effects import touches_of
+from neura.analysis.access_summary import summarize
 from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.support.errors import NeuraError
@@ -42,12 +42,12 @@ class Choice(NamedTuple):
     """Whether its cycles are shares of the whole task's, and not those of its parts."""
 
 
-class Options:
+class TaskChoices:
     """The choices for one open task."""
 
     def __init__(self, task: TaskOp, grid: Grid, estimator: Estimator) -> None:
         self.task, self._grid, self._estimator = task, grid, estimator
-        self._body, self._touches = Body(task), touches_of([task], TaskRanges())
+        self._body, self._summaries = Body(task), summarize([task], TaskRanges())
         self._divided: dict[int, list[Choice]] = {}
         footprint, self._costs = self._smallest_fit()
         self.whole = self._undivided(footprint, self._costs)
@@ -74,13 +74,13 @@ class Options:
 
     def _undivided(self, footprint: Footprint, costs: dict[Place, TaskCost]) -> Choice:
         cycles = {place: cost.cycles for place, cost in costs.items()}
-        return Choice(footprint, [], [Job(self.task, self._touches, cycles, _HANDING_OVER)])
+        return Choice(footprint, [], [Job(self.task, self._summaries, cycles, _HANDING_OVER)])
 
     def _guess(self, cycles: float, share: float) -> float:
         return self._start_up + max(0, cycles - self._start_up) * share
 
     def is_long(self, count: int) -> bool:
-        """Whether one of so many shares of it would still take well over its start-up."""
+        """Whether each of `count` equal parts would still take well over its start-up."""
         return self._guess(self.cost.cycles, 1 / count) >= 1.5 * self._start_up
 
     def divided(self, count: int) -> list[Choice]:
@@ -98,10 +98,10 @@ class Options:
         return Choice(self.whole.footprint, parts, jobs, is_guess=True)
 
     def _job(self, part: Part, cycles: dict[Place, float]) -> Job:
-        return Job(self.task, part.touches, cycles, _HANDING_OVER + len(part.indices))
+        return Job(self.task, part.summaries, cycles, _HANDING_OVER + len(part.indices))
 
     def measure(self, guess: Choice) -> None:
-        """Costs the parts themselves, which have fewer trips to unroll, and mends its guesses."""
+        """Replaces a guess by the parts' own costs, and corrects the other guesses by them."""
         cycles: dict[float, dict[Place, float]] = {}
         for part in {part.share: part for part in guess.parts}.values():
             with on_trial(self.task, part) as task, suppress(NeuraError):
@@ -140,15 +140,15 @@ def _part_counts(cgras: int) -> list[int]:
 
 
 class _Search:
-    def __init__(self, tasks: Sequence[Options], grid: Grid) -> None:
+    def __init__(self, tasks: Sequence[TaskChoices], grid: Grid) -> None:
         self.grid, self.effort = grid, 0
         self.most_jobs = max(_MOST_JOBS, len(tasks))
-        self.choices = {options: options.whole for options in tasks}
-        self.makespan = schedule([options.whole.jobs[0] for options in tasks], grid).makespan
+        self.choices = {task: task.whole for task in tasks}
+        self.makespan = schedule([task.whole.jobs[0] for task in tasks], grid).makespan
 
-    def attempt(self, changes: dict[Options, Choice]) -> None:
+    def attempt(self, changes: dict[TaskChoices, Choice]) -> None:
         """Keeps the changes if the schedule is the better for them."""
-        if all(self.choices[options] is choice for options, choice in changes.items()):
+        if all(self.choices[task] is choice for task, choice in changes.items()):
             return
         choices = self.choices | changes
         jobs = [job for choice in choices.values() for job in choice.jobs]
@@ -163,38 +163,38 @@ class _Search:
             self.choices, self.makespan = choices, makespan
 
 
-def _cgras(choices: dict[Options, Choice]) -> int:
+def _cgras(choices: dict[TaskChoices, Choice]) -> int:
     return sum(len(choice.jobs) * len(choice.footprint) for choice in choices.values())
 
 
-def _choose(everyone: Sequence[Options], grid: Grid) -> dict[Options, Choice]:
+def _choose(candidates: Sequence[TaskChoices], grid: Grid) -> dict[TaskChoices, Choice]:
     """Tries each number of parts on all tasks at once, and then on each alone, longest first."""
-    search, counts = _Search(everyone, grid), _part_counts(len(grid.numbers))
-    longest = sorted(everyone, key=lambda options: -options.cost.cycles)
+    search, counts = _Search(candidates, grid), _part_counts(len(grid.numbers))
+    longest = sorted(candidates, key=lambda task: -task.cost.cycles)
     for k, count in enumerate(counts):
-        if len(everyone) * count <= 2 * search.most_jobs:
-            search.attempt({options: options.up_to(counts[: k + 1]) for options in everyone})
-    for options in longest if counts else ():
+        if len(candidates) * count <= 2 * search.most_jobs:
+            search.attempt({task: task.up_to(counts[: k + 1]) for task in candidates})
+    for task in longest if counts else ():
         if search.effort > _EFFORT:
             break
-        for choice in (options.whole, *(c for n in counts for c in options.divided(n))):
-            search.attempt({options: choice})
-        is_bottleneck = options.cost.cycles >= _BOTTLENECK * search.makespan
-        if is_bottleneck and options.is_long(2) and not search.choices[options].parts:
-            for choice in options.larger():
-                search.attempt({options: choice})
+        for choice in (task.whole, *(c for n in counts for c in task.divided(n))):
+            search.attempt({task: choice})
+        is_bottleneck = task.cost.cycles >= _BOTTLENECK * search.makespan
+        if is_bottleneck and task.is_long(2) and not search.choices[task].parts:
+            for choice in task.larger():
+                search.attempt({task: choice})
     return search.choices
 
 
 def balance(tasks: Sequence[TaskOp], grid: Grid, estimator: Estimator) -> dict[TaskOp, Choice]:
     """The choices, all costed in full, that give the shortest schedule found."""
-    everyone = [Options(task, grid, estimator) for task in tasks]
+    candidates = [TaskChoices(op, grid, estimator) for op in tasks]
     for round in range(_ROUNDS + 1):
-        for options in everyone:
-            options.may_guess = round < _ROUNDS
-        choices = _choose(everyone, grid)
-        if not (guesses := {o: choice for o, choice in choices.items() if choice.is_guess}):
+        for task in candidates:
+            task.may_guess = round < _ROUNDS
+        choices = _choose(candidates, grid)
+        if not (guesses := {task: choice for task, choice in choices.items() if choice.is_guess}):
             break
-        for options, guess in guesses.items():
-            options.measure(guess)
-    return {options.task: choice for options, choice in choices.items()}
+        for task, guess in guesses.items():
+            task.measure(guess)
+    return {each.task: choice for each, choice in choices.items()}

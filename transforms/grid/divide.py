@@ -1,4 +1,4 @@
-"""Divides a task's parallel iterations among tasks that can run at the same time.
+"""Index-set splitting: divides a task's parallel iterations among tasks that can run together.
 
     task { for %i = 0 to 8 { A(%i) } }  ->  task(0) { for %i = 0 to 4 { A(%i + 0) } }
                                             task(4) { for %i = 0 to 4 { A(%i + 4) } }
@@ -19,8 +19,8 @@ from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.access_summary import AccessSummary, conflict, summarize
 from neura.analysis.alias import is_exclusive
-from neura.analysis.effects import Touch, conflict, touches_of
 from neura.analysis.integers import length_of
 from neura.analysis.linear import Linear
 from neura.analysis.loops import contains_loop
@@ -39,7 +39,7 @@ class Part(NamedTuple):
     indices: dict[affine.ForOp, range]
     """What it runs of each divided loop."""
     share: float
-    touches: list[Touch]
+    summaries: list[AccessSummary]
 
 
 def _stretches(indices: range, count: int) -> list[range]:
@@ -56,20 +56,20 @@ def _parts(
         indices = dict(zip(counts, stretches, strict=True))
         ranges = TaskRanges({index_of(loop): Interval(r[0], r[-1]) for loop, r in indices.items()})
         share = prod(length_of(r) / length_of(levels[loop]) for loop, r in indices.items())
-        parts.append(Part(indices, share, touches_of([task], ranges)))
+        parts.append(Part(indices, share, summarize([task], ranges)))
     return parts
 
 
 def _are_independent(task: TaskOp, parts: list[Part]) -> bool:
     """Whether no edge would join two of the parts. Each has its own inner buffers."""
 
-    def is_shared(touch: Touch) -> bool:
-        target = touch.target
+    def is_shared(summary: AccessSummary) -> bool:
+        target = summary.target
         return not (
             isinstance(target, SSAValue) and is_exclusive(target) and is_defined_in(target, task)
         )
 
-    shared = [list(filter(is_shared, part.touches)) for part in parts]
+    shared = [list(filter(is_shared, part.summaries)) for part in parts]
     return not any(conflict(a, b) for a, b in combinations(shared, 2))
 
 

@@ -8,33 +8,31 @@ from math import inf
 
 from xdsl.ir import Operation
 
-from neura.analysis.effects import touches_of
+from neura.analysis.access_summary import summarize
 from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.target.grid import ONE_CGRA, Grid
 from neura.transforms.editing import op_count
 from neura.transforms.grid.estimate import Estimator, TaskCost
 from neura.transforms.tasks.edges import task_graph, tasks_by_block
-from neura.transforms.tasks.fuse import Judge
+from neura.transforms.tasks.fuse import OPS_PER_TILE, MergeTest
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.merge import Merger, Mover
 from neura.transforms.tasks.stages import is_sealed
-
-_OPS_PER_TILE = 4
 
 
 def _levels(tasks: Sequence[TaskOp]) -> list[list[TaskOp]]:
     """The tasks by the length of the longest path to them. Those of a level are independent."""
     ranges, depths = TaskRanges(), list[int]()
     levels: dict[int, list[TaskOp]] = defaultdict(list)
-    for node in task_graph([(task, touches_of([task], ranges)) for task in tasks]):
+    for node in task_graph([(task, summarize([task], ranges)) for task in tasks]):
         depths.append(1 + max((depths[each.number] for each in node.producers), default=0))
         levels[depths[-1]].append(node.task)
     return list(levels.values())
 
 
 class _Packer:
-    def __init__(self, grid: Grid, estimator: Estimator, accept: Judge) -> None:
+    def __init__(self, grid: Grid, estimator: Estimator, accept: MergeTest) -> None:
         self.grid, self.estimator, self.accept, self.mover = grid, estimator, accept, Mover()
         self.array = grid.joined(grid.placements(ONE_CGRA)[0])
 
@@ -62,7 +60,7 @@ class _Packer:
                 return
 
     def _merge(self, first: TaskOp, second: TaskOp, most_cycles: float) -> TaskOp | None:
-        if op_count(first) + op_count(second) > _OPS_PER_TILE * len(self.array.tiles):
+        if op_count(first) + op_count(second) > OPS_PER_TILE * len(self.array.tiles):
             return None
         if second.is_before_in_block(first):
             first, second = second, first
@@ -75,7 +73,9 @@ class _Packer:
         return None
 
 
-def pack_small_tasks(function: Operation, grid: Grid, estimator: Estimator, accept: Judge) -> None:
+def pack_small_tasks(
+    function: Operation, grid: Grid, estimator: Estimator, accept: MergeTest
+) -> None:
     packer = _Packer(grid, estimator, accept)
     for tasks in tasks_by_block(function):
         for level in _levels(tasks):

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import SSAValue
 
-from neura.analysis.effects import Box, Touch
+from neura.analysis.access_summary import AccessSummary, Box
 from neura.analysis.ranges import Interval
 from neura.dialects.neura import value_type
 from neura.target.fabric import Point
@@ -22,15 +22,15 @@ _MOST_PIECES = 256
 
 
 class Data(NamedTuple):
-    """What a touch covers of a buffer, with a guess for any size that only a run can tell."""
+    """What some accesses cover of a buffer, with a guess for any size that only a run can tell."""
 
     buffer: object
     box: Box
     element_size: int
 
 
-def data_of(touch: Touch) -> Data | None:
-    box, target = touch.box, touch.target
+def data_of(summary: AccessSummary) -> Data | None:
+    box, target = summary.box, summary.target
     is_vague = box is None or box.memref is not target
     if is_vague and isinstance(target, SSAValue) and isinstance(memref := target.type, MemRefType):
         ends = (inf if size == DYNAMIC_INDEX else size - 1 for size in memref.get_shape())
@@ -66,8 +66,8 @@ class DataResidency:
     def sources(self, data: Data) -> dict[Holders, int]:
         """The bytes to be read, by who holds them. The first key holds most.
 
-        What no task has touched yet is placed with the largest part; if it is that part, with the
-        reader, which no holders stand for.
+        Bytes that no task has touched yet can start anywhere, so they count as lying with the
+        largest part. If they are that part, their key is `()`: they start in the reader's SRAM.
         """
         sizes = Counter[Holders]()
         for piece, holders in self._pieces.get(data.buffer, ()):
@@ -81,7 +81,7 @@ class DataResidency:
         return ranked
 
     def note(self, data: Data, place: Point, home: Point | None) -> None:
-        """A read, of a buffer whose untouched part is at `home`; or with no home, a write."""
+        """Records an access from `place`. A read has a `home`, where untouched bytes start."""
         is_write = home is None
         kept: list[tuple[Box, Holders]] = []
         unheld = [data.box]

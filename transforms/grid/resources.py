@@ -29,7 +29,7 @@ from neura.transforms.loops.nests import innermost_loops
 from neura.transforms.pipelines.options import TrialOptions
 from neura.transforms.tasks.convert_affine import wrap_in_task
 from neura.transforms.tasks.edges import TaskNames
-from neura.transforms.tasks.fuse import Judge
+from neura.transforms.tasks.fuse import MergeTest
 from neura.transforms.tasks.identity import Body
 from neura.transforms.tasks.merge import Merger
 from neura.transforms.tasks.stages import inherited_attributes, is_sealed, opened_as_loops
@@ -79,7 +79,7 @@ def split_to_fit(task: TaskOp, grid: Grid, estimator: Estimator, names: TaskName
 
 
 def optimize_for_grid(
-    function: Operation, array: Array, estimator: Estimator, may_pack: Judge
+    function: Operation, array: Array, estimator: Estimator, may_pack: MergeTest
 ) -> None:
     """Splits, packs and divides the function's tasks, which are open, and gives each a shape."""
     grid, names = grid_of(array), TaskNames(function)

@@ -1,4 +1,4 @@
-"""Gives each task, in program order, the CGRAs on which it ends soonest."""
+"""List scheduling by earliest finish time, as in HEFT, but with the tasks in program order."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
-from neura.analysis.effects import Touch
+from neura.analysis.access_summary import AccessSummary
 from neura.dialects.location import error_at
 from neura.dialects.taskflow import TaskOp
 from neura.dialects.taskflow.order import host_waits_after, producers_of
@@ -50,22 +50,22 @@ class Job:
     """A task, or a part that it could be divided into."""
 
     task: TaskOp
-    touches: list[Touch]
+    summaries: list[AccessSummary]
     cycles: Mapping[Place, float]
     """Its time on each place that it may take."""
     host_cycles: int
     """What the host spends between the job before and this one."""
 
     @cached_property
-    def data(self) -> dict[Touch, Data]:
-        return {touch: data for touch in self.touches if (data := data_of(touch))}
+    def data(self) -> dict[AccessSummary, Data]:
+        return {summary: data for summary in self.summaries if (data := data_of(summary))}
 
 
 class Slot(NamedTuple):
     cgras: Place
     start: float
     end: float
-    sources: dict[Touch, Point]
+    sources: dict[AccessSummary, Point]
     """For each of the job's reads, the SRAM that has most of it."""
 
 
@@ -77,7 +77,7 @@ class Schedule:
 
 def by_dependences(jobs: Sequence[Job]) -> list[list[Job]]:
     """What each job would wait for, once the open tasks were divided and closed."""
-    nodes = task_graph([(job.task, job.touches) for job in jobs])
+    nodes = task_graph([(job.task, job.summaries) for job in jobs])
     return [[jobs[each.number] for each in node.producers] for node in nodes]
 
 
@@ -146,8 +146,8 @@ class _Scheduler:
 
         (end, _, _, start), place = min((rank(place), place) for place in job.cycles)
         holders = {t: self._nearest(next(iter(each)), place) for t, each in sources.items()}
-        for touch, data in sorted(job.data.items(), key=lambda item: item[0].writes):
-            self.residency.note(data, place[0], holders.get(touch))
+        for summary, data in sorted(job.data.items(), key=lambda item: item[0].writes):
+            self.residency.note(data, place[0], holders.get(summary))
         self.free |= dict.fromkeys(place, end)
         self.latest = place[0]
         return Slot(place, start, end, holders)

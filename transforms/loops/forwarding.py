@@ -1,9 +1,10 @@
-"""Reuses what an earlier access loaded or stored, and drops stores that nothing reads."""
+"""Store-to-load forwarding, with the elimination of redundant loads and of dead stores."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 
+from xdsl.dialects.memref import AllocaOp, AllocOp, DeallocOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsolatedFromAbove
@@ -71,11 +72,11 @@ def forward_values(root: Operation) -> None:
 def _only_fills(user: Operation, buffer: SSAValue) -> bool:
     access = access_of(user)
     is_store = access is not None and access.writes and access.value is not buffer
-    return is_store or user.name == "memref.dealloc"
+    return is_store or isinstance(user, DeallocOp)
 
 
 def remove_unread_buffers(root: Operation) -> None:
-    for op in [op for op in root.walk() if op.name in ("memref.alloc", "memref.alloca")]:
+    for op in [op for op in root.walk() if isinstance(op, AllocOp | AllocaOp)]:
         users = [use.operation for use in op.results[0].uses]
         if all(_only_fills(user, op.results[0]) for user in users):
             for dead in (*users, op):

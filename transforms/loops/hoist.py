@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -13,17 +12,10 @@ from xdsl.traits import IsolatedFromAbove
 
 from neura.analysis.access import access_of, data_accesses_in
 from neura.analysis.dependence import Dependences
-from neura.analysis.loops import is_loop
+from neura.analysis.loops import is_loop, ops_outside
 from neura.dialects.effects import is_pure, is_speculatable
 from neura.transforms.editing import is_defined_in, move_before
 from neura.transforms.loops.nests import certain_ops
-
-
-def _ops_in(owner: Operation) -> Iterator[Operation]:
-    for op in [op for region in owner.regions for block in region.blocks for op in block.ops]:
-        yield op
-        if op.regions and not op.has_trait(IsolatedFromAbove):
-            yield from _ops_in(op)
 
 
 def _hoist_from(loop: Operation) -> None:
@@ -39,7 +31,7 @@ def _hoist_from(loop: Operation) -> None:
         assert loop.parent is not None
         return is_certain or dependences.is_in_bounds(access, loop.parent)
 
-    for op in _ops_in(loop):
+    for op in ops_outside(loop, lambda op: op.has_trait(IsolatedFromAbove)):
         if not any(is_defined_in(operand, loop) for operand in op.operands) and may_run_earlier(op):
             move_before(op, loop)
 

@@ -120,9 +120,9 @@ def merge_indirect_updates(loop: Operation) -> None:
 class MergeIndirectUpdates(ModulePass):
     """Lets the updates of an unrolled histogram or scatter load together, not one after another.
 
-    Each adds in the terms of the earlier ones that have its subscript, so N updates take N + 2
-    cycles of the recurrence through memory, and not 3 N. It takes integer sums, products, bitwise
-    ops, minima and maxima.
+    This is conflict detection, as in a vectorized scatter. Each update adds in the terms of the
+    earlier ones that have its subscript, so N updates take N + 2 cycles of the recurrence through
+    memory, and not 3 N. It takes integer sums, products, bitwise ops, minima and maxima.
 
         %m[%i] += %a; %m[%j] += %b
           ->  %x = %m[%i]; %y = %m[%j]; %m[%i] = %x + %a; %m[%j] = %y + %b + (%i == %j ? %a : 0)

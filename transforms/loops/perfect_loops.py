@@ -101,7 +101,7 @@ def _only_if(form: Linear, ops: Sequence[Operation]) -> list[Operation]:
 
 @dataclass(frozen=True)
 class AffineLoopPerfectionPass(ModulePass):
-    """Moves the code before and after a loop's one inner loop into it.
+    """Moves the code before and after a loop's one inner loop into it (code sinking).
 
         for %i { A  for %j { B }  C }  ->  for %i { for %j { if first { A }  B  if last { C } } }
 

@@ -15,10 +15,14 @@ from neura.analysis.linear import Linear
 from neura.dialects.location import locate
 from neura.dialects.semantics import constant_of
 from neura.transforms.editing import INDEX, terminator
+from neura.transforms.patterns import apply_patterns, replaces
 from neura.transforms.stock.affine_maps import map_of, set_bounds
 
 
-def _raise_loop(loop: scf.ForOp, step: int) -> Operation:
+@replaces(scf.ForOp)
+def _raise_loop(loop: scf.ForOp) -> Operation | None:
+    if loop.lb.type != INDEX or (step := constant_of(loop.step) or 0) < 1:
+        return None
     end = terminator(loop.body.block)
     Rewriter.replace_op(end, locate(affine.YieldOp.get(*end.operands), end))
     body = Rewriter.move_region_contents_to_new_regions(loop.body)
@@ -28,6 +32,7 @@ def _raise_loop(loop: scf.ForOp, step: int) -> Operation:
     return raised
 
 
+@replaces(memref.LoadOp | memref.StoreOp)
 def _raise_access(op: memref.LoadOp | memref.StoreOp) -> Operation:
     map, indices = map_of([Linear.of(index) for index in op.indices])
     if isinstance(op, memref.LoadOp):
@@ -36,21 +41,15 @@ def _raise_access(op: memref.LoadOp | memref.StoreOp) -> Operation:
 
 
 def raise_scf(root: Operation) -> None:
-    for op in list(root.walk()):
-        if isinstance(op, memref.LoadOp | memref.StoreOp):
-            Rewriter.replace_op(op, locate(_raise_access(op), op))
-        elif isinstance(op, scf.ForOp) and op.lb.type == INDEX and (constant_of(op.step) or 0) > 0:
-            Rewriter.replace_op(op, locate(_raise_loop(op, constant_of(op.step) or 1), op))
+    apply_patterns(root, _raise_loop, _raise_access)
 
 
 @dataclass(frozen=True)
 class RaiseScfToAffine(ModulePass):
     """Makes affine ops of memref accesses, and of `scf.for` loops over index with a constant step.
 
-    It needs a constant step.
-
-        scf.for %i = %a to %b step %c2 { memref.load }
-          ->  affine.for %i = %a to %b step 2 { affine.load }
+    scf.for %i = %a to %b step %c2 { memref.load }
+      ->  affine.for %i = %a to %b step 2 { affine.load }
     """
 
     name = "raise-scf-to-affine"

@@ -93,9 +93,9 @@ def reassociate(root: Operation, fast_math: bool = False) -> None:
 class Reassociate(ModulePass):
     """Lets a carried value join last, so that its recurrence stays short when it is unrolled.
 
-    It takes sums, products, bitwise ops, minima and maxima, `x * k + c`, and selects that keep the
-    last or the best value. Float sums and products keep their order unless their ops allow
-    reassociation.
+    This is height reduction of recurrences, by back-substitution. It takes sums, products, bitwise
+    ops, minima and maxima, `x * k + c`, and selects that keep the last or the best value. Float
+    sums and products keep their order unless their ops allow reassociation.
 
         yield ((%sum + %a) + %b) + %c    ->    yield %sum + ((%a + %b) + %c)
     """

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from xdsl.dialects import affine, scf
 from xdsl.ir import Operation, SSAValue
 
-from neura.analysis.loops import is_loop
+from neura.analysis.loops import is_for, is_loop
 from neura.transforms.editing import terminator
 
 
 def _inputs(op: Operation, result: int) -> list[SSAValue]:
-    if not op.name.endswith(".if"):
+    if not isinstance(op, affine.IfOp | scf.IfOp):
         return list(op.operands)
     ends = (terminator(block) for region in op.regions for block in region.blocks)
     return [*op.operands, *(end.operands[result] for end in ends)]
@@ -26,11 +27,14 @@ def own_ops(owner: Operation) -> Iterator[Operation]:
 
 
 def carrying_loops(root: Operation) -> list[Operation]:
-    return [op for op in root.walk() if op.name in ("affine.for", "scf.for") and op.results]
+    return [op for op in root.walk() if is_for(op) and op.results]
 
 
 class Recurrences:
-    """Sets of iter_args are bit masks. They say where a rewrite pays, never whether it is legal."""
+    """For each value, the iter_args that it comes from and those that it feeds, as bit masks.
+
+    They say where a rewrite pays, never whether it is legal.
+    """
 
     def __init__(self, loop: Operation) -> None:
         body = loop.regions[0].block

@@ -80,8 +80,8 @@ def reload_carried_values(root: Operation, inward_only: bool = False) -> bool:
 class ReloadCarriedValues(ModulePass):
     """Loads again what a loop carries from an earlier iteration's load, which clang likes to do.
 
-    In a flattened nest the first value takes a memory slot in every round anyway, and unrolling
-    then shares the loads without any phi.
+    This undoes predictive commoning. In a flattened nest the first value takes a memory slot in
+    every round anyway, and unrolling then shares the loads without any phi.
 
         for %i iter_args(%p = %a[0]) { use %p; yield %a[%i + 1] }    ->    for %i { use %a[%i] }
     """

@@ -97,7 +97,7 @@ def replace_scalars(root: Operation) -> None:
 
 @dataclass(frozen=True)
 class AffineScalrep(ModulePass):
-    """Keeps values out of memory.
+    """Keeps values out of memory (scalar replacement).
 
     It forwards stores to loads, merges equal loads, drops dead stores and unread buffers, and
     carries accumulators in iter_args.

@@ -26,7 +26,8 @@ from neura.transforms.loops.unroll import check_growth
 from neura.transforms.stock.canonicalize import canonicalize
 
 _Place = list[tuple[int, affine.ForOp | None]]
-"""Outside in: how many loops and runs of straight code come first, and the loop entered."""
+"""An op's path from the jammed loop. At each level: its rank among the loops and the stretches of
+straight code there, and the loop that it lies in, if any."""
 
 
 def _places(loop: affine.ForOp, around: _Place, found: dict[Operation, _Place]) -> None:

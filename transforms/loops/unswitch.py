@@ -57,22 +57,11 @@ def _unswitch(loop: Operation, budget: int) -> None:
         _unswitch(version, budget - 1)
 
 
-def unswitch(root: Operation) -> None:
-    for nest in outermost_loops(root):
-        inner = [loop for loop in affine_loops(nest) if loop is not nest and not always_runs(loop)]
-        for loop in [loop for loop in inner if has_bounds_fixed_in(loop, nest)][:_MOST_CONDITIONS]:
-            guard_loop(loop)
-    hoist_invariants(root)
-    cse(root)
-    for nest in outermost_loops(root):
-        _unswitch(nest, _MOST_CONDITIONS)
-
-
 @dataclass(frozen=True)
 class AffineLoopUnswitch(ModulePass):
     """Decides ahead of a nest whether its inner loops run, so that counters can drive them all.
 
-    This copies the loop.
+    This is loop unswitching, so it copies the loop.
 
         for %i { if %c { for %j { A } }; B }
           ->  if %c { for %i { for %j { A }; B } } else { for %i { B } }
@@ -81,4 +70,15 @@ class AffineLoopUnswitch(ModulePass):
     name = "affine-loop-unswitch"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        unswitch(op)
+        for nest in outermost_loops(op):
+            inner = [
+                loop for loop in affine_loops(nest) if loop is not nest and not always_runs(loop)
+            ]
+            for loop in [loop for loop in inner if has_bounds_fixed_in(loop, nest)][
+                :_MOST_CONDITIONS
+            ]:
+                guard_loop(loop)
+        hoist_invariants(op)
+        cse(op)
+        for nest in outermost_loops(op):
+            _unswitch(nest, _MOST_CONDITIONS)

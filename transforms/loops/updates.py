@@ -24,7 +24,8 @@ FAMILIES = {kind: kind for kind in _ASSOCIATIVE} | {b: a for a, b in INVERSES.it
 """Each op with the associative and commutative op that it is, or that it is the inverse of."""
 
 _LONGEST_RUN = 4
-"""A run of products costs one multiply-add each, but its length adds to every launch."""
+"""Terms are added in chains this long: each product in a chain fuses into a multiply-add, but a
+longer chain would lengthen the schedule."""
 
 
 def neutral(kind: Kind, bits: int) -> Payload:
@@ -92,7 +93,7 @@ class Accumulate:
 
 @dataclass(frozen=True)
 class MultiplyAdd:
-    """`x -> x * scale + offset` on integers. The scale is fixed, so the host raises it."""
+    """`x -> x * scale + offset` on integers. The scale is invariant, and so are its powers."""
 
     scale: SSAValue
     offset: SSAValue

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from xdsl.dialects.memref import AllocaOp, AllocOp
 from xdsl.ir import Operation, OpResult
 
-from neura.analysis.effects import Touch, touches_of
+from neura.analysis.access_summary import AccessSummary, summarize
 from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import tasks_in
 from neura.transforms.loops.forwarding import remove_unread_buffers
@@ -13,17 +14,19 @@ from neura.transforms.stock.unused import remove_unused
 from neura.transforms.tasks.stages import is_sealed
 
 
-def is_intermediate(touch: Touch) -> bool:
-    target = touch.target
-    return isinstance(target, OpResult) and target.op.name in ("memref.alloc", "memref.alloca")
+def is_intermediate(summary: AccessSummary) -> bool:
+    target = summary.target
+    return isinstance(target, OpResult) and isinstance(target.op, AllocOp | AllocaOp)
 
 
 def drop_intermediate_buffers(function: Operation) -> None:
     """Keeps in values what an open task writes and reads back. Buffers left unread go."""
     changed = []
     for task in tasks_in(function):
-        touches = [touch for touch in touches_of([task], TaskRanges()) if is_intermediate(touch)]
-        if len({touch.target for touch in touches}) < len(touches) and not is_sealed(task):
+        summaries = [
+            summary for summary in summarize([task], TaskRanges()) if is_intermediate(summary)
+        ]
+        if len({summary.target for summary in summaries}) < len(summaries) and not is_sealed(task):
             replace_scalars(task)
             changed.append(task)
     remove_unread_buffers(function)

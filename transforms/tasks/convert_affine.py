@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -11,30 +10,20 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.loops import is_loop
+from neura.analysis.loops import is_loop, ops_outside
 from neura.dialects.functions import selected_functions
 from neura.dialects.location import locate
+from neura.dialects.neura import KernelOp
 from neura.dialects.taskflow import TaskOp, tasks_in
 from neura.transforms.tasks.edges import TaskNames, make_open_task, opened
 
 
-def convert_to_tasks(function: Operation) -> None:
-    """Makes tasks of the function's loops that are in none yet, and draws all edges."""
-    loops = list(_loose_loops(function))
-    if not loops:
-        return
-    names = TaskNames(function)
-    with opened(function):
-        for loop in loops:
-            wrap_in_task(loop, names.fresh("Task"))
+def _is_off_host(op: Operation) -> bool:
+    return isinstance(op, TaskOp | KernelOp) or _is_loose_loop(op)
 
 
-def _loose_loops(owner: Operation) -> Iterator[Operation]:
-    for op in (op for region in owner.regions for block in region.blocks for op in block.ops):
-        if is_loop(op) and not tasks_in(op):
-            yield op
-        elif not isinstance(op, TaskOp) and op.name != "neura.kernel":
-            yield from _loose_loops(op)
+def _is_loose_loop(op: Operation) -> bool:
+    return is_loop(op) and not tasks_in(op)
 
 
 def wrap_in_task(loop: Operation, name: str) -> TaskOp:
@@ -65,4 +54,8 @@ class ConvertAffineToTaskflowPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in selected_functions(op):
-            convert_to_tasks(function)
+            if loops := list(filter(_is_loose_loop, ops_outside(function, _is_off_host))):
+                names = TaskNames(function)
+                with opened(function):
+                    for loop in loops:
+                        wrap_in_task(loop, names.fresh("Task"))

@@ -17,8 +17,8 @@ from xdsl.dialects.builtin import IntegerAttr, i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from neura.analysis.access_summary import AccessSummary, may_be_same, summarize
 from neura.analysis.alias import MemoryObject, is_exclusive, objects_of
-from neura.analysis.effects import Touch, may_be_same, touches_of
 from neura.analysis.ranges import TaskRanges
 from neura.dialects.location import locate
 from neura.dialects.semantics import constant_of
@@ -88,7 +88,7 @@ def close_tasks(root: Operation) -> None:
     """Gives every task below `root`, all of them open, its inputs and its edges."""
     ranges = TaskRanges()
     groups = tasks_by_block(root)
-    graphs = [task_graph([(t, touches_of([t], ranges)) for t in tasks]) for tasks in groups]
+    graphs = [task_graph([(t, summarize([t], ranges)) for t in tasks]) for tasks in groups]
     captured = [op for graph in graphs for node in graph for op in _close(node)]
     for op in dict.fromkeys(captured):
         if not op.results[0].uses:
@@ -109,13 +109,13 @@ class Node:
 
     task: TaskOp
     number: int
-    touches: list[Touch]
+    summaries: list[AccessSummary]
     edges: dict[tuple[Node, MemoryObject | None], None] = field(default_factory=dict)
     """Each earlier task that memory orders it after, with the object as that task knows it."""
     producers: dict[Node, None] = field(default_factory=dict)
     """The tasks at the far end of all its edges, values included."""
     ancestors: int = 0
-    """A bit for each task that comes before it through edges, and one for itself."""
+    """A bit for itself and each task before it through edges, to leave out transitive edges."""
     wanted: dict[MemoryObject | None, SSAValue | None] = field(default_factory=dict)
     """The objects that later tasks need an edge for; once closed, with the output to use."""
     sources: dict[SSAValue, SSAValue] = field(default_factory=dict)
@@ -126,47 +126,49 @@ class _History:
     """The reads and writes so far that a later task may have to wait for."""
 
     def __init__(self) -> None:
-        self._entries: dict[tuple[object, bool], list[tuple[Node, Touch]]] = defaultdict(list)
+        self._entries: dict[tuple[object, bool], list[tuple[Node, AccessSummary]]] = defaultdict(
+            list
+        )
         self._targets: dict[MemoryObject | None, None] = {}
         self._shared: dict[MemoryObject | None, None] = {}
 
-    def rivals(self, touch: Touch) -> list[tuple[Node, Touch]]:
-        """What conflicts with a touch, latest first."""
-        is_own = touch.target is not None and is_exclusive(touch.target)
-        targets = {touch.target: None} | (self._shared if is_own else self._targets)
+    def rivals(self, summary: AccessSummary) -> list[tuple[Node, AccessSummary]]:
+        """The earlier accesses that conflict with this one, latest first."""
+        is_own = summary.target is not None and is_exclusive(summary.target)
+        targets = {summary.target: None} | (self._shared if is_own else self._targets)
         found = [
             entry
             for target in targets
-            if may_be_same(target, touch.target)
-            for writes in ((True, False) if touch.writes else (True,))
+            if may_be_same(target, summary.target)
+            for writes in ((True, False) if summary.writes else (True,))
             for entry in self._entries[target, writes]
-            if entry[1].overlaps(touch)
+            if entry[1].overlaps(summary)
         ]
         return sorted(found, key=lambda entry: -entry[0].number)
 
-    def add(self, node: Node, touch: Touch) -> None:
-        self._targets[touch.target] = None
-        if touch.target is None or not is_exclusive(touch.target):
-            self._shared[touch.target] = None
-        for writes in (True, False) if touch.writes else ():
-            entries = self._entries[touch.target, writes]
-            entries[:] = [entry for entry in entries if not touch.covers(entry[1])]
-        self._entries[touch.target, touch.writes].append((node, touch))
+    def add(self, node: Node, summary: AccessSummary) -> None:
+        self._targets[summary.target] = None
+        if summary.target is None or not is_exclusive(summary.target):
+            self._shared[summary.target] = None
+        for writes in (True, False) if summary.writes else ():
+            entries = self._entries[summary.target, writes]
+            entries[:] = [entry for entry in entries if not summary.covers(entry[1])]
+        self._entries[summary.target, summary.writes].append((node, summary))
 
 
-def task_graph(tasks: Sequence[tuple[TaskOp, list[Touch]]]) -> list[Node]:
-    """The dependences among the open tasks of one block."""
+def task_graph(tasks: Sequence[tuple[TaskOp, list[AccessSummary]]]) -> list[Node]:
+    """The RAW, WAR and WAW dependences among the open tasks of one block, and those of values."""
     history, nodes, with_values = _History(), list[Node](), dict[Operation | Block, Node]()
-    for number, (task, touches) in enumerate(tasks):
-        node = Node(task, number, touches, ancestors=1 << number)
-        for touch in node.touches if len(tasks) > 1 else ():
+    for number, (task, summaries) in enumerate(tasks):
+        node = Node(task, number, summaries, ancestors=1 << number)
+        for summary in node.summaries if len(tasks) > 1 else ():
             implied = 0
-            for earlier, rival in history.rivals(touch):
+            for earlier, rival in history.rivals(summary):
                 if not implied >> earlier.number & 1:
                     implied |= earlier.ancestors
                     node.edges[earlier, rival.target] = earlier.wanted[rival.target] = None
-        for touch in node.touches if len(tasks) > 1 else ():
-            history.add(node, touch)
+        for summary in node.summaries if len(tasks) > 1 else ():
+            history.add(node, summary)
         suppliers = [with_values.get(v.owner) for v in free_values([task])] if with_values else []
         node.producers = dict.fromkeys([*(n for n, _ in node.edges), *filter(None, suppliers)])
         for producer in node.producers:
@@ -176,19 +178,19 @@ def task_graph(tasks: Sequence[tuple[TaskOp, list[Touch]]]) -> list[Node]:
     return nodes
 
 
-def buffers_of(task: TaskOp, touches: list[Touch], writes: bool) -> list[SSAValue]:
+def buffers_of(task: TaskOp, summaries: list[AccessSummary], writes: bool) -> list[SSAValue]:
     """The host's memrefs and pointers that an open task reads, or writes, in order of access."""
     buffers = {v: objects_of(v) for v in free_values([task]) if is_memory(v)}
-    targets = [touch.target for touch in touches if touch.writes == writes]
+    targets = [summary.target for summary in summaries if summary.writes == writes]
     found = (v for t in targets for v, objects in buffers.items() if t is None or t in objects)
     return list(dict.fromkeys(found))
 
 
 def _close(node: Node) -> list[Operation]:
     """Replaces the open task. Returns the host's constants that it now has copies of."""
-    task, written = node.task, buffers_of(node.task, node.touches, writes=True)
+    task, written = node.task, buffers_of(node.task, node.summaries, writes=True)
     free = free_values([task])
-    read = buffers_of(task, node.touches, writes=False)
+    read = buffers_of(task, node.summaries, writes=False)
     memory = list(dict.fromkeys([*read, *written, *filter(is_memory, free)]))
     literals = [value for value in free if is_literal(value)]
     values = [value for value in free if not is_memory(value) and not is_literal(value)]

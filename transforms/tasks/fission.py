@@ -105,8 +105,7 @@ def _extract(task: TaskOp, goals: Sequence[_Goal], name: str) -> None:
         old.replace_all_uses_with(new)
 
 
-def separate_parts(function: Operation) -> None:
-    """`fission_tasks` on tasks that are open."""
+def _separate_parts(function: Operation) -> None:
     names = TaskNames(function)
     for task in tasks_in(function):
         if is_sealed(task) or len(parts := _independent_parts(task)) < 2:
@@ -117,20 +116,18 @@ def separate_parts(function: Operation) -> None:
         erase(task)
 
 
-def fission_tasks(function: Operation) -> None:
-    with opened_as_loops(function):
-        separate_parts(function)
-
-
 @dataclass(frozen=True)
 class FissionTaskPass(ModulePass):
     """Makes separate tasks of the parts of a task that share no value and no dependence.
 
-    task { for %i { A  B } }  ->  task { for %i { A } }  task { for %i { B } }
+    Each part is a backward slice of the task, from its stores and outputs.
+
+        task { for %i { A  B } }  ->  task { for %i { A } }  task { for %i { B } }
     """
 
     name = "fission-task"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_of(op).values():
-            fission_tasks(function)
+            with opened_as_loops(function):
+                _separate_parts(function)

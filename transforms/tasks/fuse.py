@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.effects import Touch
+from neura.analysis.access_summary import AccessSummary
 from neura.dialects.context import array_of
 from neura.dialects.functions import selected_functions
 from neura.dialects.taskflow import TaskOp, tasks_in
@@ -28,23 +28,24 @@ from neura.transforms.tasks.stages import is_sealed, opened_as_loops
 MOST_OPS = 256
 """A task grows no larger by fusion, which keeps the work linear on a long chain of tasks."""
 _MOST_PARTNERS = 6
-_OPS_PER_TILE = 4
+OPS_PER_TILE = 4
 """A larger body leaves no room to unroll it."""
 
-Relation = Callable[[Touch, Touch], bool]
+Relation = Callable[[AccessSummary, AccessSummary], bool]
 """Whether two tasks that touch one object in these ways, the earlier first, are worth fusing."""
-Judge = Callable[[Merger], bool]
+MergeTest = Callable[[Merger], bool]
+"""Whether to keep two tasks merged."""
 
 
-def feeds(early: Touch, late: Touch) -> bool:
+def feeds(early: AccessSummary, late: AccessSummary) -> bool:
     return early.writes
 
 
-def shares_an_input(early: Touch, late: Touch) -> bool:
+def shares_an_input(early: AccessSummary, late: AccessSummary) -> bool:
     return not early.writes and not late.writes
 
 
-def fuse_related(function: Operation, relation: Relation, accept: Judge) -> None:
+def fuse_related(function: Operation, relation: Relation, accept: MergeTest) -> None:
     """Fuses each open task with the nearest earlier ones that it can, for as long as it can."""
     for tasks in tasks_by_block(function):
         fuser = _Fuser(relation, accept)
@@ -54,25 +55,27 @@ def fuse_related(function: Operation, relation: Relation, accept: Judge) -> None
 
 
 class _Fuser:
-    def __init__(self, relation: Relation, accept: Judge) -> None:
+    def __init__(self, relation: Relation, accept: MergeTest) -> None:
         self._relation, self._accept, self._mover = relation, accept, Mover()
-        self._users: dict[object, dict[TaskOp, list[Touch]]] = defaultdict(dict)
+        self._users: dict[object, dict[TaskOp, list[AccessSummary]]] = defaultdict(dict)
 
     def add(self, task: TaskOp) -> None:
         while fused := next(
             filter(None, (self._fuse(p, task) for p in self._partners(task))), None
         ):
             task = fused
-        for touch in self._mover.touches(task):
-            self._users[touch.target].setdefault(task, []).append(touch)
+        for summary in self._mover.summaries(task):
+            self._users[summary.target].setdefault(task, []).append(summary)
 
     def _partners(self, task: TaskOp) -> list[TaskOp]:
-        found = (p for t in self._mover.touches(task) for p in islice(self._related(t), 2))
+        found = (p for t in self._mover.summaries(task) for p in islice(self._related(t), 2))
         return list(dict.fromkeys(found))[:_MOST_PARTNERS]
 
-    def _related(self, touch: Touch) -> Iterator[TaskOp]:
-        for earlier, touches in reversed(self._users[touch.target].items()):
-            if any(self._relation(other, touch) and other.overlaps(touch) for other in touches):
+    def _related(self, summary: AccessSummary) -> Iterator[TaskOp]:
+        for earlier, summaries in reversed(self._users[summary.target].items()):
+            if any(
+                self._relation(other, summary) and other.overlaps(summary) for other in summaries
+            ):
                 yield earlier
 
     def _fuse(self, first: TaskOp, second: TaskOp) -> TaskOp | None:
@@ -84,14 +87,14 @@ class _Fuser:
         if not (merger.depth and self._accept(merger)):
             merger.drop()
             return None
-        for touch in self._mover.touches(first):
-            self._users[touch.target].pop(first, None)
+        for summary in self._mover.summaries(first):
+            self._users[summary.target].pop(first, None)
         return merger.keep()
 
 
 def _is_profitable(merger: Merger, array: Array) -> bool:
     """Whether a loop is saved, without the loss of loops that other CGRAs could have shared."""
-    if not merger.absorbs_a_nest() or op_count(merger.task) > _OPS_PER_TILE * len(array.tiles):
+    if not merger.absorbs_a_nest() or op_count(merger.task) > OPS_PER_TILE * len(array.tiles):
         return False
     if len(array.fabrics) == 1 or parallel_levels(merger.task):
         return True
@@ -104,8 +107,8 @@ class FuseTaskPass(ModulePass):
 
         task { for %i { A } }  task { for %i { B } }  ->  task { for %i { A  B } }
 
-    Their loops must run over the same indices. They are fused as deep as no dependence is reversed;
-    if that forbids even the outermost, the tasks stay apart.
+    This is loop fusion. The loops must run over the same indices, and are fused as deep as no
+    dependence is reversed; if that forbids even the outermost, the tasks stay apart.
     """
 
     name = "fuse-task"

@@ -10,8 +10,8 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.access import accesses_in
+from neura.analysis.access_summary import conflict, summarize
 from neura.analysis.dependence import Dependences, Gap
-from neura.analysis.effects import conflict, touches_of
 from neura.analysis.loops import contains_loop, is_loop
 from neura.analysis.ranges import Ranges
 from neura.dialects.location import locate
@@ -29,21 +29,21 @@ class Mover:
 
     def __init__(self) -> None:
         ranges = Ranges()
-        self.touches = cache(lambda op: touches_of([op], ranges))
+        self.summaries = cache(lambda op: summarize([op], ranges))
 
     def ops_behind(self, first: Operation, second: Operation) -> list[Operation] | None:
-        """The ops between that must follow `first`. None if `second` must follow one of them."""
+        """The ops between the two that depend on `first`. None if `second` depends on one."""
         behind: list[Operation] = []
-        values, touches = set[SSAValue](first.results), list(self.touches(first))
+        values, summaries = set[SSAValue](first.results), list(self.summaries(first))
         op = first.next_op
         while op is not None and op is not second:
-            if _uses_any(op, values) or conflict(self.touches(op), touches):
+            if _uses_any(op, values) or conflict(self.summaries(op), summaries):
                 is_supplier = _uses_any(second, set(op.results))
-                if is_supplier or conflict(self.touches(op), self.touches(second)):
+                if is_supplier or conflict(self.summaries(op), self.summaries(second)):
                     return None
                 behind.append(op)
                 values.update(op.results)
-                touches += self.touches(op)
+                summaries += self.summaries(op)
             op = op.next_op
         return behind
 

@@ -8,7 +8,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.analysis.effects import Touch
+from neura.analysis.access_summary import AccessSummary
 from neura.dialects.functions import functions_of
 from neura.transforms.tasks.buffers import drop_intermediate_buffers, is_intermediate
 from neura.transforms.tasks.fuse import fuse_related
@@ -16,7 +16,7 @@ from neura.transforms.tasks.merge import Merger
 from neura.transforms.tasks.stages import opened_as_loops
 
 
-def _streams(early: Touch, late: Touch) -> bool:
+def _streams(early: AccessSummary, late: AccessSummary) -> bool:
     return early.writes and not late.writes and is_intermediate(early)
 
 
@@ -28,7 +28,7 @@ class StreamingFusionPass(ModulePass):
         task { for %i { %t[%i] = f(%x[%i]) } }    ->    task { for %i { %y[%i] = g(f(%x[%i])) } }
         task { for %i { %y[%i] = g(%t[%i]) } }
 
-    The buffer and its allocation go once nothing else reads it.
+    This is loop fusion with array contraction: the buffer goes once nothing else reads it.
     """
 
     name = "memory-access-streaming-fusion"

@@ -1,4 +1,7 @@
-"""A summary of the memory that a piece of code touches, for ordering it against other pieces."""
+"""The memory that a piece of code touches, as regular sections: an interval for each subscript.
+
+These order whole tasks and loops against each other, more cheaply than the dependence test.
+"""
 
 from __future__ import annotations
 
@@ -81,7 +84,7 @@ def _box_of(access: Access, ranges: Ranges) -> Box | None:
     return None if isinstance(access.op, neura.AccessOp) and clipped != box else clipped
 
 
-class Touch:
+class AccessSummary:
     """The reads, or the writes, of one object. An object of None is all of memory."""
 
     def __init__(
@@ -100,19 +103,19 @@ class Touch:
         sides = (Interval(min(s.low for s in c), max(s.high for s in c)) for c in columns)
         return Box(boxes[0].memref, tuple(sides))
 
-    def shared_box(self, other: Touch) -> Box | None:
+    def shared_box(self, other: AccessSummary) -> Box | None:
         """What the two have in common, if their boxes can be compared."""
         if self.box is None or other.box is None or self.box.memref is not other.box.memref:
             return None
         return self.box.within(other.box)
 
-    def overlaps(self, other: Touch) -> bool:
+    def overlaps(self, other: AccessSummary) -> bool:
         if not may_be_same(self.target, other.target):
             return False
         shared = self.shared_box(other)
         return shared is None or all(side.low <= side.high for side in shared.sides)
 
-    def covers(self, other: Touch) -> bool:
+    def covers(self, other: AccessSummary) -> bool:
         """Whether all that overlaps `other` overlaps this too."""
         is_same = self.target == other.target
         return is_same and (self.box is None or self.shared_box(other) == other.box is not None)
@@ -122,16 +125,16 @@ def may_be_same(a: MemoryObject | None, b: MemoryObject | None) -> bool:
     return a is None or b is None or objects_overlap(a, b)
 
 
-def touches_of(ops: Iterable[Operation], ranges: Ranges) -> list[Touch]:
+def summarize(ops: Iterable[Operation], ranges: Ranges) -> list[AccessSummary]:
     """What the ops and those under them read and write, in the order of first access."""
     groups: dict[tuple[MemoryObject | None, bool], list[Access]] = defaultdict(list)
     for access in (access for op in ops for access in accesses_in(op)):
         targets: list[MemoryObject | None] = [*(access.objects or ())] or [None]
         for target in targets:
             groups[target, access.writes].append(access)
-    return [Touch(*key, accesses, ranges) for key, accesses in groups.items()]
+    return [AccessSummary(*key, accesses, ranges) for key, accesses in groups.items()]
 
 
-def conflict(first: Iterable[Touch], second: list[Touch]) -> bool:
+def conflict(first: Iterable[AccessSummary], second: list[AccessSummary]) -> bool:
     """Whether the order of two pieces of code may matter."""
     return any((a.writes or b.writes) and a.overlaps(b) for a in first for b in second)

@@ -1,4 +1,4 @@
-"""The constraints under which one run of an access and one of another touch the same byte."""
+"""A dependence problem: integer constraints that hold if two accesses touch the same byte."""
 
 from __future__ import annotations
 
@@ -39,8 +39,11 @@ def satisfiable(facts: list[Linear]) -> bool:
     return can_hold(tuple(rows))
 
 
-class Meeting:
-    """All of `facts` hold, and all of at least one case. A fact is a form that is 0 or more."""
+class DependenceProblem:
+    """It is feasible if all of `facts` can hold together with all of at least one case.
+
+    A fact is a linear form that is 0 or more. The cases come from splitting products.
+    """
 
     def __init__(self, varies: Callable[[Atom], bool]) -> None:
         """`varies` tells the values that may differ between the two runs."""
@@ -71,7 +74,11 @@ class Meeting:
         self._cases = [a + b for a, b in product(self._cases, cases)]
 
     def _between(self, form: Linear, low: int, high: int) -> list[list[Linear]]:
-        """For `n * rows + rest`, as in `a[i * n + j]`: rows is 0, or the product is n or more."""
+        """The cases in which a form lies between two numbers.
+
+        Products are delinearized: `a[i * n + j]` gives a form `n * rows + rest`, in which either
+        `rows` is 0 or the product is at least `n` in size. Both cases are linear.
+        """
         if not form.terms:
             return [[]] if low <= form.constant <= high else []
         monomials = [atom for atom in form.terms if isinstance(atom, Monomial)]
@@ -101,10 +108,10 @@ class Meeting:
 
     @property
     def is_excluded(self) -> bool:
-        """Whether the addresses alone rule the meeting out."""
+        """Whether the addresses alone rule the dependence out."""
         return not self._cases
 
-    def can_happen(self, *more: Linear) -> bool:
+    def is_feasible(self, *more: Linear) -> bool:
         return any(satisfiable([*self.facts, *case, *more]) for case in self._cases)
 
     def least(self, form: Linear, floor: int, ceiling: int) -> int:
@@ -112,11 +119,11 @@ class Meeting:
         if not form.terms:
             return max(floor, min(ceiling, form.constant))
         low, high = floor, floor
-        while high < ceiling and not self.can_happen(Linear(high) - form):
+        while high < ceiling and not self.is_feasible(Linear(high) - form):
             low, high = high + 1, min(ceiling, 2 * high + 2)
         while low < high:
             middle = (low + high) // 2
-            if self.can_happen(Linear(middle) - form):
+            if self.is_feasible(Linear(middle) - form):
                 high = middle
             else:
                 low = middle + 1

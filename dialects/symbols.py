@@ -1,4 +1,4 @@
-"""Drops what depends on an unread definition, unless the chosen function needs it."""
+"""Which symbols a definition uses, and so which have to go with one that was left unread."""
 
 from __future__ import annotations
 
@@ -21,7 +21,8 @@ def _symbols(attribute: Attribute) -> Iterator[str]:
         yield from _symbols(ArrayAttr(attribute.data.values()))
 
 
-def _named_in(root: Operation) -> list[str]:
+def symbols_in(root: Operation) -> list[str]:
+    """The symbols that an op, and those under it, refer to."""
     attributes = (a for op in root.walk() for a in (op.properties | op.attributes).values())
     return [symbol for attribute in attributes for symbol in _symbols(attribute)]
 
@@ -41,9 +42,9 @@ def leave_out(module: ModuleOp, unread: Sequence[Unread], function: str | None) 
     uses, defined = {item.name: item.symbols for item in unread}, dict[str, Operation]()
     for op in module.ops:
         if isinstance(name := op.get_attr_or_prop("sym_name"), StringAttr):
-            uses[name.data], defined[name.data] = _named_in(op), op
+            uses[name.data], defined[name.data] = symbols_in(op), op
         else:  # such as a list of static constructors
-            roots += _named_in(op)
+            roots += symbols_in(op)
     needed = set(reachable(roots, uses))
     users: dict[str, list[str]] = {}
     for user, symbols in uses.items():
