@@ -1,1 +1,1 @@
-"""Random programs and arrays, checked against native execution. See docs/testing.md."""
+"""Random programs and arrays, checked against native execution. See docs/development.md."""

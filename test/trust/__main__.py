@@ -8,19 +8,20 @@ from collections import Counter
 from pathlib import Path
 
 from neura.mapping.graph import DoesNotFit
-from trust.cases import Fault, check, random_case
+from trust.cases import KINDS, Fault, check, random_case
 from trust.choices import Choices, shrink
 
 _SLOW_SECONDS = 10
 
 
-def _shrunk(choices: Choices, fault: Fault, budget: int) -> Choices:
+def _shrunk(choices: Choices, kind: str | None, fault: Fault, budget: int) -> Choices:
     in_compile = fault.signature[0] in ("compiling", "simulating")
 
     def replay(numbers: list[int]) -> Choices | None:
-        case = random_case(replayed := Choices(numbers))
+        case = random_case(replayed := Choices(numbers), kind)
         try:
-            check(case._replace(passes=[]) if in_compile else case, in_compile)
+            skips_passes = in_compile and case.kind != "no tokens"
+            check(case._replace(passes=[]) if skips_passes else case, in_compile)
         except DoesNotFit:
             return None
         except Fault as other:
@@ -34,25 +35,26 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m trust", description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--kind", choices=KINDS, help="make only programs of this kind")
     parser.add_argument("--passes-only", action="store_true", help="neither map nor simulate")
     parser.add_argument("--shrink", type=int, default=150, help="the tries to shrink a fault")
     parser.add_argument("--output", type=Path, default=Path("faults"))
     args = parser.parse_args()
     totals, seen = Counter[str](), set[tuple[str, str]]()
     for seed in range(args.first, args.first + args.count):
-        case = random_case(choices := Choices(seed))
+        case = random_case(choices := Choices(seed), args.kind)
         start = time.process_time()
         try:
-            check(case, not args.passes_only)
-            totals["right"] += 1
+            totals[check(case, not args.passes_only)] += 1
         except DoesNotFit as error:
             totals["too big for the array"] += 1
             print(f"seed {seed}: {error.message}", *error.notes, sep="; ", flush=True)
         except Fault as fault:
             totals["faults"] += 1
-            print(f"seed {seed}: {fault}", flush=True)
+            print(f"seed {seed} ({case.kind}): {fault}", flush=True)
             if fault.signature not in seen:
-                case = random_case(Choices(_shrunk(choices, fault, args.shrink).made))
+                small = _shrunk(choices, args.kind, fault, args.shrink)
+                case = random_case(Choices(small.made), args.kind)
             seen.add(fault.signature)
             case.save(args.output / str(seed))
         else:

@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Callable
 
+from trust.affine_hazards import AFFINE_HAZARDS
 from trust.choices import Choices
+from trust.hazards import Hazard, MemRef
 from trust.programs import LARGEST_SIZE, Program, Variable, array, sizes, subscript, written
 
 _C_TYPES = {"i32": "unsigned", "f32": "float"}
-_MEMREFS = {"a": ("i32", (8, 8)), "b": ("i32", (64,)), "c": ("f32", (8, 8)), "d": ("i32", (64,))}
-_SCRATCH = "d"
-"""Allocated by the kernel, so that tasks may stream through it."""
+_MEMREFS = {
+    "a": MemRef("i32", (8, 8), "a[{}][{}]"),
+    "b": MemRef("i32", (64,), "b[{}]"),
+    "c": MemRef("f32", (8, 8), "c[{}][{}]"),
+    "d": MemRef("i32", (64,), "d[{}]"),
+}
+"""The kernel allocates `d`, so that tasks may stream through it."""
+_FOREIGN_LAYOUTS = (
+    '"dlti.endianness" = "big"',
+    "index = 32 : i32",
+    "!llvm.ptr = dense<32> : vector<4xi64>",
+)
 _OPS = {
     "i32": {
         "addi": "{} + {}",
@@ -24,14 +36,10 @@ _OPS = {
 }
 
 
-def _memref(name: str) -> str:
-    type, shape = _MEMREFS[name]
-    return f"memref<{'x'.join(map(str, shape))}x{type}>"
-
-
 class _Generator:
-    def __init__(self, choices: Choices) -> None:
-        self.choices, self.count = choices, 0
+    def __init__(self, choices: Choices, hazard: Hazard) -> None:
+        self.choices, self.hazard, self.memrefs = choices, hazard, {**_MEMREFS, **hazard.views}
+        self.count = self.hazards = 0
         self.mlir: list[str] = []
         self.c: list[str] = []
         self.variables = [Variable(name, 0, LARGEST_SIZE) for name in "nm"]
@@ -53,17 +61,16 @@ class _Generator:
 
     def element(self, type: str) -> tuple[str, str, str]:
         """The dialect of an access, and its operand in MLIR and in C."""
-        name = self.choices.pick([name for name in _MEMREFS if _MEMREFS[name][0] == type])
-        shape = _MEMREFS[name][1]
+        name = self.choices.pick(
+            [name for name, own in self.memrefs.items() if own.element == type]
+        )
+        shape = (memref := self.memrefs[name]).shape
         if len(shape) == 1 and self.choices.chance(15):
-            number = self.value("i32", 2)
-            low = self.define("i32", f"arith.andi %{number}, %mask : i32", f"{number} & 15")
-            index = self.define("index", f"arith.index_cast %{low} : i32 to index", low)
-            return "memref", f"%{name}[%{index}] : {_memref(name)}", f"{name}[{index}]"
+            index = self.index(self.value("i32", 2), 15)
+            return "memref", f"%{name}[%{index}] : {memref}", memref.in_c.format(index)
         sums = [subscript(self.choices, self.variables, size) for size in shape]
         in_mlir = ", ".join(written([(k, _operand(v)) for k, v in terms]) for terms in sums)
-        in_c = "".join(f"[{written(terms)}]" for terms in sums)
-        return "affine", f"%{name}[{in_mlir}] : {_memref(name)}", f"{name}{in_c}"
+        return "affine", f"%{name}[{in_mlir}] : {memref}", memref.in_c.format(*map(written, sums))
 
     def value(self, type: str, depth: int = 0) -> str:
         choices = self.choices
@@ -96,12 +103,33 @@ class _Generator:
         loops = len(self.variables) - 2
         kinds = [self.store] * 5 + [self.loop] * (60, 8, 2, 0)[loops] * (self.depth < 5)
         kinds += [self.branch] * (self.depth < 5)
+        if self.hazard.statements and not (self.hazard.is_costly and self.hazards):
+            kinds += [self.hazardous] * (2 if self.hazards else 8)
         self.choices.some(percents, lambda: self.choices.pick(kinds)())
 
-    def store(self) -> None:
-        type = self.choices.pick(("i32", "i32", "f32"))
+    def hazardous(self) -> None:
+        self.hazards += 1
+
+        def value_of(key: str) -> str:
+            if key == "id":
+                return str(self.hazards)
+            return self.index(self.value("i32", 2), 3) if key in "ij" else self.value("i32", 2)
+
+        c, mlir, _ = self.choices.pick(self.hazard.statements).filled(self.choices, value_of)
+        name = self.fresh()
+        self.line(re.sub(r"%_", f"%{name}_", mlir), f"unsigned {name}_r = ({{ {c}; }});")
+        self.values = [*self.values, (f"{name}_r", "i32")]
+        self.store(f"{name}_r")
+
+    def index(self, number: str, mask: int) -> str:
+        bits = self.define("i32", f"arith.constant {mask} : i32", str(mask))
+        low = self.define("i32", f"arith.andi %{number}, %{bits} : i32", f"{number} & {bits}")
+        return self.define("index", f"arith.index_cast %{low} : i32 to index", low)
+
+    def store(self, value: str = "") -> None:
+        type = "i32" if value else self.choices.pick(("i32", "i32", "f32"))
         dialect, mlir, c = self.element(type)
-        value = self.value(type)
+        value = value or self.value(type)
         if self.choices.chance(40):
             value = self.combine(type, self.define(type, f"{dialect}.load {mlir}", c), value)
         self.line(f"{dialect}.store %{value}, {mlir}", f"{c} = {value};")
@@ -170,38 +198,53 @@ def _bound(name: str) -> str:
     return name if name.isdigit() else f"affine_map<(d0) -> (d0)>(%{name})"
 
 
-def affine_program(choices: Choices) -> Program:
-    generator, numbers = _Generator(choices), random.Random(choices.below(1000))
-    generator.block((99, 55, 25))
+def affine_program(choices: Choices, kind: str) -> Program:
+    hazard = AFFINE_HAZARDS.get(kind, Hazard())
+    generator, numbers = _Generator(choices, hazard), random.Random(choices.below(1000))
+    generator.depth += 2 * hazard.is_costly
+    generator.block((99,) if hazard.is_costly else (99, 55, 25))
+    if hazard.statements and not generator.hazards:
+        generator.hazardous()
     result = next(name for name, type in generator.values[::-1] if type == "i32")
     scratch = [
-        f"  %d = memref.alloc() : {_memref(_SCRATCH)}",
+        hazard.scratch,
         "  affine.for %k = 0 to 64 {",
-        f"    affine.store %one, %d[%k] : {_memref(_SCRATCH)}",
+        "    %number = arith.index_cast %k : index to i32",
+        "    affine.store %number, %d[%k] : memref<64xi32>",
         "  }",
     ]
-    parameters = ", ".join(f"%{name}: {_memref(name)}" for name in "abc")
+    parameters = ", ".join(f"%{name}: {_MEMREFS[name]}" for name in "abc")
     mlir = [
+        hazard.declarations,
         f"func.func @kernel(%n: index, %m: index, {parameters}) -> i32 {{",
         "  %one = arith.constant 1 : i32",
         "  %mask = arith.constant 15 : i32",
         "  %half = arith.constant 0.5 : f32",
-        *(scratch if any("%d[" in line for line in generator.mlir) else []),
+        "  %zero = arith.constant 0 : index",
+        "  %unit = arith.constant 1 : index",
+        *(scratch if hazard.views or any("%d[" in line for line in generator.mlir) else []),
         *generator.mlir,
         f"  return %{result} : i32",
         "}\n",
     ]
+    if kind == "foreign layout":
+        layout = f"dlti.dl_spec = #dlti.dl_spec<{choices.pick(_FOREIGN_LAYOUTS)}>"
+        mlir = [f"module attributes {{{layout}}} {{", *mlir, "}\n"]
     c = [
+        "#include <assert.h>",
         "unsigned kernel(int n, int m, unsigned a[8][8], unsigned *b, float c[8][8]) {",
         "  unsigned one = 1, d[64]; float half = 0.5f;",
-        "  for (int k = 0; k < 64; k++) d[k] = 1;",
+        "  for (int k = 0; k < 64; k++) d[k] = k;",
         *generator.c,
         f"  return {result};",
         "}\n",
     ]
-    buffers = [_MEMREFS[name] for name in "abc"]
+    buffers = [_MEMREFS[name][:2] for name in "abc"]
     inputs = [
         [*sizes(numbers, run), *(array(numbers, t) | {"shape": list(s)} for t, s in buffers)]
         for run in range(2)
     ]
+    if kind == "memref overlap":
+        for args in inputs:
+            args[3] = {"view_of": 2, "shape": [64]}
     return Program(".mlir", "\n".join(mlir), "\n".join(c), inputs)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import random
 from typing import Any
 
+from trust.c_hazards import C_HAZARDS
 from trust.choices import Choices
+from trust.hazards import Hazard
 from trust.programs import (
     LARGEST_SIZE,
     LENGTH,
@@ -52,11 +54,20 @@ _INTEGER_FORMS = (
 )
 _FLOAT_FORMS = ("({} + {})", "({} * {})", "({} - {})", "({} / {})", "(- {})", "__builtin_fabsf({})")
 _SCALARS = ("s", "t")
+_LINKAGES = ("static", "static inline", "inline", "static __attribute__((noinline))")
+_FOREIGN_TARGETS = ("i386", "powerpc64", "aarch64_be", "riscv32")
+_TEST_BENCH = """void init(int *p) { for (int k = 0; k < 512; k++) p[k] = k; }
+int main(int argc, char **argv) {
+  int p[512];
+  init(p);
+  return kernel(3, 2, (void *)p, (void *)(p + 160), (void *)(p + 320)) + p[argc];
+}
+"""
 
 
 class _Generator:
-    def __init__(self, choices: Choices) -> None:
-        self.choices = choices
+    def __init__(self, choices: Choices, hazard: Hazard) -> None:
+        self.choices, self.hazard, self.hazards = choices, hazard, 0
         shared = choices.pick(("int", "int", *_ELEMENTS))
         self.arrays = {"a": shared, "b": shared, "c": choices.pick(("int", *_ELEMENTS))}
         self.variables = [Variable(name, 0, LARGEST_SIZE) for name in "nm"]
@@ -127,10 +138,22 @@ class _Generator:
         kinds = [self.store] * 6 + [self.assign] * 3 + [self.odd_statement]
         if self.loops:
             kinds += [self.leave]
+        if self.hazard.statements and not (self.hazard.is_costly and self.hazards):
+            kinds += [self.hazardous] * (2 if self.hazards else 12)
         if self.depth < 4:
             kinds += [self.branch] * 3
             kinds += [self.loop] * (40, 7, 2, 0, 0)[self.loops]
         return self.choices.pick(kinds)()
+
+    def hazardous(self) -> list[str]:
+        self.hazards += 1
+
+        def value_of(key: str) -> str:
+            if key == "id":
+                return str(self.hazards)
+            return f"({self.integer(2)} & 3)" if key in "ij" else self.integer(2)
+
+        return [self.choices.pick(self.hazard.statements).filled(self.choices, value_of).c]
 
     def store(self) -> list[str]:
         element, type = self.element()
@@ -215,18 +238,28 @@ class _Generator:
         return f"{{ int {i} = {start}; do {{", f"}} while (++{i} < {end}); }} t++;"
 
 
-def c_program(choices: Choices) -> Program:
-    generator, cflags = _Generator(choices), choices.pick(_FLAGS)
+def c_program(choices: Choices, kind: str) -> Program:
+    hazard = C_HAZARDS.get(kind, Hazard())
+    generator, cflags = _Generator(choices, hazard), choices.pick(_FLAGS)
+    if kind == "foreign target":
+        cflags += f" -target {choices.pick(_FOREIGN_TARGETS)}-linux"
+    linkage = f"{choices.pick(_LINKAGES)} " if kind == "static kernel" else ""
     may_overlap, overlap = choices.chance(30), choices.pick((1, 0, 2, 5))
     numbers = random.Random(choices.below(1000))
-    body = "\n".join(generator.block((99, 35, 10)))
-    qualifier = "" if may_overlap else "restrict "
+    generator.depth = 2 * hazard.is_costly
+    statements = generator.block((99,) if hazard.is_costly else (99, 35, 10))
+    if hazard.statements and not generator.hazards:
+        statements += generator.hazardous()
+    body = "\n".join(statements)
+    may_overlap |= kind == "restrict overlap"
+    qualifier = "" if may_overlap and kind != "restrict overlap" else "restrict "
     pointers = ", ".join(f"{type} *{qualifier}{name}" for name, type in generator.arrays.items())
     helpers = [text for word, text in _HELPERS.items() if word in body]
     local = ["  int local[8] = {5, n};"] * ("local" in body)
     lines = [
         *helpers,
-        f"unsigned kernel(int n, int m, {pointers}) {{",
+        hazard.declarations,
+        f"{linkage}unsigned kernel(int n, int m, {pointers}) {{",
         "  unsigned s = 1, t = m; float f = 1.5f;",
         *local,
         body,
@@ -241,4 +274,5 @@ def c_program(choices: Choices) -> Program:
             [*sizes(numbers, run), a, {"view_of": 2, "offset": overlap} if may_overlap else b, c]
         )
     text = "\n".join(lines)
-    return Program(".c", text, text, inputs, cflags)
+    given = {"given": array(numbers, "i32", 4)} if kind == "globals" else {}
+    return Program(".c", text + _TEST_BENCH * bool(linkage), text, inputs, cflags, given)

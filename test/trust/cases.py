@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 import traceback
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp
 
 from neura.dialects.context import make_context
 from neura.dialects.parser import parse_module
@@ -15,16 +18,19 @@ from neura.dialects.printer import print_module
 from neura.dialects.verifier import verify
 from neura.driver import api
 from neura.driver.folder import load_program
-from neura.execution.comparison import difference
-from neura.execution.data import Outcome
+from neura.execution.data import Input, Outcome
 from neura.execution.interpreter import interpret
 from neura.frontend.load import SourceOptions, load
 from neura.mapping.graph import DoesNotFit
+from neura.support.errors import NeuraError
 from neura.transforms.manager import run_passes
+from trust.affine_hazards import AFFINE_HAZARDS
 from trust.affine_programs import affine_program
+from trust.c_hazards import C_HAZARDS
 from trust.c_programs import c_program
 from trust.choices import Choices
-from trust.native import native_outcomes
+from trust.effects import TRUST, spelled_out
+from trust.oracle import expected_of
 from trust.programs import Program
 
 _MAX_STEPS = 5_000_000
@@ -49,8 +55,23 @@ _STEP_BY_STEP = """--assign-accelerator --lower-affine --convert-scf-to-cf --con
 --lower-arith-to-neura --lower-memref-to-neura --lower-builtin-to-neura --lower-llvm-to-neura
 --canonicalize-cast --promote-input-arg-to-const --fold-constant --canonicalize-return
 --canonicalize-live-in --leverage-predicated-value --transform-ctrl-to-data-flow --fold-constant"""
+_TO_GRAPHS = [
+    f"--convert-affine-to-taskflow --construct-hyperblock-from-task {way} --lower-to-data-flow"
+    for way in ("--fuse-hyperblocks", "--convert-taskflow-to-neura")
+]
 _PLAIN_UNITS = "add mul div fadd fmul fdiv logic shift cmp sel type_conv phi grant return constant"
 _OPTIONAL_UNITS = ("counter extract_predicate", "vfmul", "fmul_fadd fadd_fadd", "loop_control")
+
+_AFFINE_KINDS = ("affine", *AFFINE_HAZARDS, "memref overlap", "foreign layout", "no tokens")
+KINDS = ("c", *C_HAZARDS, "static kernel", "restrict overlap", "foreign target", *_AFFINE_KINDS)
+_MUST_REFUSE = ("foreign target", "foreign layout")
+_REFUSALS = {
+    **dict.fromkeys(_MUST_REFUSE, "must be 64-bit and little-endian"),
+    **dict.fromkeys(("restrict overlap", "memref overlap"), r"overlap, which a \w+ argument"),
+    "no tokens": "the schedule breaks memory order",
+}
+"""The error with which a kind of case may be refused. Any other error is a fault."""
+_ORDER = re.compile(r".*neura\.order.*\n| \{order_checksum = \d+ : i64\}")
 
 
 class Case(NamedTuple):
@@ -58,34 +79,44 @@ class Case(NamedTuple):
     passes: list[str]
     array: dict[str, Any]
     options: dict[str, Any]
+    kind: str
 
     def save(self, folder: Path) -> None:
         """Writes the source and the array as files that the commands take, and the rest as JSON."""
         folder.mkdir(parents=True, exist_ok=True)
         program = self.program
-        (folder / "kernel.c").write_text(program.as_c)
         (folder / f"kernel{program.suffix}").write_text(program.text)
+        if program.as_c != program.text:
+            (folder / "native.c").write_text(program.as_c)
         (folder / "array.yaml").write_text(json.dumps(self.array) + "\n")
         rest = {"passes": self.passes, "options": self.options, "cflags": program.cflags}
-        (folder / "case.json").write_text(json.dumps(rest | {"inputs": program.inputs}) + "\n")
+        rest |= {"kind": self.kind, "globals": program.globals, "inputs": program.inputs}
+        (folder / "case.json").write_text(json.dumps(rest) + "\n")
 
     @staticmethod
     def read(folder: Path) -> Case:
         source, rest = max(folder.glob("kernel.*")), json.loads((folder / "case.json").read_text())
-        texts = source.read_text(), (folder / "kernel.c").read_text()
-        program = Program(source.suffix, *texts, rest["inputs"], rest["cflags"])
+        texts = source.read_text(), max([source, *folder.glob("native.c")]).read_text()
+        program = Program(source.suffix, *texts, rest["inputs"], rest["cflags"], rest["globals"])
         array = json.loads((folder / "array.yaml").read_text())
-        return Case(program, rest["passes"], array, rest["options"])
+        return Case(program, rest["passes"], array, rest["options"], rest["kind"])
 
 
-def random_case(choices: Choices) -> Case:
-    is_affine = choices.chance(35)
+def random_case(choices: Choices, kind: str | None = None) -> Case:
+    kind = kind or choices.pick(("c",) * 6 + ("affine",) * 3 + KINDS)
+    is_affine = kind in _AFFINE_KINDS
     with choices.part():
         array = _array(choices)
     with choices.part():
         options = choices.pick(({},) * 7 + ({"unroll": 2}, {"unroll": 3}, {"optimize": False}))
     passes = _passes(choices, is_affine)
-    return Case((affine_program if is_affine else c_program)(choices), passes, array, options)
+    if kind == "effects":  # only the loop passes can be given ops that have no lowering
+        passes = ["--affine-scalrep", *(flag for flag in passes if flag in _LOOP_PASSES)]
+    if kind == "no tokens":
+        passes = [*(flag for flag in passes if flag in _LOOP_PASSES), choices.pick(_TO_GRAPHS)]
+        array.pop("multi_cgra_defaults", None)
+    program = (affine_program if is_affine else c_program)(choices, kind)
+    return Case(program, passes, array, options, kind)
 
 
 def _array(choices: Choices) -> dict[str, Any]:
@@ -158,45 +189,74 @@ class Fault(Exception):
         """Equal for faults that are likely to have one cause."""
 
 
-def check(case: Case, compiles: bool = True) -> None:
-    """Raises a Fault at the first stage that differs from native execution.
+def check(case: Case, compiles: bool = True) -> str:
+    """Says "right" or "refused", or raises a Fault at the first stage that is neither.
 
     Raises DoesNotFit if the array is too small for the program.
     """
-    program = case.program
-    expected = native_outcomes(program.as_c, program.inputs)
-    stage = "reading"
+    program, expected = case.program, expected_of(case.program)
+    stage, verdict = "reading", "right"
 
-    def compare(run: Callable[[list[Any]], Outcome]) -> None:
+    def is_fair(error: Exception) -> bool:
+        return case.kind in _REFUSALS and bool(re.search(_REFUSALS[case.kind], str(error)))
+
+    def compare(run: Callable[[Input], Outcome]) -> None:
+        nonlocal verdict
         for args, wanted in zip(program.inputs, expected, strict=True):
-            if found := difference(run(args), wanted):
+            try:
+                found = wanted.difference(run(Input(args, program.globals)))
+                found = f"{wanted.failed_check} did not fail" if wanted.failed_check else found
+            except NeuraError as error:
+                if is_fair(error):
+                    verdict = "refused"
+                elif not (
+                    wanted.failed_check and re.search(rf"{wanted.failed_check}\b", str(error))
+                ):
+                    raise
+                continue
+            if found:
                 raise Fault(stage, "wrong result", f"with n, m = {args[:2]}, {found}")
+
+    def compare_interpreted(module: ModuleOp) -> None:
+        runnable = spelled_out(module) if case.kind == "effects" else module
+        compare(lambda input: interpret(runnable, input, None, _MAX_STEPS))
 
     with TemporaryDirectory() as scratch:
         case.save(folder := Path(scratch))
         ctx = make_context(folder / "array.yaml")
+        ctx.load_dialect(TRUST)
         try:
             source = load(
                 ctx, folder / f"kernel{program.suffix}", SourceOptions(cflags=program.cflags)
             )
-            module = source.clone()
-            compare(lambda args: interpret(module, args, None, _MAX_STEPS))
+            if case.kind in _MUST_REFUSE:
+                raise Fault(stage, "not refused", case.kind)
+            compare_interpreted(module := source.clone())
             for stage in case.passes:
                 run_passes(ctx, module, stage)
                 verify(module)
-                compare(lambda args: interpret(module, args, None, _MAX_STEPS))
+                compare_interpreted(module)
             stage = "printing"
-            module = parse_module(ctx, print_module(module), "printed.mlir")
-            compare(lambda args: interpret(module, args, None, _MAX_STEPS))
-            if compiles:
-                stage = "compiling"
-                api.Module(source, ctx).compile(effort="low", **case.options).save(folder / "build")
-                stage = "simulating"
-                compiled = load_program(folder / "build")
-                compare(lambda args: compiled.simulate(args, _MAX_STEPS))
+            compare_interpreted(parse_module(ctx, text := print_module(module), "printed.mlir"))
+            if not compiles:
+                return verdict
+            stage = "compiling"
+            if case.kind == "no tokens":
+                graph = api.Module(parse_module(ctx, _ORDER.sub("", text), "graph.mlir"), ctx)
+                compiled = graph.run_passes("--insert-data-mov --map-to-accelerator").generate()
+            else:
+                whole = api.Module(spelled_out(source), ctx)
+                compiled = whole.compile(effort="low", **case.options)
+            compiled.save(folder / "build")
+            stage = "simulating"
+            loaded = load_program(folder / "build")
+            compare(lambda input: loaded.simulate(input, _MAX_STEPS))
         except (DoesNotFit, Fault):
             raise
         except Exception as error:
+            if is_fair(error):
+                return "refused"
             cause = error.__cause__ or error.__context__ or error
             place = traceback.extract_tb(cause.__traceback__)[-1]
             raise Fault(stage, f"{Path(place.filename).name}:{place.name}", str(error)) from error
+    return verdict

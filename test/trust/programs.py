@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from trust.choices import Choices
@@ -20,6 +21,8 @@ class Program(NamedTuple):
     """The same function in C, to run natively."""
     inputs: list[list[Any]]
     cflags: str = ""
+    globals: Mapping[str, Any] = {}
+    """What each input sets."""
 
 
 class Variable(NamedTuple):

@@ -2,15 +2,15 @@ from pathlib import Path
 
 import pytest
 
-from trust.cases import Case, Fault, check, random_case
+from trust.cases import KINDS, Case, Fault, check, random_case
 from trust.choices import Choices, shrink
 
 FOUND = Path(__file__).parent / "found"
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_random_programs(seed: int) -> None:
-    check(random_case(Choices(seed)), compiles=seed % 4 == 0)
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS)))
+def test_random_programs(seed: int, kind: str) -> None:
+    check(random_case(Choices(seed), kind), compiles=seed % 4 == 0 or kind == "no tokens")
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in FOUND.iterdir()))
