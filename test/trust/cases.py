@@ -51,7 +51,8 @@ _GRAPH_PASSES = (
     *("--fuse-pattern", "--fuse-classes", "--fuse-loop-control", "--transform-to-steer-control"),
     *("--simplify-data-flow", "--iter-merge-pattern"),
 )
-_STEP_BY_STEP = """--assign-accelerator --lower-affine --convert-scf-to-cf --convert-cf-to-llvm
+_STEP_BY_STEP = """--assign-accelerator --lower-affine --lower-memref-views
+--convert-scf-to-cf --convert-cf-to-llvm
 --lower-arith-to-neura --lower-memref-to-neura --lower-builtin-to-neura --lower-llvm-to-neura
 --canonicalize-cast --promote-input-arg-to-const --fold-constant --canonicalize-return
 --canonicalize-live-in --leverage-predicated-value --transform-ctrl-to-data-flow --fold-constant"""
@@ -176,7 +177,7 @@ def _passes(choices: Choices, is_affine: bool) -> list[str]:
             controls = ["--lower-affine-to-neura"] * choices.chance(25)
             graph = [choices.pick(_GRAPH_PASSES), "--insert-data-mov"]
             return passes + controls + _STEP_BY_STEP.split() + graph
-        passes += ["--convert-affine-to-taskflow"]
+        passes += ["--lower-memref-views"] * is_affine + ["--convert-affine-to-taskflow"]
         passes += choices.some((50, 30), lambda: choices.pick(_TASK_PASSES))
         to_kernels = choices.pick(("--convert-taskflow-to-neura", "--fuse-hyperblocks"))
         return [*passes, "--construct-hyperblock-from-task", to_kernels, "--lower-to-data-flow"]
