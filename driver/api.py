@@ -178,7 +178,7 @@ def parse(text: str, *, array: ArraySpec = None, function: str | None = None) ->
 
 def load_compiled(folder: Path | str) -> Compiled:
     """Reads a compiled folder, to simulate it."""
-    from neura.driver.folder import load_program
+    from neura.driver.program import load_program
 
     return Compiled(load_program(Path(folder)))
 

@@ -1,4 +1,4 @@
-"""A compiled program on disk.
+"""The folder of a compiled program, which a reader never sees half written.
 
 `neura-folder.json` gives the format's version and lists the files that we wrote. No other file is
 ever replaced or removed.
@@ -9,24 +9,15 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from neura.dialects.context import make_context
-from neura.dialects.location import error_at
-from neura.dialects.neura import LaunchOp
-from neura.dialects.parser import parse_module
-from neura.driver.program import Program
 from neura.execution.data import read_json
 from neura.support.drafts import drafting, drafting_in, is_drafted, write_drafts
 from neura.support.errors import Location, NeuraError
 from neura.support.files import make_folder, read_text, writing_folder
-from neura.target.array import load_array
-from neura.target.instructions.reader import read_configuration
-from neura.target.instructions.wiring import Wiring
-from neura.target.instructions.writer import to_assembly, to_yaml
 from neura.transforms.backend.generate_code.naming import KERNEL_NAME
 
 FORMAT = 1
@@ -38,7 +29,7 @@ _OURS = re.compile(
 )
 
 
-class _Manifest(NamedTuple):
+class Manifest(NamedTuple):
     format: object
     function: str
     files: list[str]
@@ -53,17 +44,18 @@ def _error(path: Path, message: str, *notes: str) -> NeuraError:
     return NeuraError(message, Location(str(path)), notes)
 
 
-def _read_manifest(folder: Path) -> _Manifest:
+def _read_manifest(folder: Path) -> Manifest:
     content = read_json(folder / MANIFEST)
     if not isinstance(content, dict) or not isinstance(files := content.get("files"), list):
         raise _error(folder / MANIFEST, 'the file must be an object with a list "files"')
     ours = [name for name in files if isinstance(name, str) and _OURS.fullmatch(name)]
     function = str(content.get("function", ""))
-    return _Manifest(content.get("format"), function, ours, content.get("complete") is True)
+    return Manifest(content.get("format"), function, ours, content.get("complete") is True)
 
 
-def load_program(folder: Path) -> Program:
-    """Reads what a run needs, which is neither `mapped.mlir` nor the source."""
+@contextmanager
+def reading(folder: Path) -> Iterator[Manifest]:
+    """The manifest of a whole folder, which must stay as it is until the `with` ends."""
     if not (folder / MANIFEST).is_file():
         raise _error(
             folder,
@@ -72,10 +64,20 @@ def load_program(folder: Path) -> Program:
         )
     before = _stamp(folder)
     try:
-        return _read_program(folder)
+        yield _usable_manifest(folder)
     finally:  # what was read may be half of one program and half of another
         if _stamp(folder) != before:
             raise _error(folder, "a compile wrote this folder while it was being read", "try again")
+
+
+def _usable_manifest(folder: Path) -> Manifest:
+    manifest, again = _read_manifest(folder), "compile the program again"
+    if manifest.format != FORMAT:
+        message = f"the folder has format {manifest.format}, and this version reads format {FORMAT}"
+        raise _error(folder / MANIFEST, message, again)
+    if not manifest.complete:
+        raise _error(folder / MANIFEST, "the compile that wrote this folder did not finish", again)
+    return manifest
 
 
 def _stamp(folder: Path) -> tuple[int, int] | None:
@@ -86,50 +88,6 @@ def _stamp(folder: Path) -> tuple[int, int] | None:
     return None
 
 
-def _read_program(folder: Path) -> Program:
-    manifest, again = _read_manifest(folder), "compile the program again"
-    if manifest.format != FORMAT:
-        message = f"the folder has format {manifest.format}, and this version reads format {FORMAT}"
-        raise _error(folder / MANIFEST, message, again)
-    if not manifest.complete:
-        raise _error(folder / MANIFEST, "the compile that wrote this folder did not finish", again)
-    array, path = load_array(folder / "architecture.yaml"), folder / "host.mlir"
-    ctx = make_context()
-    ctx.array = array
-    host, kernels = parse_module(ctx, read_text(path), str(path)), {}
-    for op in host.walk():
-        if isinstance(op, LaunchOp) and (name := op.kernel) not in kernels:
-            if not KERNEL_NAME.fullmatch(name):
-                raise error_at(
-                    op, f"a kernel's name has only letters, digits and _, unlike '{name}'"
-                )
-            own = f"arrays/{name}.yaml"
-            config = read_configuration(folder / "kernels" / f"{name}.yaml")
-            kernels[name] = Wiring(
-                config, load_array(folder / own) if own in manifest.files else array
-            )
-    return Program(host, kernels, array, manifest.function)
-
-
-def _contents(program: Program) -> dict[str, str]:
-    from neura.dialects.printer import print_module
-
-    files = {"host.mlir": print_module(program.host), "architecture.yaml": program.array.to_yaml()}
-    for name, wiring in program.kernels.items():
-        files[f"kernels/{name}.yaml"] = to_yaml(wiring.config)
-        files[f"kernels/{name}.asm"] = to_assembly(wiring.config)
-        if wiring.array != program.array:
-            files[f"arrays/{name}.yaml"] = wiring.array.to_yaml()
-    if len(program.array.fabrics) > 1:
-        from neura.driver.task_schedule import schedule_text
-
-        files["schedule.yaml"] = schedule_text(program.host, program.array)
-    if program.mapped is not None:
-        files["mapped.mlir"] = print_module(program.mapped)
-        files["report.html"] = program.report()
-    return files
-
-
 def files_of(folder: Path) -> list[Path]:
     """The files in a folder that belong to its compiled program, if it has one."""
     if not os.path.isfile(folder / MANIFEST):
@@ -137,12 +95,12 @@ def files_of(folder: Path) -> list[Path]:
     return [folder / name for name in (MANIFEST, *_read_manifest(folder).files)]
 
 
-def save_program(program: Program, folder: Path) -> None:
-    files = _contents(program)
+def write_folder(folder: Path, files: dict[str, str], function: str) -> None:
+    """Writes the files and their manifest, whole or not at all."""
     with writing_folder(folder):
         _require_folder(folder)
-        if not _create(Path(os.path.realpath(folder)), files, program.function):
-            _update(folder, files, program.function)
+        if not _create(Path(os.path.realpath(folder)), files, function):
+            _update(folder, files, function)
 
 
 def _require_folder(path: Path) -> None:
@@ -170,7 +128,7 @@ def _create(folder: Path, files: dict[str, str], function: str) -> bool:
     with drafting(folder) as draft:
         if folder.exists():
             return False
-        manifest = _Manifest(FORMAT, function, sorted(files), True)
+        manifest = Manifest(FORMAT, function, sorted(files), True)
         write_drafts(draft / "new", folder, files | {MANIFEST: manifest.to_json()})
         (draft / "new").rename(folder)
     return True
@@ -181,7 +139,7 @@ def _update(folder: Path, files: dict[str, str], function: str) -> None:
     with drafting_in(folder) as draft:
         earlier = _read_manifest(folder).files if os.path.lexists(folder / MANIFEST) else []
         _leave_others_alone(folder, files, earlier)
-        manifest = _Manifest(FORMAT, function, sorted(files), True)
+        manifest = Manifest(FORMAT, function, sorted(files), True)
         unfinished = manifest._replace(files=sorted({*earlier, *files}), complete=False)
         write_drafts(draft, folder, files | {MANIFEST: manifest.to_json()})
         write_drafts(draft / "unfinished", folder, {MANIFEST: unfinished.to_json()})

@@ -1,4 +1,4 @@
-"""A compiled program in memory: kernels as instructions, and the host code that launches them."""
+"""A compiled program: kernels as instructions, and the host code that launches them."""
 
 from __future__ import annotations
 
@@ -14,16 +14,22 @@ from xdsl.ir import Block, Operation
 from xdsl.rewriter import Rewriter
 
 from neura.dialects import llvm, neura
+from neura.dialects.context import make_context
 from neura.dialects.functions import Function, demangle, result_types, select_function
-from neura.dialects.location import locate
+from neura.dialects.location import error_at, locate
+from neura.dialects.parser import parse_module
 from neura.dialects.placement import INFO, mapped_array
+from neura.driver.folder import Manifest, reading, write_folder
 from neura.execution.data import Input, Outcome
 from neura.execution.simulator import Simulation
 from neura.execution.variables import record_outputs
+from neura.support.files import read_text
 from neura.support.limits import DEFAULT_MAX_CYCLES
-from neura.target.array import Array
+from neura.target.array import Array, load_array
+from neura.target.instructions.reader import read_configuration
 from neura.target.instructions.wiring import Wiring
-from neura.target.instructions.writer import to_yaml
+from neura.target.instructions.writer import to_assembly, to_yaml
+from neura.transforms.backend.generate_code.naming import KERNEL_NAME, KernelNames
 
 if TYPE_CHECKING:
     from neura.driver.mapped import Mapping
@@ -99,15 +105,56 @@ class Program:
 
     def save(self, folder: Path) -> None:
         """Writes the compiled folder, whole or not at all."""
-        from neura.driver.folder import save_program
+        write_folder(folder, _contents(self), self.function)
 
-        save_program(self, folder)
+
+def load_program(folder: Path) -> Program:
+    """Reads what a run needs, which is neither `mapped.mlir` nor the source."""
+    with reading(folder) as manifest:
+        return _read_program(folder, manifest)
+
+
+def _read_program(folder: Path, manifest: Manifest) -> Program:
+    array, path = load_array(folder / "architecture.yaml"), folder / "host.mlir"
+    ctx = make_context()
+    ctx.array = array
+    host, kernels = parse_module(ctx, read_text(path), str(path)), {}
+    for op in host.walk():
+        if isinstance(op, neura.LaunchOp) and (name := op.kernel) not in kernels:
+            if not KERNEL_NAME.fullmatch(name):
+                raise error_at(
+                    op, f"a kernel's name has only letters, digits and _, unlike '{name}'"
+                )
+            own = f"arrays/{name}.yaml"
+            config = read_configuration(folder / "kernels" / f"{name}.yaml")
+            kernels[name] = Wiring(
+                config, load_array(folder / own) if own in manifest.files else array
+            )
+    return Program(host, kernels, array, manifest.function)
+
+
+def _contents(program: Program) -> dict[str, str]:
+    from neura.dialects.printer import print_module
+
+    files = {"host.mlir": print_module(program.host), "architecture.yaml": program.array.to_yaml()}
+    for name, wiring in program.kernels.items():
+        files[f"kernels/{name}.yaml"] = to_yaml(wiring.config)
+        files[f"kernels/{name}.asm"] = to_assembly(wiring.config)
+        if wiring.array != program.array:
+            files[f"arrays/{name}.yaml"] = wiring.array.to_yaml()
+    if len(program.array.fabrics) > 1:
+        from neura.driver.task_schedule import schedule_text
+
+        files["schedule.yaml"] = schedule_text(program.host, program.array)
+    if program.mapped is not None:
+        files["mapped.mlir"] = print_module(program.mapped) + "\n"  # as neura-opt ends it
+        files["report.html"] = program.report()
+    return files
 
 
 def build_program(mapped: ModuleOp, array: Array, function: str | None = None) -> Program:
     """The program of a module whose accelerated kernels and functions are all mapped."""
     from neura.transforms.backend.generate_code.configuration import generate
-    from neura.transforms.backend.generate_code.naming import KernelNames
 
     kernels: dict[str, Wiring] = {}
     known: dict[tuple[str, Array], str] = {}

@@ -10,7 +10,8 @@ from helpers import buffer, transform
 from samples import MAP, ORDER, POWERS_ARGS, POWERS_OF_3, powers
 
 from neura.driver import api
-from neura.driver.folder import MANIFEST, load_program
+from neura.driver.folder import MANIFEST
+from neura.driver.program import load_program
 from neura.support.errors import NeuraError
 from neura.target.instructions.model import Register, Side
 from neura.target.instructions.wiring import Wiring

@@ -8,15 +8,16 @@ import stat
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from samples import MAP, POWERS_ARGS, powers
 
 from neura.driver import api, folder
+from neura.driver.program import load_program
 from neura.support.errors import NeuraError
 from neura.support.files import write_text
 from neura.support.plugins import LOADED_FILES
+from neura.target.array import load_array
 from neura.tools import cli, opt
 
 
@@ -176,9 +177,8 @@ def start_writer(name, step=0, stop_signal=0):
 
     try:
         files = ("host.mlir", "mapped.mlir", f"kernels/{name}.yaml")
-        folder._contents = lambda _: dict.fromkeys(files, name)
         sys.addaudithook(interrupt)
-        folder.save_program(SimpleNamespace(function=name), Path("out"))
+        folder.write_folder(Path("out"), dict.fromkeys(files, name), name)
         write_text(Path("file"), name)
         os._exit(0)
     finally:
@@ -217,10 +217,11 @@ def test_a_writer_that_is_killed_or_overtaken_at_any_step(
 
 
 def test_a_folder_that_is_replaced_while_it_is_read_is_refused(run, monkeypatch, program):
-    read = folder.load_array
-    monkeypatch.setattr(folder, "load_array", lambda path: program.save("out") or read(path))
+    monkeypatch.setattr(
+        "neura.driver.program.load_array", lambda path: program.save("out") or load_array(path)
+    )
     with pytest.raises(NeuraError, match="a compile wrote this folder while it was being read"):
-        folder.load_program(Path("out"))
+        load_program(Path("out"))
 
 
 @pytest.mark.parametrize("command", ["", "compile", "explore"])

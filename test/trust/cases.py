@@ -17,7 +17,7 @@ from neura.dialects.parser import parse_module
 from neura.dialects.printer import print_module
 from neura.dialects.verifier import verify
 from neura.driver import api
-from neura.driver.folder import load_program
+from neura.driver.program import load_program
 from neura.execution.data import Input, Outcome
 from neura.execution.interpreter import interpret
 from neura.frontend.load import SourceOptions, load

@@ -26,7 +26,7 @@ def view(
     _: options.Plugins = None,
 ) -> None:
     """Write a page that shows the mappings in mapped IR."""
-    from neura.driver.folder import load_program
+    from neura.driver.program import load_program
 
     if mapped.is_dir():
         function = function or load_program(mapped).function
