@@ -19,6 +19,7 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     MemRefType,
     ModuleOp,
+    UnregisteredOp,
     f64,
     i1,
     i64,
@@ -177,6 +178,12 @@ class MlirPrinter(Printer):
     def _print_without_location(self, op: Operation) -> None:
         if op.results:
             self.parts.append(f"{self.names.definitions[op]} = ")
+        if isinstance(op, UnregisteredOp):  # xDSL keeps its name among its attributes
+            self.parts.append(f'"{(name := op.op_name).data}"')
+            del op.attributes["op_name__"]
+            self.print_op_with_default_format(op)
+            op.attributes["op_name__"] = name
+            return
         custom = _printer_of(op.name)
         if self.print_generic_format or not (custom or type(op).print is not Operation.print):
             self.parts.append(f'"{op.name}"')

@@ -3,23 +3,29 @@
 from dataclasses import dataclass
 
 from xdsl.context import Context
+from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import ModuleOp, i32
-from xdsl.ir import Dialect, Operation
+from xdsl.ir import Dialect
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def, traits_def
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+from xdsl.pattern_rewriter import (
+    PatternRewriter,
+    PatternRewriteWalker,
+    RewritePattern,
+    op_type_rewrite_pattern,
+)
 from xdsl.traits import Pure
 
-from neura.dialects.context import register_dialect
-from neura.dialects.llvm import flags_of
+from neura.dialects.context import array_of, register_dialect
 from neura.dialects.location import locate
-from neura.dialects.semantics import FOREIGN_OPS, Meaning, meaning_of
+from neura.dialects.semantics import FOREIGN_OPS, Meaning
 from neura.mapping.award import Award
 from neura.mapping.backtracking import Backtracker
 from neura.mapping.graph import Mapping
 from neura.mapping.search import Limits, Strategy, register_strategy
 from neura.target.arithmetic import integer
 from neura.target.ops import OpDef, register_op
+from neura.transforms.pipelines.compile import add_to_stage
 from neura.transforms.registry import register_pass
 
 register_op(
@@ -52,18 +58,15 @@ FOREIGN_OPS["video.distance"] = Meaning("absdiff")
 
 
 class FindDistance(RewritePattern):
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if meaning_of(op) != Meaning("abs") or op.result_types != (i32,):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: math.AbsIOp, rewriter: PatternRewriter) -> None:
+        difference = op.operand.owner
+        if not isinstance(difference, arith.SubiOp) or op.result.type != i32:
             return
-        inner = op.operands[0].owner
-        if isinstance(inner, Operation) and inner.name == "arith.subi" and is_exact(inner):
-            distance = DistanceOp.create(operands=inner.operands, result_types=[i32])
+        # A difference that wraps has another absolute value than the true one.
+        if arith.IntegerOverflowFlag.NSW in difference.overflow_flags.data:
+            distance = DistanceOp.create(operands=difference.operands, result_types=[i32])
             rewriter.replace(op, locate(distance, op))
-
-
-def is_exact(subtraction: Operation) -> bool:
-    """A difference that wraps has another absolute value than the true one."""
-    return "nsw" in flags_of(subtraction)
 
 
 @register_pass
@@ -77,7 +80,11 @@ class FindDistances(ModulePass):
     name = "find-distances"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        PatternRewriteWalker(FindDistance()).rewrite_module(op)
+        if array_of(ctx).supports("absdiff"):
+            PatternRewriteWalker(FindDistance()).rewrite_module(op)
+
+
+add_to_stage("loops", "find-distances")
 
 
 @register_strategy("huddle")

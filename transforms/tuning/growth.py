@@ -14,9 +14,9 @@ from typing import NamedTuple
 from xdsl.dialects import affine
 
 from neura.analysis.access import access_of
-from neura.analysis.cost import Timing
 from neura.mapping.bounds import resource_bound
 from neura.target.array import Array
+from neura.target.timing import Timing
 from neura.transforms.editing import INDEX, free_values
 from neura.transforms.loops.nests import body_ops, index_of
 from neura.transforms.tuning.trial import Figures
@@ -64,11 +64,13 @@ def least_growth(chain: Sequence[affine.ForOp], base: Figures, array: Array) -> 
     buffers: dict[object, tuple[bool, bool]] = {}
     others: list[tuple[bool, bool]] = []
     for op in body_ops(inner):
-        inputs = free_values([op])
+        access = access_of(op)
+        # Of the stores to one cell only the last stays, whatever they store.
+        inputs = op.operands[1:] if access and access.writes else free_values([op])
         moves = not on_middle.isdisjoint(inputs), not on_inner.isdisjoint(inputs)
         on_middle.update(op.results if moves[0] else ())
         on_inner.update(op.results if moves[1] else ())
-        if access := access_of(op):
+        if access:
             buffers[access.base, access.writes] = moves
         elif not isinstance(op, affine.ApplyOp) and op.result_types != (INDEX,):
             others.append(moves)

@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from xdsl.context import Context
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.analysis.cost import expected_cycles, expected_timing
@@ -52,19 +53,25 @@ class LaterPasses:
         self.mapper = mapper
 
 
+def _kernels_in(root: Operation) -> list[KernelOp]:
+    return [op for op in root.walk() if isinstance(op, KernelOp)]
+
+
 class Trial:
     """A slice that has been taken to dataflow graphs. It is mapped only on demand."""
 
     def __init__(self, slice: Slice, later: LaterPasses) -> None:
         self.later = later
         for step in later.passes:
+            if step.name == "assign-accelerator" and not _kernels_in(slice.module):
+                break  # the loops have gone, and the rest of the slice is not for the array
             step.apply(later.ctx, slice.module)
         self.subject = slice.subject
         self.graphs: dict[KernelOp, Graph] = {}
         """The kernels in program order, in which a main loop comes before its remainder."""
         self.timings: dict[KernelOp, Timing] = {}
         """By a kernel's mapping where it has one, else by its bounds."""
-        for kernel in [op for op in self.subject.walk() if isinstance(op, KernelOp)]:
+        for kernel in _kernels_in(self.subject):
             self.graphs[kernel] = graph = graph_of(kernel, later.array).graph
             if not all(node.tiles for node in graph.nodes):
                 self.map_kernel(kernel)  # raises the error that names the missing unit
