@@ -136,20 +136,31 @@ class WrappingOp(ComputeOp):
         )
 
 
-class UndefOp(ComputeOp, llvm.UndefOp):
+class FillerOp(ComputeOp):
+    """A value of any type that is all zeros, or that may be."""
+
     operand_count = 0
 
 
-class PoisonOp(ComputeOp):
+class UndefOp(FillerOp, llvm.UndefOp):
+    pass
+
+
+class PoisonOp(FillerOp):
     name = "llvm.mlir.poison"
-    operand_count = 0
 
 
-class ZeroOp(ComputeOp, llvm.ZeroOp):
-    operand_count = 0
+class ZeroOp(FillerOp, llvm.ZeroOp):
+    pass
 
 
-class FreezeOp(ComputeOp):
+class IdentityOp(LLVMOp):
+    """Gives its first operand, on a run with one thread and no poison."""
+
+    traits = PURE
+
+
+class FreezeOp(IdentityOp, ComputeOp):
     name = "llvm.freeze"
     operand_count = 1
 

@@ -32,12 +32,12 @@ from neura.dialects.llvm.aggregates import (
     member_at,
 )
 from neura.dialects.llvm.arithmetic import (
-    CastOp,
     CompareOp,
     ConstantOp,
     FCmpOp,
-    FreezeOp,
+    FillerOp,
     ICmpOp,
+    IdentityOp,
     PoisonOp,
     SelectOp,
     UndefOp,
@@ -66,7 +66,6 @@ from neura.dialects.llvm.intrinsics import (
     MemcpyOp,
     MemmoveOp,
     MemsetOp,
-    StackOp,
     TransferOp,
     TrapOp,
 )
@@ -78,7 +77,7 @@ from neura.dialects.llvm.layout import (
     member_of,
     size_of,
 )
-from neura.dialects.llvm.memory import AccessOp, AllocaOp, GEPOp, LoadOp, StoreOp
+from neura.dialects.llvm.memory import AccessOp, AllocaOp, GEPOp, LoadOp, StoreOp, split_offset
 from neura.dialects.llvm.startup import FunctionListOp, GlobalCtorsOp
 from neura.dialects.llvm.types import PTR, TYPES, VOID, function_type, outputs_of, struct_type
 

@@ -27,13 +27,13 @@ from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolOpInterface
 
 from neura.dialects.float_literals import dense_values
 from neura.dialects.llvm.aggregates import InsertValueOp, member_at
-from neura.dialects.llvm.arithmetic import ConstantOp, PoisonOp, UndefOp, ZeroOp
+from neura.dialects.llvm.arithmetic import ConstantOp, FillerOp
 from neura.dialects.llvm.base import PURE, LLVMOp, print_text, print_types
 from neura.dialects.llvm.control import ReturnOp
 from neura.dialects.llvm.functions import parse_comdat, print_comdat
 from neura.dialects.llvm.layout import bits_of, is_bit_packed, size_of
 from neura.dialects.llvm.linkage import KEYWORD_PROPERTIES, KEYWORDS, keywords_text, parse_keywords
-from neura.dialects.llvm.memory import GEPOp
+from neura.dialects.llvm.memory import GEPOp, split_offset
 from neura.dialects.llvm.types import PTR
 from neura.dialects.location import error_at
 from neura.support.limits import MAX_GLOBAL_BYTES
@@ -156,8 +156,8 @@ class _Image:
         assert isinstance(op, Operation)
         if isinstance(op, ConstantOp):
             self.write(op, op.value, value.type, offset)
-        elif not isinstance(op, ZeroOp | UndefOp | PoisonOp):
-            self.pointers[offset] = _address(op)
+        elif not isinstance(op, FillerOp):
+            self.pointers[offset] = _address(value)
         for insertion in reversed(insertions):
             distance = member_at(value.type, insertion.path)[1]
             self.evaluate(insertion.operands[1], offset + distance)
@@ -203,18 +203,15 @@ def _packed(op: Operation, numbers: Sequence[Any], type: Attribute) -> bytes:
     return b"".join((number & mask).to_bytes(size, "little") for number in integers)
 
 
-def _address(op: Operation) -> tuple[str, int]:
-    distance = 0
-    while isinstance(op, GEPOp) and isinstance(op.base.owner, Operation):
-        distance += op.offset
-        for index, stride in zip(op.indices, op.strides, strict=True):
-            if not isinstance(index.owner, ConstantOp):
-                raise error_at(op, "an address in an initializer needs constant indices")
-            distance += stride * index.owner.get("value", IntegerAttr).value.data
-        op = op.base.owner
+def _address(pointer: SSAValue) -> tuple[str, int]:
+    base, offset = split_offset(pointer)
+    op = base.owner
+    assert isinstance(op, Operation)
+    if isinstance(op, GEPOp):
+        raise error_at(op, "an address in an initializer needs constant indices")
     if not isinstance(op, AddressOfOp):
         raise error_at(op, f"cannot evaluate '{op.name}' in the initializer of a global")
-    return op.symbol, distance
+    return op.symbol, offset
 
 
 class ComdatOp(LLVMOp):

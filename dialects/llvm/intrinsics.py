@@ -11,7 +11,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 
-from neura.dialects.llvm.arithmetic import FLOATS, INTEGERS, ComputeOp
+from neura.dialects.llvm.arithmetic import FLOATS, INTEGERS, ComputeOp, IdentityOp
 from neura.dialects.llvm.base import (
     PURE,
     LLVMOp,
@@ -49,6 +49,10 @@ class CallLikeOp(LLVMOp):
 
 class ElementwiseOp(CallLikeOp, ComputeOp):
     """An intrinsic whose operands and result have one type."""
+
+
+class ExpectOp(IdentityOp, ComputeOp):
+    name = "llvm.intr.expect"
 
 
 class TransferOp(LLVMOp):
@@ -95,7 +99,7 @@ class MemmoveOp(CopyOp):
 
 
 class HintOp(LLVMOp):
-    """Tells an optimizer something, and does nothing when it runs."""
+    """Tells an optimizer something, and does nothing when it runs. Only hints use its result."""
 
     result_count = 0
 
@@ -176,8 +180,8 @@ class DebugOp(HintOp):
         print_text(printer, " = ", self.operands[0], " : ", self.operands[0].type)
 
 
-class StackOp(LLVMOp):
-    """Brackets the life of variable-length arrays."""
+class StackOp(HintOp):
+    """Brackets the life of variable-length arrays, which last until their function returns."""
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -215,10 +219,10 @@ def _reductions(kinds: str) -> str:
 
 
 OPS: list[type[LLVMOp]] = [
-    *(MemsetOp, MemcpyOp, MemmoveOp, AssumeOp, ScopeDeclarationOp),
+    *(MemsetOp, MemcpyOp, MemmoveOp, AssumeOp, ExpectOp, ScopeDeclarationOp),
     *_intrinsics(TrapOp, "trap debugtrap", 0),
     *_intrinsics(TrapOp, "ubsantrap", 0, optional=("failureKind",)),
-    *_generic("threadlocal.address", 1),
+    *_intrinsics(IdentityOp, "threadlocal.address", 1),
     *_floats("fabs sqrt exp exp2 exp10 log log2 log10 sin cos tan sinh cosh tanh", 1),
     *_floats("asin acos atan floor ceil trunc rint nearbyint round roundeven", 1),
     *_floats("pow atan2 copysign minnum maxnum minimum maximum", 2),
@@ -238,11 +242,10 @@ OPS: list[type[LLVMOp]] = [
     *_generic("is.fpclass", 1, required={"bit": IntegerAttr}),
     *_generic("sadd.with.overflow ssub.with.overflow smul.with.overflow", 2),
     *_generic("uadd.with.overflow usub.with.overflow umul.with.overflow", 2),
-    *_intrinsics(ComputeOp, "expect", 2),
     *_intrinsics(LifetimeOp, "lifetime.start lifetime.end", 1),
     *_intrinsics(LifetimeOp, "invariant.start", 1, result_count=1),
     *_intrinsics(DebugOp, "dbg.value dbg.declare", 1),
     *_intrinsics(HintOp, "prefetch", 1),
-    *_intrinsics(StackOp, "stacksave", 0),
-    *_intrinsics(StackOp, "stackrestore", 1, result_count=0),
+    *_intrinsics(StackOp, "stacksave", 0, result_count=1),
+    *_intrinsics(StackOp, "stackrestore", 1),
 ]

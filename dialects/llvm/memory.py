@@ -16,13 +16,13 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.dialects.llvm import GEP_USE_SSA_VAL, LLVMArrayType, LLVMPointerType, LLVMStructType
-from xdsl.ir import Attribute, OpResult, SSAValue
+from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect
 
-from neura.dialects.llvm.arithmetic import ConstantOp, lanes_of, scalar_of, shaped_like
+from neura.dialects.llvm.arithmetic import lanes_of, scalar_of, shaped_like
 from neura.dialects.llvm.base import (
     PURE,
     LLVMOp,
@@ -34,6 +34,7 @@ from neura.dialects.llvm.base import (
 )
 from neura.dialects.llvm.layout import member_of, size_of
 from neura.dialects.llvm.types import PTR
+from neura.dialects.semantics import constant_of
 from neura.dialects.unread import NotUnderstood
 
 _NO_FLAGS = IntegerAttr(0, i32)
@@ -102,21 +103,15 @@ class GEPOp(LLVMOp, llvm.GEPOp):  # type: ignore[misc]
         for index in self.path:
             if isinstance(index, SSAValue) and isinstance(type, LLVMStructType):
                 strides.append(0)
-                index = self._field_number(index)
+                field = constant_of(index)
+                self.require(isinstance(field, int), "needs a constant index into a struct")
+                index = int(field or 0)
             type, distance = member_of(type, index if isinstance(index, int) else 1)
             if isinstance(index, int):
                 offset += distance
             else:
                 strides.append(distance)
         return tuple(strides), offset
-
-    def _field_number(self, index: SSAValue) -> int:
-        self.require(
-            isinstance(index, OpResult) and isinstance(index.op, ConstantOp),
-            "needs a constant index into a struct",
-        )
-        assert isinstance(index.owner, ConstantOp)
-        return int(index.owner.get("value", IntegerAttr).value.data)
 
     def verify_types(self) -> None:
         raw = integers_of(self.get("rawConstantIndices", DenseArrayBase))
@@ -139,6 +134,18 @@ class GEPOp(LLVMOp, llvm.GEPOp):  # type: ignore[misc]
         printer.print_string(" : ")
         printer.print_operation_type(self)
         print_text(printer, ", ", self.elem_type)
+
+
+def split_offset(pointer: SSAValue) -> tuple[SSAValue, int]:
+    """The pointer that is left once all constant offsets are stripped, and their sum in bytes."""
+    offset = 0
+    while isinstance(gep := pointer.owner, GEPOp):
+        indices = [constant_of(index) for index in gep.indices]
+        if not all(isinstance(index, int) for index in indices):
+            break
+        offset += gep.offset + sum(k * s for k, s in zip(indices, gep.strides, strict=True) if k)
+        pointer = gep.base
+    return pointer, offset
 
 
 class AccessOp(LLVMOp):

@@ -10,7 +10,7 @@ from xdsl.traits import SymbolTable
 from neura.dialects.llvm.functions import CallOp
 from neura.dialects.llvm.globals import AddressOfOp, GlobalOp
 from neura.dialects.llvm.intrinsics import TrapOp
-from neura.dialects.llvm.memory import GEPOp
+from neura.dialects.llvm.memory import split_offset
 
 _CONDITION_ARGUMENT = {
     "__assert_fail": 0,  # glibc and musl
@@ -54,10 +54,8 @@ def stop_message(op: Operation) -> str | None:
 
 def _text_at(pointer: SSAValue) -> str | None:
     """The string that `pointer` points to, if that is the start of a global."""
-    op = pointer.owner
-    while isinstance(op, GEPOp) and not op.indices and not op.offset:
-        op = op.base.owner
-    if not isinstance(op, AddressOfOp):
+    base, offset = split_offset(pointer)
+    if offset or not isinstance(op := base.owner, AddressOfOp):
         return None
     variable = SymbolTable.lookup_symbol(op, op.symbol)
     if not isinstance(variable, GlobalOp) or variable.is_declaration:

@@ -23,6 +23,10 @@ from neura.target.types import Payload, Signature, ValueType
 composite.register("llvm")
 
 
+def _names(kind: type[Operation]) -> list[str]:
+    return [name for name, op in llvm.OPS.items() if issubclass(op, kind)]
+
+
 def _parts(type: Attribute) -> list[tuple[int, Attribute]]:
     """The offset and type of each field or element."""
     if isinstance(type, llvm.LLVMStructType):
@@ -77,7 +81,7 @@ def _constant(op: Operation, scope: Scope) -> None:
     scope.define(op.results[0], payload)
 
 
-@handles("llvm.mlir.undef", "llvm.mlir.poison", "llvm.mlir.zero")
+@handles(*_names(llvm.FillerOp))
 def _zero_value(op: Operation, scope: Scope) -> None:
     scope.define(op.results[0], _zero(op.results[0].type))
 
@@ -99,29 +103,15 @@ def _is_stream(op: llvm.AddressOfOp) -> bool:
     return isinstance(variable, llvm.GlobalOp) and variable.is_declaration
 
 
-@handles("llvm.freeze", "llvm.intr.expect", "llvm.intr.threadlocal.address")
+@handles(*_names(llvm.IdentityOp))
 def _identity(op: Operation, scope: Scope) -> Step | None:
     return scope.forward(op.operands[0], op.results[0])
 
 
-@handles(
-    "llvm.intr.assume",
-    "llvm.intr.dbg.declare",
-    "llvm.intr.dbg.value",
-    "llvm.intr.lifetime.start",
-    "llvm.intr.lifetime.end",
-    "llvm.intr.experimental.noalias.scope.decl",
-    "llvm.intr.prefetch",
-    "llvm.intr.stackrestore",
-)
+@handles(*_names(llvm.HintOp))
 def _hint(op: Operation, scope: Scope) -> None:
-    """It changes no result."""
-
-
-@handles("llvm.intr.stacksave", "llvm.intr.invariant.start")
-def _token(op: Operation, scope: Scope) -> None:
-    """Its result is only passed to a hint."""
-    scope.define(op.results[0], 0)
+    for result in op.results:
+        scope.define(result, 0)
 
 
 @handles("llvm.select")
@@ -165,7 +155,7 @@ def _memset(op: llvm.MemsetOp, scope: Scope) -> Step:
     return scope.apply(scope.machine.memory.fill, [op.destination, op.value, op.length])
 
 
-@handles("llvm.intr.memcpy", "llvm.intr.memmove")
+@handles(*_names(llvm.CopyOp))
 def _memcpy(op: llvm.MemcpyOp, scope: Scope) -> Step:
     return scope.apply(scope.machine.memory.copy, [op.destination, op.source, op.length])
 
@@ -224,7 +214,7 @@ def _switch(op: llvm.SwitchOp, scope: Scope) -> Step:
     return scope.switch(op.value, cases, scope.jump(op.default.block, op.default.arguments))
 
 
-@handles("llvm.intr.trap", "llvm.intr.debugtrap", "llvm.intr.ubsantrap")
+@handles(*_names(llvm.TrapOp))
 def _trap(op: Operation, scope: Scope) -> Step | None:
     return stop_step(op)
 

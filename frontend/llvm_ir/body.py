@@ -52,7 +52,7 @@ class BodyReader:
         self.block, self.label, self.is_open = values.constants, "", False
         self.unnamed = 0
         self.phis: dict[str, list[llvm.LLVMOp]] = {}
-        """For each label, ops that only hold the incoming values of the block's phi nodes."""
+        """For each label, one placeholder op (see `_hold`) with the incoming values of each phi."""
         self.incoming: dict[llvm.LLVMOp, dict[str, int]] = {}
         self.branches: list[_Branch] = []
 
@@ -266,7 +266,8 @@ class BodyReader:
         return self._defer(targets, build)
 
     def _hold(self, value: SSAValue) -> llvm.LLVMOp:
-        """An op that follows `value` when a later definition takes its place."""
+        """A placeholder op that uses `value`. If that is a forward reference, reading its
+        definition updates the placeholder's operand along with all other uses."""
         holder = llvm.ReturnOp.make([value])
         self.incoming[holder] = {}
         return holder

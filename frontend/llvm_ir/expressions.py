@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerAttr, VectorType
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, SSAValue
 
 from neura.dialects import llvm
-
-if TYPE_CHECKING:
-    from neura.frontend.llvm_ir.values import ValueReader
+from neura.frontend.llvm_ir.values import Constant, ValueReader
 
 FLAGS = frozenset(
     [
@@ -108,7 +105,7 @@ class _Expression:
         lanes = [0] * llvm.lanes_of(mask.type)
         if isinstance(mask.owner, llvm.ConstantOp) and isinstance(mask.type, VectorType):
             lanes = [int(n) for n in mask.owner.get("value", DenseIntOrFPElementsAttr).get_values()]
-        elif not isinstance(mask.owner, llvm.ZeroOp | llvm.UndefOp | llvm.PoisonOp):
+        elif not isinstance(mask.owner, llvm.FillerOp):
             raise self.tokens.error("the mask of a 'shufflevector' must be a constant vector")
         if not all(0 <= lane < 2 * llvm.lanes_of(vectors[0].type) for lane in lanes):
             raise self.tokens.error("the mask of a 'shufflevector' names a lane that is not there")
@@ -145,3 +142,16 @@ def read_expression(values: ValueReader, is_constant: bool) -> llvm.LLVMOp | SSA
     if is_constant:
         values.tokens.expect(")")
     return made
+
+
+class OperandReader(ValueReader):
+    """Also reads constant expressions, such as `getelementptr (i8, ptr @table, i64 4)`."""
+
+    def read_constant(self, type: Attribute) -> Constant:
+        if self.tokens.peek() not in OPCODES:
+            return super().read_constant(type)
+        start, made = self.tokens.position, read_expression(self, is_constant=True)
+        value = made if isinstance(made, SSAValue) else self._once(made)
+        if value.type != type:
+            raise self.tokens.error(f"this constant is a {value.type}, not a {type}", start)
+        return value

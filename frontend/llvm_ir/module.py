@@ -17,11 +17,12 @@ from neura.dialects.location import locate
 from neura.dialects.verifier import verify
 from neura.frontend.llvm_ir.attributes import AttributeReader
 from neura.frontend.llvm_ir.body import BodyReader, attribute_for
+from neura.frontend.llvm_ir.expressions import OperandReader
 from neura.frontend.llvm_ir.metadata import SourcePlaces
 from neura.frontend.llvm_ir.outline import Outline
 from neura.frontend.llvm_ir.tokens import Tokens
 from neura.frontend.llvm_ir.types import TypeReader
-from neura.frontend.llvm_ir.values import ValueReader, attribute_of
+from neura.frontend.llvm_ir.values import attribute_of
 from neura.support.errors import Location, NeuraError
 
 _LISTS_FOR_THE_LINKER = ("llvm.used", "llvm.compiler.used", "llvm.global_dtors")
@@ -66,7 +67,8 @@ class _ModuleReader:
         module, constructors = self._empty_module(), self._constructors()
         if failures:
             self._refuse_if_needed(failures, function, module, in_order(constructors))
-        # What a constructor that is left out would have set up is left out too, not left at zero.
+        # A constructor that cannot be imported takes the globals that it names with it. Otherwise a
+        # run would read them as zero, where the program has initialized them.
         for pair in list(constructors):
             named = reachable([pair[1]], self.outline.mentions)
             if any(symbol in failures for symbol in named):
@@ -104,7 +106,7 @@ class _ModuleReader:
             tokens.expect(",")
             self.types.read_sized()
             name = tokens.take_name("@")
-            while not tokens.accept("}"):  # a variable, without which a linker may drop the entry
+            while not tokens.accept("}"):  # the entry's third field, which only a linker reads
                 tokens.skip()
             return priority, name
 
@@ -159,7 +161,7 @@ class _ModuleReader:
             raise tokens.error(f"'@{name}' is an {tokens.peek()}, which is not supported")
         type = self.types.read_sized()
         entries |= {"sym_name": StringAttr(name), "global_type": type}
-        region, values = Region(), ValueReader(self.types, self.symbols)
+        region, values = Region(), OperandReader(self.types, self.symbols)
         if not is_declaration:
             constant = values.read_constant(type)
             value = None if isinstance(constant, SSAValue) else attribute_of(constant, type)
@@ -197,7 +199,7 @@ class _ModuleReader:
         except NeuraError as error:
             raise NeuraError(error.message, source_place or error.location) from None
         if is_definition:
-            values = ValueReader(self.types, self.symbols)
+            values = OperandReader(self.types, self.symbols)
             reader = BodyReader(values, self.attributes, self.places, source_place)
             body = reader.read([(name, type) for name, type, _ in parameters])
         op = llvm.FuncOp.make(entries=entries, regions=[body])

@@ -1,4 +1,4 @@
-"""Reads operands: constants, constant expressions and the names of values."""
+"""Reads operands: constants and the names of values."""
 
 from __future__ import annotations
 
@@ -21,7 +21,6 @@ from xdsl.ir import Attribute, Block, SSAValue
 
 from neura.dialects import llvm
 from neura.dialects.float_literals import dense_attribute, float_attribute
-from neura.frontend.llvm_ir.expressions import OPCODES, read_expression
 from neura.frontend.llvm_ir.tokens import name_of, unescape
 from neura.frontend.llvm_ir.types import TypeReader
 from neura.support.errors import NeuraError
@@ -94,8 +93,6 @@ class ValueReader:
             if name_of(word) not in self._symbols or type != llvm.PTR:
                 raise tokens.error(f"'{word}' is not a defined global of type {type}")
             return self._once(llvm.AddressOfOp.of(name_of(tokens.take())))
-        if word in OPCODES:
-            return self._expression(type)
         if isinstance(type, IntegerType):
             if word in ("true", "false"):
                 return int(tokens.take() == "true")
@@ -118,14 +115,6 @@ class ValueReader:
         if not _DECIMAL.fullmatch(word):
             raise self.tokens.expected("a floating-point number")
         return float(self.tokens.take())
-
-    def _expression(self, type: Attribute) -> SSAValue:
-        start = self.tokens.position
-        made = read_expression(self, is_constant=True)
-        value = made if isinstance(made, SSAValue) else self._once(made)
-        if value.type != type:
-            raise self.tokens.error(f"this constant is a {value.type}, not a {type}", start)
-        return value
 
     def _members(
         self, type: VectorType[Attribute] | llvm.LLVMArrayType | llvm.LLVMStructType

@@ -39,7 +39,7 @@ def lower_stops(unit: Operation) -> None:
     regions = dict.fromkeys(block.parent for block in failing)
     while failing:
         block, check = failing.popitem()
-        can_fail_sooner = any(op.name == check.name and op is not check for op in block.ops)
+        can_fail_sooner = any(isinstance(op, cf.AssertOp) and op is not check for op in block.ops)
         branches = branches_to(block)
         if (
             block.prev_block
@@ -78,7 +78,8 @@ def _assert_before(
 
 
 def _leave_region(end: Operation) -> None:
-    """Replaces an `llvm.unreachable` that follows an assertion, lest the assertion go with it."""
+    """Replaces the `llvm.unreachable` after a failing assertion with a return. Otherwise the block,
+    and the assertion in it, would be removed as one that no valid run reaches."""
     owner, emit = end.parent_op(), Emitter(end)
     leave: type[Operation]
     if isinstance(owner, Function):

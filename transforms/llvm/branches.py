@@ -6,6 +6,7 @@ from functools import reduce
 from operator import or_
 
 from xdsl.ir import Region
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import Rewriter
 
 from neura.dialects import llvm
@@ -16,14 +17,21 @@ from neura.transforms.llvm.blocks import branches_to, edges_of, new_block_after,
 from neura.transforms.llvm.emitter import Emitter
 
 
-def lower_switch(switch: llvm.SwitchOp) -> None:
-    """One test for each distinct target. All the comparisons come first, side by side."""
+class LowerSwitch(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: llvm.SwitchOp, rewriter: PatternRewriter) -> None:
+        lower_switch(op, rewriter)
+
+
+def lower_switch(switch: llvm.SwitchOp, rewriter: PatternRewriter | None = None) -> None:
+    """A chain of branches, one for each distinct target, like LLVM's lower-switch without its
+    binary search. All the comparisons come first, so that the array makes them in parallel."""
     numbers_of: dict[Edge, list[int]] = {}
     default = switch.default
     for number, edge in switch.cases:
         if edge != default:
             numbers_of.setdefault(edge, []).append(number)
-    emit, block = Emitter(switch), switch.parent
+    emit, block = Emitter(switch, rewriter), switch.parent
     assert block is not None
     tests = [
         (reduce(or_, (emit(switch.value).test("eq", number) for number in numbers)), edge)
@@ -34,11 +42,11 @@ def lower_switch(switch: llvm.SwitchOp) -> None:
         block.add_op(locate(llvm.CondBrOp.of(test.ssa, edge, Edge(following)), switch))
         block = following
     block.add_op(locate(llvm.BrOp.of(default), switch))
-    Rewriter.erase_op(switch)
+    emit.replace()
 
 
 def avoid_unreachable(region: Region) -> None:
-    """Drops the edges that can only end in `llvm.unreachable`, as C allows."""
+    """Drops the edges that can only end in `llvm.unreachable`, as LLVM's simplifycfg does."""
     pending = [block for block in region.blocks if isinstance(block.last_op, llvm.UnreachableOp)]
     while pending:
         doomed = pending.pop()

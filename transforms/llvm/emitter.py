@@ -15,6 +15,7 @@ from typing import Any, TypeAlias, TypeVar
 from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerAttr, IntegerType, VectorType, i1, i64
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.dialects import llvm
@@ -84,10 +85,10 @@ def stock_op(
 
 
 class Emitter:
-    """Puts new ops just before `anchor`, with its location."""
+    """Puts new ops just before `anchor`, with its location. A pattern passes its `rewriter`."""
 
-    def __init__(self, anchor: Operation) -> None:
-        self.anchor = anchor
+    def __init__(self, anchor: Operation, rewriter: PatternRewriter | None = None) -> None:
+        self.anchor, self._rewriter = anchor, rewriter
         self._constants: dict[tuple[Hashable, Attribute], Value] = {}
 
     @property
@@ -98,7 +99,8 @@ class Emitter:
         return Value(self, value)
 
     def insert(self, op: OpT) -> OpT:
-        Rewriter.insert_op(locate(op, self.anchor), InsertPoint.before(self.anchor))
+        insert = self._rewriter.insert if self._rewriter else Rewriter.insert_op
+        insert(locate(op, self.anchor), InsertPoint.before(self.anchor))
         return op
 
     def value(self, op: Operation) -> Value:
@@ -138,7 +140,8 @@ class Emitter:
 
     def replace(self, *values: Value | SSAValue) -> None:
         """Removes the anchor, with `values` in the place of its results."""
-        Rewriter.replace_op(self.anchor, [], [v.ssa if isinstance(v, Value) else v for v in values])
+        replace = self._rewriter.replace if self._rewriter else Rewriter.replace_op
+        replace(self.anchor, [], [v.ssa if isinstance(v, Value) else v for v in values])
 
 
 class Value:

@@ -1,4 +1,4 @@
-"""Puts the bodies of functions in the place of their calls."""
+"""Exhaustive inlining: the array has no call stack."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def inline_calls(unit: Operation, array: Array) -> None:
     _check_growth(calls, functions)
     checked = set[Function]()
     while calls:
-        call = calls.pop()  # last first, so that each cut of a block moves few ops
+        call = calls.pop()  # last first, so that splitting a block after it moves few ops
         name = callee_of(call) or ""
         callee = functions.get(name) or library_function(name, call)
         if callee is None:

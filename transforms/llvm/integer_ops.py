@@ -1,4 +1,7 @@
-"""Integer intrinsics and arith ops that the array lacks, in terms of those that it has."""
+"""Integer intrinsics and arith ops that the array lacks, in terms of those that it has.
+
+These are the usual branch-free bit manipulations, as in LLVM's legalizer.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from operator import or_
 
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from neura.dialects import llvm
 from neura.dialects.semantics import constant_of
@@ -54,7 +58,7 @@ def _funnel(high: Value, low: Value, amount: Value, to_left: bool) -> Value:
         left = left if to_left else bits - left
         return (high << left) | low.shift_right(bits - left)
     amount = amount.op("remui", bits) if bits & bits - 1 else amount & bits - 1
-    rest = bits - 1 - amount  # with one more step apart, so that no shift is by the whole width
+    rest = bits - 1 - amount  # shifting by 1 and then by this avoids a shift by `bits`
     if to_left:
         return (high << amount) | low.shift_right(1).shift_right(rest)
     return (high << 1 << rest) | low.shift_right(amount)
@@ -156,9 +160,15 @@ EXPANSIONS: dict[str, Callable[..., Value | Sequence[Value]]] = {
 }
 
 
-def expand_integer_op(op: Operation) -> None:
+class ExpandIntegerOp(RewritePattern):
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if op.name in EXPANSIONS:
+            expand_integer_op(op, rewriter)
+
+
+def expand_integer_op(op: Operation, rewriter: PatternRewriter | None = None) -> None:
     """Replaces an op that `EXPANSIONS` names."""
-    emit = Emitter(op)
+    emit = Emitter(op, rewriter)
     made = EXPANSIONS[op.name](*emit.operands)
     values = [made] if isinstance(made, Value) else list(made)
     if len(values) > len(op.results):

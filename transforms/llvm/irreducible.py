@@ -1,4 +1,7 @@
-"""Gives a cycle that can be entered at several blocks one header, which passes control on."""
+"""Makes irreducible control flow reducible, as LLVM's fix-irreducible does.
+
+A cycle that can be entered at several blocks gets one new header, which dispatches to them.
+"""
 
 from __future__ import annotations
 

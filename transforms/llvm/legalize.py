@@ -2,103 +2,160 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from xdsl.context import Context
+from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp, VectorType
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, Region
 from xdsl.passes import ModulePass
-from xdsl.rewriter import Rewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
 from neura.dialects import llvm
 from neura.dialects.context import array_of
-from neura.dialects.functions import callee_of, demangle, functions_of, functions_to_compile
+from neura.dialects.functions import (
+    by_value_types,
+    callee_of,
+    demangle,
+    functions_of,
+    functions_to_compile,
+)
 from neura.dialects.llvm.startup import registers_destructor
 from neura.dialects.llvm.understood import refuse_unknown
 from neura.dialects.location import error_at
 from neura.dialects.semantics import constant_of, library_meaning
+from neura.dialects.xdsl_internals import operands_of, ops_under
 from neura.target.array import Array
 from neura.transforms.editing import erase_unreachable_blocks
 from neura.transforms.llvm.assertions import lower_stops
-from neura.transforms.llvm.blocks import regions_under
-from neura.transforms.llvm.branches import avoid_unreachable, lower_switch
+from neura.transforms.llvm.branches import LowerSwitch, avoid_unreachable
 from neura.transforms.llvm.emitter import Emitter
 from neura.transforms.llvm.inline import copy_own_arguments, inline_calls, is_on_values
-from neura.transforms.llvm.integer_ops import EXPANSIONS, expand_integer_op
+from neura.transforms.llvm.integer_ops import EXPANSIONS, ExpandIntegerOp
 from neura.transforms.llvm.irreducible import make_reducible
-from neura.transforms.llvm.members import access_as_integer, is_aggregate, split_values
-from neura.transforms.llvm.transfers import lower_transfer
+from neura.transforms.llvm.members import IsWhole, access_as_integer, is_aggregate, split_values
+from neura.transforms.llvm.transfers import LowerTransfer
+from neura.transforms.patterns import Replace, apply_patterns, replaces
 
 _TRANSFERS = {"memset": llvm.MemsetOp, "memcpy": llvm.MemcpyOp, "memmove": llvm.MemmoveOp}
+_REWRITTEN = (
+    *(func.CallOp, llvm.CallOp, llvm.SwitchOp, llvm.TrapOp, llvm.UnreachableOp, llvm.HintOp),
+    *(llvm.IdentityOp, llvm.TransferOp, llvm.AllocaOp, llvm.FillerOp, llvm.AddressOfOp),
+)
+_COMPOSITE = (VectorType, llvm.LLVMArrayType, llvm.LLVMStructType)
 
 
 def legalize(unit: Operation, array: Array) -> None:
     """Rewrites one function or kernel, or refuses it. Legal code stays exactly as it is."""
-    refuse_unknown(unit)
-    copy_own_arguments(unit)
-    inline_calls(unit, array)
-    for op in reversed(list(unit.walk())):
-        if isinstance(op, llvm.SwitchOp):
-            lower_switch(op)
-    lower_stops(unit)
-    for op in reversed(list(unit.walk())):  # so that each cut of a block moves few ops
-        _legalize_op(op, array)
-    for region in regions_under(unit):
+    ops = [unit, *ops_under(unit)]
+    regions, kinds = _regions_of(ops), set(map(type, ops))
+    if any(issubclass(kind, llvm.LLVMOp) for kind in kinds):
+        refuse_unknown(unit)
+    if by_value_types(unit) or any(map(_is_rewritten, kinds)) or _has_composites(ops, regions):
+        _rewrite(unit, array)
+    else:
+        _legalize_control([r for r in regions if r.first_block is not r.last_block])
+
+
+def _regions_of(ops: list[Operation]) -> list[Region]:
+    return [region for op in ops for region in op.regions]
+
+
+@cache
+def _is_rewritten(kind: type[Operation]) -> bool:
+    return issubclass(kind, _REWRITTEN) or kind.name in EXPANSIONS
+
+
+def _has_composites(ops: list[Operation], regions: list[Region]) -> bool:
+    kinds = {type(value.type) for op in ops for value in (*operands_of(op), *op.results)}
+    kinds.update(type(a.type) for region in regions for b in region.blocks for a in b.args)
+    return any(issubclass(kind, _COMPOSITE) for kind in kinds)
+
+
+def _legalize_control(regions: list[Region]) -> None:
+    for region in regions:
         avoid_unreachable(region)
         erase_unreachable_blocks(region)
         make_reducible(region)
-    has_vectors = array.supports("vadd", vector=True)
+
+
+def _rewrite(unit: Operation, array: Array) -> None:
+    def sweep(*patterns: RewritePattern) -> None:
+        # Last op first, so that splitting a block after an op moves few others.
+        apply_patterns(unit, *patterns, ops=reversed(ops_under(unit)))
 
     def is_whole(type: Attribute) -> bool:
         if isinstance(type, VectorType):
             return not has_vectors or type.element_type == llvm.PTR
         return is_aggregate(type)
 
+    has_vectors = array.supports("vadd", vector=True)
+    copy_own_arguments(unit)
+    inline_calls(unit, array)
+    sweep(LowerSwitch())
+    lower_stops(unit)
+    sweep(*_PATTERNS, _LegalizeCall(array))
+    _legalize_control(_regions_of([unit, *ops_under(unit)]))
     split_values(unit, is_whole)
-    for op in reversed(list(unit.walk())):
-        _finish(op, is_whole)
+    sweep(_CleanUp(is_whole))
 
 
-def _legalize_op(op: Operation, array: Array) -> None:
-    # Only a variable-length array needs a StackOp, and is refused.
-    if isinstance(op, llvm.HintOp | llvm.StackOp) or registers_destructor(op):
-        Emitter(op).replace(*(Emitter(op).constant(0, type) for type in op.result_types))
-    elif op.name in ("llvm.freeze", "llvm.intr.expect", "llvm.intr.threadlocal.address"):
-        Emitter(op).replace(op.operands[0])
-    elif isinstance(op, llvm.AccessOp) and llvm.is_bit_packed(op.value.type):
-        access_as_integer(op)
-    elif isinstance(op, llvm.TransferOp):
-        lower_transfer(op)
-    elif op.name in EXPANSIONS:
-        expand_integer_op(op)
-    elif isinstance(op, llvm.AllocaOp) and constant_of(op.count) is None:
+class _DropHint(RewritePattern):
+    """Also drops calls of `atexit`, as a run ends before the program exits."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: llvm.HintOp | llvm.CallOp, rewriter: PatternRewriter) -> None:
+        if isinstance(op, llvm.HintOp) or registers_destructor(op):
+            emit = Emitter(op, rewriter)
+            emit.replace(*(emit.constant(0, type) for type in op.result_types))
+
+
+class _AccessPackedVector(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: llvm.AccessOp, rewriter: PatternRewriter) -> None:
+        if llvm.is_bit_packed(op.value.type):
+            access_as_integer(op, Emitter(op, rewriter))
+
+
+@replaces(llvm.AllocaOp)
+def _refuse_variable_length(op: llvm.AllocaOp) -> None:
+    if constant_of(op.count) is None:
         raise error_at(op, "a local array needs a constant size")
-    elif isinstance(op, llvm.CallOp) or callee_of(op):
-        _legalize_call(op, array)
 
 
-def _legalize_call(call: Operation, array: Array) -> None:
+_PATTERNS = (
+    *(_DropHint(), Replace(llvm.IdentityOp, lambda op: op.operands[0]), _AccessPackedVector()),
+    *(LowerTransfer(), ExpandIntegerOp(), _refuse_variable_length),
+)
+
+
+@dataclass(frozen=True)
+class _LegalizeCall(RewritePattern):
     """The calls left after inlining go to a unit of the array, or to the C library."""
-    name, module = callee_of(call), call.get_toplevel_object()
-    if name is None:
-        raise error_at(call, "a call through a pointer cannot be inlined")
-    if library_meaning(name, call) or (
-        isinstance(module, ModuleOp) and name in functions_of(module)
-    ):
-        return
-    emit = Emitter(call)
-    if name in _TRANSFERS and len(call.operands) == 3 and call.operands[0].type == llvm.PTR:
-        destination, source, length = emit.operands
-        source = source.resize(8) if name == "memset" else source
-        transfer = emit.insert(_TRANSFERS[name].make([destination.ssa, source.ssa, length.ssa]))
-        emit.replace(*[destination][: len(call.results)])
-        lower_transfer(transfer)
-    elif name.startswith("llvm."):
-        raise error_at(call, f"the intrinsic '{name}' is not supported")
-    else:
-        _require_unit(call, demangle(name), array)
+
+    array: Array
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: llvm.CallOp | func.CallOp, rewriter: PatternRewriter) -> None:
+        name, module = callee_of(op), op.get_toplevel_object()
+        if name is None:
+            raise error_at(op, "a call through a pointer cannot be inlined")
+        is_defined = isinstance(module, ModuleOp) and name in functions_of(module)
+        if is_defined or library_meaning(name, op):
+            return
+        if name in _TRANSFERS and len(op.operands) == 3 and op.operands[0].type == llvm.PTR:
+            emit = Emitter(op, rewriter)
+            destination, source, length = emit.operands
+            source = source.resize(8) if name == "memset" else source
+            transfer = emit.insert(_TRANSFERS[name].make([destination.ssa, source.ssa, length.ssa]))
+            emit.replace(*[destination][: len(op.results)])
+            LowerTransfer().match_and_rewrite(transfer, rewriter)
+        elif name.startswith("llvm."):
+            raise error_at(op, f"the intrinsic '{name}' is not supported")
+        else:
+            _require_unit(op, demangle(name), self.array)
 
 
 def _require_unit(call: Operation, name: str, array: Array) -> None:
@@ -111,19 +168,26 @@ def _require_unit(call: Operation, name: str, array: Array) -> None:
         raise error_at(call, message, advice)
 
 
-def _finish(op: Operation, is_whole: Callable[[Attribute], bool]) -> None:
-    """Removes what the split left unused, and gives undefined values a value."""
-    is_filler = isinstance(op, llvm.UndefOp | llvm.PoisonOp)
-    is_address = isinstance(op, llvm.AddressOfOp)  # of a message or a destructor, if unused
-    if not (is_filler or is_address or any(map(is_whole, (*op.operand_types, *op.result_types)))):
-        return
-    if is_trivially_dead(op):
-        Rewriter.erase_op(op)
-    elif is_filler and not is_aggregate(op.results[0].type):
-        Emitter(op).replace(Emitter(op).constant(0, op.results[0].type))
-    elif whole := next(filter(is_aggregate, (*op.operand_types, *op.result_types)), None):
-        note = "pass a struct through a pointer"
-        raise error_at(op, f"'{op.name}' cannot have a value of type {whole} on the array", note)
+@dataclass(frozen=True)
+class _CleanUp(RewritePattern):
+    """Removes what scalarization left unused, and makes undefined values zero."""
+
+    is_whole: IsWhole
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        types = (*op.operand_types, *op.result_types)
+        is_undefined = isinstance(op, llvm.UndefOp | llvm.PoisonOp)
+        is_address = isinstance(op, llvm.AddressOfOp)  # of a message or a destructor, if unused
+        if not (is_undefined or is_address or any(map(self.is_whole, types))):
+            return
+        if is_trivially_dead(op):
+            rewriter.erase(op)
+        elif is_undefined and not is_aggregate(types[0]):
+            emit = Emitter(op, rewriter)
+            emit.replace(emit.constant(0, types[0]))
+        elif whole := next(filter(is_aggregate, types), None):
+            message = f"'{op.name}' cannot have a value of type {whole} on the array"
+            raise error_at(op, message, "pass a struct through a pointer")
 
 
 @dataclass(frozen=True)

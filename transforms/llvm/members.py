@@ -1,4 +1,4 @@
-"""Takes structs, arrays and vectors apart into their members.
+"""Scalarization: takes structs, arrays and vectors apart into their members, as SROA does.
 
 Each op on a whole value becomes ops on the members, between extractions and insertions. Those
 then cancel, so the ops can be split in any order.
@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, VectorType, i8, i32
+from xdsl.dialects.llvm import BitcastOp
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from neura.dialects import llvm
@@ -24,7 +25,6 @@ from neura.transforms.llvm.emitter import Emitter, Value
 IsWhole = Callable[[Attribute], bool]
 """Says which types are to be taken apart."""
 
-_FILLERS = (llvm.UndefOp, llvm.PoisonOp, llvm.ZeroOp)
 _REDUCTION = "llvm.intr.vector.reduce."
 _COMBINERS = {
     "add": "addi",
@@ -123,12 +123,12 @@ def _split(op: Operation, is_whole: IsWhole) -> bool:
     elif not has_whole:
         return False
     elif isinstance(op, llvm.AccessOp) and llvm.is_bit_packed(op.value.type):
-        access_as_integer(op)
+        access_as_integer(op, emit)
     elif isinstance(op, llvm.AccessOp):
         _split_access(op)
     elif isinstance(op, llvm.ExtractElementOp | llvm.InsertElementOp):
         return _split_variable_lane(op)
-    elif op.name == "llvm.bitcast" and not _is_lanewise(op):
+    elif isinstance(op, BitcastOp) and not _is_lanewise(op):
         emit.replace(_from_bits(_to_bits(emit.operands[0]), op.results[0].type))
     elif op.operands and (meaning_of(op) or isinstance(op, llvm.GEPOp) or _is_intrinsic(op)):
         emit.replace(_memberwise(emit))
@@ -174,9 +174,9 @@ def _reduce(emit: Emitter, name: str) -> Value:
     return values[0]
 
 
-def access_as_integer(op: llvm.AccessOp) -> None:
+def access_as_integer(op: llvm.AccessOp, emit: Emitter) -> None:
     """Loads or stores a vector whose lanes are packed into bits."""
-    emit, type = Emitter(op), op.value.type
+    type = op.value.type
     if (bits := llvm.bits_of(type)) > MAX_INTEGER_BITS:
         raise error_at(op, f"a {type} in memory is past the limit of {MAX_INTEGER_BITS} bits")
     if op.results:
@@ -267,7 +267,7 @@ def _forward(op: llvm.LLVMOp, is_whole: IsWhole) -> None:
 def _constant_member(source: SSAValue, path: list[int]) -> float | None:
     if not isinstance(source, OpResult):
         return None
-    if isinstance(source.op, _FILLERS):
+    if isinstance(source.op, llvm.FillerOp):
         return 0
     table = source.op.properties.get("value")
     if not isinstance(table, DenseIntOrFPElementsAttr) or len(path) != len(table.get_shape()):

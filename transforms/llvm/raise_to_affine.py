@@ -13,9 +13,10 @@ from neura.dialects import llvm
 from neura.dialects.functions import Function, functions_to_compile
 from neura.transforms.llvm.blocks import regions_under
 from neura.transforms.llvm.functions import as_func
-from neura.transforms.llvm.raising.stock_ops import shorten_cast, use_stock_op
+from neura.transforms.llvm.raising.stock_ops import ShortenCast, UseStockOp
 from neura.transforms.llvm.raising.structure import structure
 from neura.transforms.llvm.raising.subscripts import raise_subscripts
+from neura.transforms.patterns import apply_patterns
 from neura.transforms.stock.canonicalize import canonicalize
 from neura.transforms.stock.cse import cse
 
@@ -31,12 +32,9 @@ def raise_function(function: Function) -> func.FuncOp:
     raise_subscripts(function)
     if isinstance(function, llvm.FuncOp):
         function = as_func(function, keep_settings=False)
-    for op in list(function.walk()):
-        if isinstance(op, llvm.LLVMOp):
-            use_stock_op(op)
+    apply_patterns(function, UseStockOp())
     canonicalize(function)
-    for op in list(function.walk()):
-        shorten_cast(op)
+    apply_patterns(function, ShortenCast())
     cse(function)
     canonicalize(function)
     return function

@@ -35,7 +35,7 @@ _LONGEST_PATH = 8
 _LARGEST_FACTOR = 64
 
 
-class _Loop(NamedTuple):
+class _SingleBlockLoop(NamedTuple):
     """One block, which repeats until a counter from 0 meets `bound`."""
 
     block: Block
@@ -56,7 +56,7 @@ def _equality(block: Block) -> tuple[llvm.ICmpOp, Edge, Edge] | None:
     return (test, first, second) if test.relation == "eq" else (test, second, first)
 
 
-def _as_loop(block: Block) -> _Loop | None:
+def _as_loop(block: Block) -> _SingleBlockLoop | None:
     entries = [values for source, values in incoming(block) if source is not block]
     if len(entries) != 1 or (ending := _equality(block)) is None:
         return None
@@ -71,7 +71,9 @@ def _as_loop(block: Block) -> _Loop | None:
     assert isinstance(step.variable, BlockArgument)
     is_plain = constant_of(entries[0][step.variable.index]) == 0 and inductions.is_invariant(bound)
     return (
-        _Loop(block, step.variable, step.distance.constant, bound, again, out) if is_plain else None
+        _SingleBlockLoop(block, step.variable, step.distance.constant, bound, again, out)
+        if is_plain
+        else None
     )
 
 
@@ -84,10 +86,10 @@ def _require(condition: object) -> None:
         raise _Mismatch
 
 
-class _Pair:
+class _UnrolledLoop:
     """An unrolled loop, the guard that skips it, and the loop for the trips that are left."""
 
-    def __init__(self, main: _Loop) -> None:
+    def __init__(self, main: _SingleBlockLoop) -> None:
         self.main, self.names = main, dict[Hashable, int]()
         self.between: dict[Block, None] = {}
         self.zero_tests: dict[Block, None] = {}
@@ -120,7 +122,8 @@ class _Pair:
     def _follow(
         self, run: SymbolicRun, edge: Edge, to_join: bool = False
     ) -> tuple[Block, list[Linear]]:
-        """Runs on to a loop, as if a remainder were left; or else to the first join."""
+        """Executes blocks symbolically from `edge` up to the next loop, assuming that the remainder
+        has trips. With `to_join`, stops at the first block with several predecessors instead."""
         for _ in range(_LONGEST_PATH):
             block, arguments = edge.block, run.terms(edge.arguments)
             if not block.has_one_use() if to_join else block in successors(block):
@@ -162,6 +165,7 @@ class _Pair:
         self._check_closed()
 
     def _check_closed(self) -> None:
+        """Only the guard enters these blocks, and no value of theirs is used after them."""
         blocks = [self.main.block, self.rest.block, *self.between]
         sources = {source for block in blocks for source, _ in incoming(block)}
         _require(sources <= {self.guard.parent, *blocks} and self.guard.parent not in blocks)
@@ -202,7 +206,7 @@ def reroll_loops(function: Operation) -> None:
         if main is None or not 1 < main.stride <= _LARGEST_FACTOR:
             continue
         with suppress(_Mismatch):
-            pair = _Pair(main)
+            pair = _UnrolledLoop(main)
             pair.check()
             pair.merge()
     erase_unreachable_blocks(region)
@@ -210,10 +214,10 @@ def reroll_loops(function: Operation) -> None:
 
 @dataclass(frozen=True)
 class RerollLoops(ModulePass):
-    """Undoes clang's unrolling of a loop with a run-time trip count, before --raise-to-affine.
+    """Loop rerolling: undoes clang's run-time unrolling, before --raise-to-affine.
 
     A nest with a main loop and a remainder loop cannot be flattened or jammed. The two become one
-    where running both on symbols shows that the main body is several copies of the other.
+    where symbolic execution shows that the main body is several copies of the other.
 
         for (i = 0; i < n - n % 2; i += 2) { A(i); A(i + 1); }  ->  for (i = 0; i < n; i++) A(i);
         for (; i < n; i++) A(i);

@@ -1,11 +1,13 @@
-"""Turns memset, memcpy and memmove into loads and stores, as wide as the length allows."""
+"""Expands memset, memcpy and memmove into loads and stores, as LLVM's LowerMemIntrinsics does."""
 
 from __future__ import annotations
 
 from xdsl.dialects.builtin import IntegerType, i8, i64
+from xdsl.dialects.llvm import ShlOp
 from xdsl.ir import Block, OpResult, SSAValue
-from xdsl.rewriter import Rewriter
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
+from neura.analysis.induction import NO_WRAP
 from neura.dialects import llvm
 from neura.dialects.llvm import Edge
 from neura.dialects.location import locate
@@ -15,21 +17,24 @@ from neura.transforms.llvm.emitter import Emitter, Value
 
 WIDEST = 8
 MOST_WITHOUT_LOOP = 4 * WIDEST
-_NO_WRAP = frozenset(["nsw", "nuw"])
 
 
-def lower_transfer(op: llvm.TransferOp) -> None:
-    length = constant_of(op.length)
-    if length is not None and 0 <= length <= MOST_WITHOUT_LOOP:
-        _write_out(op, length)
-    else:
-        _make_loops(op)
-    Rewriter.erase_op(op)
+class LowerTransfer(RewritePattern):
+    """A short transfer becomes straight code and any other a loop, as wide as its length allows."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: llvm.TransferOp, rewriter: PatternRewriter) -> None:
+        length = constant_of(op.length)
+        if length is not None and 0 <= length <= MOST_WITHOUT_LOOP:
+            _write_out(Emitter(op, rewriter), op, length)
+        else:
+            _make_loops(op)
+        rewriter.erase(op)
 
 
-def _write_out(op: llvm.TransferOp, length: int) -> None:
+def _write_out(emit: Emitter, op: llvm.TransferOp, length: int) -> None:
     """All reads come before all writes, which is right for overlapping ranges too."""
-    emit, pieces, offset = Emitter(op), list[tuple[int, int]](), 0
+    pieces, offset = list[tuple[int, int]](), 0
     while offset < length:
         pieces.append((offset, min(WIDEST, 1 << (length - offset).bit_length() - 1)))
         offset += pieces[-1][1]
@@ -73,28 +78,16 @@ def _count(length: Value, width: int) -> Value:
     shift, op = width.bit_length() - 1, length.ssa.owner
     if (known := constant_of(length.ssa)) is not None:
         return length.emit.constant(known >> shift, i64)
-    is_scaled = not isinstance(op, Block) and op.name == "llvm.shl" and llvm.flags_of(op) & _NO_WRAP
-    if is_scaled and not isinstance(op, Block) and constant_of(op.operands[1]) == shift:
-        return length.emit(op.operands[0]).resize(64)
+    if isinstance(op, ShlOp) and llvm.flags_of(op) & NO_WRAP and constant_of(op.rhs) == shift:
+        return length.emit(op.lhs).resize(64)
     return (length.shift_right(shift) if shift else length).resize(64)
-
-
-def _split_offset(pointer: SSAValue) -> tuple[SSAValue, int]:
-    offset = 0
-    while isinstance(gep := pointer.owner, llvm.GEPOp):
-        indices = [constant_of(index) for index in gep.indices]
-        if None in indices:
-            break
-        offset += gep.offset + sum(k * s for k, s in zip(indices, gep.strides, strict=True) if k)
-        pointer = gep.base
-    return pointer, offset
 
 
 def _runs_backward(op: llvm.TransferOp) -> bool | None:
     """Whether the copy must start at the end. None if only the addresses can tell."""
     if not isinstance(op, llvm.MemmoveOp):
         return False
-    (to, to_offset), (source, offset) = _split_offset(op.destination), _split_offset(op.source)
+    (to, to_offset), (source, offset) = map(llvm.split_offset, op.operands[:2])
     return to_offset > offset if to is source else None
 
 
@@ -129,8 +122,8 @@ def _loop(
     element, end = IntegerType(8 * width), locate(llvm.UnreachableOp.make(), op)
     body.add_op(end)
     emit = Emitter(end)
-    done = emit(body.args[0]).op("addi", 1, flags=_NO_WRAP)
-    index = emit(count).op("subi", done, flags=_NO_WRAP).ssa if backward else body.args[0]
+    done = emit(body.args[0]).op("addi", 1, flags=NO_WRAP)
+    index = emit(count).op("subi", done, flags=NO_WRAP).ssa if backward else body.args[0]
 
     def address(base: SSAValue) -> SSAValue:
         return emit.insert(llvm.GEPOp.of(base, element, [index], inbounds=True)).result

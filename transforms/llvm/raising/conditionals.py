@@ -1,4 +1,8 @@
-"""Turns branches that do not loop into `scf.if`."""
+"""Turns branches that do not loop into `scf.if`.
+
+Structural analysis collapses each diamond and triangle. If-conversion does the rest: every block
+runs under the predicate that it is reached.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,7 @@ from neura.transforms.llvm.blocks import (
 from neura.transforms.llvm.emitter import Emitter, Value
 
 _DEEPEST = 12
-"""A longer else-if chain is laid out flat, which keeps the IR within the limit on nesting."""
+"""A longer else-if chain is if-converted, which keeps the IR within the limit on nesting."""
 
 
 def nest_branches(region: Region) -> None:
@@ -41,10 +45,10 @@ def nest_branches(region: Region) -> None:
             _nest(block, depths)
     for block in order:
         if block.parent is region:
-            _absorb_followers(block, depths)
+            _merge_successors(block, depths)
 
 
-def _absorb_followers(block: Block, depths: dict[Block, int]) -> None:
+def _merge_successors(block: Block, depths: dict[Block, int]) -> None:
     while len(edges := edges_of(branch := terminator(block))) == 1:
         follower, arguments = edges[0]
         if follower is block or not follower.has_one_use():
@@ -56,10 +60,10 @@ def _absorb_followers(block: Block, depths: dict[Block, int]) -> None:
 
 
 def _arm(edge: Edge, depths: dict[Block, int]) -> tuple[Block | None, Edge]:
-    """The block that only this edge leads to, if it has one way on, and that way."""
+    """The arm of an `if` that starts at `edge`, or None if it has none, and the edge after it."""
     if edge.block.has_one_use():
         bind_arguments(edge.block, edge.arguments)
-        _absorb_followers(edge.block, depths)
+        _merge_successors(edge.block, depths)
         onward = edges_of(terminator(edge.block))
         return (edge.block, onward[0]) if len(onward) == 1 else (None, Edge(edge.block))
     return None, edge
@@ -103,7 +107,7 @@ def _choose(
     return emit.insert(scf.IfOp(condition, [first.type for first, _ in pairs], *regions)).results
 
 
-class _Way(NamedTuple):
+class _GuardedEdge(NamedTuple):
     """An edge, and when it is taken: None for always."""
 
     condition: Value | None
@@ -115,7 +119,7 @@ class _Way(NamedTuple):
         return edges_of(self.branch)[self.number].arguments
 
 
-def lay_out_flat(region: Region) -> None:
+def if_convert(region: Region) -> None:
     """Makes one block of any acyclic region with one end: each block runs if it is reached."""
     order = reverse_postorder(region)
     if len(order) == 1:
@@ -126,16 +130,16 @@ def lay_out_flat(region: Region) -> None:
         branch.detach()
     order[0].add_op(branches[-1])
     emit, farthest = Emitter(branches[-1]), 0
-    arrivals: dict[Block, list[_Way]] = defaultdict(list)
+    arrivals: dict[Block, list[_GuardedEdge]] = defaultdict(list)
     for block, branch in zip(order, branches, strict=True):
         reached = None
         if ways := arrivals.pop(block, None):
             bind_arguments(block, [_merged(ways, k) for k in range(len(block.args))])
-            if farthest > number[block]:  # else no edge leads past it, and it is always reached
+            if farthest > number[block]:  # an earlier edge skips this block, so it needs a guard
                 reached = reduce(or_, (way.condition for way in ways if way.condition))
             _run_if(emit, reached, region.detach_block(block))
         for k, target in enumerate(branch.successors):
-            arrivals[target].append(_Way(_taken(emit, branch, k, reached), branch, k))
+            arrivals[target].append(_GuardedEdge(_taken(emit, branch, k, reached), branch, k))
             farthest = max(farthest, number[target])
     for branch in branches[:-1]:
         branch.drop_all_references()
@@ -148,7 +152,7 @@ def _taken(emit: Emitter, branch: Operation, edge: int, reached: Value | None) -
     return test if reached is None else reached & test
 
 
-def _merged(ways: Sequence[_Way], k: int) -> SSAValue:
+def _merged(ways: Sequence[_GuardedEdge], k: int) -> SSAValue:
     """Exactly one way is taken, so the last needs no test."""
     value = ways[-1].arguments[k]
     for way in ways[:-1]:

@@ -40,7 +40,9 @@ def raise_counted(loop: NaturalLoop, entrance: Operation, tree: Dominators) -> R
     stays_if = test.successors[0] in loop.blocks
     backedges = inductions.backedges_taken(Emitter(entrance), test.operands[0], stays_if)
     if backedges is None:
-        backedges = inductions.backedges_by_running(Emitter(entrance), test.operands[0], stays_if)
+        backedges = inductions.evaluate_backedges_taken(
+            Emitter(entrance), test.operands[0], stays_if
+        )
     return None if backedges is None else _Raiser(inductions, entrance, test, backedges).run()
 
 
@@ -62,7 +64,8 @@ class _Raiser:
         self.tests_first = not self.tests_last and all(
             op is test or is_pure(op) for op in self.header.ops
         )
-        """Then the iteration that leaves is only the header, which is repeated after the loop."""
+        """A `while` loop whose header has no effects. The header runs once more than the body, so a
+        copy of it goes after the new loop."""
         self.trips = backedges if self.tests_first else backedges + 1
 
     def run(self) -> Region:

@@ -1,4 +1,4 @@
-"""A natural loop's induction variables in closed form, and its backedge-taken count.
+"""Scalar evolution: a loop's induction variables in closed form, and its backedge-taken count.
 
 A 64-bit counter with a small step is taken not to go all the way round, as no run lasts so long.
 """
@@ -21,7 +21,7 @@ from neura.dialects import llvm
 from neura.dialects.neura import Source
 from neura.dialects.semantics import constant_of, meaning_of
 from neura.transforms.llvm.emitter import Emitter, Value
-from neura.transforms.llvm.raising.rehearsal import rehearse
+from neura.transforms.llvm.raising.trip_count import evaluate_trip_count
 
 _NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
@@ -93,9 +93,11 @@ class Inductions:
             return counter.steps_to(emit(bound))
         return counter.steps_past(emit(bound), relation, signed=sign == "s")
 
-    def backedges_by_running(self, emit: Emitter, test: SSAValue, stays_if: bool) -> Value | None:
+    def evaluate_backedges_taken(
+        self, emit: Emitter, test: SSAValue, stays_if: bool
+    ) -> Value | None:
         """The same, by running the test. Variables that step evenly become induction ones."""
-        if (history := rehearse(self.loop, self.starts, test, stays_if)) is None:
+        if (history := evaluate_trip_count(self.loop, self.starts, test, stays_if)) is None:
             return None
         for variable in filter(_can_count, self.loop.header.args):
             values = [value for known in history if (value := known[variable]) is not None]

@@ -1,4 +1,4 @@
-"""Rebuilds loops and conditionals from a region's blocks, outermost first."""
+"""Control-flow structuring: rebuilds loops and conditionals from blocks, outermost first."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from neura.transforms.llvm.blocks import (
     set_edges,
 )
 from neura.transforms.llvm.emitter import Emitter
-from neura.transforms.llvm.raising.conditionals import lay_out_flat, nest_branches
+from neura.transforms.llvm.raising.conditionals import if_convert, nest_branches
 from neura.transforms.llvm.raising.counted import raise_counted
 from neura.transforms.llvm.raising.uncounted import enclose
 
@@ -38,7 +38,7 @@ def structure(region: Region) -> None:
             _check_end(end)
         elif not isinstance(end, llvm.BranchOp):
             set_edges(end, edges_of(end))
-    _give_exits(region, _join_ends(region))
+    _give_exits(region, _unify_exits(region))
     _structure(region, holds_own_loop=False)
 
 
@@ -47,7 +47,7 @@ def _check_end(end: Operation) -> None:
         raise error_at(end, f"cannot raise '{end.name}'", "run --legalize-llvm first")
 
 
-def _join_ends(region: Region) -> Block:
+def _unify_exits(region: Region) -> Block:
     """Gives the block in which every run ends."""
     ends = [end for block in region.blocks if not (end := terminator(block)).successors]
     if not ends:
@@ -83,7 +83,7 @@ def _structure(region: Region, holds_own_loop: bool) -> None:
             raise error_at(terminator(loop.header), f"loops nest more than {_DEEPEST_LOOPS} deep")
     outer = forest.loops[0] if holds_own_loop else None
     for loop in [loop for loop in forest.loops if loop.parent is outer]:
-        entrance = _single_entrance(loop, region)
+        entrance = _add_preheader(loop, region)
         _hoist_invariants(loop, entrance)
         if body := raise_counted(loop, entrance, forest.dominators):
             _structure(body, holds_own_loop=False)
@@ -91,10 +91,10 @@ def _structure(region: Region, holds_own_loop: bool) -> None:
             _structure(enclose(loop, entrance, forest.dominators), holds_own_loop=True)
     nest_branches(region)
     if not holds_own_loop:
-        lay_out_flat(region)
+        if_convert(region)
 
 
-def _single_entrance(loop: NaturalLoop, region: Region) -> Operation:
+def _add_preheader(loop: NaturalLoop, region: Region) -> Operation:
     """Puts a block ahead of the loop that every way into it passes, and gives its branch."""
     header, ahead = loop.header, Block()
     passed = [values for block, values in incoming(header) if block not in loop.blocks]

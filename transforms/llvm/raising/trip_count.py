@@ -1,5 +1,6 @@
-"""Counts a loop's trips by running its control, where that depends on constants alone.
+"""Evaluates a loop's trip count by running its control, where that depends on constants alone.
 
+LLVM's scalar evolution calls this computing the exit count exhaustively. It is needed because
 clang leaves no plain comparison in a loop of two trips, and often tests a mask of the index.
 """
 
@@ -22,7 +23,7 @@ _MOST_DEPTH = 8
 Known: TypeAlias = dict[SSAValue, int | None]
 
 
-def rehearse(
+def evaluate_trip_count(
     loop: NaturalLoop, starts: Sequence[SSAValue], test: SSAValue, stays_if: bool
 ) -> list[Known] | None:
     """The header's arguments in each iteration, the one that leaves included. None if unknown."""
