@@ -10,7 +10,7 @@ from inspect import getclosurevars
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -52,6 +52,11 @@ def ops_under(root: Operation, inner_first: bool = False) -> list[Operation]:
                     found += (op, *ops_under(op))
                 op = op._next_op
     return found
+
+
+def set_type(value: SSAValue, type: Attribute) -> None:
+    """Changes a type in place. xDSL's rewriter would make a new value, and move each use to it."""
+    value._type = type
 
 
 def matched_class(pattern: type[RewritePattern]) -> Any:

@@ -116,6 +116,8 @@ class _Nominal(ABCMeta):
 class NeuraOp(Operation, metaclass=_Nominal):
     """An op of this dialect."""
 
+    __hash__ = object.__hash__  # by identity, like xDSL's, without a call into Python
+
 
 class ArrayOp(NeuraOp):
     """An op that takes a tile. `name` picks its row of the op table."""

@@ -34,14 +34,14 @@ def _needs(op: Operation) -> Iterable[Operation]:
 def remove_dead_ops(unit: Operation) -> None:
     ops = top_level_ops(unit)
     pending = [op for op in ops if _is_root(op)]
-    live = set(map(id, pending))  # an op's own hash is slow
+    live = set(pending)
     for op in pending:
         for needed in _needs(op):
-            if id(needed) not in live:
-                live.add(id(needed))
+            if needed not in live:
+                live.add(needed)
                 pending.append(needed)
     orders = [op for op in ops if isinstance(op, neura.OrderOp)]
-    erase_needless_orders([op for op in orders if not live.issuperset(map(id, _needs(op)))])
+    erase_needless_orders([op for op in orders if not live.issuperset(_needs(op))])
     for op in ops:
-        if id(op) not in live and not isinstance(op, neura.OrderOp):
+        if op not in live and not isinstance(op, neura.OrderOp):
             erase(op)

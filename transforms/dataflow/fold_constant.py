@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from neura.dialects.neura import (
@@ -16,10 +16,10 @@ from neura.dialects.neura import (
     GrantAlwaysOp,
     GrantOnceOp,
     Source,
-    producer_of,
     value_type,
 )
 from neura.dialects.semantics import constant_of, evaluator_of, literal_attribute
+from neura.dialects.xdsl_internals import operands_of
 from neura.target.arithmetic import Trap
 from neura.target.types import PTR
 from neura.transforms.accelerated_pass import AcceleratedPass
@@ -29,17 +29,17 @@ from neura.transforms.patterns import apply_patterns, replaces
 
 def folded(source: Source) -> Source:
     """The constant that a source is, else the source itself."""
-    if not isinstance(constant := producer_of(source), ConstantOp):
+    if not isinstance(source, OpResult) or not isinstance(constant := source.op, ConstantOp):
         return source
     # The null pointer's literal is an integer, so folded it would lose its type.
-    is_null = value_type(constant.result.type) == PTR and constant_of(source) is not None
+    is_null = value_type(source.type) == PTR and constant_of(source) is not None
     return source if is_null else constant.value
 
 
 @replaces(ArrayOp)
 def _evaluate(op: ArrayOp) -> Operation | None:
     """Arithmetic on literals becomes its result."""
-    if not op.definition.arithmetic or any(constant_of(value) is None for value in op.operands):
+    if not op.definition.arithmetic or None in map(constant_of, operands_of(op)):
         return None
     payloads = [constant_of(source) for source in op.sources]
     if None in payloads or not (compute := evaluator_of(op)) or value_type(op.result.type) == PTR:
@@ -61,16 +61,15 @@ class _FoldSources(RewritePattern):
             return
         before = op.sources
         sources = [folded(source) for source in before]
+        if sources == before and not op.definition.commutative:
+            return
         if needs_operand and op.operands and all(isinstance(s, Attribute) for s in sources):
             # The operand that stays lets the op be predicated; a store's is its address.
             operands = [k for k, source in enumerate(before) if isinstance(source, SSAValue)]
             kept = operands[-1 if isinstance(op, AddressingOp) else 0]
             sources[kept] = before[kept]
-        if op.definition.commutative and [isinstance(s, SSAValue) for s in sources] == [
-            False,
-            True,
-        ]:
-            sources.reverse()
+        if op.definition.commutative and len(sources) == 2:
+            sources.sort(key=lambda source: isinstance(source, Attribute))
         set_sources(op, sources, rewriter)
 
 

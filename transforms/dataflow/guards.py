@@ -3,6 +3,7 @@
 Every value is true at least in the rounds in which the source would compute it. Most may be true
 in other rounds too, at no harm. Only where that would show (an access, a division, a return, a
 source of a phi) is a value *gated*, and only with the conditions that it does not already imply.
+This is predicate promotion: ops that are safe to speculate run unguarded.
 """
 
 from __future__ import annotations
@@ -140,7 +141,7 @@ class GuardedGraph:
         return value if test is None else self._grant(value, test)
 
     def signal(self, guard: Guard) -> SSAValue:
-        """A set i1 that is true in exactly the guard's rounds."""
+        """An i1 of value 1 whose predicate is true in exactly the guard's rounds."""
         return self.gate(guard.test, guard)
 
     def cheapest_to_gate(self, values: Sequence[SSAValue], guard: Guard, known: Facts) -> SSAValue:
@@ -151,7 +152,8 @@ class GuardedGraph:
     def merge(self, arrivals: Sequence[Arrival]) -> SSAValue:
         """The value that arrives in this round. The guards must exclude each other."""
         ungated = [value for guard, value in arrivals if not guard.facts <= self._if_true[value]]
-        # A phi's last source needs no gate. That saves most on a recurrence, or on a shared value.
+        # A phi takes its first true source, so the last one needs no gate. Choose the value for
+        # which that saves most: one that arrives on several edges, or lies on a recurrence.
         last = max(
             reversed(ungated or [arrivals[-1][1]]),
             key=lambda v: (ungated.count(v), isinstance(v.owner, ReserveOp), v in self._carried),

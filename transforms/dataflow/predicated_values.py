@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.ir import Operation
-from xdsl.rewriter import Rewriter
 
 from neura.dialects.location import error_at
-from neura.dialects.neura import DataType, KernelOp, LaunchOp, NeuraOp, ViewOp, predicated
-from neura.dialects.xdsl_internals import ops_in
+from neura.dialects.neura import KernelOp, LaunchOp, NeuraOp, ViewOp, predicated
+from neura.dialects.xdsl_internals import ops_in, set_type
 from neura.transforms.accelerated_pass import AcceleratedPass
 
 _LOWERINGS = {
@@ -40,8 +39,7 @@ def add_predicates(unit: Operation) -> None:
             _require_lowered(op)
             values += op.results
         for value in values:
-            if not isinstance(value.type, DataType):
-                Rewriter.replace_value_with_new_type(value, predicated(value.type))
+            set_type(value, predicated(value.type))
 
 
 @dataclass(frozen=True)

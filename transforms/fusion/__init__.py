@@ -5,7 +5,7 @@ PASSES = {
     "fuse-classes": "fuse_classes:FuseClasses",
     "fuse-ops": "fuse:FuseOps",
     "split-vectors": "split_vectors:SplitVectors",
-    "init-pattern": "init_pattern:InitPattern",
-    "iter-merge-pattern": "iter_merge_pattern:IterMergePattern",
+    "init-pattern": "mine_patterns:InitPattern",
+    "iter-merge-pattern": "mine_patterns:IterMergePattern",
     "hardware-merge": "hardware_merge:HardwareMerge",
 }

@@ -20,7 +20,7 @@ from neura.transforms.fusion.fuse_pattern import split_multiply_adds
 from neura.transforms.fusion.fused_op import outside_sources
 from neura.transforms.fusion.fuser import Fuser
 from neura.transforms.fusion.matcher import Match, find_matches
-from neura.transforms.fusion.running_order import restore_running_order
+from neura.transforms.fusion.topological import sort_block
 
 _MOST_BRANCH_SOURCES = 3
 """A fused compare-and-branch takes in further grants up to this many sources, to stay routable."""
@@ -46,7 +46,7 @@ def _attributes(pattern: Pattern, number: int) -> dict[str, Attribute]:
 def _fits(
     fuser: Fuser, members: Sequence[ArrayOp], attributes: Mapping[str, Attribute], may_trade: bool
 ) -> bool:
-    if not fuser.are_free(members):
+    if not fuser.are_fusable(members):
         return False
     node = fuser.fused_node(members, attributes)
     return fuser.has_room(members, node) and fuser.is_legal(members, members, node, may_trade)
@@ -86,7 +86,7 @@ def fuse_classes(unit: Operation, array: Array) -> None:
     counts = Counter(pattern for _, pattern in made)
     for fused, pattern in made:
         fused.properties["frequency"] = IntegerAttr(counts[pattern], i64)
-    restore_running_order(block)
+    sort_block(block)
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def _matches(unit: Operation, array: Array) -> Iterator[Match]:
 class FuseIntoSum(RewritePattern):
     """`%p = mul %a, %b; add %c, %p` becomes `mul_add %a, %b, %c`, unless that raises the II.
 
-    `inner` is the op to take in. If it has other users, it stays for them.
+    `inner` is the product or first sum. If it has other users, it stays for them.
     """
 
     fuser: Fuser
@@ -123,7 +123,7 @@ class FuseIntoSum(RewritePattern):
 
 
 def _fuses_into_all(inner: ArrayOp, roots: Sequence[ArrayOp], fuser: Fuser) -> bool:
-    """Whether every user can take in a copy of an op, so that the op itself goes.
+    """Whether every user can fuse with a copy of `inner`, so that `inner` itself becomes dead.
 
     Each copy needs routes for its sources, so an op with two of them gets at most two copies.
     """
@@ -143,7 +143,7 @@ def fuse_arithmetic(unit: Operation, array: Array) -> None:
         roots[match.ops[0]].append(match.ops[1])
     for match in sorted(matches, key=lambda m: (-lengths[m], not m.ops[0].result.has_one_use())):
         inner, root = match.ops
-        if fuser.are_free(match.ops) and (
+        if fuser.are_fusable(match.ops) and (
             lengths[match] or _fuses_into_all(inner, roots[inner], fuser)
         ):
             apply_patterns(unit, FuseIntoSum(fuser, inner), ops=[root])

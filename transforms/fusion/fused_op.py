@@ -11,7 +11,7 @@ from neura.analysis.graph import orders_of
 from neura.dialects.location import locate
 from neura.dialects.neura import ArrayOp, FusedOp, OrderOp, TokenType, YieldOp
 from neura.dialects.neura.checksum import erase_needless_orders
-from neura.transforms.fusion.running_order import in_running_order
+from neura.transforms.fusion.topological import sorted_topologically
 
 
 def outside_sources(members: Collection[ArrayOp]) -> list[SSAValue]:
@@ -41,9 +41,9 @@ def _inline(nested: FusedOp) -> None:
 def wrap(members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> FusedOp:
     """Replaces the members with a fused op that gives each of their results that has other users.
 
-    It stands where the last member stood, so the block may need `restore_running_order`.
+    It stands where the last member stood, so the block may need `sort_block`.
     """
-    members = in_running_order(members)
+    members = sorted_topologically(members)
     inside: set[Operation] = set(members)
     erase_needless_orders(inner_orders(members))  # a load before a store, which the body keeps so
     sources = outside_sources(members)

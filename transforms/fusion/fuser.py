@@ -1,4 +1,4 @@
-"""Decides which matches to fuse. All fusing passes go through it."""
+"""The legality and profitability of a fusion, by the ResMII and RecMII of modulo scheduling."""
 
 from __future__ import annotations
 
@@ -30,8 +30,8 @@ def _demand(nodes: Iterable[Node]) -> Counter[frozenset[int]]:
     return demand
 
 
-def stand_in(members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> FusedOp:
-    """A fused op of copies that are wired to nothing: enough to ask where and how fast it runs."""
+def _prototype(members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> FusedOp:
+    """A detached fused op with no operands, from which to read its tiles and latency."""
     copies = [
         op.create(result_types=op.result_types, properties=op.properties, attributes=op.attributes)
         for op in plain_members(members)
@@ -65,7 +65,7 @@ class Fuser:
         lengths = {match: self.recurrences.longest_within(match.members) for match in matches}
         return {match: length if length > floor else 0 for match, length in lengths.items()}
 
-    def are_free(self, members: Iterable[ArrayOp]) -> bool:
+    def are_fusable(self, members: Iterable[ArrayOp]) -> bool:
         """Whether none of the ops is fused already, or pinned to a tile."""
         return all(op in self.nodes and pin_of(op) is None for op in members)
 
@@ -102,12 +102,12 @@ class Fuser:
         return res_mii <= self._rec_mii
 
     def record(self, replaced: Sequence[ArrayOp], new: ArrayOp, node: Node) -> None:
-        """Takes note of a fusion made in the IR."""
+        """Updates the bounds after a fusion has been made in the IR."""
         self._demand += _demand([node])
         self._demand -= _demand([self.nodes.pop(op) for op in replaced])
         self.nodes[new] = node
         self._rec_mii = None
-        self.recurrences.follow(replaced, new)
+        self.recurrences.contract(replaced, new)
 
     def fuse(self, members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> FusedOp:
         node = self.fused_node(members, attributes)
@@ -115,4 +115,4 @@ class Fuser:
         return fused
 
     def fused_node(self, members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> Node:
-        return self.node_for(stand_in(members, attributes), len(outside_sources(members)))
+        return self.node_for(_prototype(members, attributes), len(outside_sources(members)))

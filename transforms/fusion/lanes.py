@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 from xdsl.dialects.builtin import IntegerAttr, VectorType, i32
@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.dialects.location import locate
-from neura.dialects.neura import ConstantOp, Source, UndefOp, op_class, value_type
+from neura.dialects.neura import Source, UndefOp, op_class, value_type
 from neura.dialects.semantics import constant_of, literal_attribute, zero_attribute
 
 
@@ -33,14 +33,9 @@ class Emitter:
         self.point, self.origin = point, origin
 
     def __call__(
-        self,
-        name: str,
-        sources: Sequence[Source],
-        type: Attribute,
-        kind: str = "",
-        attributes: Mapping[str, Attribute] | None = None,
+        self, name: str, sources: Sequence[Source], type: Attribute, kind: str = ""
     ) -> SSAValue:
-        return self.add(op_class(name).build(sources, [type], attributes, kind))
+        return self.add(op_class(name).build(sources, [type], kind=kind))
 
     def add(self, op: Operation) -> SSAValue:
         Rewriter.insert_op(locate(op, self.origin), self.point)
@@ -73,7 +68,7 @@ class Lanes:
     def _cut(self, vector: SSAValue, width: int, emit: Emitter) -> list[SSAValue]:
         type, firsts = part_type(vector.type, width), range(0, lane_count(vector.type), width)
         if isinstance(vector.owner, UndefOp):
-            return [emit.add(ConstantOp.build([zero_attribute(type)], [type])) for _ in firsts]
+            return [emit.value(zero_attribute(type), type) for _ in firsts]
         if (literal := constant_of(vector)) is not None:
             payloads = (literal[k] if width == 1 else literal[k : k + width] for k in firsts)
             return [emit("constant", [literal_attribute(p, type)], type) for p in payloads]

@@ -1,11 +1,10 @@
-"""Finds the subgraphs that recur in a module's kernels, and writes them as patterns."""
+"""Finds the subgraphs that recur in a module's kernels."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, i64
@@ -13,15 +12,14 @@ from xdsl.ir import Attribute
 
 from neura.dialects.neura import ArrayOp, FusedOp, accelerated_ops, int_attribute
 from neura.support.errors import NeuraError
-from neura.support.files import write_text
 from neura.support.limits import MAX_PATTERN_OPS
 from neura.target.array import Array
-from neura.target.patterns import UNFUSABLE, make_pattern
+from neura.target.patterns import UNFUSABLE
 from neura.transforms.dataflow.graph_block import graph_block
 from neura.transforms.fusion.fused_op import outside_sources
 from neura.transforms.fusion.fuser import Fuser
-from neura.transforms.fusion.running_order import restore_running_order
 from neura.transforms.fusion.shapes import Shape, plain_members, shape_of
+from neura.transforms.fusion.topological import sort_block
 
 
 class Pair(NamedTuple):
@@ -94,14 +92,13 @@ class Miner:
                     "pattern_name": StringAttr(name),
                 },
             )
+            attributes = attributes | {"frequency": IntegerAttr(len(pairs), i64)}
             for pair in pairs:
                 if self._can_fuse(pair, name):
-                    pair.fuser.fuse(
-                        pair.ops, attributes | {"frequency": IntegerAttr(len(pairs), i64)}
-                    )
+                    pair.fuser.fuse(pair.ops, attributes)
                     is_changed = True
         for block in self._blocks:
-            restore_running_order(block)
+            sort_block(block)
         return is_changed
 
     def _pairs(self) -> Iterator[Pair]:
@@ -127,16 +124,7 @@ class Miner:
         """Mining looks for hardware that is yet to be built, so a pattern need have no tile."""
         fuser, ops = pair
         ports = max(self.array.read_ports.values())
-        if not fuser.are_free(ops) or len(outside_sources(ops)) > ports:
+        if not fuser.are_fusable(ops) or len(outside_sources(ops)) > ports:
             return False
         node = fuser.fused_node(ops, {"pattern_name": StringAttr(name)})
         return (not node.tiles or fuser.has_room(ops, node)) and fuser.is_legal(ops, ops, node)
-
-
-def write_patterns(path: Path, names: Mapping[Shape, str], fusion_class: str | None) -> None:
-    """Writes the `fusion` section of an architecture file, with the largest patterns first."""
-    from neura.target.architecture.writer import patterns_to_yaml
-
-    shapes = sorted(names, key=lambda shape: -len(shape.ops))
-    patterns = [make_pattern(s.ops, s.edges, names[s], fusion_class) for s in shapes]
-    write_text(path, patterns_to_yaml(patterns))

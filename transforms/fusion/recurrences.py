@@ -44,8 +44,8 @@ class Recurrences:
         self._place = self._places.__getitem__
         self.ii = self.bound()
 
-    def follow(self, replaced: Sequence[ArrayOp], new: ArrayOp) -> None:
-        """Takes note that one op stands where these did."""
+    def contract(self, replaced: Sequence[ArrayOp], new: ArrayOp) -> None:
+        """Updates the edges after `new` has replaced these ops."""
         self._places[new] = self._places.pop(replaced[-1])
         users = [user for op in replaced for user in self._after[op]]
         for op in dict.fromkeys([*replaced, new, *users]):
@@ -100,8 +100,11 @@ class Recurrences:
         return [(d.target, self._weight(d, self.nodes[op])) for d in self.dependences(op)]
 
     @cached_property
-    def _through(self) -> dict[ArrayOp, dict[ArrayOp, tuple[int, int]]]:
-        """For each op, the longest paths from and back to each op that reads an earlier round."""
+    def _head_paths(self) -> dict[ArrayOp, dict[ArrayOp, tuple[int, int]]]:
+        """For each op on a recurrence, the longest paths to it from each head, and back to that.
+
+        A head is an op that reads a value of an earlier round, as a phi does.
+        """
         forward = {op: self._steps(op) for op in self.nodes}
         backward: dict[ArrayOp, list[tuple[ArrayOp, int]]] = {op: [] for op in forward}
         for op, steps in forward.items():
@@ -114,9 +117,7 @@ class Recurrences:
             steps[:] = [step for step in steps if step[0] in core]
         for head in heads:
             away = longest_from([(head, 0)], forward.__getitem__, self._place) or {}
-            back = (
-                longest_from([(head, 0)], backward.__getitem__, lambda op: -self._place(op)) or {}
-            )
+            back = longest_from([(head, 0)], backward.__getitem__, lambda o: -self._place(o)) or {}
             for op in away.keys() & back.keys():
                 found[op][head] = away[op], back[op]
         return found
@@ -124,16 +125,16 @@ class Recurrences:
     def longest_within(self, members: Sequence[ArrayOp]) -> int:
         """The cycles of the longest recurrence through an edge between members, or 0 if none.
 
-        This is of the graph as it was at the first call. A recurrence over several rounds counts
+        It measures the graph as it was at the first call. A recurrence over several rounds counts
         `ii` cycles less for each further round.
         """
         lengths = [
-            self.ii + away + self.nodes[source].latency + self._through[op][head][1]
+            self.ii + away + self.nodes[source].latency + self._head_paths[op][head][1]
             for op in members
             for source in members
             if any(operand.owner is source for operand in op.operands)
-            for head, (away, _) in self._through[source].items()
-            if head in self._through[op]
+            for head, (away, _) in self._head_paths[source].items()
+            if head in self._head_paths[op]
         ]
         return max([0, *lengths])
 
@@ -185,7 +186,7 @@ class Recurrences:
         """Whether an op may lie on a recurrence that passes none of `others`."""
         return self._paths(self._steps(op), [op], others, self._steps) != {}
 
-    def _inner_chains(self, members: Sequence[ArrayOp]) -> _Chains:
+    def _internal_latencies(self, members: Sequence[ArrayOp]) -> _Chains:
         """The cycles from the start of one member to the end of another that it leads to."""
 
         def onward(op: ArrayOp) -> Steps:
@@ -202,8 +203,8 @@ class Recurrences:
         self, members: Sequence[ArrayOp], replaced: Collection[ArrayOp], new: Node
     ) -> float:
         """The weight of the longest recurrence that the fused op `new` would make or lengthen."""
-        chains, longest = self._inner_chains(members), -math.inf
-        later_in = {op: self._lost_on_entry(op, members, new) for op in members}
+        chains, longest = self._internal_latencies(members), -math.inf
+        delay_in = {op: self._added_input_delay(op, members, new) for op in members}
 
         def rerouted(op: ArrayOp) -> Steps:
             for d in self.dependences(op):
@@ -217,13 +218,14 @@ class Recurrences:
                 (d.target, self._weight(d, new, new.tiles if d.target in members else None))
                 for d in exits
             ]
-            later_out = max((b[1] - a[1] for a, b in zip(old, moved, strict=True)), default=0)
-            # A path that enters at `op` and leaves at `last` now spends these cycles on the
-            # members before `last`. Fusion saves them, which makes up for as long a detour.
+            delay_out = max((b[1] - a[1] for a, b in zip(old, moved, strict=True)), default=0)
+            # In `%p = mul ...; %s = add %p, ...`, a path from the mul's source to the add's user
+            # spends the mul's latency before the add starts. Fusing saves those cycles, so the
+            # path may grow by as many elsewhere, in routes to and from the fused op's tiles.
             slack = {
                 op: chains.get((op, last), -math.inf) - self.nodes[last].latency for op in members
             }
-            entries = [op for op in members if later_in[op] + later_out > slack[op]]
+            entries = [op for op in members if delay_in[op] + delay_out > slack[op]]
             if (after := self._paths(moved, entries, replaced, rerouted)) is None:
                 return math.inf
             chained = [op for op in after if (op, last) in chains]
@@ -232,7 +234,7 @@ class Recurrences:
             longest = max([longest, *longer])
         return longest
 
-    def _lost_on_entry(self, member: ArrayOp, members: Collection[ArrayOp], new: Node) -> int:
+    def _added_input_delay(self, member: ArrayOp, members: Collection[ArrayOp], new: Node) -> int:
         """The most cycles by which a member's source would take longer to reach the fused op."""
         sources = [self.nodes[op].tiles for op in self._before[member] if op not in members]
         tiles = self.nodes[member].tiles
@@ -240,7 +242,7 @@ class Recurrences:
 
     def _longest_shortened(self, members: Sequence[ArrayOp], latency: int) -> float:
         """The longest recurrence that a fused op would make shorter."""
-        chains, longest = self._inner_chains(members), -math.inf
+        chains, longest = self._internal_latencies(members), -math.inf
         for last in members:
             firsts = [first for first in members if chains.get((first, last), 0) > latency]
             reached = self._paths(self._steps(last), firsts, [last], self._steps) or {}

@@ -17,7 +17,7 @@ _SCALAR_NAMES = {"vadd": "add", "vmul": "mul", "vfadd": "fadd", "vfmul": "fmul"}
 
 
 class Split:
-    """Stands in for one op with one for every `width` lanes."""
+    """Replaces a vector op by one narrower op for every `width` lanes."""
 
     def __init__(self, op: ArrayOp, width: int, lanes: Lanes) -> None:
         self.op, self.width, self.lanes = op, width, lanes
@@ -115,11 +115,9 @@ def _bitcast(split: Split) -> list[SSAValue]:
         return value if value.type == type else emit("cast", [value], type, kind)
 
     def shifted(name: str, value: SSAValue, bits: int) -> SSAValue:
-        return (
-            emit(name, [value, literal_attribute(bits, value.type)], value.type)
-            if bits > 0
-            else value
-        )
+        if bits <= 0:
+            return value
+        return emit(name, [value, literal_attribute(bits, value.type)], value.type)
 
     lanes = [recast(lane, old, "bitcast") for lane in split.parts(op.sources[0])]
     results = []

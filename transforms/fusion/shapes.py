@@ -41,7 +41,7 @@ def _origins(member: ArrayOp) -> Iterator[object]:
 
 
 def shape_of(ops: Sequence[ArrayOp]) -> Shape:
-    """The shape of ops that are given in running order."""
+    """The shape of ops that are given in topological order."""
     members = plain_members(ops)
     feeders = {op: [m for m in members if m in set(_origins(op))] for op in members}
     stages: dict[ArrayOp, int] = {}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -65,16 +64,6 @@ class SplitVectorOp(RewritePattern):
             rewriter.replace(op, [], Split(op, width, self.lanes).results())
 
 
-def _scalars(values: Sequence[SSAValue], user: Operation, lanes: Lanes) -> list[SSAValue]:
-    return [
-        scalar
-        for value in values
-        for scalar in (
-            lanes.parts(value, value.type, 1, user) if lane_count(value.type) else [value]
-        )
-    ]
-
-
 def _split_arguments(block: Block, lanes: Lanes, unit: Operation) -> None:
     """Gives a block one argument for each lane of its vector arguments."""
     emit = Emitter(InsertPoint.at_start(block), unit)
@@ -87,25 +76,10 @@ def _split_arguments(block: Block, lanes: Lanes, unit: Operation) -> None:
 
 def _split_edges(branch: BranchOp, lanes: Lanes) -> None:
     for edge in range(len(branch.successors)):
-        branch.set_arguments(edge, _scalars(branch.arguments(edge), branch, lanes))
-
-
-def split_vectors(unit: Operation, array: Array) -> None:
-    """Works on a function or kernel that is in the Neura dialect and still has its branches."""
-    region, lanes = unit.regions[0], Lanes()
-    values = (value for op in ops_under(unit) for value in (*operands_of(op), *op.results))
-    if is_dataflow(unit) or not any(isinstance(value.type, VectorType) for value in values):
-        return
-    carries_vectors = array.supports("phi", vector=True)
-    if not carries_vectors:
-        for block in list(region.blocks)[1:]:
-            _split_arguments(block, lanes, unit)
-    ops = (op for block in reverse_postorder(region) for op in block.ops)
-    apply_patterns(unit, SplitVectorOp(array, lanes), ops=ops)
-    for block in () if carries_vectors else region.blocks:
-        if isinstance(block.last_op, BranchOp):
-            _split_edges(block.last_op, lanes)
-    remove_dead_ops(unit)
+        scalars: list[SSAValue] = []
+        for v in branch.arguments(edge):
+            scalars += lanes.parts(v, v.type, 1, branch) if lane_count(v.type) else [v]
+        branch.set_arguments(edge, scalars)
 
 
 @dataclass(frozen=True)
@@ -121,4 +95,16 @@ class SplitVectors(AcceleratedPass):
     name = "split-vectors"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        split_vectors(unit, array_of(ctx))
+        array, region, lanes = array_of(ctx), unit.regions[0], Lanes()
+        values = (value for op in ops_under(unit) for value in (*operands_of(op), *op.results))
+        if is_dataflow(unit) or not any(isinstance(value.type, VectorType) for value in values):
+            return
+        carries_vectors = array.supports("phi", vector=True)
+        for block in () if carries_vectors else list(region.blocks)[1:]:
+            _split_arguments(block, lanes, unit)
+        ops = (op for block in reverse_postorder(region) for op in block.ops)
+        apply_patterns(unit, SplitVectorOp(array, lanes), ops=ops)
+        for block in () if carries_vectors else region.blocks:
+            if isinstance(block.last_op, BranchOp):
+                _split_edges(block.last_op, lanes)
+        remove_dead_ops(unit)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import IndexType, IntegerAttr, i64
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.rewriter import Rewriter
 
 from neura.dialects.neura import (
     ArrayOp,
@@ -20,7 +19,7 @@ from neura.dialects.neura import (
     predicated,
 )
 from neura.dialects.semantics import signature_of
-from neura.dialects.xdsl_internals import ops_in
+from neura.dialects.xdsl_internals import ops_in, set_type
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.patterns import apply_patterns, replaces
 
@@ -40,11 +39,10 @@ def _index_to_i64(unit: Operation) -> None:
         results = [result for op in ops if not op.regions for result in op.results]
         for value in [*(block.args if block.prev_block else ()), *results]:
             if isinstance(payload_type(value.type), IndexType) and _is_retypable(value):
-                wide = predicated(i64) if isinstance(value.type, DataType) else i64
-                Rewriter.replace_value_with_new_type(value, wide)
+                set_type(value, predicated(i64) if isinstance(value.type, DataType) else i64)
         for op in ops:
-            if isinstance(op, ArrayOp) and (sources := [*map(_as_i64, op.sources)]) != op.sources:
-                op.sources = sources
+            if isinstance(op, ArrayOp) and (old := op.sources) != (new := [*map(_as_i64, old)]):
+                op.sources = new
 
 
 def _is_retypable(value: SSAValue) -> bool:

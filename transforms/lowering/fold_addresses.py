@@ -68,19 +68,19 @@ def _parts(index: Source) -> list[tuple[Source, int]] | None:
     """The weighted sum that an index is, where no wrapping can tell the two apart."""
     if (op := producer_of(index)) is None:
         return None
-    name, sources = op.definition.name, op.sources
+    name = op.definition.name
     if name == "sext" or (name == "cast" and op.kind in ("int_to_index", "index_to_int", "extsi")):
-        return [(sources[0], 1)] if 1 < _width(sources[0], op) <= _width(index, op) else None
+        (narrow,) = op.sources
+        return [(narrow, 1)] if 1 < _width(narrow, op) <= _width(index, op) else None
     if name not in ("add", "sub", "mul", "shl") or _width(index, op) != 64:
         return None
-    left, right = sources
+    left, right = op.sources
     if name in ("add", "sub"):
         return [(left, 1), (right, 1 if name == "add" else -1)]
     if (number := constant_of(right)) is not None:
         return [(left, number if name == "mul" else 1 << min(number % 2**64, 64))]
-    return (
-        [(right, number)] if name == "mul" and (number := constant_of(left)) is not None else None
-    )
+    number = constant_of(left) if name == "mul" else None
+    return None if number is None else [(right, number)]
 
 
 def _address_of(access: AccessOp) -> _Address:
@@ -146,9 +146,12 @@ class _FoldAddress(RewritePattern):
         attributes = {k: v for k, v in access.attributes.items() if k not in ("strides", "offset")}
         attributes |= access.layout(list(address.terms.values()), address.offset)
         kind = StoreIndexedOp if access.is_store else LoadIndexedOp
-        if type(access) is not kind or sources != access.sources or attributes != access.attributes:
+        if not isinstance(access, kind):
             self.replaced.update(access.results)
             rewriter.replace(access, kind.build(sources, access.result_types, attributes))
+        elif sources != access.sources or attributes != access.attributes:
+            access.attributes, access.sources = attributes, sources
+            rewriter.notify_op_modified(access)
 
 
 def _pointer_type(user: Operation) -> Attribute:

@@ -20,8 +20,8 @@ def _needs(op: Operation) -> Iterator[Operation | Block]:
             yield order.first.owner
 
 
-def in_running_order(ops: Sequence[_Op]) -> list[_Op]:
-    """The ops with each after those that it needs within a round, and else in the given order."""
+def sorted_topologically(ops: Sequence[_Op]) -> list[_Op]:
+    """Kahn's algorithm over the edges within one round. Ties keep the given order."""
     place: dict[Operation | Block, int] = {op: k for k, op in enumerate(ops)}
     waiting = [0] * len(ops)
     waiters: list[list[int]] = [[] for _ in ops]
@@ -42,7 +42,7 @@ def in_running_order(ops: Sequence[_Op]) -> list[_Op]:
     return result
 
 
-def restore_running_order(block: Block) -> None:
+def sort_block(block: Block) -> None:
     """Moves down the ops that a fusion has left above one of their sources."""
-    ops = in_running_order(list(block.ops))
+    ops = sorted_topologically(list(block.ops))
     block.add_ops([block.detach_op(op) for op in ops])
