@@ -11,6 +11,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from neura.dialects import neura
 from neura.dialects.location import error_at, location_of
 from neura.dialects.placement import pin_of
+from neura.dialects.xdsl_internals import operands_of, top_level_ops
 from neura.mapping.graph import Edge, Graph, Node
 from neura.support.limits import MAX_LATENCY
 from neura.target.array import Array
@@ -36,7 +37,7 @@ def graph_of(accelerated: Operation, array: Array) -> OpGraph:
             "only a dataflow graph of one block can be mapped",
             "run --transform-ctrl-to-data-flow first",
         )
-    body = list(accelerated.regions[0].block.ops)
+    body = top_level_ops(accelerated)
     for op in body:
         if not isinstance(op, (neura.ArrayOp, *_WIRES)) and not _is_bare_return(op):
             raise error_at(op, f"no tile can run '{op.name}'", "lower it to dataflow form first")
@@ -50,7 +51,7 @@ def graph_of(accelerated: Operation, array: Array) -> OpGraph:
             edges.append(Edge(first, second, op.distance, delay=op.delay))
             carriers.append(op)
         elif op in numbers:
-            for value, distance, move in (o for v in op.operands for o in _origins(v, op)):
+            for value, distance, move in (o for v in operands_of(op) for o in _origins(v, op)):
                 source, result = _producer(value, op, numbers)
                 edges.append(Edge(source, numbers[op], distance, result))
                 carriers.append(move)
@@ -78,9 +79,7 @@ def _origins(value: SSAValue, user: Operation) -> Iterator[tuple[SSAValue, int, 
         if isinstance(owner, neura.DataMovOp):
             pending.append((owner.operands[0], distance, move or owner))
             continue
-        for use in value.uses:
-            if isinstance(use.operation, neura.CtrlMovOp) and use.index == 1:
-                pending.append((use.operation.operands[0], distance + 1, move or use.operation))
+        pending += [(feed.value, distance + 1, move or feed) for feed in owner.feeds]
 
 
 class Dependence(NamedTuple):
@@ -95,7 +94,7 @@ class Dependence(NamedTuple):
 
 def dependences_of(op: neura.ArrayOp) -> Iterator[Dependence]:
     """The values that an op reads, and the memory orders that it must follow."""
-    for value, distance, _ in (origin for v in op.operands for origin in _origins(v, op)):
+    for value, distance, _ in (origin for v in operands_of(op) for origin in _origins(v, op)):
         if isinstance(value.owner, neura.ArrayOp):
             yield Dependence(value.owner, op, distance, value)
     for order in orders_of(op):
@@ -141,8 +140,8 @@ def node_of(op: neura.ArrayOp, array: Array) -> Node:
 
 
 def _is_vector_op(op: neura.ArrayOp) -> bool:
-    values = (*op.operands, *op.results)
-    return any(isinstance(neura.payload_type(value.type), VectorType) for value in values)
+    values = (*operands_of(op), *op.results)
+    return VectorType in [type(neura.payload_type(value.type)) for value in values]
 
 
 def tiles_of(op: neura.ArrayOp, array: Array) -> frozenset[int]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import lru_cache
 from math import gcd
+from operator import neg
 from typing import TypeAlias
 
 Row: TypeAlias = tuple[int, ...]
@@ -31,7 +32,7 @@ class _Infeasible(Exception):
 
 
 def _combine(a: Row, times_a: int, b: Row, times_b: int) -> Row:
-    return tuple(x * times_a + y * times_b for x, y in zip(a, b, strict=True))
+    return tuple([x * times_a + y * times_b for x, y in zip(a, b, strict=True)])
 
 
 def _substitute(zero: Row, rows: list[Row]) -> list[Row]:
@@ -54,10 +55,13 @@ def _substitute(zero: Row, rows: list[Row]) -> list[Row]:
 def _tightest(rows: Iterable[Row]) -> dict[Row, int]:
     """For each direction, the least constant, rounded down to what integers can reach."""
     found: dict[Row, int] = {}
-    for constant, *factors in rows:
-        if divisor := gcd(*factors):
-            key, constant = tuple(x // divisor for x in factors), constant // divisor
-            found[key] = min(constant, found.get(key, constant))
+    for row in rows:
+        constant, key = row[0], row[1:]
+        if divisor := gcd(*key):
+            if divisor > 1:
+                key, constant = tuple([x // divisor for x in key]), constant // divisor
+            if found.setdefault(key, constant) > constant:
+                found[key] = constant
         elif constant < 0:
             raise _Infeasible
     return found
@@ -84,7 +88,7 @@ def can_hold(nonnegative: tuple[Row, ...]) -> bool:
             rows = [(constant, *key) for key, constant in bounds.items()]
             zero = None
             for key, constant in bounds.items():
-                slack = constant + bounds.get(tuple(-x for x in key), 1 - constant)
+                slack = constant + bounds.get(tuple(map(neg, key)), 1 - constant)
                 if slack < 0:
                     return False
                 zero = zero or (None if slack else (constant, *key))

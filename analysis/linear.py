@@ -92,6 +92,8 @@ class Linear:
         """The atoms, and those inside quotients and products."""
         for atom in self.terms:
             yield atom
+            if not isinstance(atom, tuple):  # as most are not, and all of the kinds below are
+                continue
             if isinstance(atom, Quotient):
                 yield from atom.dividend.atoms()
             elif isinstance(atom, Wrapped):

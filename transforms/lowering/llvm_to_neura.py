@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import cf, func
-from xdsl.dialects.builtin import FunctionType, IntegerAttr, StringAttr, SymbolRefAttr, i64
-from xdsl.ir import Attribute, Block, Operation
-from xdsl.rewriter import Rewriter
+from xdsl.dialects.builtin import IntegerAttr, StringAttr, SymbolRefAttr, i64
+from xdsl.ir import Block, Operation
 
 from neura.analysis.cfg import edge_arguments
 from neura.dialects import llvm
@@ -32,6 +31,7 @@ from neura.target.array import Array
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.llvm.blocks import bind_arguments
 from neura.transforms.llvm.expand_math import expand_math
+from neura.transforms.llvm.functions import as_func
 from neura.transforms.llvm.legalize import legalize
 from neura.transforms.lowering.arith_to_neura import ARITHMETIC
 from neura.transforms.patterns import Replace, apply_patterns, replaces
@@ -83,26 +83,6 @@ _PATTERNS = (
 )
 
 
-def _as_func(function: llvm.FuncOp) -> Operation:
-    settings = function.properties | function.attributes
-    kept: dict[str, Attribute] = {
-        key: settings.pop(key) for key in ("sym_name", "arg_attrs", "res_attrs") if key in settings
-    }
-    del settings["function_type"]
-    inputs = function.body.blocks[0].arg_types
-    new = func.FuncOp.create(
-        properties={
-            **kept,
-            "function_type": FunctionType.from_lists(inputs, [function.function_type.output]),
-        },
-        attributes=settings,
-        regions=[Rewriter.move_region_contents_to_new_regions(function.body)],
-        location=function.location,
-    )
-    Rewriter.replace_op(function, new)
-    return new
-
-
 def _forward_arguments(block: Block) -> None:
     """A block with one way in needs no arguments."""
     if not block.args or (use := block.get_unique_use()) is None:
@@ -116,7 +96,7 @@ def legalized(unit: Operation, array: Array) -> Operation:
     """The unit with only ops that the array has. An `llvm.func` is replaced by a `func.func`."""
     legalize(unit, array)
     expand_math(unit, array)
-    return _as_func(unit) if isinstance(unit, llvm.FuncOp) else unit
+    return as_func(unit, keep_settings=True) if isinstance(unit, llvm.FuncOp) else unit
 
 
 @dataclass(frozen=True)
