@@ -7,19 +7,13 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Region, SSAValue
 
-from neura.dialects.dominance import Dominators, edge_arguments, reverse_postorder, successors
+from neura.dialects.dominance import (
+    Dominators as Dominators,
+    edge_arguments as edge_arguments,
+    reverse_postorder as reverse_postorder,
+    successors as successors,
+)
 from neura.dialects.location import error_at
-
-__all__ = [
-    "Dominators",
-    "LoopForest",
-    "NaturalLoop",
-    "edge_arguments",
-    "incoming",
-    "loop_forest",
-    "reverse_postorder",
-    "successors",
-]
 
 
 def incoming(block: Block) -> list[tuple[Block, Sequence[SSAValue]]]:

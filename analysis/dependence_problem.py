@@ -48,6 +48,7 @@ class DependenceProblem:
     def __init__(self, varies: Callable[[Atom], bool]) -> None:
         """`varies` tells the values that may differ between the two runs."""
         self._varies = varies
+        self._renamed: dict[Atom, Atom] = {}
         self.facts: list[Linear] = []
         self._cases: list[list[Linear]] = [[]]
 
@@ -59,7 +60,12 @@ class DependenceProblem:
 
     def later(self, form: Linear) -> Linear:
         """A form as it is when the second access runs."""
-        return Linear(form.constant, {self._later_atom(a): n for a, n in form.terms.items()})
+        terms = {}
+        for atom, factor in form.terms.items():
+            if (renamed := self._renamed.get(atom)) is None:
+                renamed = self._renamed[atom] = self._later_atom(atom)
+            terms[renamed] = factor
+        return Linear(form.constant, terms)
 
     def _later_atom(self, atom: Atom) -> Atom:
         if isinstance(atom, Quotient):

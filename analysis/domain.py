@@ -18,9 +18,8 @@ from neura.analysis.loops import is_for
 from neura.analysis.ranges import Ranges, counted_by
 from neura.dialects.neura import Source, source_value_type
 from neura.dialects.semantics import constant_of, meaning_of, sources_of
+from neura.target.arithmetic import opposite_kind
 
-_OPPOSITES = {"eq": "ne", "slt": "sge", "sle": "sgt", "ult": "uge", "ule": "ugt"}
-_NEGATED = _OPPOSITES | {b: a for a, b in _OPPOSITES.items()}
 _MOST_BRANCHES = 16
 _MOST_COMPARISONS = 8
 """Of one condition."""
@@ -159,7 +158,7 @@ class Domains:
             if not isinstance(op, Operation) or (meaning := meaning_of(op)) is None:
                 continue
             if meaning.name == "icmp":
-                yield from self._compared(op, meaning.kind if holds else _NEGATED[meaning.kind])
+                yield from self._compared(op, meaning.kind if holds else opposite_kind(*meaning))
             elif meaning.name == ("and" if holds else "or"):
                 pending += [(operand, holds) for operand in op.operands]
             elif meaning.name == "not" or (

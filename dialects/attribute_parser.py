@@ -30,6 +30,7 @@ from neura.dialects.float_literals import float_from_bytes
 from neura.dialects.lexer import STRING
 from neura.dialects.stock.layouts import as_strides, is_static
 from neura.dialects.unread import NotUnderstood
+from neura.dialects.xdsl_internals import resume_from
 from neura.support.errors import Location
 from neura.support.limits import MAX_GLOBAL_BYTES, MAX_INTEGER_BITS, MAX_NESTING
 
@@ -48,7 +49,7 @@ def parse_bracketed(parser: AttrParser, opening: str, closing: str) -> str:
             break
     else:
         parser.raise_error(f"this '{opening}' is never closed", start)
-    parser._resume_from(mark.end())
+    resume_from(parser, mark.end())
     return text[start : mark.end()]
 
 

@@ -27,28 +27,12 @@ from neura.dialects.neura import (
     payload_type,
     source_type,
     source_value_type,
-    value_type,
+    value_type as value_type,
 )
 from neura.target.arithmetic import Function, fit
 from neura.target.ops import OPS, evaluator
 from neura.target.special import SPECIAL_FUNCTIONS
 from neura.target.types import Payload, Signature, ValueType
-
-__all__ = [
-    "CONSTANT_OPS",
-    "FOREIGN_OPS",
-    "Meaning",
-    "constant_of",
-    "evaluator_of",
-    "library_meaning",
-    "literal_attribute",
-    "meaning_of",
-    "required_type",
-    "signature_of",
-    "sources_of",
-    "value_type",
-    "zero_attribute",
-]
 
 
 class Meaning(NamedTuple):

@@ -76,5 +76,9 @@ def skip_token(parser: AttrParser) -> None:
     parser._consume_token()
 
 
+def resume_from(parser: AttrParser, position: int) -> None:
+    parser._resume_from(position)
+
+
 def op_class_named(parser: Parser, name: str) -> type[Operation]:
     return parser._get_op_by_name(name)

@@ -150,6 +150,18 @@ FLOAT_COMPARISONS = (
     *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
     *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"),
 )
+_OPPOSITES = {
+    "icmp": [("eq", "ne"), ("slt", "sge"), ("sle", "sgt"), ("ult", "uge"), ("ule", "ugt")],
+    "fcmp": [
+        *[("oeq", "une"), ("one", "ueq"), ("ord", "uno"), ("true", "false")],
+        *[("olt", "uge"), ("ole", "ugt"), ("ogt", "ule"), ("oge", "ult")],
+    ],
+}
+
+
+def opposite_kind(name: str, kind: str) -> str:
+    """The kind of `icmp` or `fcmp` that holds exactly where this one does not."""
+    return next(a if b == kind else b for a, b in _OPPOSITES[name] if kind in (a, b))
 
 
 def compare_ints(signature: Signature) -> Function:

@@ -118,6 +118,19 @@ class NeuraOp(Operation, metaclass=_Nominal):
 
     __hash__ = object.__hash__  # by identity, like xDSL's, without a call into Python
 
+    @property
+    def result(self) -> OpResult:
+        return self.results[0]
+
+    def symbol(self, key: str) -> str:
+        if not isinstance(found := self.get_attr_or_prop(key), SymbolRefAttr):
+            raise VerifyException(f"'{self.name}' needs the symbol {key}")
+        return found.root_reference.data
+
+    def with_parsed_attributes(self, parser: Parser) -> Self:
+        self.attributes = parser.parse_optional_attr_dict()
+        return self
+
 
 class ArrayOp(NeuraOp):
     """An op that takes a tile. `name` picks its row of the op table."""
@@ -212,10 +225,6 @@ class ArrayOp(NeuraOp):
     def values(self) -> Sequence[OpResult]:
         """The results apart from tokens."""
         return [result for result in self.results if not isinstance(result.type, TokenType)]
-
-    @property
-    def result(self) -> OpResult:
-        return self.results[0]
 
     def verify_(self) -> None:
         definition, folded = self.definition, self._folded()

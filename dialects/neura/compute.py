@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Self
 
-from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -123,10 +123,7 @@ class CallOp(ArrayOp):
 
     @property
     def callee(self) -> str:
-        symbol = self.get_attr_or_prop("callee")
-        if not isinstance(symbol, SymbolRefAttr):
-            raise VerifyException("'neura.call' needs the symbol callee")
-        return symbol.root_reference.data
+        return self.symbol("callee")
 
     @property
     def units(self) -> tuple[str, ...]:

@@ -79,9 +79,7 @@ class BrOp(BranchOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        op = cls(*_parse_edge(parser))
-        op.attributes = parser.parse_optional_attr_dict()
-        return op
+        return cls(*_parse_edge(parser)).with_parsed_attributes(parser)
 
     def print(self, printer: Printer) -> None:
         _print_edge(printer, self.successors[0], self.operands)
@@ -133,9 +131,7 @@ class CondBrOp(BranchOp):
         parser.parse_keyword("then")
         taken = _parse_edge(parser)
         parser.parse_keyword("else")
-        op = cls(condition[0], *taken, *_parse_edge(parser))
-        op.attributes = parser.parse_optional_attr_dict()
-        return op
+        return cls(condition[0], *taken, *_parse_edge(parser)).with_parsed_attributes(parser)
 
     def print(self, printer: Printer) -> None:
         syntax.print_typed(printer, [self.condition])
@@ -192,9 +188,9 @@ class YieldOp(NeuraOp):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        op = cls(*(syntax.parse_clause(parser, key) for key in ("iter_args_next", "results")))
-        op.attributes = parser.parse_optional_attr_dict()
-        return op
+        return cls(
+            *(syntax.parse_clause(parser, key) for key in ("iter_args_next", "results"))
+        ).with_parsed_attributes(parser)
 
     def print(self, printer: Printer) -> None:
         syntax.print_clause(printer, "iter_args_next", self.iter_args_next)
@@ -284,10 +280,7 @@ class LaunchOp(NeuraOp):
 
     @property
     def kernel(self) -> str:
-        symbol = self.get_attr_or_prop("kernel")
-        if not isinstance(symbol, SymbolRefAttr):
-            raise VerifyException("'neura.launch' needs the symbol kernel")
-        return symbol.root_reference.data
+        return self.symbol("kernel")
 
     def verify_(self) -> None:
         _ = self.kernel
@@ -317,10 +310,6 @@ class SourcelessOp(NeuraOp):
 
     def __init__(self, type: Attribute) -> None:
         super().__init__(result_types=[type])
-
-    @property
-    def result(self) -> SSAValue:
-        return self.results[0]
 
     def verify_(self) -> None:
         if self.operands or len(self.results) != 1:

@@ -239,10 +239,6 @@ class DataMovOp(NeuraOp):
     def value(self) -> SSAValue:
         return self.operands[0]
 
-    @property
-    def result(self) -> SSAValue:
-        return self.results[0]
-
     def verify_(self) -> None:
         if len(self.operands) != 1:
             raise VerifyException("'neura.data_mov' moves one value")

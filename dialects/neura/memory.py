@@ -268,10 +268,6 @@ class ViewOp(NeuraOp):
     def pointer(self) -> SSAValue:
         return self.operands[0]
 
-    @property
-    def result(self) -> SSAValue:
-        return self.results[0]
-
     def verify_(self) -> None:
         types = [*self.operand_types, *self.result_types]
         if [type.name for type in types] != ["llvm.ptr", "memref"]:
@@ -347,9 +343,9 @@ class OrderOp(NeuraOp):
         parser.parse_keyword("before")
         second = parser.parse_operand(TokenType())
         parser.parse_keyword("distance")
-        op = cls(first, second, parser.parse_integer(allow_boolean=False))
-        op.attributes = parser.parse_optional_attr_dict()
-        return op
+        return cls(first, second, parser.parse_integer(allow_boolean=False)).with_parsed_attributes(
+            parser
+        )
 
     def print(self, printer: Printer) -> None:
         syntax.print_names(printer, [self.first])

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, SSAValue
 from neura.analysis.integers import LARGEST_SAFE_STEP, length_of
 from neura.dialects.neura import ArrayOp, CastOp, GrantPredicateOp, Source, producer_of, value_type
 from neura.dialects.semantics import constant_of, required_type
-from neura.target.arithmetic import wrap
+from neura.target.arithmetic import opposite_kind, wrap
 from neura.transforms.control.headers import (
     Header,
     header_of,
@@ -18,7 +18,6 @@ from neura.transforms.control.headers import (
     starting_once,
 )
 from neura.transforms.dataflow.fold_constant import folded
-from neura.transforms.dataflow.simplify import opposite_kind
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 

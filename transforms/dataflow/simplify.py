@@ -22,27 +22,18 @@ from neura.dialects.neura import (
 )
 from neura.dialects.semantics import constant_of
 from neura.dialects.xdsl_internals import top_level_ops
+from neura.target.arithmetic import opposite_kind
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.dead_code import remove_dead_ops
 from neura.transforms.dataflow.fold_constant import fold_constants, folded, set_sources
 from neura.transforms.dataflow.guards import MOST_PHI_SOURCES
 from neura.transforms.patterns import apply_patterns, replaces
 
-_OPPOSITES = [
-    *[("eq", "ne"), ("slt", "sge"), ("sle", "sgt"), ("ult", "uge"), ("ule", "ugt")],
-    *[("oeq", "une"), ("one", "ueq"), ("ord", "uno"), ("true", "false")],
-]
-_FLOAT_OPPOSITES = [("olt", "uge"), ("ole", "ugt"), ("ogt", "ule"), ("oge", "ult")]
 _STATELESS = (
     *(neura.ConstantOp, neura.GepOp, neura.ExtractPredicateOp),
     *(GrantOnceOp, GrantPredicateOp, PhiOp),
 )
 """Like arithmetic, two of these with the same sources give the same value in every round."""
-
-
-def opposite_kind(name: str, kind: str) -> str:
-    pairs = (_FLOAT_OPPOSITES if name == "fcmp" else []) + _OPPOSITES
-    return next(a if b == kind else b for a, b in pairs if kind in (a, b))
 
 
 @replaces(op_class("not"))

@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from neura.dialects.functions import callable_functions, callees_of, has_entry, select_function
 from neura.dialects.neura import KernelOp
+from neura.dialects.neura.control import ACCELERATOR
 from neura.dialects.xdsl_internals import ops_under
 
 
@@ -19,7 +20,7 @@ def assign_accelerator(owner: Operation) -> None:
     kernels: list[Operation] = [op for op in ops_under(owner) if isinstance(op, KernelOp)]
     owner.attributes.pop("accelerator", None)
     for op in kernels or [owner]:
-        op.attributes["accelerator"] = StringAttr("neura")
+        op.attributes["accelerator"] = ACCELERATOR
 
 
 @dataclass(frozen=True)
