@@ -136,6 +136,30 @@ def test_a_recurrence_longer_than_the_control_memory_is_refused():
         compile_and_run("gcd_while", array=small_array(2, 3))
 
 
+LOOKUPS = " + ".join(f"lut[p[i + {3 * k}]]" for k in range(20))
+LONG_ONLY_IN_OUR_FORM = {
+    "pointers that may overlap": (
+        "void kernel(const unsigned char *p, const int *lut, int *out) {\n"
+        f"  for (int i = 0; i < 64; i++) out[i] = {LOOKUPS};\n"
+        "}"
+    ),
+    "an expanded function": (
+        "double kernel(const double *x) {\n"
+        "  double s = 1;\n"
+        "  for (int i = 0; i < 9; i++) s = __builtin_sqrt(s + x[i] * x[i]);\n"
+        "  return s;\n"
+        "}"
+    ),
+}
+
+
+@pytest.mark.parametrize("cause", LONG_ONLY_IN_OUR_FORM)
+def test_a_recurrence_that_the_source_does_not_have_is_left_to_the_host(cause, tmp_path):
+    (source := tmp_path / "kernel.c").write_text(LONG_ONLY_IN_OUR_FORM[cause])
+    program, _ = checked(api.load(source), effort="low")
+    assert "launched in each iteration" in "".join(summary_of(program))
+
+
 @pytest.mark.parametrize("passes", ["", "--taskflow-conversion"], ids=["phis", "counters"])
 def test_a_graph_that_comes_with_no_tokens_gets_them(passes):
     source = api.load(source_of("histogram"), array=ARRAY)

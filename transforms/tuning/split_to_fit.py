@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from xdsl.context import Context
 from xdsl.dialects import affine
-from xdsl.dialects.builtin import MemRefType, ModuleOp, UnitAttr
+from xdsl.dialects.builtin import MemRefType, ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
@@ -19,10 +20,10 @@ from neura.dialects.neura import ArrayOp, KernelOp
 from neura.dialects.taskflow import tasks_in
 from neura.dialects.taskflow.allocation import array_for
 from neura.mapping.bounds import bounds
-from neura.mapping.graph import DoesNotFit
+from neura.mapping.graph import DoesNotFit, Graph
 from neura.target.array import Array
 from neura.transforms.editing import erase, inline_before
-from neura.transforms.hyperblocks.marks import ON_HOST
+from neura.transforms.hyperblocks.marks import ON_HOST, RECIPE
 from neura.transforms.kernels.outline import outline
 from neura.transforms.loops.distribute import distribute
 from neura.transforms.pipelines.options import TrialOptions
@@ -31,6 +32,9 @@ from neura.transforms.tuning.slice import slice_of
 from neura.transforms.tuning.trial import Trial
 from neura.transforms.tuning.tune_loops import TuneLoops, Tuner, is_tuned
 from neura.transforms.tuning.variant import adopt, copy_in_task, slice_of_nest
+
+_MOST_OPS_IN_ONE_PLACE = 3
+"""More ops of a recurrence than this, all from one place in the source, are an expansion."""
 
 
 def _stays_on_host(op: Operation) -> bool:
@@ -62,26 +66,32 @@ class Splitter:
             elif not (is_free and self._distribute(nest)) and not _holds_kernels(nest):
                 nest.attributes[ON_HOST] = UnitAttr()
                 self.launch_in_pieces(nest)
+                for kernel in (op for op in nest.walk() if isinstance(op, KernelOp)):
+                    kernel.attributes[RECIPE] = StringAttr("launched in each iteration")
 
     def _fits(self, nest: Operation) -> bool:
         trial = Trial(slice_of_nest(nest), self.later)
         try:
             trial.map()
         except DoesNotFit:
-            if not contains_loop(nest) and self._only_values_recur_too_long(trial):
+            if not contains_loop(nest) and any(
+                map(self._source_recurs_too_long, trial.graphs.values())
+            ):
                 raise
             return False
         return True
 
-    def _only_values_recur_too_long(self, trial: Trial) -> bool:
-        """No split shortens a chain of ops that each iteration needs of the last.
+    def _source_recurs_too_long(self, graph: Graph) -> bool:
+        """No split shortens a chain of the source's ops that each iteration needs of the last.
 
-        A recurrence through memory may be there only because two pointers could overlap.
+        A recurrence through memory may be there only because two pointers could overlap. And where
+        one op of the source has become a long chain, as a math function does, that is our doing.
         """
-        largest = self.later.array.ctrl_mem_items
-        graphs = trial.graphs.values()
-        found = (bounds(g._replace(edges=tuple(e for e in g.edges if e.is_value))) for g in graphs)
-        return any(each.res_mii <= largest < each.rec_mii for each in found)
+        values = graph._replace(edges=tuple(edge for edge in graph.edges if edge.is_value))
+        found, largest = bounds(values), self.later.array.ctrl_mem_items
+        places = Counter(values.nodes[values.edges[k].source].location for k in found.cycle)
+        expanded = sum(count - 1 for count in places.values() if count > _MOST_OPS_IN_ONE_PLACE)
+        return found.res_mii <= largest < found.rec_mii - expanded
 
     def _distribute(self, nest: Operation) -> bool:
         skip = self.later.options.skip

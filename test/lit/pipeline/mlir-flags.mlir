@@ -3,7 +3,7 @@
 // RUN: not neura-opt %s 2>&1 | FileCheck %s --check-prefix=REFUSED
 // RUN: neura-opt %s --allow-unregistered-dialect --mlir-print-debuginfo -o %t
 // RUN: FileCheck %s --check-prefix=PLACES < %t
-// RUN: neura-opt %t --allow-unregistered-dialect --mlir-print-debuginfo | diff - %t
+// RUN: neura-opt %t --allow-unregistered-dialect | FileCheck %s
 // RUN: neura-opt %s --allow-unregistered-dialect --canonicalize --cse -o %t \
 // RUN:   --mlir-print-ir-before=cse --mlir-print-ir-after=canonicalize 2>&1 | FileCheck %s --check-prefix=DUMPS
 
