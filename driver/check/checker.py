@@ -172,12 +172,12 @@ class _Checker:
         spent, tried = self._work(sampler), {first.recipe}
         # A recipe that takes far longer than the first waits until the quick ones have had a turn.
         quick, slow = 2 * first.steps + 100_000, list[Recipe]()
-        recipes = islice(further_recipes(self._corpus, sampler.terrain, Random(0)), _MOST_EFFORT[0])
+        recipes = islice(further_recipes(self._corpus, sampler.facts, Random(0)), _MOST_EFFORT[0])
         for count, recipe in enumerate(recipes):
             trials, steps = _LEAST_EFFORT if self._is_evidence else _MOST_EFFORT
             if self._is_complete or count >= trials or self._work(sampler) > spent + steps:
                 break
-            strays = max(recipe.scalars, default=0) > max(sampler.terrain.row, first.recipe.size)
+            strays = max(recipe.scalars, default=0) > max(sampler.facts.row, first.recipe.size)
             if recipe not in tried and not (strays and self._is_evidence):
                 tried.add(recipe)
                 if sample := sampler.sample(recipe, quick):

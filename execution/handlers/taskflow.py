@@ -69,7 +69,7 @@ def _loop(tree: CounterTree, scope: Scope) -> Step:
     bounds = slots_reader(
         [scope.new_slot(b) if isinstance(b, int) else scope.slot(b) for b in counter.bounds]
     )
-    index = scope.slot(counter.index)
+    index, cost = scope.slot(counter.index), machine.timing_rule.host(1)
     enter = _assign(tree.on_entry(), scope)
     steps = [
         _loop(item, scope) if isinstance(item, CounterTree) else _hyperblock(item, scope)
@@ -82,7 +82,7 @@ def _loop(tree: CounterTree, scope: Scope) -> Step:
         enter(frame)
         for value in steps_between(*bounds(frame)):
             frame[index] = value
-            machine.clock += 1  # so that a loop around one with no trips meets the limit too
+            machine.clock += cost  # so that a loop around one with no trips meets the limit too
             if machine.clock > machine.limit:
                 raise machine.overrun()
             body(frame)

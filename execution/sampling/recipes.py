@@ -46,7 +46,7 @@ class Recipe(NamedTuple):
         return self._replace(scalars=scalars[:: -order or 1], size=size, sharing=sharing)
 
 
-class Terrain(NamedTuple):
+class FunctionFacts(NamedTuple):
     """What the recipes for one function have to go by."""
 
     scalars: int
@@ -62,14 +62,14 @@ class Terrain(NamedTuple):
     """Its shortest row. A size beyond that may stray into the next row without any trap."""
 
 
-def opening_recipes(terrain: Terrain) -> list[list[Recipe]]:
+def opening_recipes(facts: FunctionFacts) -> list[list[Recipe]]:
     """For ever smaller sizes, ever tamer data."""
-    first, groups = min(FIRST_SIZE, terrain.row), []
-    fitting = sorted({extent for extent in terrain.extents if 4 < extent < first})[-2:]
+    first, groups = min(FIRST_SIZE, facts.row), []
+    fitting = sorted({extent for extent in facts.extents if 4 < extent < first})[-2:]
     for size in sorted({first, *fitting, min(first, 13), 4, 1, 0}, reverse=True):
-        base = Recipe((0,) * terrain.scalars, size, SIGNED, Style(range(max(size, 1)))).sized(size)
-        if terrain.ranges:
-            base = base._replace(sharing=(terrain.ranges[0], 8 * size))
+        base = Recipe((0,) * facts.scalars, size, SIGNED, Style(range(max(size, 1)))).sized(size)
+        if facts.ranges:
+            base = base._replace(sharing=(facts.ranges[0], 8 * size))
         positive = base._replace(data=POSITIVE)
         recipes = [
             *([base] if size > 4 else []),
@@ -86,18 +86,20 @@ def opening_recipes(terrain: Terrain) -> list[list[Recipe]]:
     return groups
 
 
-def further_recipes(corpus: Sequence[Recipe], terrain: Terrain, random: Random) -> Iterator[Recipe]:
+def further_recipes(
+    corpus: Sequence[Recipe], facts: FunctionFacts, random: Random
+) -> Iterator[Recipe]:
     """Variations on recipes that were of use, which the caller goes on adding to `corpus`.
 
     Those of each kind take turns, since it is not known which kind a program needs.
     """
     base = corpus[0]
     kinds = [
-        _with_sizes(base, terrain),
-        _with_sharing(base, terrain),
-        _with_styles(base, terrain),
-        _with_stated_scalars(base, terrain),
-        (_mutated(random.choice(corpus), terrain, random) for _ in count()),
+        _with_sizes(base, facts),
+        _with_sharing(base, facts),
+        _with_styles(base, facts),
+        _with_stated_scalars(base, facts),
+        (_mutated(random.choice(corpus), facts, random) for _ in count()),
     ]
     while kinds:
         if (recipe := next(kinds[0], None)) is not None:
@@ -106,10 +108,10 @@ def further_recipes(corpus: Sequence[Recipe], terrain: Terrain, random: Random) 
         del kinds[0]
 
 
-def _sizes(base: Recipe, terrain: Terrain) -> list[int]:
+def _sizes(base: Recipe, facts: FunctionFacts) -> list[int]:
     """Sizes that reach loops which start late, and other remainders."""
-    stated = [abs(n) + FIRST_SIZE for n in terrain.numbers if 16 < abs(n) <= LARGEST_SIZE]
-    bounded = [extent - k for extent in terrain.extents for k in (0, 1)]
+    stated = [abs(n) + FIRST_SIZE for n in facts.numbers if 16 < abs(n) <= LARGEST_SIZE]
+    bounded = [extent - k for extent in facts.extents for k in (0, 1)]
     nearby = [base.size - 1, 2 * base.size + 3, 3, FIRST_SIZE]
     return [
         size
@@ -118,15 +120,15 @@ def _sizes(base: Recipe, terrain: Terrain) -> list[int]:
     ]
 
 
-def _with_sizes(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
-    sizes = _sizes(base, terrain)
+def _with_sizes(base: Recipe, facts: FunctionFacts) -> Iterator[Recipe]:
+    sizes = _sizes(base, facts)
     yield base.sized(sizes[0])
-    if terrain.scalars > 1:  # as for a loop from one to another, or a window that slides
-        yield from (_with_scalar(base, k, 3) for k in range(terrain.scalars))
+    if facts.scalars > 1:  # as for a loop from one to another, or a window that slides
+        yield from (_with_scalar(base, k, 3) for k in range(facts.scalars))
     yield from map(base.sized, sizes)
-    if terrain.scalars > 1:
+    if facts.scalars > 1:
         yield from (base.sized(base.size, order) for order in (1, 0))
-        yield from (_with_scalar(base, k, size) for size in sizes for k in range(terrain.scalars))
+        yield from (_with_scalar(base, k, size) for size in sizes for k in range(facts.scalars))
 
 
 def _with_scalar(base: Recipe, number: int, value: int) -> Recipe:
@@ -135,41 +137,41 @@ def _with_scalar(base: Recipe, number: int, value: int) -> Recipe:
     return base._replace(scalars=scalars, size=size)
 
 
-def _with_stated_scalars(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
+def _with_stated_scalars(base: Recipe, facts: FunctionFacts) -> Iterator[Recipe]:
     """For the branches that a mode or a flag selects."""
-    for value in dict.fromkeys([0, 1, *reversed(terrain.numbers), -1]):
-        yield from (_with_scalar(base, k, value) for k in range(terrain.scalars))
+    for value in dict.fromkeys([0, 1, *reversed(facts.numbers), -1]):
+        yield from (_with_scalar(base, k, value) for k in range(facts.scalars))
 
 
-def _styles(terrain: Terrain) -> list[Style]:
-    stated = Style(tuple(sorted({n + k for n in (0, *terrain.numbers) for k in (-1, 0, 1)})))
+def _styles(facts: FunctionFacts) -> list[Style]:
+    stated = Style(tuple(sorted({n + k for n in (0, *facts.numbers) for k in (-1, 0, 1)})))
     return [POSITIVE, Style(range(FIRST_SIZE, 2 * FIRST_SIZE)), stated, _BITS, _WIDE, SIGNED]
 
 
-def _with_styles(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
-    yield from (base._replace(data=style) for style in _styles(terrain))
+def _with_styles(base: Recipe, facts: FunctionFacts) -> Iterator[Recipe]:
+    yield from (base._replace(data=style) for style in _styles(facts))
     yield base._replace(overrides=True)
-    yield from (base._replace(indices=style) for style in (_SORTED, *_styles(terrain)[1:3]))
-    for style in (SIGNED, *_styles(terrain)[1:3]):
-        yield from (base._replace(exception=(k, style)) for k in range(terrain.objects))
+    yield from (base._replace(indices=style) for style in (_SORTED, *_styles(facts)[1:3]))
+    for style in (SIGNED, *_styles(facts)[1:3]):
+        yield from (base._replace(exception=(k, style)) for k in range(facts.objects))
 
 
-def _with_sharing(base: Recipe, terrain: Terrain) -> Iterator[Recipe]:
+def _with_sharing(base: Recipe, facts: FunctionFacts) -> Iterator[Recipe]:
     """For pointers that mark both ends of a range, and for code that handles overlap."""
-    pointers = terrain.plain_pointers
+    pointers = facts.plain_pointers
     for group in (tuple(pointers), *combinations(pointers, 2)) if len(pointers) > 1 else ():
         for sharing in ((group, 8), (group[::-1], 8), (group, 8 * base.size), (group, 0)):
             yield base._replace(sharing=sharing)
 
 
-def _mutated(recipe: Recipe, terrain: Terrain, random: Random) -> Recipe:
+def _mutated(recipe: Recipe, facts: FunctionFacts, random: Random) -> Recipe:
     for _ in range(random.randint(1, 3)):
-        if terrain.scalars and random.random() < 0.8:
-            number, far = random.randrange(terrain.scalars), _sizes(recipe, terrain)
+        if facts.scalars and random.random() < 0.8:
+            number, far = random.randrange(facts.scalars), _sizes(recipe, facts)
             near = [recipe.scalars[number] - 1, recipe.scalars[number] // 2]
-            values = random.choice([near, near, [0, 1, 2], far, [0, *terrain.numbers]])
+            values = random.choice([near, near, [0, 1, 2], far, [0, *facts.numbers]])
             recipe = _with_scalar(recipe, number, random.choice(values))
         else:
-            exception = (random.randrange(terrain.objects or 1), random.choice(_styles(terrain)))
+            exception = (random.randrange(facts.objects or 1), random.choice(_styles(facts)))
             recipe = recipe._replace(exception=exception, overrides=random.random() < 0.25)
     return recipe

@@ -33,8 +33,8 @@ from neura.execution.sampling.growth import GrowthMonitor
 from neura.execution.sampling.recipes import (
     LARGEST_SIZE,
     POSITIVE,
+    FunctionFacts,
     Recipe,
-    Terrain,
     opening_recipes,
 )
 from neura.execution.sampling.values import Style
@@ -81,7 +81,7 @@ class Sampler:
         ]
         plain = [k for k in pointers if not isinstance(self._types[k], MemRefType)]
         shapes = list(shapes_in(ops))
-        self.terrain = Terrain(
+        self.facts = FunctionFacts(
             len(self._scalars),
             len(self._objects),
             [k for k in pointers if not exclusive_kind(function, k)],
@@ -122,7 +122,7 @@ class Sampler:
 
     def first_samples(self) -> Iterator[Sample]:
         """Samples from large to small, for a caller that takes the first that suits it."""
-        groups, too_long, is_empty = opening_recipes(self.terrain), None, True
+        groups, too_long, is_empty = opening_recipes(self.facts), None, True
         has_sizes = bool(self._scalars) or any(
             DYNAMIC_INDEX in _shape(type) for type in self._types
         )

@@ -30,15 +30,14 @@ from neura.dialects.taskflow.allocation import (
 from neura.target.array import Array
 from neura.target.fabric import Point
 from neura.target.grid import Grid, grid_of
+from neura.target.timing import IDEAL
 from neura.transforms.grid.estimate import Estimator
 from neura.transforms.grid.schedule import Job, Slot, by_edges, costs_by_place, schedule
 from neura.transforms.pipelines.options import TrialOptions
 from neura.transforms.tasks.identity import Body
 
 
-def _job(
-    task: TaskOp, host_cycles: int, grid: Grid, estimator: Estimator, ranges: TaskRanges
-) -> Job:
+def _job(task: TaskOp, host_ops: int, grid: Grid, estimator: Estimator, ranges: TaskRanges) -> Job:
     costs = costs_by_place(Body(task), footprint_of(task), grid, estimator)
     if any(INFO in op.attributes for op in task.walk()):  # its routes hold on equal arrays only
         own = array_for(task, grid.array)
@@ -51,7 +50,7 @@ def _job(
                 "run --allocate-cgra-to-task before --map-to-accelerator",
             )
     return Job(
-        task, summarize([task], ranges), {p: cost.cycles for p, cost in costs.items()}, host_cycles
+        task, summarize([task], ranges), {p: cost.cycles for p, cost in costs.items()}, host_ops
     )
 
 
@@ -76,17 +75,17 @@ def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
     if not tasks_in(function):
         return
     grid, ranges = grid_of(array), TaskRanges()
-    jobs, host_cycles = [], 0
+    jobs, host_ops = [], 0
     for op in ops_outside(function, lambda op: isinstance(op, TaskOp)):
-        host_cycles += 1
+        host_ops += 1
         if isinstance(op, TaskOp):
-            jobs.append(_job(op, host_cycles, grid, estimator, ranges))
-            host_cycles = 0
+            jobs.append(_job(op, host_ops, grid, estimator, ranges))
+            host_ops = 0
     plan = schedule(jobs, grid, by_edges)
     for job, slot in plan.slots.items():
         set_allocation(job.task, _allocation(job, slot))
         set_expected_span(job.task, round(slot.start), round(slot.end))
-    makespan = round(plan.makespan + host_cycles)
+    makespan = round(plan.makespan + IDEAL.host(host_ops))
     function.attributes[ESTIMATE] = IntegerAttr(min(makespan, 2**62), i64)
 
 

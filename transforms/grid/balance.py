@@ -11,13 +11,14 @@ from neura.analysis.ranges import TaskRanges
 from neura.dialects.taskflow import TaskOp
 from neura.support.errors import NeuraError
 from neura.target.grid import LARGER_FOOTPRINTS, ONE_CGRA, Footprint, Grid
+from neura.target.timing import IDEAL, Timing
 from neura.transforms.grid.divide import Part, divisions, on_trial
 from neura.transforms.grid.estimate import Estimator, TaskCost
 from neura.transforms.grid.schedule import Job, Place, costs_by_place, schedule
 from neura.transforms.tasks.identity import Body
 
 _HANDING_OVER = 1
-"""The host's cycles for a task, apart from one for each index that tells a part where to start."""
+"""The host's ops for a task, apart from one for each index that tells a part where to start."""
 _MOST_PARTS = 16
 _MOST_JOBS = 256
 """Tasks are divided no further once there are this many, since each adds to compile time."""
@@ -52,7 +53,8 @@ class TaskChoices:
         footprint, self._costs = self._smallest_fit()
         self.whole = self._undivided(footprint, self._costs)
         self.cost = min(self._costs.values())
-        self._start_up = float(min(self.cost.cycles, self.cost.ii + self.cost.steps))
+        kernel = Timing(self.cost.ii, self.cost.steps)
+        self._start_up = float(min(self.cost.cycles, IDEAL.load(kernel) + IDEAL.launch(kernel, 1)))
         """What even the smallest part takes: it loads, fills and drains a kernel."""
         self.may_guess = True
 

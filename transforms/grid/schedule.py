@@ -16,6 +16,7 @@ from neura.dialects.taskflow.order import host_waits_after, producers_of
 from neura.support.errors import NeuraError
 from neura.target.fabric import Point
 from neura.target.grid import Footprint, Grid, footprint_name
+from neura.target.timing import IDEAL
 from neura.transforms.grid.estimate import Estimator, TaskCost
 from neura.transforms.grid.residency import Data, DataResidency, Holders, data_of
 from neura.transforms.tasks.edges import task_graph
@@ -53,8 +54,8 @@ class Job:
     summaries: list[AccessSummary]
     cycles: Mapping[Place, float]
     """Its time on each place that it may take."""
-    host_cycles: int
-    """What the host spends between the job before and this one."""
+    host_ops: int
+    """How many the host runs between the job before and this one."""
 
     @cached_property
     def data(self) -> dict[AccessSummary, Data]:
@@ -117,7 +118,7 @@ class _Scheduler:
     def run(self, jobs: Sequence[Job], producers: Sequence[Iterable[Job]]) -> None:
         host, slots = self.schedule.makespan, self.schedule.slots
         for job, earlier in zip(jobs, producers, strict=True):
-            host += job.host_cycles
+            host += IDEAL.host(job.host_ops)
             slots[job] = slot = self._place(job, max([host, *(slots[e].end for e in earlier)]))
             self.schedule.makespan = max(self.schedule.makespan, slot.end)
 
