@@ -29,10 +29,6 @@ def member_at(type: Attribute, position: Sequence[int]) -> tuple[Attribute, int]
     return type, offset
 
 
-def _parse_integers(parser: Parser) -> list[int]:
-    return parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_integer)
-
-
 class MemberOp(LLVMOp):
     """Its operands are the container and, for an insertion, the new member."""
 
@@ -58,7 +54,7 @@ class MemberOp(LLVMOp):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         *inserted, name = parse_operands(parser) or [parser.parse_unresolved_operand()]
-        position = _parse_integers(parser)
+        position = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_integer)
         attributes = parser.parse_optional_attr_dict()
         container = parser.resolve_operand(name, parse_colon_type(parser))
         member = member_at(container.type, position)[0]
@@ -151,17 +147,6 @@ class ShuffleVectorOp(LLVMOp, llvm.ShuffleVectorOp):
         self.require(within, "names a lane that its operands lack")
         type = VectorType(scalar_of(first), [len(self.lanes)])
         self.require(self.result.type == type, f"gives {type}")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        names = parse_operands(parser)
-        mask = _parse_integers(parser)
-        attributes = parser.parse_optional_attr_dict()
-        op = cls.of(
-            parser.resolve_operands(names, [parse_colon_type(parser)] * 2, parser.pos), mask
-        )
-        op.attributes |= attributes
-        return op
 
     def print(self, printer: Printer) -> None:
         self.print_operands(printer)
