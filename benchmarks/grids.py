@@ -16,7 +16,7 @@ from neura.driver import api
 from neura.driver.task_schedule import estimated_makespan
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
 from neura.execution.data import Outcome
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
 
 HERE = Path(__file__).parent
 MODELS = HERE.parent / "examples" / "models"

@@ -16,7 +16,8 @@ from neura.driver.program import Program
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
 from neura.execution.data import Outcome, read_input
 from neura.support.files import read_text
-from neura.target.array import MULTI_CYCLE_STRATEGIES, Array, load_array
+from neura.target.architecture import load_array
+from neura.target.array import MULTI_CYCLE_STRATEGIES, Array
 
 HERE = Path(__file__).parent
 KERNELS = sorted(folder.name for folder in (HERE / "kernels").iterdir())

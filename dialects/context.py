@@ -107,7 +107,7 @@ def add_xdsl_dialects(ctx: Context) -> None:
 
 def array_of(ctx: Context) -> Array:
     """The array that passes compile for."""
-    from neura.target.array import load_array
+    from neura.target.architecture import load_array
 
     if not isinstance(ctx, NeuraContext):
         return load_array()

@@ -25,7 +25,8 @@ from neura.execution.simulator import Simulation
 from neura.execution.variables import record_outputs
 from neura.support.files import read_text
 from neura.support.limits import DEFAULT_MAX_CYCLES
-from neura.target.array import Array, load_array
+from neura.target.architecture import load_array
+from neura.target.array import Array
 from neura.target.instructions.reader import read_configuration
 from neura.target.instructions.wiring import Wiring
 from neura.target.instructions.writer import to_assembly, to_yaml
@@ -135,13 +136,17 @@ def _read_program(folder: Path, manifest: Manifest) -> Program:
 
 def _contents(program: Program) -> dict[str, str]:
     from neura.dialects.printer import print_module
+    from neura.target.architecture.writer import to_architecture_file
 
-    files = {"host.mlir": print_module(program.host), "architecture.yaml": program.array.to_yaml()}
+    files = {
+        "host.mlir": print_module(program.host),
+        "architecture.yaml": to_architecture_file(program.array),
+    }
     for name, wiring in program.kernels.items():
         files[f"kernels/{name}.yaml"] = to_yaml(wiring.config)
         files[f"kernels/{name}.asm"] = to_assembly(wiring.config)
         if wiring.array != program.array:
-            files[f"arrays/{name}.yaml"] = wiring.array.to_yaml()
+            files[f"arrays/{name}.yaml"] = to_architecture_file(wiring.array)
     if len(program.array.fabrics) > 1:
         from neura.driver.task_schedule import schedule_text
 

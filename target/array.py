@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from neura.target.fabric import (
@@ -200,35 +199,9 @@ class Array:
     def _single(self, shape: Shape, fabric: Fabric) -> Array:
         return replace(self, shape=shape, fabrics=(fabric,), grid=Shape(1, 1), bridges=())
 
-    def to_yaml(self) -> str:
-        """An architecture file that reads back to an equal array."""
-        from neura.target.architecture.writer import to_yaml
-
-        return to_yaml(self)
-
 
 def uniform_array(columns: int = 4, rows: int = 4, topology: str = "mesh") -> Array:
     """An array whose tiles all have the default units and registers."""
     shape, tile = Shape(columns, rows, topology), TileSpec(all_units(), DEFAULT_REGISTERS)
     tiles = dict.fromkeys(filter(shape.is_linked, shape.points()), tile)
     return Array(shape, (make_fabric(shape, tiles, dict.fromkeys(shape.neighbours(), LinkSpec())),))
-
-
-def load_array(path: Path | None = None) -> Array:
-    """Reads an architecture file, or a `.json` file in CGRA-Mapper's form. None gives 4 x 4."""
-    if path is None:
-        return uniform_array()
-    from neura.support.files import read_text
-
-    return parse_array(read_text(path), str(path))
-
-
-def parse_array(text: str, file: str = "architecture.yaml") -> Array:
-    """As `load_array`, from the text of the file."""
-    from neura.support.document import parse_document
-
-    if file.lower().endswith(".json"):
-        from neura.target.architecture.param_reader import read_array
-    else:
-        from neura.target.architecture.yaml_reader import read_array
-    return replace(read_array(parse_document(text, file)), file=file)

@@ -16,7 +16,7 @@ from neura.dialects.neura import FusedOp, accelerated_ops
 from neura.dialects.placement import mapping_info_of
 from neura.driver.program import build_program
 from neura.mapping.bounds import Bounds, bounds
-from neura.target.array import load_array
+from neura.target.architecture import load_array
 
 TO_NEURA = (
     "--lower-affine --convert-scf-to-cf --convert-cf-to-llvm --assign-accelerator "

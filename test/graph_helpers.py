@@ -7,7 +7,8 @@ from itertools import pairwise
 from random import Random
 
 from neura.mapping.graph import Edge, Graph, Node
-from neura.target.array import Array, parse_array
+from neura.target.architecture import parse_array
+from neura.target.array import Array
 
 
 def grid(columns: int, rows: int, registers: int = 32, more: str = "", **keys: object) -> Array:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from random import Random
 
 from neura.mapping.graph import Edge, Graph, Node
-from neura.target.array import Array, parse_array
+from neura.target.architecture import parse_array
+from neura.target.array import Array
 from neura.target.fabric import Point, Shape
 
 _PLAIN = "add, mul, cmp, sel, phi, grant, counter"

@@ -12,7 +12,7 @@ from neura.mapping.backtracking import Backtracking
 from neura.mapping.graph import DoesNotFit, Graph
 from neura.mapping.mapper import map_graph
 from neura.mapping.search import CONFIGS, Options, register_strategy
-from neura.target.array import load_array
+from neura.target.architecture import load_array
 from neura.transforms.manager import run_passes
 
 BENCHMARKS = Path(__file__).parent.parent

@@ -13,7 +13,7 @@ from neura.support.errors import NeuraError
 from neura.support.files import read_text
 from neura.support.plugins import load_plugins
 from neura.support.version import version
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
 
 
 class Workload(NamedTuple):

@@ -21,6 +21,7 @@ from neura.execution.sampling import sample_input
 from neura.support.errors import Location, NeuraError
 from neura.support.files import make_folder, write_files
 from neura.support.plugins import LOADED_FILES
+from neura.target.architecture.writer import to_architecture_file
 
 TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
 WORKER_TIMEOUT = 20
@@ -57,7 +58,9 @@ def sweep(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Row]:
     """Writes `results.csv` and `pareto.svg` in `folder`, and gives the table's rows."""
-    arrays = {design: (len(a.tiles), a.to_yaml()) for design, a in space.arrays().items()}
+    arrays = {
+        design: (len(a.tiles), to_architecture_file(a)) for design, a in space.arrays().items()
+    }
     plan = [
         (design, tiles, Job(Job.key_for(digest, text), each, text))
         for each, digest in zip(workloads, map(Workload.digest, workloads), strict=True)

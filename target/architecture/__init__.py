@@ -1,1 +1,27 @@
-"""The files that describe an array: two readers and a writer."""
+"""The files that describe an array: two readers and a writer, each imported when first needed."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from neura.support.files import read_text
+from neura.target.array import Array, uniform_array
+
+
+def load_array(path: Path | None = None) -> Array:
+    """Reads an architecture file, or a `.json` file in CGRA-Mapper's form. None gives 4 x 4."""
+    if path is None:
+        return uniform_array()
+    return parse_array(read_text(path), str(path))
+
+
+def parse_array(text: str, file: str = "architecture.yaml") -> Array:
+    """As `load_array`, from the text of the file."""
+    from neura.support.document import parse_document
+
+    if file.lower().endswith(".json"):
+        from neura.target.architecture.param_reader import read_array
+    else:
+        from neura.target.architecture.yaml_reader import read_array
+    return replace(read_array(parse_document(text, file)), file=file)

@@ -15,7 +15,8 @@ from neura.target.patterns import Pattern
 _Keys: TypeAlias = dict[str, object]
 
 
-def to_yaml(array: Array) -> str:
+def to_architecture_file(array: Array) -> str:
+    """The YAML text that reads back to an equal array."""
     kinds = Counter(TileSpec(tile.units, tile.registers) for tile in array.tiles)
     usual = kinds.most_common(1)[0][0]
     cgras: dict[Point | None, Fabric] = {None: array.fabrics[0]}

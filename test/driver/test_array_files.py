@@ -7,7 +7,7 @@ from helpers import buffer
 from samples import DOT
 
 from neura.driver import api
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
 
 CHASE = """
 func.func @kernel(%next: memref<4xi32>) -> i32 {

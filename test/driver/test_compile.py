@@ -13,7 +13,7 @@ from neura.execution.comparison import ROUNDING_TOLERANCE
 from neura.execution.data import Outcome
 from neura.execution.interpreter import interpret
 from neura.support.errors import NeuraError
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
 from neura.tools.cli import main
 
 ARRAY = ROOT / "benchmarks" / "arch" / "mesh4x4.yaml"

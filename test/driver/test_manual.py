@@ -8,7 +8,7 @@ import sys
 import pytest
 from helpers import ROOT
 
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 PRINTED = {

@@ -12,7 +12,7 @@ from vcd.reader import TokenKind, tokenize
 from neura.execution.simulator import Simulation
 from neura.execution.trace import Trace
 from neura.support.errors import NeuraError
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
 from neura.target.instructions.model import Action, Configuration, Destination, Instruction
 from neura.target.instructions.operands import operand_text, parse_operand
 from neura.target.instructions.reader import read_configuration

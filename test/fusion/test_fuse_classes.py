@@ -19,7 +19,7 @@ from helpers import assert_same_behaviour, buffer, transform
 
 from neura.dialects.neura import TOKEN
 from neura.support.errors import NeuraError
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
 from neura.target.patterns import STRATEGIES
 
 FUSE = f"{TO_GRAPH} --fuse-classes"

@@ -9,7 +9,7 @@ from helpers import KERNELS, assert_same_behaviour, transform
 
 from neura.execution.data import read_input
 from neura.support.errors import NeuraError
-from neura.target.array import load_array
+from neura.target.architecture import load_array
 from neura.transforms.fusion.shapes import Shape, shape_of
 from neura.transforms.fusion.templates import merge_shapes
 

@@ -11,7 +11,7 @@ from neura.dialects.placement import locations_of, mapping_info_of
 from neura.dialects.printer import print_module
 from neura.driver.program import build_program
 from neura.support.errors import NeuraError
-from neura.target.array import load_array
+from neura.target.architecture import load_array
 
 SOURCE = loop("%p = arith.muli %x, %z; %y = arith.addi %p, %k; %t = arith.addi %s, %p")
 ARGS = [buffer("i32", range(8)), buffer("i32", range(3, 11)), 5]

@@ -15,7 +15,7 @@ from neura.dialects.context import DIALECTS
 from neura.dialects.printer import print_module
 from neura.driver import api
 from neura.execution.interpreter import interpret
-from neura.target.array import load_array
+from neura.target.architecture import load_array
 from neura.target.special import SPECIAL_FUNCTIONS
 
 PROGRAMS = {

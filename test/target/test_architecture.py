@@ -4,8 +4,10 @@ import pytest
 from helpers import ROOT
 
 from neura.support.errors import NeuraError
+from neura.target.architecture import load_array, parse_array
 from neura.target.architecture.common import load_latencies
-from neura.target.array import load_array, parse_array, uniform_array
+from neura.target.architecture.writer import to_architecture_file
+from neura.target.array import uniform_array
 
 FILES = [*ROOT.glob("benchmarks/arch/*.yaml"), *ROOT.glob("benchmarks/arrays/*")]
 FUSE_ALL = ["ctrl_flow", "nonlinear"]
@@ -89,7 +91,7 @@ def test_arrays_read_back_from_their_own_yaml():
     whole = parse_array(EVERYTHING)
     derived = [whole.joined([(0, 0), (1, 0), (1, 1)]), whole.resized(5, 2, {(0, 0), (4, 1)})]
     for array in [whole, *derived, *map(load_array, FILES), uniform_array(2, 5, "torus")]:
-        assert parse_array(array.to_yaml()) == array
+        assert parse_array(to_architecture_file(array)) == array
 
 
 def test_joined_cgras_keep_their_own_overrides_and_bridges():
@@ -137,7 +139,7 @@ def test_param_capabilities():
         None,
     ]
     assert (array.pipelined, array.division_factor) == ({"load", "load_indexed"}, 4)
-    assert parse_array(array.to_yaml()) == array
+    assert parse_array(to_architecture_file(array)) == array
 
 
 @pytest.mark.parametrize(
@@ -177,7 +179,7 @@ def test_the_timing_of_an_access_covers_its_indexed_form(tmp_path, op, text, cyc
     text, ops = text.replace("OP", op), (op, f"{op}_indexed")
     array = parse_array(f"multi_cycle: {{latencies: {text}, pipelined: [{op}]}}")
     assert tuple(map(array.latency_of, ops)) == cycles and array.pipelined == set(ops)
-    assert parse_array(array.to_yaml()) == array
+    assert parse_array(to_architecture_file(array)) == array
     (tmp_path / "latency.yaml").write_text(text)
     assert tuple(map(load_latencies(tmp_path / "latency.yaml", ()).get, ops)) == cycles
 

@@ -14,7 +14,7 @@ from neura.driver import api
 from neura.driver.task_schedule import estimated_makespan
 from neura.execution.interpreter import interpret
 from neura.execution.sampling import sample_input
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
 from neura.transforms.backend import mapped_unit
 
 BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "grids.py"))

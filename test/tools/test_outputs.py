@@ -17,7 +17,7 @@ from neura.driver.program import load_program
 from neura.support.errors import NeuraError
 from neura.support.files import write_text
 from neura.support.plugins import LOADED_FILES
-from neura.target.array import load_array
+from neura.target.architecture import load_array
 from neura.tools import cli, opt
 
 

@@ -13,7 +13,8 @@ from neura.execution.data import ArgumentError, read_input
 from neura.execution.interpreter import interpret
 from neura.execution.sampling import sample_input
 from neura.support.errors import NeuraError
-from neura.target.array import parse_array
+from neura.target.architecture import parse_array
+from neura.target.architecture.writer import to_architecture_file
 
 WORD = re.compile(r'"[^"\n]*"|[%^@!#]?[\w.-]+|\s+|.')
 STRANGERS = [
@@ -81,7 +82,7 @@ def test_arrays(path, seeds=range(150)):
         except NeuraError as error:
             assert error.location, seed
         else:
-            assert parse_array(array.to_yaml()).tiles == array.tiles, seed
+            assert parse_array(to_architecture_file(array)).tiles == array.tiles, seed
 
 
 def test_inputs(tmp_path, seeds=range(150)):

@@ -52,7 +52,7 @@ def explore(
     """
     from neura.driver.explore import sweep
     from neura.driver.explore.space import Space
-    from neura.target.array import load_array
+    from neura.target.architecture import load_array
 
     if inputs and len(inputs) != len(sources):
         raise NeuraError(f"{len(sources)} kernels need as many --input files, not {len(inputs)}")
