@@ -5,12 +5,14 @@ It runs twice: as a front end, and after `keeping.py` has edited the IR, as an o
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import subprocess
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from neura.dialects.functions import demangle, named
@@ -18,6 +20,7 @@ from neura.frontend.keeping import UnoptimizedIR
 from neura.frontend.options import SourceOptions
 from neura.support.errors import Location, NeuraError
 from neura.support.files import read_text
+from neura.support.overwrites import Named, guard_found_inputs
 
 DEFAULT_FLAGS = (
     *("-O2", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"),
@@ -49,6 +52,7 @@ _LIBCXX_SETTINGS = (
     "HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
     "ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
 )
+_WORD_OF_MAKE = re.compile(r"(?:\\ |[^ \r\n])+")
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: (.*)$", re.MULTILINE)
 
 
@@ -71,7 +75,7 @@ def unoptimized_ir(path: Path, options: SourceOptions, is_cxx: bool = False) -> 
     word = re.escape(demangle(options.function or "kernel").rpartition("::")[2])
 
     for flags in _attempts(source, word, is_cxx):
-        done = _run([*command, *flags], where)
+        done = _run_front_end([*command, *flags], where)
         ir = UnoptimizedIR(done.stdout)
         if named(ir.functions, options.function or "kernel"):
             break
@@ -83,6 +87,17 @@ def unoptimized_ir(path: Path, options: SourceOptions, is_cxx: bool = False) -> 
     meant = ir.meant(options.function)
     function = meant[0] if len(meant) == 1 else None
     return Translation(ir.keeping(meant), function, bool(_UNCHECKED_CALL.search(done.stderr)))
+
+
+def _run_front_end(command: list[str], where: Location) -> subprocess.CompletedProcess[str]:
+    """Also has clang list the files that it reads, as a rule for make: they are inputs too."""
+    with TemporaryDirectory(prefix="neura-") as folder:
+        (rule := Path(folder, "rule.d")).touch()
+        done = _run([*command, "-MD", "-MF", str(rule), "-MT", "ir"], where)
+        words = _WORD_OF_MAKE.findall(os.fsdecode(rule.read_bytes()).partition(": ")[2])
+    paths = (Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)) for word in words)
+    guard_found_inputs(Named(path, f"included by '{where.file}'") for path in paths)
+    return done
 
 
 def _attempts(source: str, word: str, is_cxx: bool) -> Iterator[list[str]]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +21,26 @@ class Named(NamedTuple):
     """What names it on the command line, in the words of an error: `--input`, `the source`."""
 
 
+_OUTPUTS: ContextVar[Sequence[Named]] = ContextVar("outputs", default=())
+"""What the running command is going to write."""
+
+
+@contextmanager
+def guarding(inputs: Iterable[Named], outputs: Sequence[Named]) -> Iterator[None]:
+    """Surrounds a command's work, which may come upon more inputs than its command line names."""
+    _refuse_overwrites(inputs, outputs)
+    token = _OUTPUTS.set(outputs)
+    try:
+        yield
+    finally:
+        _OUTPUTS.reset(token)
+
+
+def guard_found_inputs(inputs: Iterable[Named]) -> None:
+    """Refuses to go on if the running command would replace one of these, such as a header."""
+    _refuse_overwrites(inputs, _OUTPUTS.get())
+
+
 def _identity(path: Path) -> object:
     """Equal for all names of one file, links included. None for a device, a pipe or a folder."""
     try:
@@ -28,7 +50,7 @@ def _identity(path: Path) -> object:
     return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
 
 
-def refuse_overwrites(inputs: Iterable[Named], outputs: Iterable[Named]) -> None:
+def _refuse_overwrites(inputs: Iterable[Named], outputs: Iterable[Named]) -> None:
     """Raises an error at the first output that is also an input, or another option's output."""
     read = {_identity(each.path): each for each in inputs if os.path.exists(each.path)}
     written: dict[object, Named] = {}

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from typer.core import TyperCommand, TyperGroup
 
-from neura.support.overwrites import Named, refuse_overwrites
+from neura.support.overwrites import Named, guarding
 from neura.support.plugins import LOADED_FILES
 
 _OUTPUT_FLAGS = ("--output", "--trace")
@@ -40,8 +40,8 @@ class Command(TyperCommand):
             is_output = option in _OUTPUT_FLAGS
             files = self._files_in(path, is_output) if os.path.isdir(path) else [path]
             (outputs if is_output else inputs).extend(Named(file, option) for file in files)
-        refuse_overwrites(inputs, outputs)
-        return super().invoke(ctx)
+        with guarding(inputs, outputs):
+            return super().invoke(ctx)
 
     def _paths(self, values: dict[str, Any]) -> Iterator[Named]:
         assert self.callback

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from xdsl.passes import ModulePass
 
-from neura.support.overwrites import Named, refuse_overwrites
+from neura.support.overwrites import Named, guarding
 from neura.tools.opt.arguments import OPTIONS, Arguments
 
 _GENERATED = ("instructions.yaml", "instructions.asm", "dfg.yaml", "dfg.dot")
 
 
-def guard_inputs(arguments: Arguments, passes: Sequence[ModulePass]) -> None:
+def guarding_inputs(
+    arguments: Arguments, passes: Sequence[ModulePass]
+) -> AbstractContextManager[None]:
     """Refuses a command line that would write over one of its inputs, or write one file twice."""
     files = [
         Named(Path(path), f"{'-' if len(name) == 1 else '--'}{name}")
@@ -27,7 +30,7 @@ def guard_inputs(arguments: Arguments, passes: Sequence[ModulePass]) -> None:
     named = [file.path for file in (*inputs, *outputs)]
     for step in passes:
         outputs += [Named(path, f"--{step.name}") for path in _outputs_of(step, named)]
-    refuse_overwrites(inputs, outputs)
+    return guarding(inputs, outputs)
 
 
 def _outputs_of(step: ModulePass, named: Sequence[Path]) -> Iterator[Path]:

@@ -16,7 +16,7 @@ from neura.support.errors import NeuraError
 from neura.support.files import read_stdin, read_text, write_text
 from neura.support.plugins import load_plugins
 from neura.tools.opt.arguments import OPTIONS, Arguments
-from neura.tools.opt.files import guard_inputs
+from neura.tools.opt.files import guarding_inputs
 from neura.transforms.manager import PassManager, passes_named, verify_after
 from neura.transforms.registry import make_pass
 
@@ -50,7 +50,10 @@ class Session:
 
             print(help_text() if self.arguments.is_on("help") else version_text())
             return 0
-        guard_inputs(self.arguments, self.passes)
+        with guarding_inputs(self.arguments, self.passes):
+            return self._convert()
+
+    def _convert(self) -> int:
         ctx = make_context(*map(self.arguments.path, ("architecture-spec", "latency-spec")))
         ctx.allow_unregistered = self.arguments.is_on("allow-unregistered-dialect")
         if ctx.array_spec:
