@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from neura.execution.data import Input, Outcome, numpy_type
 from neura.execution.memory import DATA_TYPES
 from neura.support.errors import NeuraError
+from neura.target.arithmetic import from_bits
+from neura.target.types import F32
 
 
 def to_input(values: Sequence[Any], variables: Mapping[str, Any]) -> Input:
@@ -27,7 +29,7 @@ def _global(name: str, value: Any) -> Any:
 def _arguments(values: Sequence[Any]) -> list[Any]:
     """The values as in an input file. An array that is a slice of another becomes a view of it."""
     arrays = {k: value for k, value in enumerate(values) if isinstance(value, np.ndarray)}
-    args = [value.item() if isinstance(value, np.generic) else value for value in values]
+    args = [_scalar(value) for value in values]
     owners: list[int] = []
     for k in sorted(arrays, key=lambda k: -arrays[k].size):
         owner = next((o for o in owners if np.shares_memory(arrays[o], arrays[k])), None)
@@ -37,6 +39,15 @@ def _arguments(values: Sequence[Any]) -> list[Any]:
         else:
             args[k] = _view(arrays[k], k, arrays[owner], owner)
     return args
+
+
+def _scalar(value: Any) -> Any:
+    """The Python number for a NumPy scalar, also among a vector's lanes."""
+    if isinstance(value, list | tuple):
+        return [*map(_scalar, value)]
+    if isinstance(value, np.float32):  # `item` widens as C does, which quiets a signalling NaN
+        return from_bits(int(value.view(np.uint32)), F32)
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _buffer(array: NDArray[Any], what: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import buffer, run, transform
 
@@ -98,6 +99,34 @@ def test_literals_and_initializers_in_llvm_ir(tmp_path: Path) -> None:
       ret void
     }""")
     assert_writes(source, [integers(32, [0] * 5)], integers(32, [*NANS[32], NANS[32][0]]))
+
+
+@both_widths
+def test_numpy_scalars(bits: int) -> None:
+    f = f"f{bits}"
+    module = api.parse(f"""
+    func.func @kernel(%x: {f}, %out: memref<1x{f}>) -> i{bits} {{
+      affine.for %k = 0 to 1 {{ affine.store %x, %out[%k] : memref<1x{f}> }}
+      %bits = arith.bitcast %x : {f} to i{bits}
+      return %bits : i{bits}
+    }}""")
+    compiled = module.compile()
+    scalars = np.array(NANS[bits], f"uint{bits}").view(f"float{bits}")
+    for nan, scalar in zip(NANS[bits], scalars, strict=True):
+        for call in (module.interpret, compiled.simulate):
+            outcome = call(scalar, np.zeros(1, scalar.dtype))
+            assert outcome.results == [wrap(nan, bits)]
+            assert outcome.args[1].tobytes() == scalar.tobytes()
+
+
+def test_numpy_scalars_as_lanes() -> None:
+    module = api.parse("""
+    func.func @kernel(%x: vector<4xf32>) -> vector<4xi32> {
+      %bits = llvm.bitcast %x : vector<4xf32> to vector<4xi32>
+      return %bits : vector<4xi32>
+    }""")
+    (lanes,) = module.interpret(list(np.array(NANS[32], np.uint32).view(np.float32))).results
+    assert list(lanes) == [wrap(nan, 32) for nan in NANS[32]]
 
 
 @both_widths
