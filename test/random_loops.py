@@ -45,14 +45,19 @@ RUNS = [arguments(0), arguments(1, 0), arguments(3, 2), arguments(7)]
 
 
 class RandomProgram:
-    """Each seed draws a few buffers and features, so that programs range from plain to wild."""
+    """Each seed draws a few buffers and features, so that programs range from plain to wild.
 
-    def __init__(self, seed):
+    A test may settle what its pass needs: the depth, and features, as in `"siblings no-carried"`.
+    """
+
+    def __init__(self, seed, settled="", depth=None):
         self.random, self.count, self.lines = random.Random(seed), 0, []
         self.buffers = self.random.sample(list(TYPES), self.random.randint(1, 3))
         features = ["siblings", "carried", "moving", "if", "while", "mod", "product", "indirect"]
         self.features = {name for name in features if self.random.random() < 0.35}
-        self.depth = self.random.choice([1, 2, 2, 2, 3])
+        self.features |= set(settled.split())
+        self.features -= {name[3:] for name in self.features if name.startswith("no-")}
+        self.depth = depth or self.random.choice([1, 2, 2, 2, 3])
         self.places = []
         values = ["%x", "%k1"]
         self.loop(values, [])
@@ -151,6 +156,9 @@ class RandomProgram:
             self.statements(values, indices, 0, self.random.choice([0, 2]))
 
     def loop(self, values, indices):
+        if len(indices) == self.depth - 1 and self.uses("window", 1):
+            self.window(values, indices)
+            return
         index, inside, bounds = self.name(), list(values), self.random.choice(BOUNDS)
         if indices and self.uses("moving", 0.5):
             bounds = self.random.choice(MOVING_BOUNDS).format(indices[0])
@@ -166,6 +174,26 @@ class RandomProgram:
         self.body(inside, [*indices, index])
         total = self.emit(f"arith.{self.random.choice(OPERATIONS)} {carried}, {inside[-1]} : i32")
         self.lines += [f"affine.yield {total} : i32", "}"]
+        values.append(result)
+
+    def window(self, values, indices):
+        """A loop over neighbouring elements, which may carry a loaded one as clang's loops do."""
+        pick, index, carried = self.random.choice, self.name(), self.name()
+        memref = pick(["%a", "%t", "%vp"])
+        self.buffers.append(memref)
+        near = [f"{memref}[{index} + {k}] : {TYPES[memref]}" for k in (40, 41, 42)]
+        self.places += [((memref, place), {index}) for place in near]
+        first = self.emit(f"affine.load {memref}[{pick([40, 40, 41])}] : {TYPES[memref]}")
+        bounds = pick(["0 to 5", "0 to %n"])
+        result = self.emit(
+            f"affine.for {index} = {bounds} iter_args({carried} = {first}) -> i32 {{"
+        )
+        old, new = (self.emit(f"affine.load {place}") for place in near[:2])
+        inside = [*values, old, new, self.emit(f"arith.subi {old}, {carried} : i32")]
+        self.store(inside, [*indices, index])
+        self.lines.append(f"affine.store {inside[-1]}, {pick(near)}" * pick([0, 1]))
+        self.statements(inside, [*indices, index], 0, 2)
+        self.lines += [f"affine.yield {new} : i32", "}"]
         values.append(result)
 
     def uncounted(self, values, indices):

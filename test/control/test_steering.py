@@ -43,7 +43,9 @@ def assert_steered(module):
 
 
 def test_a_loop_becomes_carries_and_a_steer():
-    module = assert_same_behaviour(POWER, f"{TO_GRAPH} {STEER}", [3, 0], [3, 1], [3, 5])
+    module = assert_same_behaviour(
+        POWER, f"{TO_GRAPH} {STEER}", [3, 0], [3, 1], [3, 5], tested=STEER
+    )
     assert_steered(module)
     counts = op_counts(module)
     assert (counts["carry"], counts["false_steer"]) == (2, 1)
@@ -64,12 +66,12 @@ def test_a_loop_becomes_carries_and_a_steer():
 def test_any_flat_graph_can_be_steered(name, flatten):
     args = read_input(KERNELS / name / "input.json")
     passes = f"{TO_NEURA} {flatten} {STEER}"
-    assert_steered(assert_same_behaviour(KERNELS / name / "kernel.ll", passes, args))
+    assert_steered(assert_same_behaviour(KERNELS / name / "kernel.ll", passes, args, tested=STEER))
 
 
 def test_a_nest_holds_its_outer_index_in_an_invariant():
     args = [[buffer("i32", [1, 2, 3, 4], [4]), n] for n in (0, 1, 4)]
-    module = assert_same_behaviour(TRIANGLE, f"{TO_GRAPH} {STEER}", *args)
+    module = assert_same_behaviour(TRIANGLE, f"{TO_GRAPH} {STEER}", *args, tested=STEER)
     assert_steered(module)
     assert op_counts(module)["invariant"] >= 1
 

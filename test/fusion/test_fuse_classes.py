@@ -64,8 +64,9 @@ def with_patterns(folder, *patterns, **keys):
     )
 
 
-def fuse(body, array, type="i32"):
-    return assert_same_behaviour(loop(body, type), FUSE, loop_arguments(type), array=array)
+def fuse(body, array, type="i32", changes=True):
+    source, args = loop(body, type), loop_arguments(type)
+    return assert_same_behaviour(source, FUSE, args, array=array, changes=changes)
 
 
 def members(op):
@@ -108,7 +109,8 @@ def test_fused_recurrences_run_a_round_each_cycle(tmp_path, patterns):
 def test_a_recurrence_pattern_fits_only_recurrences(tmp_path):
     array = with_patterns(tmp_path, {"ops": ["phi", "mul", "add"], "recurrence": True})
     closed = fuse("%p = arith.muli %s, %k; %t = arith.addi %p, %x", array)
-    open = fuse("%p = arith.muli %s, %k; %y = arith.addi %p, %x; %t = arith.xori %s, %y", array)
+    body = "%p = arith.muli %s, %k; %y = arith.addi %p, %x; %t = arith.xori %s, %y"
+    open = fuse(body, array, changes=False)
     assert [members(op) for op in fused_ops(closed)] == [
         ["phi_start", "mul", "add", "grant_predicate"]
     ]
@@ -127,7 +129,7 @@ def test_a_small_graph_with_its_latency(tmp_path):
 
 def test_an_exact_name_does_not_cover_its_family(tmp_path):
     array = with_patterns(tmp_path, {"ops": ["mul", "neura.add"]})
-    assert not fused_ops(fuse(BODIES["mul-add"], array))
+    assert not fused_ops(fuse(BODIES["mul-add"], array, changes=False))
 
 
 def test_an_inner_value_with_other_users_is_a_further_result(tmp_path):
@@ -141,7 +143,7 @@ def test_an_inner_value_with_other_users_is_a_further_result(tmp_path):
 def test_no_cycle_is_made(tmp_path):
     array = with_patterns(tmp_path, {"ops": ["mul", "xor"]})
     body = "%p = arith.muli %x, %z; %q = arith.shli %p, %z; %y = arith.xori %p, %q"
-    assert not fused_ops(fuse(body, array))
+    assert not fused_ops(fuse(body, array, changes=False))
 
 
 def test_two_matches_that_would_close_a_cycle_together_are_not_both_fused(tmp_path):
@@ -153,7 +155,8 @@ def test_two_matches_that_would_close_a_cycle_together_are_not_both_fused(tmp_pa
 
 def test_a_slow_pattern_stays_off_a_recurrence(tmp_path):
     array = with_patterns(tmp_path, {"ops": ["mul", "xor"], "latency": 3})
-    assert not fused_ops(fuse("%p = arith.muli %s, %k; %t = arith.xori %p, %x", array))
+    body = "%p = arith.muli %s, %k; %t = arith.xori %p, %x"
+    assert not fused_ops(fuse(body, array, changes=False))
 
 
 def test_scarce_tiles_take_only_what_leaves_the_ii_alone(tmp_path):
@@ -206,7 +209,7 @@ def test_a_store_and_a_load_that_must_follow_it_are_not_fused(tmp_path):
     }"""
     array = with_patterns(tmp_path, {"ops": ["cast", "store", "load"], "edges": [[0, 1], [0, 2]]})
     args = [buffer("i32", [1, 2, 3, 4], [4]), 0, 0, 9]
-    assert not fused_ops(assert_same_behaviour(source, FUSE, args, array=array))
+    assert not fused_ops(assert_same_behaviour(source, FUSE, args, array=array, changes=False))
 
 
 def test_patterns_in_a_yaml_file(tmp_path):

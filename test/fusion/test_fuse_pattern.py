@@ -17,8 +17,9 @@ from helpers import assert_same_behaviour, transform
 FUSE = f"{TO_GRAPH} --fuse-pattern"
 
 
-def fuse(body, type="i32", array=None, passes=FUSE):
-    return assert_same_behaviour(loop(body, type), passes, loop_arguments(type), array=array)
+def fuse(body, type="i32", array=None, passes=FUSE, changes=True):
+    source, args = loop(body, type), loop_arguments(type)
+    return assert_same_behaviour(source, passes, args, array=array, changes=changes)
 
 
 @pytest.mark.parametrize("passes", [FUSE, f"{TO_NEURA} --fold-constant --fuse-pattern"])
@@ -53,13 +54,13 @@ def test_two_ops_become_one(type, body, fused, passes):
     ],
 )
 def test_what_would_need_a_negation_or_a_copy_stays(body):
-    counts = op_counts(fuse(body, "f32"))
+    counts = op_counts(fuse(body, "f32", changes=False))
     assert counts["fmul_fadd"] == counts["fadd_fadd"] == 0
 
 
 def test_only_what_the_array_supports_is_made(tmp_path):
     body = "%p = arith.mulf %x, %z; %q = arith.addf %p, %k; %y = arith.addf %q, %x"
-    counts = op_counts(fuse(body, "f32", param_file(tmp_path)))
+    counts = op_counts(fuse(body, "f32", param_file(tmp_path), changes=False))
     assert (counts["fmul"], counts["fadd"]) == (1, 2)
 
 
@@ -73,7 +74,7 @@ def test_a_multiply_add_with_no_unit_is_taken_apart(tmp_path):
 
 def test_a_product_with_another_user_is_kept():
     body = "%y = arith.muli %x, %z; %t = arith.addi %s, %y"
-    assert op_counts(fuse(body))["mul"] == 1
+    assert op_counts(fuse(body, changes=False))["mul"] == 1
 
 
 def test_a_product_that_only_two_sums_read_goes_into_both():
@@ -111,14 +112,13 @@ def test_a_slow_fused_op_stays_off_a_recurrence(tmp_path):
 
 def test_a_slow_multiplier_is_not_hidden_in_a_fast_mul_add(tmp_path):
     array = param_file(tmp_path, optLatency={"mul": 3})
-    assert not op_counts(fuse("%p = arith.muli %x, %z; %y = arith.addi %p, %k", array=array))[
-        "mul_add"
-    ]
+    body = "%p = arith.muli %x, %z; %y = arith.addi %p, %k"
+    assert not op_counts(fuse(body, array=array, changes=False))["mul_add"]
 
 
 def test_no_op_gets_more_sources_than_a_tile_can_read(tmp_path):
     array = param_file(tmp_path, row=1, column=2, regConstraint=8)
-    three = fuse("%p = arith.muli %x, %z; %t = arith.addi %p, %s", array=array)
+    three = fuse("%p = arith.muli %x, %z; %t = arith.addi %p, %s", array=array, changes=False)
     two = fuse("%p = arith.muli %x, %two; %t = arith.addi %p, %s", array=array)
     assert (op_counts(three)["mul_add"], op_counts(two)["mul_add"]) == (0, 1)
 

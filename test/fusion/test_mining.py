@@ -44,7 +44,8 @@ def test_frequent_pairs_are_listed_and_the_graph_is_unchanged():
 )
 def test_patterns_grow_while_they_have_support(options, wanted):
     passes = f'{TO_GRAPH} --iter-merge-pattern="{options}"'
-    assert names(assert_same_behaviour(THRICE, passes, loop_arguments())) == wanted
+    module = assert_same_behaviour(THRICE, passes, loop_arguments(), changes=bool(wanted))
+    assert names(module) == wanted
 
 
 def test_support_is_counted_over_all_kernels():

@@ -99,6 +99,6 @@ def test_the_parts_of_one_division_feed_the_next_directly(tmp_path):
 def test_with_no_vector_tiles_no_vector_is_left(tmp_path, body):
     lowered = print_module(transform(program(body), TO_NEURA))  # for an array with vector tiles
     assert "vector" in lowered
-    passes = f"--split-vectors {FLATTEN}"
-    module = assert_same_behaviour(lowered, passes, ARGS, array=param_file(tmp_path))
+    passes, array = f"--split-vectors {FLATTEN}", param_file(tmp_path)
+    module = assert_same_behaviour(lowered, passes, ARGS, array=array, tested="--split-vectors")
     assert "vector" not in str(module)

@@ -25,8 +25,7 @@ def program(kind, order="%old, %term", more=""):
     }}"""
 
 
-def merged(source):
-    """Whether the pass changed anything, once the results have been compared."""
+def merge(source, changes=True):
     choose = random.Random(0)
     runs = [
         [
@@ -36,12 +35,12 @@ def merged(source):
         ]
         for _ in range(4)
     ]
-    return "arith.select" in str(assert_same_behaviour(source, PASSES, *runs))
+    return assert_same_behaviour(source, PASSES, *runs, changes=changes)
 
 
 @pytest.mark.parametrize("kind", ["addi", "subi", "muli", "andi", "xori", "minsi", "maxui"])
 def test_colliding_updates_all_count(kind):
-    assert merged(program(kind))
+    assert "arith.select" in str(merge(program(kind)))
 
 
 @pytest.mark.parametrize(
@@ -54,4 +53,4 @@ def test_colliding_updates_all_count(kind):
     ids=["not associative", "the old value is used", "another access"],
 )
 def test_what_must_stay_in_order(source):
-    assert not merged(source)
+    merge(source, changes=False)

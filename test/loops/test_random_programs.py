@@ -1,7 +1,9 @@
 """Random programs give the same results after each transform."""
 
+from typing import NamedTuple
+
 import pytest
-from helpers import assert_same_behaviour, assert_same_outcome, transform
+from helpers import assert_same_outcome, assert_same_where_changed, transform
 from random_loops import RUNS, RandomProgram
 
 from neura.execution.interpreter import interpret
@@ -10,26 +12,50 @@ from neura.transforms.loops.nests import affine_loops
 from neura.transforms.loops.unroll_jam import unroll_and_jam
 
 TIDY = "--canonicalize --cse --affine-loop-invariant-code-motion --affine-scalrep"
-PIPELINES = [
-    "--affine-loop-unroll=unroll-factor=3 --affine-scalrep --reassociate",
-    "--affine-loop-unroll='unroll-full unroll-num-reps=2' --affine-scalrep",
-    "--affine-loop-unroll-jam=unroll-jam-factor=2",
-    f"{TIDY} --affine-loop-unroll-jam=unroll-jam-factor=3 {TIDY}",
-    "--affine-loop-interchange",
-    f"{TIDY} --affine-loop-interchange {TIDY}",
-    "--affine-loop-tile=tile-sizes=2,3",
-    "--tile-parallel-loops=tile-size=2",
-    f"--convert-if-to-select --affine-loop-unswitch {TIDY} --reassociate",
-    f"{TIDY} --affine-scalrep=carry-loads",
-    f"{TIDY} --affine-scalrep=carry-loads --reload-carried-values",
+# Several passes end by cleaning up. After these, only a pass's own work changes a program.
+CLEAN = "--remove-dead-values --canonicalize --cse --affine-loop-invariant-code-motion --cse"
+UNROLL = "--affine-loop-unroll=unroll-factor=3"
+JAM = "--affine-loop-unroll-jam=unroll-jam-factor"
+PLAIN = "no-siblings no-carried no-moving no-while no-indirect"
+
+
+class Case(NamedTuple):
+    tested: str
+    before: str = ""
+    after: str = ""
+    features: str = ""
+    depth: int | None = None
+
+
+CASES = [
+    Case("--canonicalize"),
+    Case("--cse", UNROLL, depth=1),
+    Case("--remove-dead-values"),
+    Case("--affine-loop-invariant-code-motion"),
+    Case(UNROLL, CLEAN),
+    Case("--affine-loop-unroll='unroll-full unroll-num-reps=2'", CLEAN, "--affine-scalrep"),
+    Case("--affine-scalrep", f"{UNROLL} {CLEAN}"),
+    Case("--reassociate", f"{UNROLL} {CLEAN}", features="carried", depth=1),
+    Case(f"{JAM}=2", CLEAN, features="no-moving no-while no-indirect", depth=2),
+    Case(f"{JAM}=3", f"{TIDY} {CLEAN}", TIDY, PLAIN),
+    Case("--affine-loop-interchange", features=PLAIN, depth=3),
+    Case("--affine-loop-interchange", TIDY, TIDY, f"{PLAIN} no-if no-product", depth=2),
+    Case("--affine-loop-tile=tile-sizes=2,3"),
+    Case("--tile-parallel-loops=tile-size=2"),
+    Case("--convert-if-to-select", CLEAN, f"--affine-loop-unswitch {TIDY} --reassociate", "if"),
+    Case("--affine-loop-unswitch", CLEAN, TIDY, depth=2),
+    Case("--carry-stored-values", CLEAN, features="window", depth=1),
+    Case("--affine-scalrep=carry-loads", TIDY, "--reload-carried-values", "window"),
+    Case("--reload-carried-values", CLEAN, features="window"),
 ]
 
 
-@pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize("number", range(len(PIPELINES)))
-def test_same_behaviour(number, seed):
-    program = RandomProgram(100 * number + seed)
-    assert_same_behaviour(program.text, PIPELINES[number], *RUNS)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.tested)
+def test_same_behaviour(case):
+    seeds = range(first := 1000 * CASES.index(case), first + 200)
+    programs = (RandomProgram(seed, case.features, case.depth).text for seed in seeds)
+    passes = f"{case.before} {case.tested} {case.after}"
+    assert_same_where_changed(programs, passes, RUNS, 8, case.tested)
 
 
 @pytest.mark.parametrize(

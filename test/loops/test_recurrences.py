@@ -4,7 +4,7 @@ import random
 from math import inf, nan
 
 import pytest
-from helpers import assert_same_behaviour, buffer
+from helpers import assert_same_behaviour, assert_same_where_changed, buffer
 
 from neura.transforms.loops.nests import affine_loops, body_ops
 
@@ -90,7 +90,8 @@ CASES = [
 
 @pytest.mark.parametrize(("type", "body", "length"), CASES)
 def test_recurrence_length(type, body, length):
-    module = assert_same_behaviour(program(type, body), PASSES, *runs(type))
+    changes = length <= 2
+    module = assert_same_behaviour(program(type, body), PASSES, *runs(type), changes=changes)
     assert recurrence_length(module) == length
 
 
@@ -106,11 +107,11 @@ def test_partial_sums_may_have_other_users():
 def test_float_sums_are_reordered_only_by_leave(flags, option, length):
     source = program("f32", f"%next = arith.addf %s, %a {flags} : f32")
     args = [*[buffer("f32", range(12), [12])] * 3, 0.5]
-    assert recurrence_length(assert_same_behaviour(source, PASSES + option, args)) == length
+    module = assert_same_behaviour(source, PASSES + option, args, changes=length == 1)
+    assert recurrence_length(module) == length
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_random_recurrences(seed):
+def random_recurrence(seed):
     choose, values, lines = random.Random(seed), ["%s"], []
     kinds = choose.sample(INTEGER_OPS, 1) + choose.sample(["addi", "subi", "muli", "select"], 2)
     for name in [*(f"%t{n}" for n in range(choose.randint(0, 4))), "%next"]:
@@ -119,4 +120,8 @@ def test_random_recurrences(seed):
         lines.append(f"{name} = arith.{kind} {'%c, ' * (kind == 'select')}{', '.join(sides)} : i32")
         values.append(name)
     lines.append(f"affine.store {choose.choice(values)}, %out[%i] : memref<12xi32>" * (seed % 2))
-    assert_same_behaviour(program("i32", "\n".join(lines)), PASSES, *runs("i32", 4))
+    return program("i32", "\n".join(lines))
+
+
+def test_random_recurrences():
+    assert_same_where_changed(map(random_recurrence, range(200)), PASSES, [*runs("i32", 4)], 20)

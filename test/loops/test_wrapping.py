@@ -28,12 +28,20 @@ BOUNDS = [
     (LEAST, LEAST + 14),
 ]
 FAR_BOUNDS = [(-5 << 60, 5 << 60), (LEAST, MOST), (0, MOST), (LEAST, 1), (MOST - 1, MOST), (3, 2)]
-PASSES = [
-    "--raise-scf-to-affine --canonicalize --affine-loop-unroll=unroll-factor=3 --canonicalize",
-    "--raise-scf-to-affine --affine-loop-unroll --lower-affine --convert-scf-to-cf",
-    "--raise-scf-to-affine --affine-loop-tile=tile-size=2 --canonicalize --lower-to-data-flow",
-    f"{TO_GRAPH} --fuse-loop-control",
-]
+PASSES = {
+    "--raise-scf-to-affine --canonicalize --affine-loop-unroll=unroll-factor=3 --canonicalize":
+    "--affine-loop-unroll",
+    "--raise-scf-to-affine --affine-loop-unroll --lower-affine --convert-scf-to-cf":
+    "--affine-loop-unroll --lower-affine --convert-scf-to-cf",
+    "--raise-scf-to-affine --canonicalize --lower-to-data-flow": "--lower-to-data-flow",
+    f"{TO_GRAPH} --fuse-loop-control": "--transform-ctrl-to-data-flow",
+}  # fmt: skip
+"""Pipelines, and those of their passes that apply to any bounds."""
+
+
+def _same_after_passes(source: str, inputs: Sequence[list[Any]]) -> None:
+    for passes, tested in PASSES.items():
+        assert_same_behaviour(source, passes, *inputs, tested=tested)
 
 
 def _same_when_compiled(source: str | Path, inputs: Sequence[list[Any]], **options: Any) -> None:
@@ -75,8 +83,7 @@ def test_bounds_that_only_a_run_knows(step: int, tmp_path: Path) -> None:
     inputs = [list(pair) for pair in (BOUNDS if step < 4 else BOUNDS + FAR_BOUNDS)]
     for lower, upper in inputs:
         assert run(source, [lower, upper]).results == [_expected_hash(range(lower, upper, step))]
-    for passes in PASSES:
-        assert_same_behaviour(source, passes, *inputs)
+    _same_after_passes(source, inputs)
     _same_when_compiled(source, inputs, unroll=2)
     units = "[add, mul, div, logic, shift, cmp, sel, type_conv, phi, grant, return, constant]"
     no_counters = yaml_file(tmp_path, f"tile_defaults: {{fu_types: {units}}}")
@@ -90,8 +97,8 @@ def test_bounds_that_only_a_run_knows(step: int, tmp_path: Path) -> None:
 def test_constant_bounds(lower: int, upper: int, step: int) -> None:
     source = _hash_of_indices(f"affine.for %i = {lower} to {upper} step {step}")
     assert run(source, [0, 0]).results == [_expected_hash(range(lower, upper, step))]
-    for passes in (*PASSES, "--affine-loop-unroll=unroll-full"):
-        assert_same_behaviour(source, passes, [0, 0])
+    _same_after_passes(source, [[0, 0]])
+    assert_same_behaviour(source, "--affine-loop-unroll=unroll-full", [0, 0])
     _same_when_compiled(source, [[0, 0]])
 
 
@@ -119,9 +126,39 @@ def test_an_upper_bound_that_wraps(bound: str) -> None:
     source = _hash_of_indices(f"affine.for %i = %l to affine_map<()[s0] -> ({bound})>()[%l]")
     starts = {"s0 + 4": [0, MOST - 4, MOST - 3, MOST], "s0 * 2": [5, 2**62], "s0 - 1": [0, MOST]}
     inputs = [[start, 0] for start in starts[bound]]
-    for passes in (*PASSES, "--affine-loop-unroll=unroll-full"):
-        assert_same_behaviour(source, passes, *inputs)
+    _same_after_passes(source, inputs)
+    assert_same_behaviour(source, "--affine-loop-unroll=unroll-full", *inputs, changes=False)
     _same_when_compiled(source, inputs)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "inputs"),
+    [
+        ("%l to %u", BOUNDS),
+        ("%l to %u step 3", BOUNDS),
+        (f"%l to %u step {2**60}", BOUNDS + FAR_BOUNDS),
+        (f"{MOST - 13} to {MOST} step 3", [(0, 0)]),
+        (f"{LEAST + 1} to {MOST} step {3 << 60}", [(0, 0)]),
+        ("%l to affine_map<()[s0] -> (s0 + 4)>()[%l]", [(0, 0), (MOST - 4, 0), (MOST - 3, 0)]),
+    ],
+)
+def test_tiles_near_the_ends(bounds: str, inputs: list[tuple[int, int]]) -> None:
+    """The hash is kept in memory, as a loop with iter_args is not tiled."""
+    source = f"""
+    func.func @kernel(%l: index, %u: index, %hash: memref<1xindex>) {{
+      %c3 = arith.constant 3 : index
+      affine.for %i = {bounds} {{
+        %s = affine.load %hash[0] : memref<1xindex>
+        %t = arith.muli %s, %c3 : index
+        %v = arith.addi %t, %i : index
+        affine.store %v, %hash[0] : memref<1xindex>
+      }}
+      return
+    }}"""
+    runs = [[*pair, buffer("i64", [1])] for pair in inputs]
+    for later in ("", "--canonicalize --lower-to-data-flow"):
+        passes = f"--affine-loop-tile=tile-size=2 {later}"
+        assert_same_behaviour(source, passes, *runs, tested="--affine-loop-tile")
 
 
 _IF = """affine.if affine_set<(d, e) : (%s)>(%%h, %%k) -> index {

@@ -3,7 +3,13 @@
 import json
 
 import pytest
-from helpers import KERNELS, assert_same_behaviour, assert_same_outcome, transform
+from helpers import (
+    KERNELS,
+    assert_same_behaviour,
+    assert_same_outcome,
+    assert_same_where_changed,
+    transform,
+)
 from task_programs import random_arguments, random_program
 
 from neura.dialects.context import make_context
@@ -29,6 +35,13 @@ PIPELINES = {
     "fusion": "--convert-affine-to-taskflow --memory-access-streaming-fusion --fuse-task "
     "--fission-task --construct-hyperblock-from-task --fuse-task --lower-hyperblocks-to-scf",
 }
+OCCASIONAL = {
+    "--affine-loop-tree-serialization": "--remove-dead-values",
+    "--affine-loop-perfection": "--affine-loop-tree-serialization",
+    "--fuse-task": "--convert-affine-to-taskflow",
+    "--fission-task": "--convert-affine-to-taskflow --fuse-task",
+}
+"""Passes that not every program gives work to, each with those that prepare its input."""
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
@@ -48,13 +61,25 @@ def test_each_pass_keeps_the_native_result(kernel, pipeline):
 def test_random_programs(pipeline, seed):
     seed += 100 * list(PIPELINES).index(pipeline)
     runs = (random_arguments(seed, trips) for trips in (5, 0))
-    assert_same_behaviour(random_program(seed), PIPELINES[pipeline], *runs)
+    passes = PIPELINES[pipeline]
+    tested = " ".join(flag for flag in passes.split() if flag not in OCCASIONAL)
+    assert_same_behaviour(random_program(seed), passes, *runs, tested=tested)
+
+
+@pytest.mark.parametrize("flag", OCCASIONAL)
+def test_passes_that_apply_to_some_programs(flag):
+    programs, runs = (
+        map(random_program, range(1000, 1100)),
+        [random_arguments(0, n) for n in (5, 0)],
+    )
+    assert_same_where_changed(programs, f"{OCCASIONAL[flag]} {flag}", runs, 4)
 
 
 def test_a_fusion_that_would_reverse_a_dependence_is_not_made():
     source = KERNELS / "task_hazards" / "kernel.mlir"
     args = json.loads(source.with_name("input.json").read_text())["args"]
-    module = assert_same_behaviour(source, "--convert-affine-to-taskflow --fuse-task", args)
+    passes = "--convert-affine-to-taskflow --fuse-task"
+    module = assert_same_behaviour(source, passes, args, changes=False)
     assert len(tasks_in(module)) > 1
 
 

@@ -65,6 +65,6 @@ def test_random_nests(seed, conversion, lowering):
     a, b = buffer("i32", range(1, 33), [32]), buffer("i32", range(-40, -8), [32])
     runs = ([a, b, n, 3] for n in (0, 1, 4))
     passes = f"{TASKS} {conversion} {lowering}"
-    module = assert_same_behaviour(RandomNest(seed).text(), passes, *runs)
+    module = assert_same_behaviour(RandomNest(seed).text(), passes, *runs, tested=passes)
     kernels = [op for op in module.walk() if isinstance(op, KernelOp)]
     assert len(kernels) == 1 if conversion == "--fuse-hyperblocks" else kernels

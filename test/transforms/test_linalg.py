@@ -278,5 +278,5 @@ func.func @f(%m: memref<?x?xi32>, %out: memref<3xi32>, %k: index, %n: index) -> 
 )
 def test_views_and_copies(passes):
     runs = ([buffer("i32", range(28), [4, 7]), buffer("i32", [0] * 3, [3]), k, 2] for k in (0, 1))
-    text = print_module(assert_same_behaviour(VIEWS, passes, *runs))
+    text = print_module(assert_same_behaviour(VIEWS, passes, *runs, tested=passes))
     assert not any(word in text for word in ("subview", "_shape", "copy"))

@@ -4,7 +4,14 @@ import json
 import random
 
 import pytest
-from helpers import KERNELS, assert_same_behaviour, buffer, run, transform
+from helpers import (
+    KERNELS,
+    assert_same_behaviour,
+    assert_same_where_changed,
+    buffer,
+    run,
+    transform,
+)
 from xdsl.dialects.builtin import FileLineColLoc
 
 from neura.dialects.effects import is_speculatable
@@ -22,7 +29,9 @@ PIPELINES = [
 @pytest.mark.parametrize("name", ["dynamic_rotate", "task_hazards", "dot"])
 def test_kernels(name):
     args = json.loads((KERNELS / name / "input.json").read_text())["args"]
-    module = assert_same_behaviour(KERNELS / name / "kernel.mlir", PIPELINES[-1], args)
+    module = assert_same_behaviour(
+        KERNELS / name / "kernel.mlir", PIPELINES[-1], args, tested=LOWER
+    )
     assert all(isinstance(op.location, FileLineColLoc) for op in module.walk())
 
 
@@ -90,13 +99,15 @@ CONTROL = """func.func @f(%n: index, %m: memref<8xindex>) -> index {
 @pytest.mark.parametrize("passes", PIPELINES)
 def test_every_kind_of_control(passes):
     runs = ([n, buffer("i64", range(8), [8])] for n in (-1, 0, 3, 4, 7, 11))
-    assert_same_behaviour(CONTROL, passes, *runs)
+    assert_same_behaviour(CONTROL, passes, *runs, tested=passes)
 
 
 def test_inside_kernels_and_tasks():
     source, args = KERNELS / "dot" / "kernel.mlir", KERNELS / "dot" / "input.json"
     passes = f"--convert-affine-to-taskflow {TIDY} {LOWER} {TIDY}"
-    module = assert_same_behaviour(source, passes, json.loads(args.read_text())["args"])
+    module = assert_same_behaviour(
+        source, passes, json.loads(args.read_text())["args"], tested=LOWER
+    )
     assert "llvm.cond_br" in print_module(module).partition("taskflow.task")[2]
 
 
@@ -123,9 +134,9 @@ def random_arithmetic(seed):
     return f"func.func @f(%a: {type}, %b: {type}) -> ({types}) {{ {' '.join(lines)} }}"
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_folding_and_merging_random_arithmetic(seed):
-    assert_same_behaviour(random_arithmetic(seed), TIDY, [0, 1], [1, 1], [1, 0])
+def test_folding_and_merging_random_arithmetic():
+    programs = map(random_arithmetic, range(100))
+    assert_same_where_changed(programs, TIDY, [[0, 1], [1, 1], [1, 0]], 12, tested=TIDY)
 
 
 def test_a_division_that_may_trap_is_not_speculated():
