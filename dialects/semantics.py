@@ -6,7 +6,8 @@ Lowering, the interpreter, constant folding and the analyses all go through this
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import (
@@ -208,7 +209,11 @@ def literal_attribute(payload: Payload, type: Attribute) -> Attribute:
         return dense_attribute(type, payload)
     if isinstance(type, AnyFloat):
         return float_attribute(float(payload), type)
-    return IntegerAttr(payload, type)  # type: ignore[call-overload,no-any-return]
+    return _integer_attribute(payload, type)
+
+
+_integer_attribute: Callable[[Payload, Attribute], Attribute] = lru_cache(4096, True)(IntegerAttr)
+"""xDSL takes longer to make and verify a literal than to make an op."""
 
 
 def zero_attribute(type: Attribute) -> Attribute:

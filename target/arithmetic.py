@@ -164,6 +164,11 @@ def opposite_kind(name: str, kind: str) -> str:
     return next(a if b == kind else b for a, b in _OPPOSITES[name] if kind in (a, b))
 
 
+def mirrored_kind(kind: str) -> str:
+    """The kind of comparison that gives the same answer with its operands swapped."""
+    return kind[:-2] + {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}.get(kind[-2:], kind[-2:])
+
+
 def compare_ints(signature: Signature) -> Function:
     test = getattr(operator, signature.kind[-2:])
     if signature.kind[0] == "u":

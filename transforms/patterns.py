@@ -93,6 +93,7 @@ class _Driver:
                     has_changed, rewriter.has_done_action, rewriter.name_hint = True, False, None
                     if op.parent is None or id(op) in self.queued:
                         break
+                    rewriter.insertion_point = InsertPoint.before(op)
         return has_changed
 
     def _locate(self, new: Operation) -> None:

@@ -36,6 +36,19 @@ def test_new_ops_are_rewritten_only_on_the_way_to_a_fixpoint(to_fixpoint, last):
     assert module.ops.last.location == PLACE
 
 
+class SwapOperands(RewritePattern):
+    def match_and_rewrite(self, op, rewriter):
+        if isinstance(op, arith.AddiOp):
+            op.operands = op.operands[::-1]
+            rewriter.notify_op_modified(op)
+
+
+def test_an_op_that_was_changed_in_place_meets_the_later_patterns():
+    module = one_add()
+    apply_patterns(module, SwapOperands(), AddToSub())
+    assert isinstance(module.ops.last, arith.SubiOp)
+
+
 def test_no_match_is_no_change():
     assert not apply_patterns(one_add(), SUB_TO_MUL, to_fixpoint=True)
 

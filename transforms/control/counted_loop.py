@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, SSAValue
 from neura.analysis.integers import LARGEST_SAFE_STEP, length_of
 from neura.dialects.neura import ArrayOp, CastOp, GrantPredicateOp, Source, producer_of, value_type
 from neura.dialects.semantics import constant_of, required_type
-from neura.target.arithmetic import opposite_kind, wrap
+from neura.target.arithmetic import mirrored_kind, opposite_kind, wrap
 from neura.transforms.control.headers import (
     Header,
     header_of,
@@ -18,8 +18,6 @@ from neura.transforms.control.headers import (
     starting_once,
 )
 from neura.transforms.dataflow.fold_constant import folded
-
-_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
 @dataclass(frozen=True)
@@ -175,7 +173,7 @@ def _recognise(block: Block, header: Header) -> CountedLoop | None:
     goes_on, ends = _conditions(block, comparison, kind)
     tested, bound = comparison.sources
     if _uncast(bound) in (index, update.result):
-        tested, bound, kind = bound, tested, kind[:-2] + _MIRRORED.get(kind[-2:], kind[-2:])
+        tested, bound, kind = bound, tested, mirrored_kind(kind)
     is_counted = _uncast(tested) in (index, update.result) and _is_invariant(bound)
     if not is_counted or any(gate not in goes_on for gate in gates):
         return None
