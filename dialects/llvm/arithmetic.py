@@ -26,6 +26,7 @@ from neura.dialects.llvm.base import (
     family,
     parse_colon_type,
     parse_operands,
+    parse_types,
     print_text,
     print_types,
 )
@@ -252,6 +253,15 @@ class SelectOp(LLVMOp, llvm.SelectOp):
         condition, if_true, if_false = self.operand_types
         self.require(condition in (i1, shaped_like(if_true, i1)), f"cannot test a {condition}")
         self.require(if_true == if_false == self.result.type, "chooses among values of one type")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        """xDSL's format refuses a vector of conditions."""
+        names = parse_operands(parser)
+        entries = parser.parse_optional_attr_dict()
+        types = parse_types(parser)
+        operands = parser.resolve_operands(names, [*types, types[-1]], parser.pos)
+        return cls.make(operands, types[-1], entries)
 
     def print(self, printer: Printer) -> None:
         self.print_operands(printer)

@@ -222,6 +222,26 @@ def test_control_and_symbols_can_be_rebuilt_from_their_accessors(name: str) -> N
     assert_alike(built, parsed)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "llvm.select %1, %0, %0 : vector<2xi1>, vector<2xi64>",
+        "llvm.getelementptr %arg0[%0] : (!llvm.ptr, vector<2xi64>) -> vector<2x!llvm.ptr>, i32",
+        "llvm.shufflevector %1, %1 [-1, 3, 0] : vector<2xi1>",
+        "llvm.mlir.addressof @f : !llvm.ptr<1>",
+        "llvm.alloca %arg1 x !llvm.struct<packed (i8, ptr)> : (i64) -> !llvm.ptr",
+    ],
+)
+def test_forms_that_xdsls_ops_may_lack_are_read(line: str) -> None:
+    module = api.parse(f"""llvm.func @f(%arg0: !llvm.ptr, %arg1: i64) {{
+      %0 = llvm.mlir.zero : vector<2xi64>
+      %1 = llvm.mlir.zero : vector<2xi1>
+      %2 = {line}
+      llvm.return
+    }}""")
+    assert line in str(module)
+
+
 def test_an_ordinary_pattern() -> None:
     class DoubleByShift(RewritePattern):
         @op_type_rewrite_pattern
