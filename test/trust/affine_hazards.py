@@ -14,6 +14,14 @@ _VIEWS = """%pool = memref.alloca() : memref<264xi8>
 %f = memref.subview %b[2] [20] [3] : memref<64xi32> to memref<20xi32, strided<[3], offset: 2>>"""
 _COLUMNS = ", strided<[1, 8]>"
 
+_BOTH_LAYOUTS = Template(
+    "d[$i + 8 * $j] = $x; d[$i + 8] + d[8 * $j]",
+    """memref.store %$x, %g[%$i, %$j] : memref<8x8xi32, strided<[1, 8]>>
+    %_u = affine.load %d[%$i + 8] : memref<64xi32>
+    %_v = affine.load %d[%$j * 8] : memref<64xi32>
+    %_r = arith.addi %_u, %_v : i32""",
+)
+
 _BUMP = """func.func private @bump(%x: i32, %m: memref<64xi32>, %i: index) {
   %old = memref.load %m[%i] : memref<64xi32>
   %new = arith.addi %old, %x : i32
@@ -67,10 +75,11 @@ _GENERATIONS = Template(
 )
 
 _LONG_SPAN = Template(
-    "unsigned s = $x; for (long k = $0L + $i; k < $1L; k += $2L) s = s * 2 + $y; s",
+    "unsigned s = $x; for (long k = $0L + $i; k < $1L - $j; k += $2L) s = s * 2 + $y; s",
     """%_base = arith.constant $0 : index
     %_low = arith.addi %_base, %$i : index
-    %_high = arith.constant $1 : index
+    %_end = arith.constant $1 : index
+    %_high = arith.subi %_end, %$j : index
     %_step = arith.constant $2 : index
     %_r = scf.for %_k = %_low to %_high step %_step iter_args(%_s = %$x) -> i32 {
       %_twice = arith.addi %_s, %_s : i32
@@ -80,12 +89,13 @@ _LONG_SPAN = Template(
     [[k << 60 for k in row] for row in ((-5, 5, 1), (-7, 4, 3), (-4, 5, 2), (6, -6, 1))],
 )
 _WRAPPED_PRODUCT = Template(
-    "long w = ((unsigned long)(int)$x << 61) * $0; (w $2) >> 60",
+    "long w = ((unsigned long)(int)$x << 61 ^ (int)$x) * $0; (w $2) >> 60",
     """%_wide = arith.index_cast %$x : i32 to index
     %_61 = arith.constant 61 : index
     %_60 = arith.constant 60 : index
     %_factor = arith.constant $0 : index
-    %_big = arith.shli %_wide, %_61 : index
+    %_high = arith.shli %_wide, %_61 : index
+    %_big = arith.xori %_high, %_wide : index
     %_w = arith.muli %_big, %_factor : index
     %_q = affine.apply affine_map<(d) -> (d $1)>(%_w)
     %_top = arith.shrsi %_q, %_60 : index
@@ -137,7 +147,9 @@ _ASSERT = Template(
 
 AFFINE_HAZARDS = {
     "strides": Hazard(
-        scratch=_STRIDES, views={"g": MemRef("i32", (8, 8), "d[{} + 8 * ({})]", _COLUMNS)}
+        [_BOTH_LAYOUTS],
+        scratch=_STRIDES,
+        views={"g": MemRef("i32", (8, 8), "d[{} + 8 * ({})]", _COLUMNS)},
     ),
     "views": Hazard(
         scratch=_VIEWS,

@@ -13,7 +13,7 @@ _BY_VALUE = """struct big { unsigned v[6]; };
 static struct big kept = {{1, 2, 3, 4, 5, 6}};
 __attribute__((noinline)) unsigned bump(struct big copy, unsigned k) {
   copy.v[k] += 7;
-  return copy.v[0] + 3 * copy.v[k];
+  return copy.v[0] + 2 * copy.v[1] + 3 * copy.v[2] + 5 * copy.v[3];
 }"""
 _BIT_VECTORS = """typedef int ints __attribute__((ext_vector_type(8)));
 typedef _Bool bits __attribute__((ext_vector_type(8), may_alias));
@@ -51,8 +51,8 @@ C_HAZARDS = {
     ),
     "byval": Hazard(
         [
-            Template("kept.v[$j] = $x; s += bump(kept, $i); t += bump(kept, 0);"),
-            Template("{ struct big z = {{$x, s}}; s += bump(z, $i); t += z.v[$i] + bump(z, 1); }"),
+            Template("kept.v[$j] = $x; s += bump(kept, $i); t += bump(kept, 4);"),
+            Template("{ struct big z = {{$x, s}}; s += bump(z, $i); t += z.v[$i] + bump(z, 5); }"),
         ],
         _BY_VALUE,
     ),

@@ -249,7 +249,7 @@ def c_program(choices: Choices, kind: str) -> Program:
     generator.depth = 2 * hazard.is_costly
     statements = generator.block((99,) if hazard.is_costly else (99, 35, 10))
     if hazard.statements and not generator.hazards:
-        statements += generator.hazardous()
+        statements.append(f"  {generator.hazardous()[0]}")
     body = "\n".join(statements)
     may_overlap |= kind == "restrict overlap"
     qualifier = "" if may_overlap and kind != "restrict overlap" else "restrict "
