@@ -13,13 +13,14 @@ from xdsl.passes import ModulePass
 
 from neura.dialects.llvm import flags_of
 from neura.dialects.semantics import constant_of, meaning_of
+from neura.target.arithmetic import mirrored_kind
 from neura.transforms.editing import is_defined_in
 from neura.transforms.loops.nests import body_ops
 from neura.transforms.loops.recurrences import Recurrences, carrying_loops
 from neura.transforms.loops.updates import FAMILIES, Accumulate, KeepBest, Overwrite, Update
 from neura.transforms.stock.unused import remove_unused
 
-_MIRRORED = {"ogt": "olt", "olt": "ogt", "oge": "ole", "ole": "oge"}
+_ORDERED = ("ogt", "olt", "oge", "ole")
 
 
 class _Step(NamedTuple):
@@ -32,9 +33,9 @@ class _Step(NamedTuple):
 def _keeps_best(op: arith.SelectOp) -> _Step | None:
     test = op.cond.owner
     meaning = meaning_of(test) if isinstance(test, arith.CmpfOp) else None
-    if not isinstance(test, arith.CmpfOp) or meaning is None or meaning.kind not in _MIRRORED:
+    if not isinstance(test, arith.CmpfOp) or meaning is None or meaning.kind not in _ORDERED:
         return None
-    predicates = {(op.lhs, op.rhs): meaning.kind, (op.rhs, op.lhs): _MIRRORED[meaning.kind]}
+    predicates = {(op.lhs, op.rhs): meaning.kind, (op.rhs, op.lhs): mirrored_kind(meaning.kind)}
     predicate = predicates.get((test.lhs, test.rhs))
     return _Step(op.rhs, KeepBest(predicate, op.lhs)) if predicate else None
 
