@@ -18,6 +18,7 @@ from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from neura.dialects.attribute_parser import AttributeParser
+from neura.dialects.context import add_xdsl_dialects
 from neura.dialects.lexer import Lexer
 from neura.dialects.location import error_at, location_of
 from neura.dialects.stock.advice import advice_for
@@ -184,6 +185,7 @@ def parse_module(
     ctx: Context, text: str, filename: str = "<stdin>", first_line: int = 1
 ) -> ModuleOp:
     """The verified module in `text`, which starts at `first_line` of its file."""
+    add_xdsl_dialects(ctx)
     return _parse(_ModuleParser(ctx, text, filename, first_line))
 
 

@@ -7,6 +7,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 
 from neura.dialects.dominance import Dominators
 from neura.dialects.location import error_at, location_of
+from neura.dialects.stock.adoption import adopt
 from neura.dialects.stock.rules import RULES
 from neura.support.errors import NeuraError
 
@@ -86,9 +87,10 @@ def _verify_operands(op: Operation, scope: _Scope) -> None:
 
 
 def _verify_op(op: Operation, scope: _Scope) -> None:
-    for region in op.regions:
-        _verify_region(op, region, _Scope() if op.has_trait(IsolatedFromAbove) else scope)
     try:
+        adopt(op)
+        for region in op.regions:
+            _verify_region(op, region, _Scope() if op.has_trait(IsolatedFromAbove) else scope)
         op.verify_()
         fault = RULES[op.name](op) if op.name in RULES else None
     except NeuraError:

@@ -40,7 +40,7 @@ from neura.dialects.printer import MlirPrinter
 from neura.dialects.stock.affine_parser import Subscripts
 from neura.dialects.stock.affine_text import expression_texts
 from neura.dialects.stock.reductions import Reduction, parse_reduction, reduction_of
-from neura.dialects.stock.syntax import parse_arrow_types, parse_body, parse_in_parens
+from neura.dialects.stock.syntax import extends, parse_arrow_types, parse_body, parse_in_parens
 
 
 class Bound(NamedTuple):
@@ -79,6 +79,7 @@ def _bounds(map: AffineMap, sizes: Sequence[int], operands: Sequence[SSAValue]) 
     ]
 
 
+@extends(affine.ParallelOp)
 @irdl_op_definition
 class ParallelOp(IRDLOperation):
     """Loops whose trips may run in any order. Each result combines a value from every trip."""

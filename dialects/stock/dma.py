@@ -15,6 +15,7 @@ from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.printer import MlirPrinter
+from neura.dialects.stock.syntax import extends
 
 
 class Element(NamedTuple):
@@ -24,7 +25,7 @@ class Element(NamedTuple):
     indices: Sequence[SSAValue]
 
 
-def _parts(op: Operation) -> list[Element | SSAValue]:
+def _parts(op: Operation) -> list[Any]:
     """The operands, with each memref joined to its subscripts."""
     parts, rest = list[Element | SSAValue](), list(op.operands)
     while rest:
@@ -68,11 +69,12 @@ class _Syntax(Operation):
             for part in _parts(self)
         )
         printer.print_string(f" {', '.join(texts)}")
-        printer.print_op_attributes(self.attributes)
+        printer.print_op_attributes(self.attributes, reserved_attr_names=["operandSegmentSizes"])
         types = (type for type in self.operand_types if isinstance(type, MemRefType))
         printer.print_string(f" : {printer.texts_of(types)}")
 
 
+@extends(memref.DmaStartOp)
 @irdl_op_definition
 class DmaStartOp(_Syntax, IRDLOperation):
     """Copies a number of elements that follow each other. Here it is done at once."""
@@ -82,9 +84,18 @@ class DmaStartOp(_Syntax, IRDLOperation):
     values = var_operand_def()
     traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
 
+    # xDSL's accessors read the sizes from an attribute that MLIR's op does not have.
+    src = property(lambda self: _parts(self)[0].buffer)
+    src_indices = property(lambda self: _parts(self)[0].indices)
+    dest = property(lambda self: _parts(self)[1].buffer)
+    dest_indices = property(lambda self: _parts(self)[1].indices)
+    num_elements = property(lambda self: _parts(self)[2])
+    tag = property(lambda self: _parts(self)[3].buffer)
+    tag_indices = property(lambda self: _parts(self)[3].indices)
+
     def transfer(self) -> tuple[Element, Element, SSAValue]:
         """The first element of the source and of the destination, and the count."""
-        parts: list[Any] = _parts(self)
+        parts = _parts(self)
         if [isinstance(part, Element) for part in parts[:4]] != [True, True, False, True]:
             raise VerifyException("it takes a source, a destination, a count and a tag")
         return parts[0], parts[1], parts[2]

@@ -40,6 +40,7 @@ from neura.dialects.stock.dma import DmaStartOp, DmaWaitOp
 from neura.dialects.stock.reductions import Reduction, parse_reduction, reduction_of
 from neura.dialects.stock.rules import same_shape
 from neura.dialects.stock.syntax import (
+    extends,
     parse_arrow_types,
     parse_body,
     parse_conversion,
@@ -48,13 +49,14 @@ from neura.dialects.stock.syntax import (
 )
 
 
+@extends(memref.AssumeAlignmentOp)
 @irdl_op_definition
 class AssumeAlignmentOp(IRDLOperation):
     """Promises an alignment. From MLIR 21 on it gives its operand back."""
 
     name = "memref.assume_alignment"
 
-    buffer = operand_def(MemRefType)
+    memref = operand_def(MemRefType)
     alignment = prop_def(IntegerAttr.constr(type=i32))
     result = opt_result_def(MemRefType)
     traits = traits_def(NoMemoryEffect())
@@ -75,9 +77,9 @@ class AssumeAlignmentOp(IRDLOperation):
 
     def print(self, printer: Printer) -> None:
         assert isinstance(printer, MlirPrinter)
-        printer.print_string(f" {printer.name_of(self.buffer)}, {self.alignment.value.data}")
+        printer.print_string(f" {printer.name_of(self.memref)}, {self.alignment.value.data}")
         printer.print_op_attributes(self.attributes)
-        printer.print_string(f" : {printer.text_of(self.buffer.type)}")
+        printer.print_string(f" : {printer.text_of(self.memref.type)}")
 
 
 @irdl_op_definition
@@ -158,6 +160,7 @@ class AtomicRMWOp(memref.AtomicRMWOp):
         printer.print_string(f" : ({types}) -> {printer.text_of(self.result.type)}")
 
 
+@extends(memref.RankOp)
 @irdl_op_definition
 class RankOp(IRDLOperation):
     """The number of dimensions, also of a memref whose type does not say it."""

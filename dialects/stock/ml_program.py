@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
+from xdsl.dialects import ml_program
 from xdsl.dialects.builtin import StringAttr, UnitAttr
-from xdsl.ir import Attribute, Dialect
-from xdsl.irdl import IRDLOperation, irdl_op_definition, opt_prop_def, prop_def
+from xdsl.ir import Attribute, Dialect, Operation
 from xdsl.parser import Parser
 
 
-@irdl_op_definition
-class GlobalOp(IRDLOperation):
-    """A global tensor. No op that reads it is supported."""
+class GlobalOp(ml_program.GlobalOp):
+    """A global tensor, which need not state its visibility. No op that reads it is supported."""
 
-    name = "ml_program.global"
+    print = Operation.print  # xDSL's syntax loses the attributes
 
-    sym_name = prop_def(StringAttr)
-    sym_visibility = opt_prop_def(StringAttr)
-    is_mutable = opt_prop_def(UnitAttr)
-    value = opt_prop_def()
-    type = prop_def()
+    def verify_(self) -> None:
+        self.properties.setdefault("sym_visibility", StringAttr("public"))
+        super().verify_()
 
     @classmethod
     def parse(cls, parser: Parser) -> GlobalOp:
         found: dict[str, Attribute | None] = {
-            "sym_visibility": parser.parse_optional_visibility_keyword(),
+            "sym_visibility": parser.parse_optional_visibility_keyword() or StringAttr("public"),
             "is_mutable": UnitAttr() if parser.parse_optional_keyword("mutable") else None,
             "sym_name": parser.parse_symbol_name(),
         }

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TypeVar
 
+from xdsl.dialect_interfaces import DialectInterface
+from xdsl.dialect_interfaces.constant_materialization import ConstantMaterializationInterface
 from xdsl.ir import Attribute, Block, Dialect, Operation, Region
 from xdsl.irdl import IRDLOperation
 from xdsl.irdl.declarative_assembly_format import FormatProgram
@@ -30,7 +32,22 @@ def with_parsers(
         return type(kind.__name__, (kind,), {"parse": staticmethod(parsers[kind])})
 
     kinds = {kind.name: replaced(kind) for kind in (*dialect.operations, *more)}
-    return Dialect(dialect.name, list(kinds.values()), list(dialect.attributes))
+    materializer = dialect.get_interface(ConstantMaterializationInterface)  # type: ignore[type-abstract]
+    interfaces: list[DialectInterface] = [materializer] if materializer else []
+    return Dialect(dialect.name, list(kinds.values()), list(dialect.attributes), interfaces)
+
+
+def extends(parent: type[Operation]) -> Callable[[type[_Op]], type[_Op]]:
+    """Makes an op's class a subclass of xDSL's for that op, so that patterns on xDSL's match it.
+
+    IRDL cannot redefine the fields of a finished class, so ours is defined first and mixed in.
+    """
+
+    def mixed(kind: type[_Op]) -> type[_Op]:
+        fields = {"__doc__": kind.__doc__, "__module__": kind.__module__}
+        return type(kind.__name__, (kind, parent), fields)
+
+    return mixed
 
 
 def use_format(kind: type[IRDLOperation], format: str) -> Parse:

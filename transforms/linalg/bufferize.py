@@ -1,7 +1,7 @@
 """Gives the tensors of one function buffers, and its linalg ops loops.
 
-No buffer is written while a tensor in it can still be read. So a slice, a transpose or a broadcast
-is only another way to subscript its source, and a fill is only its scalar.
+This is bufferization. No buffer is written while a tensor in it can still be read. So a slice, a
+transpose or a broadcast is only another way to subscript its source, and a fill is only its scalar.
 """
 
 from __future__ import annotations
@@ -13,13 +13,15 @@ from typing import Any
 from xdsl.dialects import arith, func, memref, tensor
 from xdsl.dialects.bufferization import ToBufferOp, ToTensorOp
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseIntOrFPElementsAttr, MemRefType, TensorType
+from xdsl.dialects.linalg.ops import IndexOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from neura.analysis.linear import Linear
 from neura.dialects.dominance import reverse_postorder
 from neura.dialects.location import error_at
+from neura.dialects.stock.adoption import adopt
 from neura.dialects.stock.advice import BUFFERIZE
-from neura.dialects.stock.linalg import IndexOp, StructuredOp
+from neura.dialects.stock.linalg import StructuredOp
 from neura.support.errors import NeuraError
 from neura.transforms.editing import (
     INDEX,
@@ -28,22 +30,22 @@ from neura.transforms.editing import (
     erase_unreachable_blocks,
     insert_before,
 )
-from neura.transforms.linalg import views
-from neura.transforms.linalg.buffers import (
+from neura.transforms.linalg.in_place import InPlace, find_in_place
+from neura.transforms.linalg.queries import is_tensor
+from neura.transforms.linalg.structured import Loops
+from neura.transforms.stock import views
+from neura.transforms.stock.affine_maps import IndexForms, value_of
+from neura.transforms.stock.buffers import (
     Contents,
     add_before,
     allocate,
     contents_of,
     loop_nest,
     size_at,
+    zero_before,
 )
-from neura.transforms.linalg.in_place import InPlace, find_in_place
-from neura.transforms.linalg.needed import is_tensor
-from neura.transforms.linalg.structured import Loops
-from neura.transforms.linalg.views import ZERO, Forms, View, axes
-from neura.transforms.stock.affine_maps import IndexForms, value_of
 from neura.transforms.stock.merges import convert_merges
-from neura.transforms.stock.patterns import zero_before
+from neura.transforms.stock.views import ZERO, Forms, View, axes
 
 
 def memref_type(type: Attribute) -> Attribute:
@@ -107,6 +109,7 @@ class Bufferizer:
 
     def _lower_all(self, ops: Sequence[Operation]) -> None:
         for op in ops:
+            adopt(op)
             if isinstance(op, StructuredOp):
                 self._structured(op)
             elif not any(map(is_tensor, (*op.operands, *op.results))):

@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.transforms.editing import erase
-from neura.transforms.linalg.buffers import contents_of
+from neura.transforms.patterns import apply_patterns
+from neura.transforms.stock.buffers import contents_of
 
 
-def copies_to_loops(root: Operation) -> None:
-    for op in [op for op in root.walk() if isinstance(op, memref.CopyOp)]:
+class CopyToLoops(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: memref.CopyOp, rewriter: PatternRewriter) -> None:
         if op.source is not op.destination:
             contents_of(op.source, op).copy_to(contents_of(op.destination, op), op)
-        erase(op)
+        rewriter.erase(op)
 
 
 @dataclass(frozen=True)
@@ -31,4 +32,4 @@ class ConvertCopyToAffineLoops(ModulePass):
     name = "convert-copy-to-affine-loops"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        copies_to_loops(op)
+        apply_patterns(op, CopyToLoops())

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from xdsl.context import Context
-from xdsl.dialects import memref
+from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp, NoneAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -23,22 +23,33 @@ from neura.dialects.functions import functions_of
 from neura.dialects.neura import element_strides
 from neura.dialects.semantics import constant_of
 from neura.dialects.stock.layouts import is_static, static_offset
-from neura.dialects.stock.memref import RankOp, TransposeOp
+from neura.dialects.stock.memref import TransposeOp
 from neura.dialects.stock.rules import kept_dimensions
 from neura.transforms.editing import constant_before, erase, insert_before
-from neura.transforms.linalg.buffers import Contents, add_before, contents_of, size_at
 from neura.transforms.linalg.fold_subview import ACCESSES, fold_access
-from neura.transforms.linalg.needed import VIEWS
-from neura.transforms.linalg.views import ONE, ZERO, Forms, axes, groups_of, mixed, product, times
+from neura.transforms.linalg.queries import VIEWS
 from neura.transforms.stock.affine_maps import IndexForms, value_of
+from neura.transforms.stock.buffers import (
+    Contents,
+    add_before,
+    contents_of,
+    reinterpreted,
+    size_at,
+    stated_numbers,
+)
 from neura.transforms.stock.canonicalize import definitions_first
 from neura.transforms.stock.merges import convert_merges, op_after
+from neura.transforms.stock.views import ONE, ZERO, Forms, axes, groups_of, mixed, product, times
 
 _ON_BUFFERS = memref.DeallocOp | memref.ExtractAlignedPointerAsIndexOp
+_DESCRIBING = (
+    *(memref.ReinterpretCastOp, memref.ViewOp, memref.ExtractStridedMetaDataOp),
+    *(memref.DimOp, memref.RankOp),
+)
 
 
-class _Atoms(IndexForms):
-    """Takes each value as it is. --canonicalize composes the maps later."""
+class _OpaqueForms(IndexForms):
+    """Takes each value as an unknown. --canonicalize composes the maps later."""
 
     def form(self, source: Any, user: Operation | None = None) -> Linear:
         number = constant_of(source)
@@ -67,49 +78,24 @@ def _row_major(sizes: Forms) -> list[Linear]:
     return [product(sizes[k + 1 :]) for k in range(len(sizes))]
 
 
-def _stated(type: Any) -> list[int | None]:
-    """The offset, the sizes and the strides, as far as a type has them."""
-    sizes = [None if size == DYNAMIC_INDEX else size for size in type.get_shape()]
-    return [static_offset(type), *sizes, *element_strides(type)]
-
-
-def _reinterpreted(
-    source: SSAValue, numbers: Sequence[Linear | SSAValue], type: Any, anchor: Operation
-) -> SSAValue:
-    """A memref in the buffer of `source`. `numbers` are its offset, sizes and strides."""
-    mixed = [
-        known if known is not None else value_of(n, anchor) if isinstance(n, Linear) else n
-        for known, n in zip(_stated(type), numbers, strict=True)
-    ]
-    split = 1 + type.get_num_dims()
-    parts = mixed[:1], mixed[1:split], mixed[split:]
-    return insert_before(anchor, memref.ReinterpretCastOp.from_dynamic(source, *parts, type))
-
-
-def empty_memref(type: Any, anchor: Operation) -> SSAValue:
-    """A value of the type, for where any will do and none of its elements is used."""
-    buffer = memref.AllocaOp.get(type.element_type, shape=[1], memory_space=type.memory_space)
-    return _reinterpreted(insert_before(anchor, buffer), [ZERO] * len(_stated(type)), type, anchor)
-
-
 def _split(value: SSAValue, anchor: Operation) -> list[SSAValue]:
     add_before(anchor, metadata := memref.ExtractStridedMetaDataOp(value))
     base, *numbers = metadata.results
     return [
         base,
-        *(n for n, known in zip(numbers, _stated(value.type), strict=True) if known is None),
+        *(n for n, known in zip(numbers, stated_numbers(value.type), strict=True) if known is None),
     ]
 
 
 def _join(parts: Sequence[SSAValue], type: Attribute, anchor: Operation) -> SSAValue:
     rest = iter(parts[1:])
-    numbers = [next(rest) if known is None else Linear(known) for known in _stated(type)]
-    return _reinterpreted(parts[0], numbers, type, anchor)
+    numbers = [next(rest) if known is None else Linear(known) for known in stated_numbers(type)]
+    return reinterpreted(parts[0], numbers, type, anchor)
 
 
 class _Flattener:
     def __init__(self) -> None:
-        self.forms = _Atoms()
+        self.forms = _OpaqueForms()
         self.views: dict[SSAValue, _Descriptor] = {}
         """The memrefs whose accesses go to their base instead."""
         self.roots: dict[SSAValue, _Descriptor] = {}
@@ -123,7 +109,7 @@ class _Flattener:
         """The descriptor of a memref that is no view of another."""
         type: Any = value.type
         anchor = op_after(value)
-        while anchor.name in ("arith.constant", "memref.dim"):  # past the ops that read `sizes`
+        while isinstance(anchor, arith.ConstantOp | memref.DimOp):  # past those that read `sizes`
             anchor = op_after(anchor.results[0])
         if isinstance(type.layout, NoneAttr):
             found = _Descriptor(value, ZERO, sizes, _row_major(sizes))
@@ -141,11 +127,11 @@ class _Flattener:
             )
             found = _Descriptor(value, offset, sizes, strides)
         flat = MemRefType(type.element_type, [DYNAMIC_INDEX], memory_space=type.memory_space)
-        return found._replace(base=_reinterpreted(value, [ZERO, found.extent(), ONE], flat, anchor))
+        return found._replace(base=reinterpreted(value, [ZERO, found.extent(), ONE], flat, anchor))
 
     def _replace(self, value: SSAValue, view: _Descriptor, anchor: Operation) -> None:
         """Leaves the other users of a view a `reinterpret_cast`, which the array can run."""
-        new = _reinterpreted(
+        new = reinterpreted(
             view.base, [view.offset, *view.sizes, *view.strides], value.type, anchor
         )
         value.replace_all_uses_with(new)
@@ -165,7 +151,7 @@ class _Flattener:
             return
         elif op.name in VIEWS and not isinstance(op.results[0].type, MemRefType):
             self.views[op.results[0]] = self.describe(source)  # a cast that forgets the rank
-        elif op.name in (*VIEWS, "memref.reinterpret_cast"):
+        elif op.name in VIEWS or isinstance(op, memref.ReinterpretCastOp):
             self._replace(op.results[0], self._view(op, self.describe(source)), op)
         elif isinstance(op, memref.ViewOp) and op.sizes:
             sizes = mixed(op.result.type.get_shape(), op.sizes, self.forms)
@@ -177,7 +163,7 @@ class _Flattener:
                 op.results[1:], (view.offset, *view.sizes, *view.strides), strict=True
             ):
                 result.replace_all_uses_with(value_of(form, op))
-        elif isinstance(op, RankOp):
+        elif isinstance(op, memref.RankOp):
             op.rank.replace_all_uses_with(constant_before(op, len(self.describe(source).sizes)))
         elif isinstance(op, memref.DimOp) and (
             source in self.views or constant_of(op.index) is None
@@ -232,13 +218,6 @@ class _Flattener:
         return _Descriptor(base, offset, sizes, strides)
 
 
-_DESCRIBING = (
-    *VIEWS,
-    *("memref.reinterpret_cast", "memref.view", "memref.extract_strided_metadata"),
-    *("memref.dim", "memref.rank"),
-)
-
-
 def flatten_memrefs(function: Operation) -> None:
     written = set(function.walk())
     convert_merges(
@@ -248,8 +227,13 @@ def flatten_memrefs(function: Operation) -> None:
     for op in definitions_first(function):
         flattener.visit(op)
     for op in reversed(definitions_first(function)):
-        is_helper = op.name in _DESCRIBING or (op not in written and not op.regions)
-        if is_helper and op.results and not any(result.first_use for result in op.results):
+        is_helper = op.name in VIEWS or isinstance(op, _DESCRIBING) or op not in written
+        if (
+            is_helper
+            and op.results
+            and not op.regions
+            and not any(result.first_use for result in op.results)
+        ):
             erase(op)
 
 
@@ -257,8 +241,9 @@ def flatten_memrefs(function: Operation) -> None:
 class FlattenMemrefs(ModulePass):
     """Computes addresses with index arithmetic wherever a type does not say all about a memref.
 
-    That covers every view that --fold-subview leaves, arguments with dynamic strides, allocations
-    with a layout, and dynamic memrefs that loops, branches or selects pass on.
+    This is linearization, as in MLIR's --expand-strided-metadata. It covers every view that
+    --fold-subview leaves, arguments with dynamic strides, allocations with a layout, and dynamic
+    memrefs that loops, branches or selects pass on.
 
         %v = memref.reinterpret_cast %m to offset: [%o], sizes: [4], strides: [%s]; load %v[%i]
           ->  load %m[%o + %i * %s]

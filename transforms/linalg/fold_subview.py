@@ -16,9 +16,10 @@ from neura.analysis.linear import Linear, values_in
 from neura.dialects.semantics import constant_of
 from neura.dialects.stock.memref import TransposeOp
 from neura.transforms.editing import erase
-from neura.transforms.linalg.buffers import Contents, contents_of
-from neura.transforms.linalg.needed import VIEWS
-from neura.transforms.linalg.views import (
+from neura.transforms.linalg.queries import VIEWS
+from neura.transforms.stock.affine_maps import IndexForms, set_subscripts, value_of
+from neura.transforms.stock.buffers import Contents, contents_of
+from neura.transforms.stock.views import (
     View,
     axes,
     collapsed,
@@ -28,7 +29,6 @@ from neura.transforms.linalg.views import (
     placed,
     window,
 )
-from neura.transforms.stock.affine_maps import IndexForms, set_subscripts, value_of
 
 ACCESSES = affine.LoadOp | affine.StoreOp | memref.LoadOp | memref.StoreOp
 
@@ -100,6 +100,8 @@ def fold_subviews(root: Operation) -> None:
 @dataclass(frozen=True)
 class FoldSubview(ModulePass):
     """Makes loads and stores go to the buffer behind a subview, reshape, transpose or cast.
+
+    As in MLIR's --fold-memref-alias-ops, the view's subscripts are composed into each access.
 
     %v = memref.subview %m[2] [4] [3]; affine.load %v[%i]    ->    affine.load %m[%i * 3 + 2]
     """

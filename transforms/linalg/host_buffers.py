@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import groupby
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import MemRefType, ModuleOp
@@ -12,10 +11,11 @@ from xdsl.passes import ModulePass
 
 from neura.dialects.effects import is_allocation, is_pure
 from neura.dialects.functions import functions_of
-from neura.dialects.neura import ArrayOp, KernelOp
+from neura.dialects.neura import KernelOp
 from neura.dialects.stock.layouts import is_static
 from neura.transforms.editing import constant_before, terminator
 from neura.transforms.hyperblocks.marks import ON_HOST
+from neura.transforms.kernels.host_code import holds_kernels, runs_between
 from neura.transforms.kernels.outline import outline
 
 
@@ -24,7 +24,7 @@ def _has_dynamic_result(op: Operation) -> bool:
 
 
 def _needs_host(op: Operation) -> bool:
-    """Whether it makes or reads a part of a memref that its address and its type do not tell."""
+    """Whether it makes or reads dynamic sizes or strides. The array knows only addresses."""
     if op.name == "memref.extract_strided_metadata" or ON_HOST in op.attributes:
         return True
     uses = (use.operation.name for result in op.results for use in result.uses)
@@ -32,20 +32,18 @@ def _needs_host(op: Operation) -> bool:
 
 
 def _stays(op: Operation) -> bool:
-    if op.next_op is None or _needs_host(op) or op.name == "memref.dealloc":
-        return True
     is_buffer = any(isinstance(type, MemRefType) for type in op.result_types) and not op.regions
     return is_allocation(op) or (is_buffer and is_pure(op)) or any(map(_needs_host, op.walk()))
 
 
 def _outline_in(owner: Operation) -> None:
-    for block in [block for region in owner.regions for block in region.blocks]:
-        for stays, run in [(stays, list(run)) for stays, run in groupby(block.ops, _stays)]:
-            if stays:
-                for op in run:
-                    _outline_in(op)
-            elif not all(map(is_pure, run)):
-                outline(run)
+    blocks = (block for region in owner.regions for block in region.blocks)
+    kept = [op for block in blocks for op in block.ops if op.regions and _stays(op)]
+    for run in runs_between(owner, _stays):
+        if not all(map(is_pure, run)):
+            outline(run)
+    for op in kept:
+        _outline_in(op)
 
 
 def _keep_a_kernel(function: Operation) -> None:
@@ -62,7 +60,7 @@ class OutlineAroundBuffers(ModulePass):
     """Splits a function that is to go on the array whole, if it has work for the host.
 
     Only the host can allocate a dynamic size, read dynamic strides, or return a dynamic memref.
-    The code between such ops becomes kernels. A function that has kernels stays as it is.
+    The code between such ops is outlined. A function that has kernels stays as it is.
 
         %b = memref.alloc(%n); for { A }    ->    %b = memref.alloc(%n); neura.kernel { for { A } }
     """
@@ -71,9 +69,6 @@ class OutlineAroundBuffers(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_of(op).values():
-            ops = list(function.walk())
-            if any(map(_needs_host, ops)) and not any(
-                isinstance(o, ArrayOp | KernelOp) for o in ops
-            ):
+            if any(map(_needs_host, function.walk())) and not holds_kernels(function):
                 _outline_in(function)
                 _keep_a_kernel(function)

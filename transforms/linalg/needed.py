@@ -6,22 +6,15 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import MemRefType, ModuleOp, NoneAttr
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.loops import is_loop
-from neura.dialects.dominance import successors
 from neura.dialects.functions import functions_of
 from neura.dialects.stock.layouts import is_static
+from neura.transforms.linalg.queries import ALLOCATIONS, VIEWS, is_tensor, repeated_allocations
 
-VIEWS = (
-    *("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.transpose"),
-    *("memref.cast", "memref.memory_space_cast"),
-)
-"""The ops whose result has elements of their first operand, under other subscripts."""
-_ALLOCATIONS = ("memref.alloc", "memref.alloca", "llvm.alloca")
 _PLAIN = (
-    *_ALLOCATIONS,
+    *ALLOCATIONS,
     *(f"memref.{name}" for name in ("load", "store", "global", "get_global", "dealloc")),
 )
 _EXPANDED = (
@@ -29,10 +22,6 @@ _EXPANDED = (
     *("affine.vector_load", "affine.vector_store", "memref.atomic_rmw", "memref.dma_start"),
     *("memref.dma_wait", "memref.assume_alignment", "memref.alloca_scope"),
 )
-
-
-def is_tensor(value: SSAValue) -> bool:
-    return value.type.name in ("tensor", "unranked_tensor")
 
 
 def _is_on_tensors(op: Operation) -> bool:
@@ -58,33 +47,6 @@ def expand_ops(root: Operation) -> None:
         expand_stock_ops(root)
 
 
-def _is_on_cycle(block: Block) -> bool:
-    seen, pending = set[Block](), list(successors(block)) if block.prev_block else []
-    while pending and block not in seen:
-        if (found := pending.pop()) not in seen:
-            seen.add(found)
-            pending += successors(found)
-    return block in seen
-
-
-def repeated_allocations(root: Operation) -> list[Operation]:
-    """The allocations that may run more than once in one run of `root`."""
-
-    def repeats(op: Operation) -> bool:
-        block, owner = op.parent, op.parent_op()
-        if op is root or block is None or owner is None:
-            return False
-        return is_loop(owner) or _is_on_cycle(block) or repeats(owner)
-
-    ops = list(root.walk())
-    has_rounds = any(op.name in ("neura.counter", "neura.loop_control") for op in ops)
-    return [
-        op
-        for op in ops
-        if op.name in _ALLOCATIONS and (repeats(op) or (has_rounds and root.name == "neura.kernel"))
-    ]
-
-
 def _needs_descriptor(op: Operation) -> bool:
     if op.dialect_name() == "memref" and op.name not in _PLAIN:
         return True
@@ -100,10 +62,11 @@ def lower_views(module: ModuleOp) -> None:
     expand_ops(module)
     for function in functions_of(module).values():
         if any(op.name in VIEWS or op.name == "memref.copy" for op in function.walk()):
-            from neura.transforms.linalg.copy_to_loops import copies_to_loops
+            from neura.transforms.linalg.copy_to_loops import CopyToLoops
             from neura.transforms.linalg.fold_subview import fold_subviews
+            from neura.transforms.patterns import apply_patterns
 
-            copies_to_loops(function)
+            apply_patterns(function, CopyToLoops())
             fold_subviews(function)
         if repeated_allocations(function):
             from neura.transforms.linalg.rotate import rotate_buffers

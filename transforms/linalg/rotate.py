@@ -12,8 +12,8 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from xdsl.context import Context
-from xdsl.dialects import arith, memref
-from xdsl.dialects.builtin import ModuleOp, UnitAttr, i8, i64
+from xdsl.dialects import affine, arith, memref
+from xdsl.dialects.builtin import ModuleOp, UnitAttr, UnrankedMemRefType, i8, i64
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
@@ -25,24 +25,24 @@ from neura.dialects.dominance import Dominators
 from neura.dialects.functions import functions_of
 from neura.dialects.location import error_at
 from neura.dialects.neura import KernelOp, YieldOp, value_type
-from neura.dialects.semantics import constant_of
+from neura.dialects.semantics import constant_of, meaning_of
 from neura.target.types import PTR
 from neura.transforms.editing import constant_before, erase, insert_before
 from neura.transforms.hyperblocks.marks import ON_HOST
-from neura.transforms.linalg.needed import repeated_allocations
+from neura.transforms.linalg.queries import repeated_allocations
 from neura.transforms.stock.merges import Merge, merges_of
 
-_STORES = ("affine.store", "memref.store", "llvm.store")
-_LOADS = ("affine.load", "memref.load", "llvm.load")
-_HIDING = (
-    *("llvm.ptrtoint", "llvm.insertvalue", "llvm.insertelement"),
-    "memref.extract_aligned_pointer_as_index",
+_STORES = affine.StoreOp | memref.StoreOp | llvm.StoreOp
+_LOADS = affine.LoadOp | memref.LoadOp | llvm.LoadOp
+_CAPTURING: tuple[type[Operation], ...] = (
+    *(llvm.OPS[f"llvm.{name}"] for name in ("ptrtoint", "insertvalue", "insertelement")),
+    memref.ExtractAlignedPointerAsIndexOp,
 )
 """These put an address in a value that we do not follow."""
 
 
-class _Reach(NamedTuple):
-    """Where the address that an allocation gives can get to."""
+class _Aliases(NamedTuple):
+    """The values that may hold the address that an allocation gives."""
 
     pointers: list[SSAValue]
     merged: list[SSAValue]
@@ -52,13 +52,13 @@ class _Reach(NamedTuple):
 
 
 def _is_pointer(value: SSAValue) -> bool:
-    return value_type(value.type) == PTR or value.type.name == "unranked_memref"
+    return value_type(value.type) == PTR or isinstance(value.type, UnrankedMemRefType)
 
 
-def _hides(op: Operation) -> bool:
-    """Comparing addresses, as MLIR's deallocation does, keeps none."""
-    users = (use.operation.name for result in op.results for use in result.uses)
-    return op.name in _HIDING and any(name not in ("arith.cmpi", "llvm.icmp") for name in users)
+def _captures(op: Operation) -> bool:
+    """An address that is only compared, as in MLIR's deallocation, does not escape."""
+    meanings = (meaning_of(use.operation) for result in op.results for use in result.uses)
+    return isinstance(op, _CAPTURING) and not all(m and m.name == "icmp" for m in meanings)
 
 
 def _next_round(end: YieldOp, position: int) -> list[SSAValue]:
@@ -68,7 +68,7 @@ def _next_round(end: YieldOp, position: int) -> list[SSAValue]:
     return [kernel.regions[0].blocks[0].args[position - count]] if kernel and is_carried else []
 
 
-def _reach(allocation: Operation, merges: dict[tuple[Operation, int], Merge]) -> _Reach:
+def _aliases_of(allocation: Operation, merges: dict[tuple[Operation, int], Merge]) -> _Aliases:
     pointers: dict[SSAValue, None] = {allocation.results[0]: None}
     merged, escape, pending = dict[SSAValue, None](), None, list(pointers)
     while pending:
@@ -76,25 +76,25 @@ def _reach(allocation: Operation, merges: dict[tuple[Operation, int], Merge]) ->
             user = use.operation
             if merge := merges.get((user, use.index)):
                 merged |= dict.fromkeys(found := merge.outputs)
-            elif isinstance(user, YieldOp):  # a counted kernel's rounds are no trips of one loop
+            elif isinstance(user, YieldOp):  # a kernel carries values with no loop op around them
                 found = _next_round(user, use.index)
             else:
-                found = [] if user.name in _LOADS else [*filter(_is_pointer, user.results)]
-                if _hides(user) or (user.name in _STORES and use.index == 0):
+                found = [] if isinstance(user, _LOADS) else [*filter(_is_pointer, user.results)]
+                if _captures(user) or (isinstance(user, _STORES) and use.index == 0):
                     escape = user
             pending += [value for value in found if value not in pointers]
             pointers |= dict.fromkeys(found)
-    return _Reach(list(pointers), list(merged), escape)
+    return _Aliases(list(pointers), list(merged), escape)
 
 
-def _reaches(root: Operation) -> dict[Operation, _Reach]:
+def _escape_analysis(root: Operation) -> dict[Operation, _Aliases]:
     merges = {
         (op, position): merge
         for owner in root.walk()
         for merge in merges_of(owner)
         for op, position, _ in merge.inputs
     }
-    return {op: _reach(op, merges) for op in repeated_allocations(root)}
+    return {op: _aliases_of(op, merges) for op in repeated_allocations(root)}
 
 
 def _dominates(value: SSAValue, op: Operation) -> bool:
@@ -109,9 +109,9 @@ def _dominates(value: SSAValue, op: Operation) -> bool:
     return isinstance(value.owner, Block) or bool(inner and value.owner.is_before_in_block(inner))
 
 
-def _holders(allocation: Operation, reach: _Reach) -> list[SSAValue]:
+def _live_aliases(allocation: Operation, aliases: _Aliases) -> list[SSAValue]:
     """The values that may hold an earlier buffer when the allocation runs again."""
-    return [value for value in reach.merged if _dominates(value, allocation)]
+    return [value for value in aliases.merged if _dominates(value, allocation)]
 
 
 def _address(pointer: SSAValue, anchor: Operation) -> SSAValue:
@@ -170,13 +170,13 @@ def _leave_to_host(allocation: Operation) -> None:
 
 def rotate_buffers(root: Operation) -> None:
     plans = []
-    for op, reach in _reaches(root).items():
-        if reach.escape or not _has_static_size(op):
+    for op, aliases in _escape_analysis(root).items():
+        if aliases.escape or not _has_static_size(op):
             _leave_to_host(op)
-        elif reach.merged:
-            plans.append((op, reach, _holders(op, reach)))
-    for op, reach, holders in plans:
-        users = [use.operation for pointer in reach.pointers for use in pointer.uses]
+        elif aliases.merged:
+            plans.append((op, aliases, _live_aliases(op, aliases)))
+    for op, aliases, holders in plans:
+        users = [use.operation for pointer in aliases.pointers for use in pointer.uses]
         for user in users:
             if isinstance(user, memref.DeallocOp):
                 erase(user)
@@ -185,13 +185,13 @@ def rotate_buffers(root: Operation) -> None:
 
 def refuse_shared_buffers(unit: Operation) -> None:
     """Refuses an allocation that is to go on the array, if one address would not do for it."""
-    for op, reach in _reaches(unit).items():
+    for op, aliases in _escape_analysis(unit).items():
         message = "on the array an allocation in a loop gives one buffer for all trips"
         if not _has_static_size(op):
             continue  # which its lowering refuses
-        if reach.escape:
-            raise error_at(op, f"{message}, but '{reach.escape.name}' keeps its address")
-        if _holders(op, reach):
+        if aliases.escape:
+            raise error_at(op, f"{message}, but '{aliases.escape.name}' keeps its address")
+        if _live_aliases(op, aliases):
             note = "run --rotate-buffers first"
             raise error_at(op, f"{message}, but a later trip may use an earlier one's", note)
 
@@ -200,7 +200,8 @@ def refuse_shared_buffers(unit: Operation) -> None:
 class RotateBuffers(ModulePass):
     """Lets an allocation in a loop take turns among fixed buffers, if later trips use its memory.
 
-    If its size is dynamic or its address is stored, the host runs the loops around it instead.
+    This is multiple buffering. If its size is dynamic or its address is stored, the host runs the
+    loops around it instead.
 
     for iter_args(%old = %in) { %new = memref.alloc(); ...; yield %new }
       ->  %a = memref.alloc(); %b = memref.alloc()

@@ -9,8 +9,8 @@ from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineMap
 
 from neura.analysis.linear import Linear, affine_form
 from neura.dialects.stock.linalg import StructuredOp
-from neura.transforms.linalg.buffers import Contents, loop_nest
-from neura.transforms.linalg.views import ONE, Forms, View
+from neura.transforms.stock.buffers import Contents, loop_nest
+from neura.transforms.stock.views import ONE, Forms, View
 
 Inline = Callable[[Block, Operation, Sequence[SSAValue], Forms], Sequence[SSAValue]]
 """Copies a body ahead of an op, on these arguments and at these indices. Gives what it yields."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects import func, memref
+from xdsl.dialects import func, memref, ml_program
 from xdsl.dialects.builtin import (
     ArrayAttr,
     DenseIntOrFPElementsAttr,
@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import (
     StringAttr,
     TensorType,
     UnitAttr,
+    UnrankedTensorType,
 )
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
@@ -23,9 +24,10 @@ from neura.dialects.functions import drop_unused_functions, select_function
 from neura.dialects.location import error_at
 from neura.transforms.editing import erase
 from neura.transforms.linalg.bufferize import Bufferizer, memref_type
-from neura.transforms.linalg.buffers import add_before
-from neura.transforms.linalg.copy_to_loops import copies_to_loops
+from neura.transforms.linalg.copy_to_loops import CopyToLoops
 from neura.transforms.linalg.fold_subview import fold_subviews
+from neura.transforms.patterns import apply_patterns
+from neura.transforms.stock.buffers import add_before
 from neura.transforms.stock.canonicalize import canonicalize
 
 
@@ -70,18 +72,18 @@ def _convert_signature(function: func.FuncOp) -> None:
 def linalg_to_affine(module: ModuleOp) -> None:
     globals = _Globals(module)
     for op in list(module.ops):
-        if op.name == "ml_program.global":
+        if isinstance(op, ml_program.GlobalOp):
             erase(op)
         elif isinstance(op, ModuleOp):
             linalg_to_affine(op)
         elif isinstance(op, func.FuncOp):
             for type in (*op.function_type.inputs, *op.function_type.outputs):
-                if type.name == "unranked_tensor":
+                if isinstance(type, UnrankedTensorType):
                     raise error_at(op, f"a tensor must have a known rank, unlike {type}")
             if not op.is_declaration:
                 Bufferizer(globals.name_for).run(op)
             _convert_signature(op)
-    copies_to_loops(module)
+    apply_patterns(module, CopyToLoops())
     fold_subviews(module)
     canonicalize(module)
 
@@ -90,8 +92,9 @@ def linalg_to_affine(module: ModuleOp) -> None:
 class LinalgToAffineConversion(ModulePass):
     """Lowers linalg, on tensors or memrefs, to affine loops on memrefs.
 
-    A tensor argument becomes a memref. Each tensor result becomes one more memref argument, after
-    the others, which the function fills. Dense constants become constant globals.
+    This is bufferization in destination-passing style. A tensor argument becomes a memref. Each
+    tensor result becomes one more memref argument, after the others, which the function fills.
+    Dense constants become constant globals.
 
         func @f(%a: tensor<4x8xf32>, %x: tensor<8xf32>) -> tensor<4xf32> { fill 0; matvec }
         ->

@@ -9,63 +9,59 @@ from xdsl.dialects import affine, arith, cf, math, memref, ub
 from xdsl.dialects.builtin import MemRefType, i64
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
-from xdsl.rewriter import InsertPoint
+from xdsl.transforms.canonicalization_patterns.scf import replace_op_with_region
 
 from neura.analysis.linear import Linear
 from neura.dialects import llvm
-from neura.dialects.location import error_at, locate
+from neura.dialects.location import error_at
 from neura.dialects.neura import value_type
 from neura.dialects.semantics import constant_of
 from neura.dialects.stock import index
+from neura.dialects.stock.adoption import adopt
 from neura.dialects.stock.arith import IndexCastUIOp
 from neura.dialects.stock.dma import DmaStartOp, DmaWaitOp, Element
 from neura.dialects.stock.memref import AssumeAlignmentOp, AtomicRMWOp
 from neura.transforms.editing import constant_before, insert_before
-from neura.transforms.linalg.buffers import Contents, contents_of, loop_nest
-from neura.transforms.linalg.views import Forms, collapsed, of_row, placed
-from neura.transforms.patterns import Replace, apply_patterns
+from neura.transforms.patterns import Replace, apply_patterns, replaces
 from neura.transforms.stock.affine_maps import IndexForms
+from neura.transforms.stock.buffers import (
+    Contents,
+    contents_of,
+    empty_memref,
+    loop_nest,
+    zero_before,
+)
 from neura.transforms.stock.cf_to_llvm import llvm_branch
-from neura.transforms.stock.patterns import arith_before, zero_before
-from neura.transforms.stock.sequential import AffineParallelToLoops, ScfParallelToLoops
+from neura.transforms.stock.sequential import (
+    AffineParallelToLoops,
+    ScfParallelToLoops,
+    arith_before,
+)
+from neura.transforms.stock.views import Forms, collapsed, of_row, placed
 
 
-class IndexToArith(RewritePattern):
+def _index_to_arith(op: Any) -> Operation | SSAValue | None:
     """index.divs %a, %b    ->    arith.divsi %a, %b : index"""
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if op.dialect_name() == "index":
-            rewriter.replace(op, [], [self._value(op)])
-
-    def _value(self, op: Any) -> SSAValue:
-        if isinstance(op, index.BinaryOp):
-            return arith_before(op, op.ARITH, *op.operands)
-        if isinstance(op, index.CmpOp):
-            return insert_before(op, arith.CmpiOp(op.lhs, op.rhs, op.pred.data))
-        if isinstance(op, index.CastSOp):
-            kind = arith.IndexCastOp if op.is_signed else IndexCastUIOp
-            return insert_before(
-                op, kind.create(operands=op.operands, result_types=op.result_types)
-            )
-        if isinstance(op, index.SizeOfOp):
-            return constant_before(op, op.BITS)
-        return insert_before(op, arith.ConstantOp(op.value))
+    if isinstance(op, index.BinaryOp):
+        return arith_before(op, op.ARITH, *op.operands)
+    if isinstance(op, index.CmpOp):
+        return arith.CmpiOp(op.lhs, op.rhs, op.pred.data)
+    if isinstance(op, index.CastSOp):
+        kind = arith.IndexCastOp if op.is_signed else IndexCastUIOp
+        return kind.create(operands=op.operands, result_types=op.result_types)
+    if isinstance(op, index.SizeOfOp):
+        return constant_before(op, op.BITS)
+    return arith.ConstantOp(op.value) if op.dialect_name() == "index" else None
 
 
-class PoisonToZero(RewritePattern):
+@replaces(ub.PoisonOp)
+def _refine_poison(op: ub.PoisonOp) -> Operation | SSAValue | None:
     """Poison may be refined to any value."""
-
-    @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: ub.PoisonOp, rewriter: PatternRewriter) -> None:
-        type = op.result.type
-        if isinstance(type, MemRefType):
-            from neura.transforms.linalg.flatten import empty_memref
-
-            rewriter.replace(op, [], [empty_memref(type, op)])
-        elif type.name.startswith("llvm."):
-            rewriter.replace(op, locate(llvm.PoisonOp.make([], type), op))
-        elif value_type(type):
-            rewriter.replace(op, [], [zero_before(op, type)])
+    if isinstance(type := op.result.type, MemRefType):
+        return empty_memref(type, op)
+    if type.name.startswith("llvm."):
+        return llvm.PoisonOp.make([], type)
+    return zero_before(op, type) if value_type(type) else None
 
 
 class AtomicToAccesses(RewritePattern):
@@ -81,7 +77,7 @@ class AtomicToAccesses(RewritePattern):
             op.reduction.arith,
         )
         new = arith_before(op, combine, old, op.value) if combine else op.value
-        rewriter.replace(op, locate(memref.StoreOp.get(new, op.memref, op.indices), op), [old])
+        rewriter.replace(op, memref.StoreOp.get(new, op.memref, op.indices), [old])
 
 
 def _run_from(start: Element, anchor: Operation) -> tuple[Contents, Linear]:
@@ -123,11 +119,7 @@ class InlineAllocaScope(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: memref.AllocaScopeOp, rewriter: PatternRewriter) -> None:
-        end = op.scope.block.last_op
-        assert end is not None
-        rewriter.inline_block(op.scope.block, InsertPoint.before(op))
-        rewriter.replace(op, [], list(end.operands))
-        rewriter.erase(end)
+        replace_op_with_region(rewriter, op, op.scope)
 
 
 class VectorAccessToLanes(RewritePattern):
@@ -191,15 +183,17 @@ class IntegerPowerToProducts(RewritePattern):
         is_large = insert_before(op, arith.CmpiOp(shifted, two, "ugt"))
         is_negative = insert_before(op, arith.CmpiOp(exponent, zero, "slt"))
         vanishes = arith_before(op, "arith.andi", is_large, is_negative)
-        rewriter.replace(op, locate(arith.SelectOp(vanishes, zero, carried[0]), op))
+        rewriter.replace(op, arith.SelectOp(vanishes, zero, carried[0]))
 
 
 def expand_stock_ops(root: Operation) -> None:
+    for op in root.walk():
+        adopt(op)
     apply_patterns(
         root,
         *(
-            IndexToArith(),
-            PoisonToZero(),
+            Replace(Operation, _index_to_arith),
+            _refine_poison,
             IntegerPowerToProducts(),
         ),
         Replace(cf.SwitchOp, llvm_branch),  # of which --legalize-llvm makes a chain of tests

@@ -23,7 +23,6 @@ from neura.dialects.dominance import edge_arguments, reverse_postorder
 from neura.dialects.neura import Literal, value_type
 from neura.dialects.semantics import constant_of, evaluator_of, meaning_of
 from neura.dialects.stock.affine import MaxOp
-from neura.dialects.stock.arith import Arith
 from neura.target.arithmetic import Trap
 from neura.target.types import Payload
 from neura.transforms.editing import (
@@ -61,7 +60,7 @@ def _payload(value: SSAValue) -> Payload | None:
 
 def _fold_arithmetic(op: Operation) -> SSAValue | None:
     """2 + 3 -> 5,  1 * x -> x * 1 -> x,  x & 0 -> 0,  c ? x : x -> x"""
-    meaning = meaning_of(op)
+    meaning = meaning_of(op) if op.operands and op.name.startswith("arith.") else None
     if meaning is None or not all(map(value_type, (*op.operand_types, *op.result_types))):
         return None
     payloads = [_payload(operand) for operand in op.operands]
@@ -225,9 +224,8 @@ class SimplifyLoop(_OnForms):
                 rewriter.replace_all_uses_with(result, init)
 
 
-_ARITH: Any = tuple({*arith.Arith.operations, *Arith.operations} - {arith.ConstantOp})
 FOLDS = (
-    Replace(_ARITH, _fold_arithmetic),
+    Replace(Operation, _fold_arithmetic),
     Replace(arith.IndexCastOp, _fold_cast_pair),
     Replace(memref.DimOp, _fold_dim),
     Replace(cf.ConditionalBranchOp, _fold_branch),

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from xdsl.dialects import affine, memref, scf
 from xdsl.dialects.builtin import DenseArrayBase, i1, i32
 from xdsl.ir import (
     Attribute,
@@ -24,8 +25,8 @@ from xdsl.rewriter import Rewriter
 from neura.dialects.semantics import meaning_of
 from neura.transforms.editing import insert_before
 
-_FORS = ("affine.for", "scf.for")
-_CHOICES = ("affine.if", "scf.if", "scf.index_switch", "scf.execute_region", "memref.alloca_scope")
+_FORS = affine.ForOp | scf.ForOp
+_CHOICES = affine.IfOp | scf.IfOp | scf.IndexSwitchOp | scf.ExecuteRegionOp | memref.AllocaScopeOp
 
 
 class Input(NamedTuple):
@@ -47,12 +48,15 @@ def _ends(region: Region) -> list[Operation]:
     return [end for end in ends if end and not end.successors and end.name != "llvm.unreachable"]
 
 
-def _side_by_side(
-    givers: Sequence[tuple[Operation, int]], *takers: Sequence[SSAValue]
+def _merges_between(
+    sources: Sequence[tuple[Operation, int]], *targets: Sequence[SSAValue]
 ) -> Iterator[Merge]:
-    """Each giver passes one operand for each value of a taker, up to the position given."""
-    for k, outputs in enumerate(zip(*takers, strict=True)):
-        inputs = [Input(op, end - len(takers[0]) + k, end) for op, end in givers]
+    """One merge for each position in the `targets`, which are lists of equal length.
+
+    A source is an op, and the index at which the operands that it passes on end.
+    """
+    for k, outputs in enumerate(zip(*targets, strict=True)):
+        inputs = [Input(op, end - len(targets[0]) + k, end) for op, end in sources]
         yield Merge(inputs, list(outputs))
 
 
@@ -69,20 +73,20 @@ def merges_of(op: Operation) -> Iterator[Merge]:
     """Those of the op itself, and of the blocks of its regions."""
     if _is_select(op):
         yield Merge([Input(op, 1, 3), Input(op, 2, 3)], [op.results[0]])
-    elif op.name in _FORS:
+    elif isinstance(op, _FORS):
         body = op.regions[0]
-        yield from _side_by_side(_last(op, *_ends(body)), body.block.args[1:], op.results)
-    elif op.name in _CHOICES:
-        yield from _side_by_side(_last(*(e for r in op.regions for e in _ends(r))), op.results)
-    elif op.name == "scf.while":
+        yield from _merges_between(_last(op, *_ends(body)), body.block.args[1:], op.results)
+    elif isinstance(op, _CHOICES):
+        yield from _merges_between(_last(*(e for r in op.regions for e in _ends(r))), op.results)
+    elif isinstance(op, scf.WhileOp):
         before, after = op.regions
-        yield from _side_by_side(_last(op, *_ends(after)), before.blocks[0].args)
-        yield from _side_by_side(_last(*_ends(before)), after.blocks[0].args, op.results)
+        yield from _merges_between(_last(op, *_ends(after)), before.blocks[0].args)
+        yield from _merges_between(_last(*_ends(before)), after.blocks[0].args, op.results)
     for block in (block for region in op.regions for block in region.blocks):
         if block.prev_block and block.args:
             edges = sorted(block.uses, key=lambda use: use.index)
-            givers = [(use.operation, _end_of_edge(use.operation, use.index)) for use in edges]
-            yield from _side_by_side(givers, block.args)
+            sources = [(use.operation, _end_of_edge(use.operation, use.index)) for use in edges]
+            yield from _merges_between(sources, block.args)
 
 
 def _end_of_edge(branch: Operation, edge: int) -> int:
@@ -96,7 +100,7 @@ def op_after(value: SSAValue) -> Operation:
     return found
 
 
-def _count_operands(op: Operation) -> None:
+def _update_segment_sizes(op: Operation) -> None:
     """Brings the sizes of an op's groups of operands up to date."""
     if not isinstance(stated := op.properties.get("operandSegmentSizes"), DenseArrayBase):
         return
@@ -146,7 +150,7 @@ def _convert(merge: Merge, split: Split, join: Join) -> None:
         for use in uses:
             use.operation.operands[use.index] = joined
     for op, _, _ in merge.inputs:
-        _count_operands(op)
+        _update_segment_sizes(op)
 
 
 def convert_merges(

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from xdsl.dialects import scf
-from xdsl.ir import Block, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.dialects.location import locate
 from neura.dialects.semantics import required_type
 from neura.dialects.stock.affine_parallel import ParallelOp
-from neura.transforms.editing import INDEX, constant_before, terminator
-from neura.transforms.stock.patterns import arith_before
+from neura.transforms.editing import INDEX, constant_before, insert_before, terminator
+from neura.transforms.llvm.emitter import stock_op
+
+
+def arith_before(anchor: Operation, name: str, *operands: SSAValue) -> SSAValue:
+    """The arith op of this name, whose result has its operands' type."""
+    return insert_before(anchor, stock_op(name, operands, operands[0].type))
 
 
 class ScfParallelToLoops(RewritePattern):

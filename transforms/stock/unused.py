@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import compress
 
 from xdsl.context import Context
@@ -15,11 +16,18 @@ from xdsl.passes import ModulePass
 from neura.analysis.access import access_of
 from neura.dialects.effects import is_removable
 from neura.dialects.placement import INFO
-from neura.dialects.xdsl_internals import ops_under
+from neura.dialects.xdsl_internals import operands_of, ops_under
 from neura.transforms.editing import carried_inits, erase, rebuilt, terminator
 
-_FORS = affine.ForOp | scf.ForOp
-_STRUCTURED = _FORS | affine.IfOp | scf.IfOp
+
+@cache
+def _is_for(kind: type) -> bool:  # `isinstance` is slow for xDSL's abstract classes
+    return issubclass(kind, affine.ForOp | scf.ForOp)
+
+
+@cache
+def _is_for_or_if(kind: type) -> bool:
+    return _is_for(kind) or issubclass(kind, affine.IfOp | scf.IfOp)
 
 
 def _ends(op: Operation) -> list[Operation]:
@@ -28,7 +36,7 @@ def _ends(op: Operation) -> list[Operation]:
 
 def is_needed_anyway(op: Operation) -> bool:
     owner = op.parent_op()
-    if isinstance(op, _STRUCTURED) or (op.next_op is None and isinstance(owner, _STRUCTURED)):
+    if _is_for_or_if(type(op)) or (op.next_op is None and owner and _is_for_or_if(type(owner))):
         return False
     if owner and INFO in owner.attributes:  # each op has its place in a schedule
         return True
@@ -38,18 +46,17 @@ def is_needed_anyway(op: Operation) -> bool:
 
 def needs(item: Operation | SSAValue) -> Iterable[Operation | SSAValue | None]:
     """What is live if `item` is. A loop needs an initial value only for a live iter_arg."""
+    if isinstance(item, OpResult):
+        if not _is_for_or_if(type(op := item.op)):
+            return [op]
+        inits = carried_inits(op)[item.index : item.index + 1] if _is_for(type(op)) else []
+        return [op, *inits, *(end.operands[item.index] for end in _ends(op))]
     if isinstance(item, Operation):
-        own = len(item.operands) - len(item.results) * isinstance(item, _FORS)
-        return [item.parent_op(), *item.operands[:own]]
-    if isinstance(item, BlockArgument):
-        loop = item.block.parent_op()
-        return [loop.results[item.index - 1]] if isinstance(loop, _FORS) and item.index else []
-    if not isinstance(item, OpResult) or not isinstance(item.op, _STRUCTURED):
-        return [item.owner] if isinstance(item.owner, Operation) else []
-    inits = (
-        carried_inits(item.op)[item.index : item.index + 1] if isinstance(item.op, _FORS) else []
-    )
-    return [item.op, *inits, *(end.operands[item.index] for end in _ends(item.op))]
+        own = len(operands := operands_of(item))
+        return [item.parent_op(), *operands[: own - len(item.results) * _is_for(type(item))]]
+    if isinstance(item, BlockArgument) and item.index and (loop := item.block.parent_op()):
+        return [loop.results[item.index - 1]] if _is_for(type(loop)) else []
+    return []
 
 
 def keep_results(op: Operation, keep: list[bool]) -> None:
@@ -57,7 +64,7 @@ def keep_results(op: Operation, keep: list[bool]) -> None:
     operands = list(op.operands)
     for end in _ends(op):
         end.operands = list(compress(end.operands, keep))
-    if isinstance(op, _FORS):
+    if _is_for(type(op)):
         operands[len(operands) - len(keep) :] = compress(carried_inits(op), keep)
         block = op.regions[0].block
         for argument, kept in list(zip(block.args[1:], keep, strict=True)):
@@ -72,24 +79,21 @@ def keep_results(op: Operation, keep: list[bool]) -> None:
 
 def remove_unused(root: Operation) -> None:
     ops = ops_under(root)
+    inside: set[object] = {*ops, *(b for op in (root, *ops) for r in op.regions for b in r.blocks)}
     live: set[Operation | SSAValue] = {root}
     pending: list[Operation | SSAValue | None] = [*filter(is_needed_anyway, ops)]
-    pending += (
-        [v for end in _ends(root) for v in end.operands] if isinstance(root, _STRUCTURED) else []
-    )
+    if _is_for_or_if(type(root)):
+        pending += [value for end in _ends(root) for value in end.operands]
+        inside.add(root)
     while pending:
         if (item := pending.pop()) is not None and item not in live:
             live.add(item)
-            if root.is_ancestor(item if isinstance(item, Operation) else item.owner):
+            if getattr(item, "owner", item) in inside:
                 pending += needs(item)
     for op in [op for op in ops if op not in live and op.next_op and op.parent_op() in live]:
         erase(op)
-    for op in ops:
-        if (
-            op in live
-            and isinstance(op, _STRUCTURED)
-            and not all(keep := [r in live for r in op.results])
-        ):
+    for op in [op for op in ops if op in live and _is_for_or_if(type(op))]:
+        if not all(keep := [result in live for result in op.results]):
             keep_results(op, keep)
 
 

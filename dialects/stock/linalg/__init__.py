@@ -1,18 +1,14 @@
 """The linalg dialect. Every op is a body over a loop space, with a map for each operand."""
 
+from xdsl.dialects.linalg.attrs import IteratorTypeAttr
+from xdsl.dialects.linalg.ops import YieldOp
 from xdsl.ir import Dialect
 
-from neura.dialects.stock.linalg.base import (
-    IndexOp,
-    IteratorTypeAttr,
-    StructuredOp,
-    TypeFnAttr,
-    YieldOp,
-)
+from neura.dialects.stock.linalg.base import IndexOp, StructuredOp, TypeFnAttr
 from neura.dialects.stock.linalg.generic import BroadcastOp, GenericOp, MapOp, ReduceOp, TransposeOp
 from neura.dialects.stock.linalg.named import NAMED_OPS
 
-__all__ = ["IndexOp", "Linalg", "StructuredOp", "YieldOp"]
+__all__ = ["Linalg", "StructuredOp"]
 
 Linalg = Dialect(
     "linalg",

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self, TypeVar
 
+from xdsl.dialects import linalg
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    I64,
     AffineMapAttr,
     ArrayAttr,
     DenseArrayBase,
@@ -19,79 +21,53 @@ from xdsl.dialects.builtin import (
     i32,
     i64,
 )
+from xdsl.dialects.linalg import ops
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.dialects.linalg.attrs import IteratorTypeAttr
 from xdsl.ir import Attribute, Data, Region, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_attr_definition,
     irdl_op_definition,
     opt_prop_def,
-    prop_def,
-    region_def,
-    result_def,
-    traits_def,
     var_operand_def,
-    var_result_def,
 )
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
-from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
 from neura.dialects.printer import MlirPrinter
-from neura.dialects.stock.syntax import arrow_text
+from neura.dialects.stock.syntax import arrow_text, extends
 
 
-class _Keyword(Data[str]):
-    CHOICES: ClassVar[tuple[str, ...]]
+@irdl_attr_definition
+class TypeFnAttr(Data[str]):
+    """How a named op widens its integer inputs."""
+
+    name = "linalg.type_fn"
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> str:
         with parser.in_angle_brackets():
-            if (word := parser.parse_identifier()) not in cls.CHOICES:
-                parser.raise_error(f"expected {' or '.join(cls.CHOICES)}, not '{word}'")
+            if (word := parser.parse_identifier()) not in ("cast_signed", "cast_unsigned"):
+                parser.raise_error(f"expected cast_signed or cast_unsigned, not '{word}'")
         return word
 
     def print_parameter(self, printer: Printer) -> None:
         printer.print_string(f"<{self.data}>")
 
 
-@irdl_attr_definition
-class IteratorTypeAttr(_Keyword):
-    name = "linalg.iterator_type"
-    CHOICES: ClassVar[tuple[str, ...]] = ("parallel", "reduction")
-
-
-@irdl_attr_definition
-class TypeFnAttr(_Keyword):
-    name = "linalg.type_fn"
-    CHOICES: ClassVar[tuple[str, ...]] = ("cast_signed", "cast_unsigned")
-
-
-@irdl_op_definition
-class YieldOp(IRDLOperation):
-    """Gives the new element of each output."""
-
-    name = "linalg.yield"
-
-    values = var_operand_def()
-    traits = traits_def(IsTerminator())
-    assembly_format = "($values^)? attr-dict `:` type($values)"
-
-
-@irdl_op_definition
-class IndexOp(IRDLOperation):
-    """The index of one loop of the structured op around it."""
-
-    name = "linalg.index"
-
-    dim = prop_def(IntegerAttr.constr(type=i64))
-    result = result_def(IndexType)
-    assembly_format = "$dim attr-dict `:` type($result)"
+class IndexOp(ops.IndexOp):
+    """The index of one loop of the structured op around it, which need not be a generic one."""
 
     def verify_(self) -> None:
-        if not isinstance(self.parent_op(), StructuredOp):
+        if not isinstance(self.parent_op(), LinalgStructuredOperation):
             raise VerifyException("it must stand directly in the body of a linalg op")
+        if (self.operands or self.regions or self.result_types != (IndexType(),)) or not isa(
+            self.properties.get("dim"), IntegerAttr[I64]
+        ):
+            raise VerifyException("it takes the number of a loop, and gives an index")
 
 
 def shape_of(value: SSAValue) -> tuple[int, ...]:
@@ -117,16 +93,14 @@ def parse_operands(parser: Parser, keyword: str) -> list[SSAValue]:
     return list(parser.resolve_operands(names, types, start))
 
 
-@irdl_op_definition
-class StructuredOp(IRDLOperation):
-    """Runs its body on one element of each operand at each point of its loop space."""
+class StructuredOp(LinalgStructuredOperation):
+    """Runs its body on one element of each operand at each point of its loop space.
 
-    name = "linalg.structured"
+    Its subclasses are finished by `linalg_op`, which also makes them subclasses of xDSL's.
+    """
 
-    values = var_operand_def()
-    tensors = var_result_def(TensorType)
-    body = region_def("single_block")
-    segments = opt_prop_def(DenseArrayBase, prop_name="operandSegmentSizes")
+    inputs = var_operand_def()
+    outputs = var_operand_def()
     indexing_maps = opt_prop_def(ArrayAttr[AffineMapAttr])
     iterator_types = opt_prop_def(ArrayAttr[IteratorTypeAttr])
     strides = opt_prop_def(DenseIntOrFPElementsAttr)
@@ -136,8 +110,6 @@ class StructuredOp(IRDLOperation):
     cast = opt_prop_def(TypeFnAttr)
     doc = opt_prop_def(StringAttr)
     library_call = opt_prop_def(StringAttr)
-
-    HAS_SEGMENTS: ClassVar[bool] = True
 
     @classmethod
     def of(
@@ -150,7 +122,7 @@ class StructuredOp(IRDLOperation):
         """`settings` holds the properties and the other attributes."""
         declared = cls.get_irdl_definition().properties
         properties = {key: value for key, value in settings.items() if key in declared}
-        if cls.HAS_SEGMENTS:
+        if "operandSegmentSizes" in declared:
             sizes = [len(inputs), len(outputs)]
             properties["operandSegmentSizes"] = DenseArrayBase.from_list(i32, sizes)
         return cls.create(
@@ -167,24 +139,29 @@ class StructuredOp(IRDLOperation):
         return end.operands if end else ()
 
     @property
-    def inputs(self) -> Sequence[SSAValue]:
-        return self.values[: len(self.values) - len(self.yielded)]
-
-    @property
-    def outputs(self) -> Sequence[SSAValue]:
-        return self.values[len(self.inputs) :]
-
-    @property
     def read(self) -> Sequence[SSAValue]:
         """The operands that the body's arguments stand for."""
-        return self.values
+        return self.operands
 
     def maps(self) -> list[AffineMap]:
         """For each operand, the element that a point of the loop space takes."""
         return [map.data for map in self.indexing_maps or ()]
 
+    def get_indexing_maps(self) -> ArrayAttr[AffineMapAttr]:
+        return ArrayAttr(map(AffineMapAttr, self.maps()))
+
+    def get_iterator_types(self) -> ArrayAttr[IteratorTypeAttr]:
+        """Unless they are stated, a loop that subscripts no output is a reduction."""
+        last = self.maps()[-1]
+        return self.iterator_types or ArrayAttr(
+            IteratorTypeAttr.parallel() if is_used else IteratorTypeAttr.reduction()
+            for is_used in last.used_dims_bit_vector()
+        )
+
     def verify_(self) -> None:
-        if not isinstance(self.body.block.last_op, YieldOp) or not self.outputs:
+        if IteratorTypeAttr.window() in (self.iterator_types or ()):
+            raise VerifyException("expected parallel or reduction, not 'window'")
+        if not isinstance(self.body.block.last_op, ops.YieldOp) or not self.outputs:
             raise VerifyException("its body must end in a 'linalg.yield' for each output")
         if self.body.block.arg_types != tuple(map(element_of, self.read)):
             raise VerifyException("its body must take one element of each operand")
@@ -198,10 +175,10 @@ class StructuredOp(IRDLOperation):
 
     def _verify_maps(self) -> None:
         maps = self.maps()
-        if len(maps) != len(self.values):
-            raise VerifyException(f"it needs {len(self.values)} indexing maps, not {len(maps)}")
+        if len(maps) != len(self.operands):
+            raise VerifyException(f"it needs {len(self.operands)} indexing maps, not {len(maps)}")
         loops, sizes = maps[0].num_dims, dict[int, int]()
-        for number, (map, value) in enumerate(zip(maps, self.values, strict=True)):
+        for number, (map, value) in enumerate(zip(maps, self.operands, strict=True)):
             if (map.num_dims, map.num_symbols, len(map.results)) != (
                 loops,
                 0,
@@ -217,14 +194,16 @@ class StructuredOp(IRDLOperation):
                     sizes[expr.position] = max(known, size)
         if len(sizes) < loops:
             raise VerifyException("each loop must be a subscript of some operand by itself")
-        if any(op.dim.value.data not in sizes for op in self.body.ops if isinstance(op, IndexOp)):
+        if any(
+            op.dim.value.data not in sizes for op in self.body.ops if isinstance(op, ops.IndexOp)
+        ):
             raise VerifyException("a 'linalg.index' names a loop that it does not have")
         self._verify_reach(maps, [sizes[k] for k in range(loops)])
 
     def _verify_reach(self, maps: Sequence[AffineMap], sizes: Sequence[int]) -> None:
         if min(sizes, default=1) < 1:
             return
-        for number, (map, value) in enumerate(zip(maps, self.values, strict=True)):
+        for number, (map, value) in enumerate(zip(maps, self.operands, strict=True)):
             for corner in ([0] * len(sizes), [size - 1 for size in sizes]):
                 for index, size in zip(map.eval(corner, ()), shape_of(value), strict=True):
                     if size != DYNAMIC_INDEX and not 0 <= index < size:
@@ -252,3 +231,13 @@ class StructuredOp(IRDLOperation):
         if tuple(types) != self.result_types:
             parser.raise_error(f"the results of '{self.name}' must have its outputs' types")
         return self
+
+
+_Op = TypeVar("_Op", bound=StructuredOp)
+_IN_XDSL = {kind.name: kind for kind in linalg.Linalg.operations}
+
+
+def linalg_op(kind: type[_Op]) -> type[_Op]:
+    """Defines an op, as a subclass of xDSL's op of that name if there is one."""
+    defined = irdl_op_definition(kind)
+    return extends(_IN_XDSL[kind.name])(defined) if kind.name in _IN_XDSL else defined

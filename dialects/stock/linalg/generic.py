@@ -6,27 +6,43 @@ from collections.abc import Sequence
 from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, StringAttr, i64
+from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
+from xdsl.dialects.linalg.ops import YieldOp
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    SameVariadicOperandSize,
+    operand_def,
+    var_operand_def,
+)
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from neura.dialects.stock.linalg.base import (
-    IteratorTypeAttr,
     StructuredOp,
-    YieldOp,
     element_of,
+    linalg_op,
     parse_operands,
     shape_of,
 )
 from neura.dialects.stock.syntax import parse_arrow_types, parse_in_parens
+from neura.dialects.xdsl_internals import op_class_named
 
 
+def _iterator_type(parser: Parser, kind: Attribute) -> Attribute:
+    if isinstance(kind, StringAttr) and kind.data not in ("parallel", "reduction"):
+        parser.raise_error(f"expected parallel or reduction, not '{kind.data}'")
+    return IteratorTypeAttr(IteratorType(kind.data)) if isinstance(kind, StringAttr) else kind
+
+
+@linalg_op
 class GenericOp(StructuredOp):
     """Any body over any affine maps."""
 
     name = "linalg.generic"
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -34,9 +50,7 @@ class GenericOp(StructuredOp):
         kinds = settings.get("iterator_types")
         if not isinstance(kinds, ArrayAttr):
             parser.raise_error("'linalg.generic' needs iterator_types")
-        settings["iterator_types"] = ArrayAttr(
-            IteratorTypeAttr(kind.data) if isinstance(kind, StringAttr) else kind for kind in kinds
-        )
+        settings["iterator_types"] = ArrayAttr(_iterator_type(parser, kind) for kind in kinds)
         inputs, outputs = parse_operands(parser, "ins"), parse_operands(parser, "outs")
         if parser.parse_optional_keyword("attrs"):
             parser.parse_punctuation("=")
@@ -45,7 +59,7 @@ class GenericOp(StructuredOp):
         return op.with_result_types(parser, parse_arrow_types(parser))
 
     def print(self, printer: Printer) -> None:
-        kinds = ArrayAttr(StringAttr(kind.data) for kind in self.iterator_types or ())
+        kinds = ArrayAttr(StringAttr(kind.data.value) for kind in self.iterator_types or ())
         printer.print_op_attributes(self.settings(*self.attributes) | {"iterator_types": kinds})
         self.print_operands(printer)
         if self.attributes:
@@ -63,7 +77,7 @@ def _projection(rank: int, kept: Sequence[int]) -> AffineMap:
 class _Listed(StructuredOp):
     """An op that is written `ins(..) outs(..) key = [..]`, with or without a body after it."""
 
-    HAS_SEGMENTS = False
+    irdl_options = (SameVariadicOperandSize(),)
     KEY: ClassVar[str] = ""
 
     def listed(self, rank: int) -> list[int]:
@@ -108,24 +122,26 @@ class _Listed(StructuredOp):
         printer.print_op_attributes(self.settings(self.KEY))
 
 
+@linalg_op
 class BroadcastOp(_Listed):
     """Repeats its input along the listed dimensions of its output."""
 
     name = "linalg.broadcast"
-    KEY = "dimensions"
+    KEY: ClassVar[str] = "dimensions"
 
     def maps(self) -> list[AffineMap]:
         return [*reversed(self.whole_and_part(self.outputs[0]))]
 
 
+@linalg_op
 class TransposeOp(_Listed):
     """Dimension k of its output is dimension `permutation[k]` of its input."""
 
     name = "linalg.transpose"
-    KEY = "permutation"
+    KEY: ClassVar[str] = "permutation"
 
     def maps(self) -> list[AffineMap]:
-        rank = len(shape_of(self.values[0]))
+        rank = len(shape_of(self.operands[0]))
         return [AffineMap.identity(rank), _projection(rank, self.listed(rank))]
 
 
@@ -134,7 +150,7 @@ class _WithBody(_Listed):
     def parse(cls, parser: Parser) -> Self:
         kind = None
         if parser.parse_optional_punctuation("{"):  # `{ arith.addf }` stands for a whole body
-            kind = parser._get_op_by_name(parser.parse_identifier())
+            kind = op_class_named(parser, parser.parse_identifier())
             properties = parser.parse_optional_attr_dict()
             parser.parse_punctuation("}")
         inputs, outputs, settings = cls.parse_head(parser)
@@ -159,25 +175,36 @@ class _WithBody(_Listed):
             printer.print_region(self.body, print_entry_block_args=False)
 
 
-class MapOp(_WithBody):
+@linalg_op
+class _OneOutput(_WithBody):
+    name = "linalg.map"
+
+    inputs = var_operand_def()
+    outputs = operand_def()  # type: ignore[assignment]
+
+
+class MapOp(_OneOutput):
     """Applies its body to each element of its inputs."""
 
-    name = "linalg.map"
+    @property
+    def outputs(self) -> Sequence[SSAValue]:  # type: ignore[override]
+        return self.operands[-1:]
 
     @property
     def read(self) -> Sequence[SSAValue]:
         return self.inputs
 
     def maps(self) -> list[AffineMap]:
-        return [AffineMap.identity(len(shape_of(self.outputs[0])))] * len(self.values)
+        return [AffineMap.identity(len(shape_of(self.outputs[0])))] * len(self.operands)
 
 
+@linalg_op
 class ReduceOp(_WithBody):
     """Folds the listed dimensions of its inputs into its outputs."""
 
     name = "linalg.reduce"
-    KEY = "dimensions"
+    KEY: ClassVar[str] = "dimensions"
 
     def maps(self) -> list[AffineMap]:
-        whole, part = self.whole_and_part(self.values[0])
+        whole, part = self.whole_and_part(self.operands[0])
         return [whole] * len(self.inputs) + [part] * len(self.outputs)

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Self
 
-from xdsl.context import Context
+from xdsl.dialects import arith, math
 from xdsl.dialects.builtin import (
-    AffineMapAttr,
     AnyFloat,
-    ArrayAttr,
     FloatAttr,
     IndexType,
     IntegerType,
     i1,
 )
+from xdsl.dialects.linalg.abstract_ops import NamedOperation
+from xdsl.dialects.linalg.ops import YieldOp
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.irdl import opt_prop_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
@@ -24,8 +25,8 @@ from xdsl.utils.exceptions import VerifyException
 from neura.dialects.stock.linalg.base import (
     StructuredOp,
     TypeFnAttr,
-    YieldOp,
     element_of,
+    linalg_op,
     parse_operands,
     shape_of,
 )
@@ -46,18 +47,20 @@ _ARITHMETIC = {  # for floats, for integers, and for i1 where that differs
         for name in ("exp", "log", "ceil", "floor", "round", "sqrt", "rsqrt", "tanh", "erf")
     },
 }
+_SCALAR_OPS = {op.name: op for op in (*arith.Arith.operations, *math.Math.operations)}
 
 
 class _Body:
     """Builds a body whose values all have the type of the output's elements."""
 
-    def __init__(self, ctx: Context, types: list[Attribute], is_signed: bool) -> None:
-        self.ctx, self.type, self.is_signed = ctx, types[-1], is_signed
+    def __init__(self, types: list[Attribute], is_signed: bool) -> None:
+        self.type, self.is_signed = types[-1], is_signed
         self.block = Block(arg_types=types)
 
     def emit(self, name: str, *operands: SSAValue, **properties: Attribute) -> SSAValue:
-        kind = self.ctx.get_op(name)
-        op = kind.create(operands=operands, result_types=[self.type], properties=properties)
+        op = _SCALAR_OPS[name].create(
+            operands=operands, result_types=[self.type], properties=properties
+        )
         self.block.add_op(op)
         return op.results[0]
 
@@ -91,7 +94,7 @@ _Formula = Callable[..., SSAValue]
 """From a `_Body` and one element of each operand to the output's new element."""
 
 
-class NamedOp(StructuredOp):
+class NamedOp(StructuredOp, NamedOperation):
     SUBSCRIPTS: ClassVar[str]
     """As for einsum. `*` is every loop in order.
 
@@ -100,15 +103,25 @@ class NamedOp(StructuredOp):
     """
     FORMULA: ClassVar[_Formula]
 
-    def maps(self) -> list[AffineMap]:
-        return self._implied_maps() if self.indexing_maps is None else super().maps()
+    memoized_indexing_maps = opt_prop_def(prop_name="linalg.memoized_indexing_maps")
 
-    def _implied_maps(self) -> list[AffineMap]:
+    @classmethod
+    def get_hidden_region(
+        cls, inputs: Sequence[SSAValue], outputs: Sequence[SSAValue], cast: object = None
+    ) -> Region:
+        body = _Body([*map(element_of, (*inputs, *outputs))], cast != TypeFnAttr("cast_unsigned"))
+        body.block.add_op(YieldOp(cls.FORMULA(body, *body.block.args)))
+        return Region(body.block)
+
+    def maps(self) -> list[AffineMap]:
+        return self.get_default_indexing_maps() if self.indexing_maps is None else super().maps()
+
+    def get_default_indexing_maps(self) -> list[AffineMap]:
         operands = self.SUBSCRIPTS.replace("->", ",").split(",")
         if operands[-1] == "*":
             rank = len(shape_of(self.outputs[0]))
             whole, none = AffineMap.identity(rank), AffineMap(rank, 0, ())
-            return [whole if shape_of(value) else none for value in self.values][: len(operands)]
+            return [whole if shape_of(value) else none for value in self.operands][: len(operands)]
         offsets = "".join(operands[:-1]).translate(str.maketrans("DHW", "zyx"))
         loops = dict.fromkeys(operands[-1] + offsets)
         index = {letter: AffineExpr.dimension(k) for k, letter in enumerate(loops)}
@@ -136,16 +149,14 @@ class NamedOp(StructuredOp):
         count = cls.SUBSCRIPTS.count(",") + 1
         if (len(inputs), len(outputs)) != (count, 1):
             parser.raise_error(f"'{cls.name}' takes {count} inputs and one output", start)
-        is_signed = settings.get("cast") != TypeFnAttr("cast_unsigned")
-        body = _Body(parser.ctx, [*map(element_of, inputs + outputs)], is_signed)
-        body.block.add_op(YieldOp.create(operands=[cls.FORMULA(body, *body.block.args)]))
-        op = cls.of(inputs, outputs, Region(body.block), settings)
+        body = cls.get_hidden_region(inputs, outputs, settings.get("cast"))
+        op = cls.of(inputs, outputs, body, settings)
         if cls.name == "linalg.matmul":  # MLIR's generic form of this one op needs its maps
-            op.properties["indexing_maps"] = ArrayAttr(map(AffineMapAttr, op.maps()))
+            op.properties["indexing_maps"] = op.get_indexing_maps()
         return op.with_result_types(parser, parse_arrow_types(parser))
 
     def print(self, printer: Printer) -> None:
-        if self.indexing_maps is not None and self.maps() != self._implied_maps():
+        if self.indexing_maps is not None and self.maps() != self.get_default_indexing_maps():
             printer.print_string(" indexing_maps = ")
             printer.print_attribute(self.indexing_maps)
         printer.print_op_attributes(self.settings("indexing_maps"))
@@ -176,6 +187,7 @@ _CONTRACTIONS = {
     "conv_2d_nhwc_fhwc": "nHWc,fyxc->nhwf",
     "conv_2d_ngchw_gfchw": "ngcHW,gfcyx->ngfhw",
     "conv_2d_ngchw_fgchw": "ngcHW,fgcyx->ngfhw",
+    "conv_2d_nhwgc_gfhwc": "nHWgc,gfyxc->nhwgf",
     "conv_3d_ncdhw_fcdhw": "ncDHW,fczyx->nfdhw",
     "depthwise_conv_2d_nchw_chw": "ncHW,cyx->nchw",
     "depthwise_conv_2d_nhwc_hwc": "nHWc,yxc->nhwc",
@@ -193,6 +205,12 @@ def _multiply_add(body: _Body, left: SSAValue, right: SSAValue, total: SSAValue)
     return body.apply("add", total, body.apply("mul", left, right))
 
 
+def _quantized(body: _Body, *values: SSAValue) -> SSAValue:
+    """The third and fourth operands are the zero points of the first two."""
+    left, right = (body.apply("sub", values[k], values[k + 2]) for k in (0, 1))
+    return _multiply_add(body, left, right, values[4])
+
+
 def _pooling(operation: str) -> _Formula:
     return lambda body, value, _, total: body.apply(operation, total, value)
 
@@ -202,8 +220,9 @@ def _elementwise(operation: str) -> _Formula:
 
 
 def _named(name: str, subscripts: str, formula: _Formula) -> type[NamedOp]:
-    fields = {"name": f"linalg.{name}", "SUBSCRIPTS": subscripts, "FORMULA": staticmethod(formula)}
-    return type(name, (NamedOp,), fields)
+    kind: type[NamedOp] = linalg_op(type(name, (NamedOp,), {"name": f"linalg.{name}"}))
+    kind.SUBSCRIPTS, kind.FORMULA = subscripts, staticmethod(formula)
+    return kind
 
 
 _BINARY = ("add", "sub", "mul", "div", "max", "min", "powf")
@@ -215,6 +234,7 @@ NAMED_OPS = [
         for kind in kinds.split()
     ),
     *(_named(n, "*,*->*" if n in _BINARY else "*->*", _elementwise(n)) for n in _ARITHMETIC),
+    _named("quantized_matmul", "mk,kn,,->mn", _quantized),
     _named("fill", "->*", lambda body, value, _: body.cast(value)),
     _named("copy", "*->*", lambda body, value, _: body.cast(value)),
     _named("square", "*->*", lambda body, value, _: body.apply("mul", value, value)),

@@ -12,10 +12,12 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from neura.analysis.linear import Linear
 from neura.dialects.location import error_at, locate
-from neura.dialects.semantics import constant_of
+from neura.dialects.neura import element_strides
+from neura.dialects.semantics import constant_of, zero_attribute
+from neura.dialects.stock.layouts import static_offset
 from neura.transforms.editing import INDEX, constant_before, insert_before
-from neura.transforms.linalg.views import ONE, ZERO, Forms, View, axes, placed
 from neura.transforms.stock.affine_maps import map_of, value_of
+from neura.transforms.stock.views import ONE, ZERO, Forms, View, axes, placed
 
 Body = Callable[[Operation, Forms, Sequence[SSAValue]], Sequence[SSAValue]]
 """Given where to insert, the indices and the carried values, gives the next carried values."""
@@ -114,3 +116,35 @@ def allocate(anchor: Operation, sizes: Forms, element: Attribute) -> Contents:
     return Contents(
         insert_before(anchor, memref.AllocOp(dynamic, [], type)), sizes, axes(len(sizes))
     )
+
+
+def stated_numbers(type: Any) -> list[int | None]:
+    """The offset, the sizes and the strides, as far as a type has them."""
+    sizes = [None if size == DYNAMIC_INDEX else size for size in type.get_shape()]
+    return [static_offset(type), *sizes, *element_strides(type)]
+
+
+def reinterpreted(
+    source: SSAValue, numbers: Sequence[Linear | SSAValue], type: Any, anchor: Operation
+) -> SSAValue:
+    """A memref in the buffer of `source`. `numbers` are its offset, sizes and strides."""
+    mixed = [
+        known if known is not None else value_of(n, anchor) if isinstance(n, Linear) else n
+        for known, n in zip(stated_numbers(type), numbers, strict=True)
+    ]
+    split = 1 + type.get_num_dims()
+    parts = mixed[:1], mixed[1:split], mixed[split:]
+    return insert_before(anchor, memref.ReinterpretCastOp.from_dynamic(source, *parts, type))
+
+
+def empty_memref(type: Any, anchor: Operation) -> SSAValue:
+    """A value of the type, for where any will do and none of its elements is used."""
+    buffer = memref.AllocaOp.get(type.element_type, shape=[1], memory_space=type.memory_space)
+    return reinterpreted(
+        insert_before(anchor, buffer), [ZERO] * len(stated_numbers(type)), type, anchor
+    )
+
+
+def zero_before(anchor: Operation, type: Attribute) -> SSAValue:
+    value = {"value": zero_attribute(type)}
+    return insert_before(anchor, arith.ConstantOp.create(properties=value, result_types=[type]))
