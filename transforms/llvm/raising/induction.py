@@ -20,11 +20,9 @@ from neura.analysis.linear import Linear
 from neura.dialects import llvm
 from neura.dialects.neura import Source
 from neura.dialects.semantics import constant_of, meaning_of
+from neura.target.arithmetic import mirrored_kind, opposite_kind
 from neura.transforms.llvm.emitter import Emitter, Value
 from neura.transforms.llvm.raising.trip_count import evaluate_trip_count
-
-_NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
-_MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 
 
 def _can_count(value: SSAValue) -> bool:
@@ -82,10 +80,11 @@ class Inductions:
         meaning = meaning_of(test.op) if isinstance(test, OpResult) else None
         if meaning is None or meaning.name != "icmp" or not isinstance(test, OpResult):
             return None
-        (tested, bound), sign, relation = test.op.operands, meaning.kind[:-2], meaning.kind[-2:]
-        relation = relation if stays_if else _NEGATED[relation]
+        tested, bound = test.op.operands
+        kind = meaning.kind if stays_if else opposite_kind("icmp", meaning.kind)
         if self.is_invariant(tested):
-            tested, bound, relation = bound, tested, _MIRRORED[relation]
+            tested, bound, kind = bound, tested, mirrored_kind(kind)
+        sign, relation = kind[:-2], kind[-2:]
         counter = self._counter(emit, tested) if self.is_invariant(bound) else None
         if counter is None or relation == "eq":
             return None
