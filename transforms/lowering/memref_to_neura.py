@@ -43,7 +43,7 @@ from neura.dialects.xdsl_internals import ops_under
 from neura.transforms.accelerated_pass import AcceleratedPass
 from neura.transforms.dataflow.promote_arguments import argument_name
 from neura.transforms.editing import insert_before
-from neura.transforms.linalg.needed import repeated_allocations
+from neura.transforms.linalg.queries import repeated_allocations
 from neura.transforms.patterns import Replace, apply_patterns, replaces
 
 
