@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from xdsl.context import Context
-from xdsl.dialects import affine
+from xdsl.dialects import affine, arith
 from xdsl.dialects.builtin import MemRefType, ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
@@ -16,7 +15,7 @@ from xdsl.passes import ModulePass
 from neura.analysis.loops import contains_loop, outermost_loops
 from neura.dialects.context import array_of
 from neura.dialects.functions import functions_to_compile
-from neura.dialects.neura import ArrayOp, KernelOp
+from neura.dialects.neura import KernelOp
 from neura.dialects.taskflow import tasks_in
 from neura.dialects.taskflow.allocation import array_for
 from neura.mapping.bounds import bounds
@@ -24,6 +23,7 @@ from neura.mapping.graph import DoesNotFit, Graph
 from neura.target.array import Array
 from neura.transforms.editing import erase, inline_before
 from neura.transforms.hyperblocks.marks import ON_HOST, RECIPE
+from neura.transforms.kernels.host_code import holds_kernels, runs_between
 from neura.transforms.kernels.outline import outline
 from neura.transforms.loops.distribute import distribute
 from neura.transforms.pipelines.options import TrialOptions
@@ -41,11 +41,7 @@ def _stays_on_host(op: Operation) -> bool:
     makes_memory = op.name == "llvm.alloca" or any(
         isinstance(t, MemRefType) for t in op.result_types
     )
-    return makes_memory or op.next_op is None or op.name in ("memref.dealloc", "arith.constant")
-
-
-def _holds_kernels(op: Operation) -> bool:
-    return any(isinstance(inner, ArrayOp | KernelOp) for inner in op.walk())
+    return makes_memory or isinstance(op, arith.ConstantOp)
 
 
 class Splitter:
@@ -63,7 +59,7 @@ class Splitter:
             if contains_loop(nest):
                 nest.attributes[ON_HOST] = UnitAttr()
                 self.split_loops(nest)
-            elif not (is_free and self._distribute(nest)) and not _holds_kernels(nest):
+            elif not (is_free and self._distribute(nest)) and not holds_kernels(nest):
                 nest.attributes[ON_HOST] = UnitAttr()
                 self.launch_in_pieces(nest)
                 for kernel in (op for op in nest.walk() if isinstance(op, KernelOp)):
@@ -108,10 +104,8 @@ class Splitter:
 
     def launch_in_pieces(self, owner: Operation) -> None:
         """Leaves the host only the control flow and the buffers of `owner`'s regions."""
-        for block in [block for region in owner.regions for block in region.blocks]:
-            runs = [list(run) for stays, run in groupby(block.ops, _stays_on_host) if not stays]
-            for run in runs:
-                self._launch(run)
+        for run in runs_between(owner, _stays_on_host):
+            self._launch(run)
 
     def _launch(self, ops: Sequence[Operation]) -> None:
         """Makes one kernel of the ops if that fits, and else tries each half."""
@@ -155,7 +149,7 @@ class SplitToFit(TrialOptions, ModulePass):
             return splitters[array]
 
         for function in functions_to_compile(op):
-            if _holds_kernels(function):
+            if holds_kernels(function):
                 continue
             if not contains_loop(function):
                 inline_tasks(function)
