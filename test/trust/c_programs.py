@@ -240,7 +240,8 @@ class _Generator:
 
 def c_program(choices: Choices, kind: str) -> Program:
     hazard = C_HAZARDS.get(kind, Hazard())
-    generator, cflags = _Generator(choices, hazard), choices.pick(_FLAGS)
+    generator = _Generator(choices, hazard)
+    cflags = choices.pick([f for f in _FLAGS if not (hazard.is_costly and "unroll" in f)])
     if kind == "foreign target":
         cflags += f" -target {choices.pick(_FOREIGN_TARGETS)}-linux"
     linkage = f"{choices.pick(_LINKAGES)} " if kind == "static kernel" else ""
