@@ -99,7 +99,7 @@ def add_xdsl_dialects(ctx: Context) -> None:
 
     Passes can transform their ops, but nothing here can run or compile them.
     """
-    known = set(ctx.registered_dialect_names)
+    known = {*ctx.registered_dialect_names, "test"}  # which is only for xDSL's own tests
     for name, load in get_all_dialects().items():
         if name not in known and not ctx.allow_unregistered:
             ctx.register_dialect(name, load)

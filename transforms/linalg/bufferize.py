@@ -20,7 +20,7 @@ from neura.analysis.linear import Linear
 from neura.dialects.dominance import reverse_postorder
 from neura.dialects.location import error_at
 from neura.dialects.stock.adoption import adopt
-from neura.dialects.stock.advice import BUFFERIZE
+from neura.dialects.stock.advice import BUFFERIZE, advice_for
 from neura.dialects.stock.linalg import StructuredOp
 from neura.support.errors import NeuraError
 from neura.transforms.editing import (
@@ -59,9 +59,8 @@ def _type(value: SSAValue) -> Any:
 def _unsupported(op: Operation) -> NeuraError:
     is_elementwise = op.dialect_name() in ("arith", "math")
     command = "mlir-opt --convert-elementwise-to-linalg" if is_elementwise else BUFFERIZE
-    return error_at(
-        op, f"cannot give buffers to the tensors of '{op.name}'", f"lower it first: {command}"
-    )
+    advice = advice_for(op.name) or [f"lower it first: {command}"]
+    return error_at(op, f"cannot give buffers to the tensors of '{op.name}'", *advice)
 
 
 def _to_buffer(value: SSAValue, anchor: Operation) -> list[SSAValue]:
