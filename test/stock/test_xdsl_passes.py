@@ -1,11 +1,14 @@
 """xDSL's own passes can be named in a pipeline, and keep the meaning of our IR."""
 
+import numpy as np
 import pytest
 from helpers import assert_same_behaviour, buffer, transform
 
 from neura.dialects.printer import print_module
 from neura.driver import api
 from neura.support.errors import NeuraError
+from neura.transforms.pipelines.compile import add_to_stage
+from neura.transforms.pipelines.stages import STAGES
 from neura.transforms.registry import flag_of, make_pass
 
 LOOPS = """
@@ -64,8 +67,6 @@ def test_same_behaviour_on_loops(passes):
     "passes", ["--convert-linalg-to-loops", "--linalg-generalize-named-ops", "--dce"]
 )
 def test_same_behaviour_on_linalg(passes):
-    import numpy as np
-
     arguments = np.arange(1, 13, dtype=np.float32).reshape(3, 2, 2)
     before = api.parse(LINALG)
     after = api.parse(str(before.run_passes(passes)))
@@ -119,3 +120,20 @@ def test_errors():
             "func.func @f(%x: i32) -> i32 {\n%y = arith.maxsi %x, %x : i32\nreturn %y : i32 }",
             "--convert-arith-to-riscv",
         )
+
+
+@pytest.mark.parametrize(
+    "before", ["--convert-affine-to-taskflow", "--lower-to-data-flow", "--convert-scf-to-cf"]
+)
+def test_they_respect_the_effects_of_our_ops(before):
+    arguments = ([buffer("i32", range(16)), 7, c] for c in (0, 1))
+    passes = f"{before} --dce --licm --constant-fold-interp"  # with little that they may change
+    assert_same_behaviour(LOOPS, passes, *arguments, tested=before)
+
+
+def test_in_a_stage_of_the_compiler(monkeypatch):
+    monkeypatch.setitem(STAGES, "source", list(STAGES["source"]))
+    add_to_stage("source", "scf-for-loop-unroll", "dce")
+    module, memory = api.parse(LOOPS), np.arange(16, dtype=np.int32)
+    wanted = module.interpret(memory, 7, 1).args
+    np.testing.assert_equal(module.compile().simulate(memory, 7, 1).args, wanted)
