@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +25,19 @@ def file(folder: Path, text: str, suffix: str = ".ll") -> Path:
     return path
 
 
+@cache
+def _native_outcomes(c: str, inputs: str) -> list[Outcome]:
+    """One native build serves all the flags and passes that a source is tried with."""
+    return native_outcomes(c, json.loads(inputs))
+
+
 def checked(folder: Path, c: str, passes: str, *inputs: list[Any], cflags: str = "") -> ModuleOp:
     """The module after `passes`, which must behave as `int kernel(int, int, pointers...)` does."""
     ctx = make_context()
     module = load(ctx, file(folder, c, ".c"), SourceOptions(cflags=cflags))
     run_passes(ctx, module, passes)
     verify(module)
-    for args, wanted in zip(inputs, native_outcomes(c, list(inputs)), strict=True):
+    for args, wanted in zip(inputs, _native_outcomes(c, json.dumps(inputs)), strict=True):
         assert_same_outcome(interpret(module, args, None, 10**6), wanted)
     return module
 

@@ -97,11 +97,16 @@ class Tracer:
                     seen[second.op].append(second)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_every_collision_in_structured_loops_is_foreseen(seed, monkeypatch):
+def collisions_in(module):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        return list(Tracer(monkeypatch).collisions(module))
+
+
+def check_dependences(seed):
+    """Gives the number of distinct collisions, all of which the analysis must allow for."""
     module, dependences = transform(RandomProgram(seed).text), Dependences()
     distances = set()
-    for a, b in Tracer(monkeypatch).collisions(module):
+    for a, b in collisions_in(module):
         depth = sum(x is y for x, y in zip(loops_around(a.op), loops_around(b.op), strict=False))
         distances.add((a.op, b.op, tuple(b.indices[k] - a.indices[k] for k in range(depth))))
     for first, second, vector in distances:
@@ -112,15 +117,28 @@ def test_every_collision_in_structured_loops_is_foreseen(seed, monkeypatch):
         accesses = access_of(first), access_of(second)
         assert dependences.can_meet(*accesses, loops[:1], *gaps)
         assert dependences.can_meet(*accesses, scopes, *gaps)
+    return len(distances)
 
 
-@pytest.mark.parametrize("kernels", ["", TO_KERNELS], ids=["branches", "counters"])
-@pytest.mark.parametrize("seed", range(40, 70))
-def test_no_collision_comes_sooner_than_its_order_says(seed, kernels, monkeypatch):
+@pytest.mark.parametrize("first", range(0, 40, 10))
+def test_every_collision_in_structured_loops_is_foreseen(first):
+    assert sum(check_dependences(seed) for seed in range(first, first + 10)) > 50
+
+
+def check_orders(seed, kernels):
+    """Gives the number of collisions within one launch, all of which an order must cover."""
     module = transform(RandomProgram(seed).text, kernels + TO_NEURA)
-    units = accelerated_ops(module)
+    units, checked = accelerated_ops(module), 0
     orders = {(o.first, o.second): o.distance for unit in units for o in memory_order(unit)}
-    for a, b in Tracer(monkeypatch).collisions(module):
+    for a, b in collisions_in(module):
         unit = a.op.parent_op()
         if a.op is not b.op and a.launch == b.launch and unit in units and unit.is_ancestor(b.op):
             assert orders[a.op, b.op] <= b.round - a.round
+            checked += 1
+    return checked
+
+
+@pytest.mark.parametrize("kernels", ["", TO_KERNELS], ids=["branches", "counters"])
+@pytest.mark.parametrize("first", range(40, 70, 10))
+def test_no_collision_comes_sooner_than_its_order_says(first, kernels):
+    assert sum(check_orders(seed, kernels) for seed in range(first, first + 10)) > 50

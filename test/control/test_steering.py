@@ -82,4 +82,4 @@ def test_a_nest_holds_its_outer_index_in_an_invariant():
 def test_steered_graphs_map_with_a_tile_for_each_op(tmp_path, source, args):
     array = yaml_file(tmp_path, "per_cgra_defaults: {rows: 6, columns: 6}")
     passes = f"{TO_GRAPH} {STEER}"
-    assert simulated_ii(source, passes, args, array, "mapping-mode=spatial-only") <= 12
+    assert simulated_ii(source, passes, args, array, "mapping-mode=spatial-only effort=low") <= 12

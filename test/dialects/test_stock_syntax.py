@@ -61,6 +61,8 @@ def test_every_bit_of_a_float_is_printed():
             (value,) = struct.unpack(code, bits)
             if not (text := float_text(value, type)).startswith("0x"):
                 assert struct.pack(code, float(text)) == bits
+            elif value == value:  # `struct` may have quieted a NaN
+                assert int(text, 16) == int.from_bytes(bits, "little")
 
 
 def test_affine_parallel_is_read_as_a_nest():
@@ -212,15 +214,16 @@ def mutant(seed):
 
 
 def check_mutant(seed):
+    """Gives whether the mutant was read."""
     try:
         module = transform(mutant(seed))
     except NeuraError as error:
         assert error.location is not None, seed
-    else:
-        text = print_module(module)
-        assert print_module(transform(text)) == text, seed
+        return False
+    text = print_module(module)
+    assert print_module(transform(text)) == text, seed
+    return True
 
 
 def test_mutants_are_refused_with_a_place_or_print_back():
-    for seed in range(300):
-        check_mutant(seed)
+    assert {check_mutant(seed) for seed in range(300)} == {True, False}

@@ -1,9 +1,11 @@
 """The manual's commands run, its examples are true, and its links lead somewhere."""
 
+import json
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from helpers import ROOT
@@ -21,7 +23,7 @@ PRINTED = {
     "models.md": "the result is NumPy's",
     "multi-cgra.md": "estimated_cycles",
     "neura-opt.md": "compiled_ii",
-    "running.md": "",
+    "running.md": None,  # its commands write files
     "taskflow.md": "check passed",
 }
 
@@ -49,7 +51,14 @@ def beside_the_examples(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])
 def test_commands(page):
-    assert PRINTED[page] in shell("".join(blocks(page, "sh")))
+    printed = shell("".join(blocks(page, "sh")))
+    if PRINTED[page]:
+        assert PRINTED[page] in printed
+    else:
+        source, array = (json.loads(Path(f"{n}.json").read_text()) for n in ("source", "array"))
+        assert source.items() < array.items() and array["cycles"]
+        assert "$enddefinitions" in Path("dot.vcd").read_text()
+        assert "<svg" in Path("dot.html").read_text("utf-8")
 
 
 def test_the_first_command_prints_what_the_readme_shows():

@@ -92,9 +92,15 @@ def test_a_generic_function_and_a_transform_script_are_passed_over():
     assert interpret(read(text + KERNEL), [5]).results == [5]
 
 
-@pytest.mark.parametrize("text", ["a.constructors @kernel\n", other("%r = arith.addi %n : index")])
-def test_other_faults_stay_errors(text):
-    with pytest.raises(NeuraError):
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("a.constructors @kernel\n", "1:1: error: unknown op 'a.constructors'"),
+        (other("%r = arith.addi %n : index"), "2:20: error: "),
+    ],
+)
+def test_other_faults_stay_errors(text, error):
+    with pytest.raises(NeuraError, match=error):
         read(text + KERNEL)
 
 

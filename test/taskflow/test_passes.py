@@ -8,6 +8,7 @@ from helpers import (
     assert_same_behaviour,
     assert_same_outcome,
     assert_same_where_changed,
+    run_and_watch,
     transform,
 )
 from task_programs import random_arguments, random_program
@@ -20,7 +21,6 @@ from neura.execution.comparison import ROUNDING_TOLERANCE
 from neura.execution.data import Outcome
 from neura.execution.interpreter import interpret
 from neura.support.errors import NeuraError
-from neura.transforms.manager import run_passes
 
 AFFINE_KERNELS = sorted(path.parent.name for path in KERNELS.glob("*/kernel.mlir"))
 TO_COUNTERS = """--affine-loop-tree-serialization --affine-loop-perfection
@@ -51,7 +51,10 @@ def test_each_pass_keeps_the_native_result(kernel, pipeline):
     native = Outcome(**json.loads((KERNELS / kernel / "expected.json").read_text()))
     ctx, module = make_context(), transform(KERNELS / kernel / "kernel.mlir")
     for flag in PIPELINES[pipeline].split():
-        run_passes(ctx, module, flag)
+        if not run_and_watch(module, flag):
+            has_no_stream = "streaming" in flag and kernel not in ("elementwise_chain", "mlp")
+            assert flag in OCCASIONAL or has_no_stream, f"nothing was changed by {flag}"
+            continue
         module = parse_module(ctx, print_module(module))
         assert_same_outcome(interpret(module, args), native, ROUNDING_TOLERANCE)
 
