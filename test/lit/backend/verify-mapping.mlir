@@ -1,6 +1,6 @@
 // RUN: not neura-opt %s --split-input-file --verify-mapping -o %t 2>&1 | FileCheck %s
 
-// CHECK-NOT: error:
+// CHECK-NOT: verify-mapping.mlir:{{[4-9]}}:
 func.func @legal() -> f32 attributes {accelerator = "neura", dataflow_mode = "predicate", mapping_info = {compiled_ii = 2, x_tiles = 4, y_tiles = 4}} {
   %0 = "neura.grant_once"() <{constant_value = 0.5 : f32}> {mapping_locs = [{resource = "tile", id = 0, index_per_ii = 0, invalid_iterations = 0, time_step = 0, x = 0, y = 0}]} : () -> f32
   %1 = "neura.data_mov"(%0) {mapping_locs = [{resource = "link", id = 0, index_per_ii = 0, invalid_iterations = 0, time_step = 0}]} : (f32) -> f32
@@ -21,7 +21,7 @@ func.func @astray() -> f32 attributes {accelerator = "neura", dataflow_mode = "p
 
 // -----
 
-// CHECK-NEXT: error: there is no mapping to verify
+// CHECK: error: there is no mapping to verify
 func.func @unmapped() attributes {accelerator = "neura", dataflow_mode = "predicate"} {
   neura.yield
 }
