@@ -10,12 +10,12 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import MemoryEffectKind, SymbolTable
 
-from neura.analysis.alias import MemoryObject, is_exclusive, objects_of, objects_overlap
-from neura.dialects.effects import is_assertion, own_effects
-from neura.dialects.neura import AccessOp, Source, value_type
-from neura.dialects.semantics import library_meaning
-from neura.dialects.traits import READ, ROUNDS
-from neura.target.types import PTR
+from ..dialects.effects import is_assertion, own_effects
+from ..dialects.neura import AccessOp, Source, value_type
+from ..dialects.semantics import library_meaning
+from ..dialects.traits import READ, ROUNDS
+from ..target.types import PTR
+from .alias import MemoryObject, is_exclusive, objects_of, objects_overlap
 
 _LOADS = ("affine.load", "memref.load", "llvm.load")
 _STORES = ("affine.store", "memref.store", "llvm.store")
@@ -66,7 +66,7 @@ def _pointers(op: Operation) -> list[SSAValue]:
 
 
 def _call_touches_memory(call: Operation) -> bool:
-    from neura.dialects.functions import callee_of
+    from ..dialects.functions import callee_of
 
     name = callee_of(call)
     callee = SymbolTable.lookup_symbol(call, name) if name else None

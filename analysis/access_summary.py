@@ -15,13 +15,13 @@ from xdsl.dialects import affine
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr
 from xdsl.ir import Operation, SSAValue
 
-from neura.analysis.access import Access, accesses_in
-from neura.analysis.alias import MemoryObject, objects_overlap, outer_value
-from neura.analysis.evolution import Evolution
-from neura.analysis.integers import MOST_TRIPS
-from neura.analysis.linear import Linear
-from neura.analysis.ranges import ANY, Interval, Ranges
-from neura.dialects import neura
+from ..dialects import neura
+from .access import Access, accesses_in
+from .alias import MemoryObject, objects_overlap, outer_value
+from .evolution import Evolution
+from .integers import MOST_TRIPS
+from .linear import Linear
+from .ranges import ANY, Interval, Ranges
 
 
 class Box(NamedTuple):

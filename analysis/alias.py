@@ -9,11 +9,8 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, SymbolR
 from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import SymbolTable
 
-from neura.analysis.cfg import incoming
-from neura.analysis.loops import is_for
-from neura.analysis.predicates import payload_origin
-from neura.dialects.effects import is_allocation
-from neura.dialects.neura import (
+from ..dialects.effects import is_allocation
+from ..dialects.neura import (
     ForwardingOp,
     GepOp,
     KernelOp,
@@ -23,7 +20,10 @@ from neura.dialects.neura import (
     YieldOp,
     argument_of,
 )
-from neura.dialects.semantics import constant_of, meaning_of, sources_of
+from ..dialects.semantics import constant_of, meaning_of, sources_of
+from .cfg import incoming
+from .loops import is_for
+from .predicates import payload_origin
 
 MemoryObject: TypeAlias = SSAValue | str
 """Where a pointer comes from: a value that is not derived from another, or a global's name."""
@@ -47,7 +47,7 @@ def outer_value(value: SSAValue) -> SSAValue:
     if not isinstance(owner, Operation):
         return value
     if owner.name in ("taskflow.task", "taskflow.channel"):
-        from neura.dialects.taskflow import origin_of
+        from ..dialects.taskflow import origin_of
 
         return origin_of(value)
     if isinstance(owner, KernelOp) and isinstance(value, BlockArgument):

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Region, SSAValue
 
-from neura.dialects.dominance import (
+from ..dialects.dominance import (
     Dominators as Dominators,
     edge_arguments as edge_arguments,
     reverse_postorder as reverse_postorder,
     successors as successors,
 )
-from neura.dialects.location import error_at
+from ..dialects.location import error_at
 
 
 def incoming(block: Block) -> list[tuple[Block, Sequence[SSAValue]]]:

@@ -8,14 +8,14 @@ from math import prod
 from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Block, Operation, Region
 
-from neura.analysis.domain import Domains
-from neura.analysis.loops import is_loop, outermost_loops
-from neura.dialects.neura import KernelOp, int_attribute
-from neura.mapping.bounds import windows
-from neura.mapping.cuts import least_ii
-from neura.mapping.graph import Graph
-from neura.target.array import Array
-from neura.target.timing import IDEAL, Timing
+from ..dialects.neura import KernelOp, int_attribute
+from ..mapping.bounds import windows
+from ..mapping.cuts import least_ii
+from ..mapping.graph import Graph
+from ..target.array import Array
+from ..target.timing import IDEAL, Timing
+from .domain import Domains
+from .loops import is_loop, outermost_loops
 
 TYPICAL_SIZE = "neura.typical_size"
 """On a module or function: what to take a size to be that only a run can tell."""

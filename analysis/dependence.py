@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, NoneAttr, StridedLayoutAttr
 from xdsl.ir import Block, Operation, SSAValue
 
-from neura.analysis.access import Access, accesses_in
-from neura.analysis.dependence_problem import DependenceProblem, satisfiable
-from neura.analysis.domain import Domains
-from neura.analysis.linear import Atom, Linear, Size
-from neura.dialects.neura import AccessOp, element_strides, source_value_type
+from ..dialects.neura import AccessOp, element_strides, source_value_type
+from .access import Access, accesses_in
+from .dependence_problem import DependenceProblem, satisfiable
+from .domain import Domains
+from .linear import Atom, Linear, Size
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from itertools import product
 from math import gcd
 from typing import NamedTuple
 
-from neura.analysis.integers import can_hold
-from neura.analysis.linear import Atom, Linear, Monomial, Product, Quotient, Wrapped, factors_of
+from .integers import can_hold
+from .linear import Atom, Linear, Monomial, Product, Quotient, Wrapped, factors_of
 
 _COMPOUND = Quotient | Wrapped | Product | Monomial
 

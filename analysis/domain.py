@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineConstraintKind
 
-from neura.analysis.cfg import NaturalLoop
-from neura.analysis.linear import Atom, Linear, Size
-from neura.analysis.loops import is_for
-from neura.analysis.ranges import Ranges, counted_by
-from neura.dialects.neura import Source, source_value_type
-from neura.dialects.semantics import constant_of, meaning_of, sources_of
-from neura.target.arithmetic import opposite_kind
+from ..dialects.neura import Source, source_value_type
+from ..dialects.semantics import constant_of, meaning_of, sources_of
+from ..target.arithmetic import opposite_kind
+from .cfg import NaturalLoop
+from .linear import Atom, Linear, Size
+from .loops import is_for
+from .ranges import Ranges, counted_by
 
 _MOST_BRANCHES = 16
 _MOST_COMPARISONS = 8

@@ -8,12 +8,7 @@ from xdsl.dialects.builtin import AffineMapAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap, AffineSet
 
-from neura.analysis.alias import outer_value
-from neura.analysis.cfg import LoopForest, NaturalLoop, incoming, loop_forest
-from neura.analysis.induction import Offsets, flags_of
-from neura.analysis.linear import Atom, Linear, Size, Wrapped, affine_form
-from neura.analysis.predicates import Round, payload_origin
-from neura.dialects.neura import (
+from ..dialects.neura import (
     ConstantOp,
     GepOp,
     GrantAlwaysOp,
@@ -25,7 +20,12 @@ from neura.dialects.neura import (
     source_value_type,
     value_type,
 )
-from neura.dialects.semantics import constant_of, meaning_of, sources_of
+from ..dialects.semantics import constant_of, meaning_of, sources_of
+from .alias import outer_value
+from .cfg import LoopForest, NaturalLoop, incoming, loop_forest
+from .induction import Offsets, flags_of
+from .linear import Atom, Linear, Size, Wrapped, affine_form
+from .predicates import Round, payload_origin
 
 _MOST_DEPTH = 48
 _MOST_TERMS = 24

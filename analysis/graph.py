@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from neura.dialects import neura
-from neura.dialects.location import error_at, location_of
-from neura.dialects.placement import pin_of
-from neura.dialects.xdsl_internals import operands_of, top_level_ops
-from neura.mapping.graph import Edge, Graph, Node
-from neura.support.limits import MAX_LATENCY
-from neura.target.array import Array
+from ..dialects import neura
+from ..dialects.location import error_at, location_of
+from ..dialects.placement import pin_of
+from ..dialects.xdsl_internals import operands_of, top_level_ops
+from ..mapping.graph import Edge, Graph, Node
+from ..support.limits import MAX_LATENCY
+from ..target.array import Array
 
 _WIRES = (neura.DataMovOp, neura.CtrlMovOp, neura.ReserveOp, neura.OrderOp, neura.YieldOp)
 

@@ -6,14 +6,14 @@ from collections.abc import Callable, Hashable, Iterator
 
 from xdsl.ir import Operation, SSAValue
 
-from neura.analysis.access import Access, data_accesses_in
-from neura.analysis.dependence_problem import DependenceProblem
-from neura.analysis.linear import Linear
-from neura.analysis.memory_order import AccessRun, Order, Orderer
-from neura.analysis.predicates import Guard, Guards, Round
-from neura.analysis.rounds import Level
-from neura.dialects import neura
-from neura.dialects.neura.checksum import has_all_orders, stated_checksum
+from ..dialects import neura
+from ..dialects.neura.checksum import has_all_orders, stated_checksum
+from .access import Access, data_accesses_in
+from .dependence_problem import DependenceProblem
+from .linear import Linear
+from .memory_order import AccessRun, Order, Orderer
+from .predicates import Guard, Guards, Round
+from .rounds import Level
 
 
 class _GraphOrderer(Orderer):

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from neura.analysis.linear import Linear
-from neura.dialects.neura import GepOp, Source
-from neura.dialects.semantics import meaning_of, sources_of
+from ..dialects.neura import GepOp, Source
+from ..dialects.semantics import meaning_of, sources_of
+from .linear import Linear
 
 NO_WRAP = frozenset(["nsw", "nuw"])
 _LONGEST_CHAIN = 256
@@ -20,7 +20,7 @@ def flags_of(op: Operation) -> frozenset[str]:
     """LLVM's promises about an op, such as `nsw`. The array's ops make none."""
     if op.dialect_name() == "neura":
         return frozenset()
-    from neura.dialects import llvm
+    from ..dialects import llvm
 
     return frozenset(llvm.flags_of(op))
 

@@ -15,8 +15,8 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from neura.analysis.integers import MOST_TRIPS
-from neura.target.arithmetic import wrap
+from ..target.arithmetic import wrap
+from .integers import MOST_TRIPS
 
 Atom: TypeAlias = Hashable
 """What a form is not broken down past: mostly an SSA value, or a `Quotient`."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from neura.analysis.evolution import Evolution
-from neura.analysis.integers import length_of
-from neura.analysis.linear import Linear
-from neura.dialects.neura import Source
+from ..dialects.neura import Source
+from .evolution import Evolution
+from .integers import length_of
+from .linear import Linear
 
 
 class LoopBounds(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from xdsl.ir import Operation
 
-from neura.analysis.cfg import reverse_postorder, successors
+from .cfg import reverse_postorder, successors
 
 RUNS = "neura.runs"
 """Marks a counted loop that has at least one trip whenever it is reached."""

@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeVar
 
 from xdsl.ir import Operation
 
-from neura.analysis.access import Access, data_accesses_in
-from neura.analysis.dependence import Dependences
-from neura.analysis.dependence_problem import DependenceProblem
-from neura.analysis.linear import Linear
-from neura.analysis.rounds import Level, RoundModel
-from neura.dialects.location import location_of
-from neura.mapping.graph import DoesNotFit
-from neura.support.limits import MAX_ACCESS_PAIRS
+from ..dialects.location import location_of
+from ..mapping.graph import DoesNotFit
+from ..support.limits import MAX_ACCESS_PAIRS
+from .access import Access, data_accesses_in
+from .dependence import Dependences
+from .dependence_problem import DependenceProblem
+from .linear import Linear
+from .rounds import Level, RoundModel
 
 _Item = TypeVar("_Item")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
-from neura.dialects import neura
+from ..dialects import neura
 
 _GRANTS = (neura.GrantPredicateOp, neura.TrueSteerOp, neura.FalseSteerOp)
 _NOT_STRICT = (

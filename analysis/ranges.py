@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
-from neura.analysis.cfg import NaturalLoop
-from neura.analysis.evolution import Evolution
-from neura.analysis.integers import LARGEST_SAFE_STEP, MOST_TRIPS
-from neura.analysis.linear import (
+from ..dialects.neura import CounterOp, LoopControlOp, Source, value_type
+from ..dialects.semantics import constant_of, meaning_of, sources_of
+from .cfg import NaturalLoop
+from .evolution import Evolution
+from .integers import LARGEST_SAFE_STEP, MOST_TRIPS
+from .linear import (
     Atom,
     Linear,
     Monomial,
@@ -22,11 +24,9 @@ from neura.analysis.linear import (
     Wrapped,
     factors_of,
 )
-from neura.analysis.loop_bounds import LoopBounds, loop_bounds_in
-from neura.analysis.loops import is_for
-from neura.analysis.predicates import Round
-from neura.dialects.neura import CounterOp, LoopControlOp, Source, value_type
-from neura.dialects.semantics import constant_of, meaning_of, sources_of
+from .loop_bounds import LoopBounds, loop_bounds_in
+from .loops import is_for
+from .predicates import Round
 
 _MOST_DEPTH = 12
 _MOST_FACTORS = 4

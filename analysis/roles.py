@@ -15,12 +15,12 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
-from neura.analysis.access import access_of, own_accesses
-from neura.analysis.alias import MemoryObject, objects_of
-from neura.analysis.cfg import incoming
-from neura.dialects import llvm
-from neura.dialects.functions import callee_of
-from neura.dialects.semantics import meaning_of
+from ..dialects import llvm
+from ..dialects.functions import callee_of
+from ..dialects.semantics import meaning_of
+from .access import access_of, own_accesses
+from .alias import MemoryObject, objects_of
+from .cfg import incoming
 
 _NEED_POSITIVE = ("div", "rem", "udiv", "urem", "shl", "lshr", "ashr")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])")

@@ -8,12 +8,12 @@ from functools import cached_property
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from neura.analysis.cfg import NaturalLoop, successors
-from neura.analysis.domain import Domains, counting
-from neura.analysis.evolution import block_of
-from neura.analysis.linear import Atom, Linear, Size
-from neura.analysis.predicates import Round
-from neura.dialects.neura import CounterOp, ExtractPredicateOp, LoopControlOp, counter_parents
+from ..dialects.neura import CounterOp, ExtractPredicateOp, LoopControlOp, counter_parents
+from .cfg import NaturalLoop, successors
+from .domain import Domains, counting
+from .evolution import block_of
+from .linear import Atom, Linear, Size
+from .predicates import Round
 
 
 @dataclass(eq=False)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, OpResult
 
-from neura.analysis.access import own_accesses
-from neura.analysis.alias import MemoryObject, function_argument, is_exclusive, objects_of
-from neura.dialects.functions import Function, callee_of, functions_of, reachable
-from neura.dialects.neura import value_type
-from neura.dialects.symbols import symbols_in
-from neura.target.types import PTR
+from ..dialects.functions import Function, callee_of, functions_of, reachable
+from ..dialects.neura import value_type
+from ..dialects.symbols import symbols_in
+from ..target.types import PTR
+from .access import own_accesses
+from .alias import MemoryObject, function_argument, is_exclusive, objects_of
 
 
 def symbols_used_by(module: ModuleOp, *roots: str) -> list[str]:

@@ -26,13 +26,13 @@ from xdsl.ir import Attribute, TypeAttribute
 from xdsl.ir.affine import AffineMap, AffineSet
 from xdsl.parser import AttrParser, Parser
 
-from neura.dialects.float_literals import float_from_bytes
-from neura.dialects.lexer import STRING
-from neura.dialects.stock.layouts import as_strides, is_static
-from neura.dialects.unread import NotUnderstood
-from neura.dialects.xdsl_internals import resume_from
-from neura.support.errors import Location
-from neura.support.limits import MAX_GLOBAL_BYTES, MAX_INTEGER_BITS, MAX_NESTING
+from ..support.errors import Location
+from ..support.limits import MAX_GLOBAL_BYTES, MAX_INTEGER_BITS, MAX_NESTING
+from .float_literals import float_from_bytes
+from .lexer import STRING
+from .stock.layouts import as_strides, is_static
+from .unread import NotUnderstood
+from .xdsl_internals import resume_from
 
 _ALIGNMENT_BYTES = 4
 """A resource starts with its alignment."""
@@ -119,12 +119,12 @@ class AttributeParser(Parser):
         return UnknownLoc()
 
     def parse_affine_map(self) -> AffineMap:
-        from neura.dialects.stock.affine_parser import ExpressionParser
+        from .stock.affine_parser import ExpressionParser
 
         return ExpressionParser(self._parser_state).parse_affine_map()
 
     def parse_affine_set(self) -> AffineSet:
-        from neura.dialects.stock.affine_parser import ExpressionParser
+        from .stock.affine_parser import ExpressionParser
 
         return ExpressionParser(self._parser_state).parse_affine_set()
 

@@ -14,10 +14,10 @@ from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
 from xdsl.ir import Attribute, Dialect
 
-from neura.support.plugins import load_plugins
+from ..support.plugins import load_plugins
 
 if TYPE_CHECKING:
-    from neura.target.array import Array
+    from ..target.array import Array
 
 
 def _load(module: str, name: str) -> Dialect:
@@ -78,7 +78,7 @@ def _without_llvm_ops(name: str) -> type[Attribute] | None:
     """Reads `!llvm.ptr` and a function's attributes without loading all of the llvm dialect."""
     if not name.startswith("llvm.") or "xdsl.dialects.llvm" in sys.modules:
         return None
-    from neura.dialects.llvm.attributes import BY_NAME
+    from .llvm.attributes import BY_NAME
 
     return BY_NAME.get(name)
 
@@ -107,7 +107,7 @@ def add_xdsl_dialects(ctx: Context) -> None:
 
 def array_of(ctx: Context) -> Array:
     """The array that passes compile for."""
-    from neura.target.architecture import load_array
+    from ..target.architecture import load_array
 
     if not isinstance(ctx, NeuraContext):
         return load_array()

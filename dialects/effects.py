@@ -24,10 +24,10 @@ from xdsl.traits import (
     SymbolOpInterface,
 )
 
-from neura.dialects.neura import ArrayOp
-from neura.dialects.semantics import FOREIGN_OPS, constant_of, meaning_of, sources_of
-from neura.dialects.traits import READ, STOP, WRITE, MayStop, on_operands
-from neura.target.ops import OPS
+from ..target.ops import OPS
+from .neura import ArrayOp
+from .semantics import FOREIGN_OPS, constant_of, meaning_of, sources_of
+from .traits import READ, STOP, WRITE, MayStop, on_operands
 
 
 class _TouchesMemrefs(MemoryEffect):

@@ -14,8 +14,8 @@ from xdsl.dialects.builtin import (
     f32,
 )
 
-from neura.target.arithmetic import pack_floats, unpack_floats
-from neura.target.types import Payload
+from ..target.arithmetic import pack_floats, unpack_floats
+from ..target.types import Payload
 
 
 def float_bytes(values: Sequence[float], type: AnyFloat) -> bytes:

@@ -6,7 +6,7 @@ import math
 
 from xdsl.dialects.builtin import AnyFloat
 
-from neura.dialects.float_literals import float_bytes
+from .float_literals import float_bytes
 
 _SHORT = 6
 _FULL = {16: 5, 32: 9, 64: 17}

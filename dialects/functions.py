@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
-from neura.dialects import llvm
-from neura.dialects.llvm.startup import in_order
-from neura.dialects.location import error_at, locate
-from neura.support.errors import did_you_mean
+from ..support.errors import did_you_mean
+from . import llvm
+from .llvm.startup import in_order
+from .location import error_at, locate
 
 Function = func.FuncOp | llvm.FuncOp
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from xdsl.dialects.builtin import FileLineColLoc
 from xdsl.ir import Operation
 
-from neura.support.errors import Location, NeuraError
+from ..support.errors import Location, NeuraError
 
 _Op = TypeVar("_Op", bound=Operation)
 

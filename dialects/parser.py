@@ -17,17 +17,17 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from neura.dialects.attribute_parser import AttributeParser
-from neura.dialects.context import add_xdsl_dialects
-from neura.dialects.lexer import Lexer
-from neura.dialects.location import error_at, location_of
-from neura.dialects.stock.advice import advice_for
-from neura.dialects.stock.understood import refusal
-from neura.dialects.unread import NotUnderstood, Unread, end_of_item, unread_definition
-from neura.dialects.verifier import cause_of, verify
-from neura.support.errors import Location, NeuraError, did_you_mean
-from neura.support.files import refuse_too_many_ops
-from neura.support.limits import MAX_NESTING, MAX_OPS
+from ..support.errors import Location, NeuraError, did_you_mean
+from ..support.files import refuse_too_many_ops
+from ..support.limits import MAX_NESTING, MAX_OPS
+from .attribute_parser import AttributeParser
+from .context import add_xdsl_dialects
+from .lexer import Lexer
+from .location import error_at, location_of
+from .stock.advice import advice_for
+from .stock.understood import refusal
+from .unread import NotUnderstood, Unread, end_of_item, unread_definition
+from .verifier import cause_of, verify
 
 
 class _Scopes(dict[str, tuple[SSAValue, ...]]):
@@ -170,7 +170,7 @@ class _ModuleParser(AttributeParser):
             user = next(use.operation for value in uses.values() for use in value.uses)
             raise error_at(user, f"the value '%{name}' is never defined")
         if self._unsigned_loops:
-            from neura.dialects.stock.scf import make_signed
+            from .stock.scf import make_signed
 
             for loop in self._unsigned_loops:
                 make_signed(loop)
@@ -208,7 +208,7 @@ def _parse(parser: _ModuleParser, function: str | None = None) -> ModuleOp:
     try:
         module = parser.parse_file()
         if parser.unread:
-            from neura.dialects.symbols import leave_out  # loads the llvm dialect
+            from .symbols import leave_out  # loads the llvm dialect
 
             leave_out(module, parser.unread, function)
     except ParseError as error:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, i32
 from xdsl.ir import Attribute, Operation
 
-from neura.dialects.location import error_at
-from neura.support.limits import MAX_REGISTERS, MAX_TILES
-from neura.target.array import Array
+from ..support.limits import MAX_REGISTERS, MAX_TILES
+from ..target.array import Array
+from .location import error_at
 
 LOCATIONS, INFO, PIN, NUMBER = "mapping_locs", "mapping_info", "placement", "dfg_id"
 
@@ -157,7 +157,7 @@ def mapped_array(accelerated: Operation, array: Array) -> Array:
     """The array that a mapping's tile and link ids refer to: `array`, as it was cut or grown."""
     if (info := mapping_info_of(accelerated)) is None:
         return array
-    from neura.dialects.taskflow.allocation import array_for
+    from .taskflow.allocation import array_for
 
     array = array_for(accelerated, array)
     return selected_array(accelerated, array, info.x_tiles, info.y_tiles, info.valid_tiles)

@@ -27,9 +27,9 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.printer import Printer
 
-from neura.dialects.float_literals import dense_values
-from neura.dialects.float_text import float_text
-from neura.dialects.value_names import ValueNames
+from .float_literals import dense_values
+from .float_text import float_text
+from .value_names import ValueNames
 
 PRINTERS: dict[str, Callable[[Any, MlirPrinter], None]] = {}
 """By op name: what prints a stock op after its name, where xDSL's syntax is not MLIR's."""
@@ -132,7 +132,7 @@ class MlirPrinter(Printer):
     def _print_in_full(self, attribute: Attribute) -> str | None:
         """Returns the name of the attribute's alias, if MLIR gives it one."""
         if isinstance(attribute, AffineMapAttr | AffineSetAttr):
-            from neura.dialects.stock.affine_text import map_text, set_text
+            from .stock.affine_text import map_text, set_text
 
             if isinstance(attribute, AffineMapAttr):
                 self.parts.append(map_text(attribute.data))

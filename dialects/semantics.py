@@ -18,9 +18,13 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from neura.dialects.float_literals import dense_attribute, dense_values, float_attribute
-from neura.dialects.location import error_at
-from neura.dialects.neura import (
+from ..target.arithmetic import Function, fit
+from ..target.ops import OPS, evaluator
+from ..target.special import SPECIAL_FUNCTIONS
+from ..target.types import Payload, Signature, ValueType
+from .float_literals import dense_attribute, dense_values, float_attribute
+from .location import error_at
+from .neura import (
     ArrayOp,
     Literal,
     Source,
@@ -30,10 +34,6 @@ from neura.dialects.neura import (
     source_value_type,
     value_type as value_type,
 )
-from neura.target.arithmetic import Function, fit
-from neura.target.ops import OPS, evaluator
-from neura.target.special import SPECIAL_FUNCTIONS
-from neura.target.types import Payload, Signature, ValueType
 
 
 class Meaning(NamedTuple):

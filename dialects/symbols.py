@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 
-from neura.dialects.functions import callees_of, functions_of, reachable, select_name
-from neura.dialects.unread import Unread
-from neura.support.errors import NeuraError
+from ..support.errors import NeuraError
+from .functions import callees_of, functions_of, reachable, select_name
+from .unread import Unread
 
 
 def _symbols(attribute: Attribute) -> Iterator[str]:

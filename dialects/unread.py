@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from neura.dialects.lexer import STRING
-from neura.support.errors import NeuraError
+from ..support.errors import NeuraError
+from .lexer import STRING
 
 _NAME = rf"(?:[\w$.-]+|{STRING})"
 _FUNCTIONS = ("func.func", "llvm.func")

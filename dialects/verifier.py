@@ -5,11 +5,11 @@ from __future__ import annotations
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 
-from neura.dialects.dominance import Dominators
-from neura.dialects.location import error_at, location_of
-from neura.dialects.stock.adoption import adopt
-from neura.dialects.stock.rules import RULES
-from neura.support.errors import NeuraError
+from ..support.errors import NeuraError
+from .dominance import Dominators
+from .location import error_at, location_of
+from .stock.adoption import adopt
+from .stock.rules import RULES
 
 _LONGEST_CAUSE = 300
 

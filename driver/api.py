@@ -13,22 +13,22 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.dialects.context import NeuraContext, array_of, make_context
-from neura.dialects.parser import parse_program
-from neura.execution.data import Input, Outcome
-from neura.execution.interpreter import interpret
-from neura.support.errors import NeuraError
-from neura.support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_STEPS
-from neura.target.array import Array
-from neura.transforms.linalg.needed import has_tensors
+from ..dialects.context import NeuraContext, array_of, make_context
+from ..dialects.parser import parse_program
+from ..execution.data import Input, Outcome
+from ..execution.interpreter import interpret
+from ..support.errors import NeuraError
+from ..support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_STEPS
+from ..target.array import Array
+from ..transforms.linalg.needed import has_tensors
 
 if TYPE_CHECKING:
     from xdsl.passes import ModulePass
 
-    from neura.driver.mapped import Mapping
-    from neura.driver.program import Program
-    from neura.frontend.options import SourceOptions
-    from neura.transforms.manager import PassManager
+    from ..frontend.options import SourceOptions
+    from ..transforms.manager import PassManager
+    from .mapped import Mapping
+    from .program import Program
 
 __all__ = ["Compiled", "Module", "NeuraError", "Outcome", "load", "load_compiled", "parse"]
 
@@ -54,7 +54,7 @@ class Module:
 
     def run_passes(self, flags: str | Sequence[str]) -> Module:
         """A new module, after passes that are written as for `neura-opt`."""
-        from neura.transforms.manager import run_passes
+        from ..transforms.manager import run_passes
 
         run_passes(self.context, ir := self.ir.clone(), flags)
         return replace(self, ir=ir)
@@ -79,14 +79,14 @@ class Module:
 
     def pipeline(self, **options: Any) -> list[ModulePass]:
         """The passes that `compile` runs on this module, with these options."""
-        from neura.transforms.pipelines.compile import pipeline_for
-        from neura.transforms.pipelines.options import CompileOptions
+        from ..transforms.pipelines.compile import pipeline_for
+        from ..transforms.pipelines.options import CompileOptions
 
         return pipeline_for(self.ir, self.function, self.array, CompileOptions(**options))
 
     def lower(self, manager: PassManager | None = None, **options: Any) -> Module:
         """A new module, after the passes of `compile`. The option `stop_after` names a stage."""
-        from neura.transforms.manager import PassManager
+        from ..transforms.manager import PassManager
 
         (manager or PassManager()).run(
             self.context, ir := self.ir.clone(), self.pipeline(**options)
@@ -96,20 +96,20 @@ class Module:
     @property
     def mappings(self) -> dict[str, Mapping]:
         """The mapping of each mapped function and kernel, by name."""
-        from neura.driver.mapped import mappings_of
+        from .mapped import mappings_of
 
         return mappings_of(self.ir, self.array)
 
     def generate(self) -> Compiled:
         """The program of a module whose kernels are already mapped."""
-        from neura.driver.program import build_program
+        from .program import build_program
 
         return Compiled(build_program(self.ir.clone(), self.array, self.function))
 
     def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html for mapped IR. `args`, as in an input file, time its timeline."""
-        from neura.driver.report.page import render_report
-        from neura.driver.report.timeline_view import Timeline
+        from .report.page import render_report
+        from .report.timeline_view import Timeline
 
         try:
             program = self.generate().program
@@ -122,7 +122,7 @@ class Module:
         return program.report(args)
 
     def __str__(self) -> str:
-        from neura.dialects.printer import print_module
+        from ..dialects.printer import print_module
 
         return print_module(self.ir)
 
@@ -160,7 +160,7 @@ def load(
     cflags: str = "",
 ) -> Module:
     """Reads a C, C++, LLVM IR or MLIR file. The last four options are for C and C++."""
-    from neura.frontend import load as frontend
+    from ..frontend import load as frontend
 
     context = _context(array)
     function = function or (array_of(context).kernel if array else None)
@@ -178,7 +178,7 @@ def parse(text: str, *, array: ArraySpec = None, function: str | None = None) ->
 
 def load_compiled(folder: Path | str) -> Compiled:
     """Reads a compiled folder, to simulate it."""
-    from neura.driver.program import load_program
+    from .program import load_program
 
     return Compiled(load_program(Path(folder)))
 
@@ -193,6 +193,6 @@ def _context(array: ArraySpec) -> NeuraContext:
 def _on_arrays(
     run: Callable[[Input], Outcome], values: Sequence[Any], variables: Arrays | None
 ) -> Outcome:
-    from neura.driver.arrays import to_input, with_arrays
+    from .arrays import to_input, with_arrays
 
     return with_arrays(run(to_input(values, variables or {})), values)

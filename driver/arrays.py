@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neura.execution.data import Input, Outcome, numpy_type
-from neura.execution.memory import DATA_TYPES
-from neura.support.errors import NeuraError
-from neura.target.arithmetic import from_bits
-from neura.target.types import F32
+from ..execution.data import Input, Outcome, numpy_type
+from ..execution.memory import DATA_TYPES
+from ..support.errors import NeuraError
+from ..target.arithmetic import from_bits
+from ..target.types import F32
 
 
 def to_input(values: Sequence[Any], variables: Mapping[str, Any]) -> Input:

@@ -14,11 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from neura.execution.data import read_json
-from neura.support.drafts import drafting, drafting_in, is_drafted, write_drafts
-from neura.support.errors import Location, NeuraError
-from neura.support.files import make_folder, read_text, writing_folder
-from neura.transforms.backend.generate_code.naming import KERNEL_NAME
+from ..execution.data import read_json
+from ..support.drafts import drafting, drafting_in, is_drafted, write_drafts
+from ..support.errors import Location, NeuraError
+from ..support.files import make_folder, read_text, writing_folder
+from ..transforms.backend.generate_code.naming import KERNEL_NAME
 
 FORMAT = 1
 MANIFEST = "neura-folder.json"

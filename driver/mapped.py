@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from neura.analysis.graph import graph_of
-from neura.dialects import neura
-from neura.dialects.location import error_at, location_of
-from neura.dialects.placement import NUMBER, Loc, locations_of, mapped_array, mapping_info_of
-from neura.driver.report.array_view import slots_picture
-from neura.driver.report.placement import PlacedOp, Placement, Route
-from neura.execution.actions import Describer
-from neura.mapping.bounds import bounds
-from neura.mapping.graph import Edge, Hop
-from neura.target.array import Array
-from neura.target.instructions.model import Value
-from neura.transforms.backend.generate_code.naming import KernelNames
+from ..analysis.graph import graph_of
+from ..dialects import neura
+from ..dialects.location import error_at, location_of
+from ..dialects.placement import NUMBER, Loc, locations_of, mapped_array, mapping_info_of
+from ..execution.actions import Describer
+from ..mapping.bounds import bounds
+from ..mapping.graph import Edge, Hop
+from ..target.array import Array
+from ..target.instructions.model import Value
+from ..transforms.backend.generate_code.naming import KernelNames
+from .report.array_view import slots_picture
+from .report.placement import PlacedOp, Placement, Route
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -13,28 +13,28 @@ from xdsl.dialects.builtin import FunctionType, ModuleOp
 from xdsl.ir import Block, Operation
 from xdsl.rewriter import Rewriter
 
-from neura.dialects import llvm, neura
-from neura.dialects.context import make_context
-from neura.dialects.functions import Function, demangle, result_types, select_function
-from neura.dialects.location import error_at, locate
-from neura.dialects.parser import parse_module
-from neura.dialects.placement import INFO, mapped_array
-from neura.driver.folder import Manifest, reading, write_folder
-from neura.execution.data import Input, Outcome
-from neura.execution.simulator import Simulation
-from neura.execution.variables import record_outputs
-from neura.support.files import read_text
-from neura.support.limits import DEFAULT_MAX_CYCLES
-from neura.target.architecture import load_array
-from neura.target.array import Array
-from neura.target.instructions.reader import read_configuration
-from neura.target.instructions.wiring import Wiring
-from neura.target.instructions.writer import to_assembly, to_yaml
-from neura.transforms.backend.generate_code.naming import KERNEL_NAME, KernelNames
+from ..dialects import llvm, neura
+from ..dialects.context import make_context
+from ..dialects.functions import Function, demangle, result_types, select_function
+from ..dialects.location import error_at, locate
+from ..dialects.parser import parse_module
+from ..dialects.placement import INFO, mapped_array
+from ..execution.data import Input, Outcome
+from ..execution.simulator import Simulation
+from ..execution.variables import record_outputs
+from ..support.files import read_text
+from ..support.limits import DEFAULT_MAX_CYCLES
+from ..target.architecture import load_array
+from ..target.array import Array
+from ..target.instructions.reader import read_configuration
+from ..target.instructions.wiring import Wiring
+from ..target.instructions.writer import to_assembly, to_yaml
+from ..transforms.backend.generate_code.naming import KERNEL_NAME, KernelNames
+from .folder import Manifest, reading, write_folder
 
 if TYPE_CHECKING:
-    from neura.driver.mapped import Mapping
-    from neura.execution.trace import Trace
+    from ..execution.trace import Trace
+    from .mapped import Mapping
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Program:
 
     def _spread_over_grid(self, machine: Simulation, moves_data: bool) -> None:
         if len(self.array.fabrics) > 1:
-            from neura.execution.grid_timeline import GridTimeline
+            from ..execution.grid_timeline import GridTimeline
 
             GridTimeline(machine, self.array, moves_data)
 
@@ -78,16 +78,16 @@ class Program:
     @cached_property
     def mappings(self) -> dict[str, Mapping]:
         """The mapping of each configuration. A program that was read from a folder has none."""
-        from neura.driver.mapped import mapping_of
+        from .mapped import mapping_of
 
         units = {name: unit for unit, name in reversed(self.names.items())}
         return {name: mapping_of(units[name], self.array, name) for name in self.kernels if units}
 
     def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html. Its timeline is simulated on `args`, or else estimated."""
-        from neura.driver.report.page import render_report
-        from neura.driver.report.timeline_view import Timeline
-        from neura.execution.dry_run import ASSUMED_SIZE, DryRun
+        from ..execution.dry_run import ASSUMED_SIZE, DryRun
+        from .report.page import render_report
+        from .report.timeline_view import Timeline
 
         if args is None:
             run: Simulation = (dry := DryRun(self.host, self.kernels))
@@ -135,8 +135,8 @@ def _read_program(folder: Path, manifest: Manifest) -> Program:
 
 
 def _contents(program: Program) -> dict[str, str]:
-    from neura.dialects.printer import print_module
-    from neura.target.architecture.writer import to_architecture_file
+    from ..dialects.printer import print_module
+    from ..target.architecture.writer import to_architecture_file
 
     files = {
         "host.mlir": print_module(program.host),
@@ -148,7 +148,7 @@ def _contents(program: Program) -> dict[str, str]:
         if wiring.array != program.array:
             files[f"arrays/{name}.yaml"] = to_architecture_file(wiring.array)
     if len(program.array.fabrics) > 1:
-        from neura.driver.task_schedule import schedule_text
+        from .task_schedule import schedule_text
 
         files["schedule.yaml"] = schedule_text(program.host, program.array)
     if program.mapped is not None:
@@ -159,7 +159,7 @@ def _contents(program: Program) -> dict[str, str]:
 
 def build_program(mapped: ModuleOp, array: Array, function: str | None = None) -> Program:
     """The program of a module whose accelerated kernels and functions are all mapped."""
-    from neura.transforms.backend.generate_code.configuration import generate
+    from ..transforms.backend.generate_code.configuration import generate
 
     kernels: dict[str, Wiring] = {}
     known: dict[tuple[str, Array], str] = {}

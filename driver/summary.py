@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from neura.dialects.functions import demangle
-from neura.dialects.location import location_of
-from neura.dialects.neura import ArrayOp, string_attribute
-from neura.dialects.placement import mapping_info_of
-from neura.dialects.taskflow import tasks_in
-from neura.driver.program import Program
-from neura.driver.task_schedule import estimated_makespan
-from neura.transforms.backend.explain import II_REASON
-from neura.transforms.hyperblocks.marks import RECIPE
+from ..dialects.functions import demangle
+from ..dialects.location import location_of
+from ..dialects.neura import ArrayOp, string_attribute
+from ..dialects.placement import mapping_info_of
+from ..dialects.taskflow import tasks_in
+from ..transforms.backend.explain import II_REASON
+from ..transforms.hyperblocks.marks import RECIPE
+from .program import Program
+from .task_schedule import estimated_makespan
 
 
 def summary_of(program: Program) -> Iterator[str]:

@@ -7,12 +7,12 @@ from typing import Any
 import yaml
 from xdsl.ir import Operation
 
-from neura.dialects.neura import LaunchOp, int_attribute, string_attribute
-from neura.dialects.taskflow import TaskOp, tasks_in
-from neura.dialects.taskflow.allocation import ESTIMATE, SPAN_KEYS, allocation_of
-from neura.dialects.taskflow.order import producers_of
-from neura.target.array import Array
-from neura.target.grid import grid_of
+from ..dialects.neura import LaunchOp, int_attribute, string_attribute
+from ..dialects.taskflow import TaskOp, tasks_in
+from ..dialects.taskflow.allocation import ESTIMATE, SPAN_KEYS, allocation_of
+from ..dialects.taskflow.order import producers_of
+from ..target.array import Array
+from ..target.grid import grid_of
 
 
 def estimated_makespan(host: Operation) -> int | None:

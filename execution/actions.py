@@ -9,11 +9,11 @@ from typing import Any
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from neura.analysis.loops import ops_outside
-from neura.dialects import neura
-from neura.dialects.location import error_at
-from neura.dialects.semantics import constant_of, required_type
-from neura.target.instructions.model import (
+from ..analysis.loops import ops_outside
+from ..dialects import neura
+from ..dialects.location import error_at
+from ..dialects.semantics import constant_of, required_type
+from ..target.instructions.model import (
     LOOPS,
     Action,
     Constant,

@@ -9,11 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import mul
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from neura.execution.failures import Failures
-from neura.execution.loops import LoopRange, Rounds
-from neura.execution.memory import MemRef
-from neura.target.arithmetic import Function, Trap, fit
-from neura.target.instructions.model import (
+from ..target.arithmetic import Function, Trap, fit
+from ..target.instructions.model import (
     LOOPS,
     RETURNS,
     Action,
@@ -23,11 +20,14 @@ from neura.target.instructions.model import (
     Operand,
     Parameter,
 )
-from neura.target.ops import OPS, evaluator
-from neura.target.types import Payload, Signature, ValueType
+from ..target.ops import OPS, evaluator
+from ..target.types import Payload, Signature, ValueType
+from .failures import Failures
+from .loops import LoopRange, Rounds
+from .memory import MemRef
 
 if TYPE_CHECKING:
-    from neura.execution.machine import Machine
+    from .machine import Machine
 
 
 class Launch:

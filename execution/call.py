@@ -9,15 +9,15 @@ from typing import Any
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute
 
-from neura.dialects.functions import Function, result_types
-from neura.dialects.neura import payload_type, value_type
-from neura.execution.data import ArgumentError, Arguments, Input, Outcome, is_buffer, unpacked
-from neura.execution.library import run_constructors
-from neura.execution.machine import Machine
-from neura.execution.memory import address_in, object_of, offset_of, start_of
-from neura.execution.overlap import OverlapMonitor, exclusive_kind
-from neura.execution.variables import is_bookkeeping, output_symbols
-from neura.target.types import PTR, Payload
+from ..dialects.functions import Function, result_types
+from ..dialects.neura import payload_type, value_type
+from ..target.types import PTR, Payload
+from .data import ArgumentError, Arguments, Input, Outcome, is_buffer, unpacked
+from .library import run_constructors
+from .machine import Machine
+from .memory import address_in, object_of, offset_of, start_of
+from .overlap import OverlapMonitor, exclusive_kind
+from .variables import is_bookkeeping, output_symbols
 
 
 class Call:
@@ -89,7 +89,7 @@ class Call:
 
     def _result(self, payload: Payload, type: Attribute) -> Any:
         if isinstance(type, MemRefType) and (element := value_type(type.element_type)):
-            from neura.execution.handlers.memref import as_memref
+            from .handlers.memref import as_memref
 
             view = as_memref(payload, type)
             data = list(map(self._machine.memory.loader(element), view.addresses()))

@@ -18,12 +18,12 @@ from itertools import count
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
-from neura.execution.behaviours import Launch, behaviour_of
-from neura.target.arithmetic import Trap
-from neura.target.instructions.model import MOVES, Action, Constant, Instruction, Operand, Value
-from neura.target.instructions.wiring import Cell, Wiring, error_in
-from neura.target.ops import OPS
-from neura.target.types import Payload, ValueType
+from ..target.arithmetic import Trap
+from ..target.instructions.model import MOVES, Action, Constant, Instruction, Operand, Value
+from ..target.instructions.wiring import Cell, Wiring, error_in
+from ..target.ops import OPS
+from ..target.types import Payload, ValueType
+from .behaviours import Launch, behaviour_of
 
 _FILE = "<circuit>"
 

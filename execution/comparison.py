@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from neura.execution.data import Outcome
+from .data import Outcome
 
 ROUNDING_TOLERANCE = 1e-4
 """For runs whose floats may differ by reassociation, or by how a math function is computed."""

@@ -9,10 +9,9 @@ from typing import TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
-from neura.dialects.neura import int_attribute
-from neura.dialects.semantics import required_type
-from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import (
+from ..dialects.neura import int_attribute
+from ..dialects.semantics import required_type
+from ..target.arithmetic import (
     Arithmetic,
     Function,
     Trap,
@@ -21,8 +20,9 @@ from neura.target.arithmetic import (
     to_bits,
     wrap,
 )
-from neura.target.ops import evaluator
-from neura.target.types import F64, Signature
+from ..target.ops import evaluator
+from ..target.types import F64, Signature
+from .scope import Scope, Step, handles
 
 _Meaning: TypeAlias = Callable[..., int]
 """From the width and the sources, unsigned, to the result before it wraps."""

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple, TypeGuard
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute
 
-from neura.dialects.neura import element_strides, payload_type, value_type
-from neura.dialects.stock.layouts import static_offset
-from neura.execution.memory import DATA_TYPES, Memory, MemRef, decode, encode
-from neura.support.errors import Location, NeuraError, did_you_mean
-from neura.support.files import read_text
-from neura.target.arithmetic import Trap, fit
-from neura.target.types import Payload, ValueType
+from ..dialects.neura import element_strides, payload_type, value_type
+from ..dialects.stock.layouts import static_offset
+from ..support.errors import Location, NeuraError, did_you_mean
+from ..support.files import read_text
+from ..target.arithmetic import Trap, fit
+from ..target.types import Payload, ValueType
+from .memory import DATA_TYPES, Memory, MemRef, decode, encode
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,17 @@ from math import prod
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
 from xdsl.ir import Attribute
 
-from neura.dialects.functions import select_function
-from neura.dialects.neura import LaunchOp, value_type
-from neura.dialects.semantics import required_type
-from neura.execution.behaviours import Launch, zero_of
-from neura.execution.memory import Loader, Memory, MemRef, Storer
-from neura.execution.simulator import Simulation
-from neura.execution.variables import element_of
-from neura.support.errors import NeuraError
-from neura.target.arithmetic import Trap, fit
-from neura.target.instructions.wiring import Wiring
-from neura.target.types import Payload, ValueType
+from ..dialects.functions import select_function
+from ..dialects.neura import LaunchOp, value_type
+from ..dialects.semantics import required_type
+from ..support.errors import NeuraError
+from ..target.arithmetic import Trap, fit
+from ..target.instructions.wiring import Wiring
+from ..target.types import Payload, ValueType
+from .behaviours import Launch, zero_of
+from .memory import Loader, Memory, MemRef, Storer
+from .simulator import Simulation
+from .variables import element_of
 
 ASSUMED_SIZE = 16
 """The value of each scalar argument, and of each dynamic size."""

@@ -10,9 +10,9 @@ from __future__ import annotations
 from math import inf
 from typing import Generic, NamedTuple, TypeVar
 
-from neura.target.arithmetic import Function, Trap
-from neura.target.instructions.model import Action
-from neura.target.types import Payload
+from ..target.arithmetic import Function, Trap
+from ..target.instructions.model import Action
+from ..target.types import Payload
 
 _Culprit = TypeVar("_Culprit")
 

@@ -8,12 +8,12 @@ from zlib import adler32, crc32
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.execution.data import ArgumentError, is_buffer, packed, shown
-from neura.execution.memory import Memory
-from neura.execution.variables import Variable, source_names, spellings, variables_of
-from neura.support.errors import did_you_mean
-from neura.support.limits import MAX_GLOBAL_BYTES
-from neura.target.arithmetic import Trap
+from ..support.errors import did_you_mean
+from ..support.limits import MAX_GLOBAL_BYTES
+from ..target.arithmetic import Trap
+from .data import ArgumentError, is_buffer, packed, shown
+from .memory import Memory
+from .variables import Variable, source_names, spellings, variables_of
 
 
 class Globals:

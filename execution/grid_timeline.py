@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from neura.dialects.taskflow import TaskOp
-from neura.dialects.taskflow.allocation import ALLOCATION, Allocation, allocation_of
-from neura.dialects.taskflow.order import host_waits_after, producers_of
-from neura.execution.memory import Loader, Memory, Storer, object_of
-from neura.execution.simulator import Simulation
-from neura.target.arithmetic import Trap, wrap
-from neura.target.array import Array
-from neura.target.fabric import Point
-from neura.target.grid import grid_of
-from neura.target.types import Payload, ValueType
+from ..dialects.taskflow import TaskOp
+from ..dialects.taskflow.allocation import ALLOCATION, Allocation, allocation_of
+from ..dialects.taskflow.order import host_waits_after, producers_of
+from ..target.arithmetic import Trap, wrap
+from ..target.array import Array
+from ..target.fabric import Point
+from ..target.grid import grid_of
+from ..target.types import Payload, ValueType
+from .memory import Loader, Memory, Storer, object_of
+from .simulator import Simulation
 
 
 class WatchedMemory(Memory):

@@ -8,15 +8,15 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from neura.dialects.functions import Function, select_function
-from neura.dialects.location import error_at
-from neura.execution.call import Call
-from neura.execution.data import Input, Outcome
-from neura.execution.machine import Callee, Machine
-from neura.execution.units import compile_unit
-from neura.support.limits import DEFAULT_MAX_STEPS
-from neura.target.arithmetic import Trap
-from neura.target.types import Payload
+from ..dialects.functions import Function, select_function
+from ..dialects.location import error_at
+from ..support.limits import DEFAULT_MAX_STEPS
+from ..target.arithmetic import Trap
+from ..target.types import Payload
+from .call import Call
+from .data import Input, Outcome
+from .machine import Callee, Machine
+from .units import compile_unit
 
 
 class Interpreter(Machine):

@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from neura.dialects import functions, llvm
-from neura.dialects.llvm.library import library_function
-from neura.dialects.llvm.startup import registers_destructor
-from neura.dialects.llvm.stops import stop_message
-from neura.dialects.semantics import library_meaning, signature_of
-from neura.execution.machine import Callee, Machine
-from neura.execution.memory import Memory
-from neura.execution.scope import Scope, Step, handles
-from neura.support.limits import DEFAULT_MAX_STEPS
-from neura.target.arithmetic import Function, Trap, floating, lanewise
-from neura.target.ops import evaluator
-from neura.target.special import scaled
-from neura.target.types import Payload, Signature
+from ..dialects import functions, llvm
+from ..dialects.llvm.library import library_function
+from ..dialects.llvm.startup import registers_destructor
+from ..dialects.llvm.stops import stop_message
+from ..dialects.semantics import library_meaning, signature_of
+from ..support.limits import DEFAULT_MAX_STEPS
+from ..target.arithmetic import Function, Trap, floating, lanewise
+from ..target.ops import evaluator
+from ..target.special import scaled
+from ..target.types import Payload, Signature
+from .machine import Callee, Machine
+from .memory import Memory
+from .scope import Scope, Step, handles
 
 _CXX_OPERATORS = {
     **dict.fromkeys(("_Znwm", "_Znam"), "malloc"),

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from neura.analysis.integers import length_of
-from neura.target.arithmetic import Trap
+from ..analysis.integers import length_of
+from ..target.arithmetic import Trap
 
 
 class LoopRange(NamedTuple):

@@ -10,13 +10,13 @@ from typing import TypeAlias
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from neura.dialects.neura import LaunchOp, string_attribute
-from neura.execution.globals import Globals
-from neura.execution.memory import Memory
-from neura.support.limits import DEFAULT_MAX_STEPS
-from neura.target.arithmetic import Function, Trap
-from neura.target.timing import IDEAL
-from neura.target.types import Payload
+from ..dialects.neura import LaunchOp, string_attribute
+from ..support.limits import DEFAULT_MAX_STEPS
+from ..target.arithmetic import Function, Trap
+from ..target.timing import IDEAL
+from ..target.types import Payload
+from .globals import Globals
+from .memory import Memory
 
 Callee: TypeAlias = Callable[[Sequence[Payload]], Sequence[Payload]]
 TaskRunner: TypeAlias = Callable[

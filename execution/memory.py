@@ -8,9 +8,9 @@ from functools import cache
 from math import prod
 from typing import Protocol, Self, TypeAlias
 
-from neura.support.limits import MAX_MEMORY_BYTES
-from neura.target.arithmetic import Trap, from_bits, pack_floats, unpack_floats, wrap
-from neura.target.types import F32, I64, Payload, ValueType
+from ..support.limits import MAX_MEMORY_BYTES
+from ..target.arithmetic import Trap, from_bits, pack_floats, unpack_floats, wrap
+from ..target.types import F32, I64, Payload, ValueType
 
 Loader: TypeAlias = Callable[[int], Payload]
 Storer: TypeAlias = Callable[[Payload, int], None]

@@ -14,11 +14,11 @@ from typing import Any
 
 from xdsl.dialects.builtin import MemRefType
 
-from neura.dialects.functions import Function, argument_attributes, argument_name
-from neura.dialects.neura import payload_type
-from neura.execution.memory import Loader, MemRef, Storer, offset_of, start_of
-from neura.target.arithmetic import Trap, wrap
-from neura.target.types import PTR, Payload, ValueType
+from ..dialects.functions import Function, argument_attributes, argument_name
+from ..dialects.neura import payload_type
+from ..target.arithmetic import Trap, wrap
+from ..target.types import PTR, Payload, ValueType
+from .memory import Loader, MemRef, Storer, offset_of, start_of
 
 _READ, _WRITTEN = b"\1", b"\2"
 

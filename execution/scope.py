@@ -20,14 +20,14 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
-from neura.dialects.location import error_at
-from neura.dialects.neura import ArrayOp, Source
-from neura.dialects.semantics import evaluator_of, sources_of
-from neura.execution.actions import folded_constant
-from neura.execution.behaviours import Launch, behaviour_of
-from neura.target.arithmetic import Function, Trap
-from neura.target.instructions.model import Action, Parameter
-from neura.target.types import Payload
+from ..dialects.location import error_at
+from ..dialects.neura import ArrayOp, Source
+from ..dialects.semantics import evaluator_of, sources_of
+from ..target.arithmetic import Function, Trap
+from ..target.instructions.model import Action, Parameter
+from ..target.types import Payload
+from .actions import folded_constant
+from .behaviours import Launch, behaviour_of
 
 Frame: TypeAlias = list[Any]
 """The values of one call or launch, by slot."""

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.dialects.functions import select_function
-from neura.dialects.neura import LaunchOp
-from neura.execution.behaviours import Launch
-from neura.execution.circuit import Circuit
-from neura.execution.data import Input, Outcome
-from neura.execution.interpreter import Interpreter, run_function
-from neura.support.errors import NeuraError
-from neura.support.limits import DEFAULT_MAX_CYCLES
-from neura.target.arithmetic import Trap, fit
-from neura.target.instructions.model import MOVES, Configuration, Constant, Instruction
-from neura.target.instructions.wiring import Wiring
-from neura.target.timing import Timing
-from neura.target.types import Payload, ValueType
+from ..dialects.functions import select_function
+from ..dialects.neura import LaunchOp
+from ..support.errors import NeuraError
+from ..support.limits import DEFAULT_MAX_CYCLES
+from ..target.arithmetic import Trap, fit
+from ..target.instructions.model import MOVES, Configuration, Constant, Instruction
+from ..target.instructions.wiring import Wiring
+from ..target.timing import Timing
+from ..target.types import Payload, ValueType
+from .behaviours import Launch
+from .circuit import Circuit
+from .data import Input, Outcome
+from .interpreter import Interpreter, run_function
 
 if TYPE_CHECKING:
-    from neura.execution.trace import Trace
+    from .trace import Trace
 
 _MAX_SPANS = 2000
 

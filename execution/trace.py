@@ -12,12 +12,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from neura.execution.memory import encode
-from neura.support.errors import NeuraError
-from neura.support.limits import MAX_TRACE_CHANGES
-from neura.target.instructions.model import MOVES
-from neura.target.instructions.wiring import Wiring
-from neura.target.types import I64, Payload, ValueType
+from ..support.errors import NeuraError
+from ..support.limits import MAX_TRACE_CHANGES
+from ..target.instructions.model import MOVES
+from ..target.instructions.wiring import Wiring
+from ..target.types import I64, Payload, ValueType
+from .memory import encode
 
 
 class _Signal(NamedTuple):

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation
 
-from neura.dialects import neura
-from neura.dialects.functions import Function, result_types
-from neura.dialects.llvm.understood import refuse_unknown
-from neura.dialects.location import error_at
-from neura.execution.actions import Describer, own_ops
-from neura.execution.behaviours import Launch
-from neura.execution.library import with_own_copies
-from neura.execution.machine import Callee, Machine
-from neura.execution.scope import ROUND, Runner, Scope
-from neura.target.arithmetic import Trap
-from neura.target.instructions.model import Value
-from neura.target.types import Payload
+from ..dialects import neura
+from ..dialects.functions import Function, result_types
+from ..dialects.llvm.understood import refuse_unknown
+from ..dialects.location import error_at
+from ..target.arithmetic import Trap
+from ..target.instructions.model import Value
+from ..target.types import Payload
+from .actions import Describer, own_ops
+from .behaviours import Launch
+from .library import with_own_copies
+from .machine import Callee, Machine
+from .scope import ROUND, Runner, Scope
 
 
 def _result_count(unit: Operation) -> int:

@@ -18,15 +18,15 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation
 
-from neura.dialects import llvm
-from neura.dialects.float_literals import dense_values
-from neura.dialects.functions import Function, demangle
-from neura.dialects.location import error_at
-from neura.dialects.neura import string_attribute, value_type
-from neura.execution.memory import DATA_TYPES, data_type, encode
-from neura.support.limits import MAX_GLOBAL_BYTES, MAX_MEMORY_BYTES
-from neura.target.arithmetic import Trap, fit
-from neura.target.types import I1, PTR, ValueType
+from ..dialects import llvm
+from ..dialects.float_literals import dense_values
+from ..dialects.functions import Function, demangle
+from ..dialects.location import error_at
+from ..dialects.neura import string_attribute, value_type
+from ..support.limits import MAX_GLOBAL_BYTES, MAX_MEMORY_BYTES
+from ..target.arithmetic import Trap, fit
+from ..target.types import I1, PTR, ValueType
+from .memory import DATA_TYPES, data_type, encode
 
 WRITTEN_GLOBALS = "neura.written_globals"
 """The attribute in which a compiled function lists the symbols that its source may write."""
@@ -192,7 +192,7 @@ def output_symbols(module: ModuleOp, function: Function) -> list[str]:
     """The globals that a function may write. Refuses those that it uses if they are too large."""
     if not (variables := variables_of(module)):
         return []
-    from neura.analysis.writes import symbols_used_by, written_globals
+    from ..analysis.writes import symbols_used_by, written_globals
 
     used = [variables[s] for s in symbols_used_by(module, function.sym_name.data) if s in variables]
     for variable in used:

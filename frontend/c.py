@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 
-from neura.dialects.functions import (
+from ..dialects.functions import (
     ENTRY,
     callee_of,
     check_call,
@@ -17,10 +17,10 @@ from neura.dialects.functions import (
     reachable,
     select_function,
 )
-from neura.frontend.clang import optimize, unoptimized_ir
-from neura.frontend.llvm_ir import import_llvm_ir
-from neura.frontend.options import SourceOptions
-from neura.support.errors import NeuraError
+from ..support.errors import NeuraError
+from .clang import optimize, unoptimized_ir
+from .llvm_ir import import_llvm_ir
+from .options import SourceOptions
 
 
 def import_c(path: Path, options: SourceOptions, is_cxx: bool) -> ModuleOp:

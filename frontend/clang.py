@@ -15,12 +15,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from neura.dialects.functions import demangle, named
-from neura.frontend.keeping import UnoptimizedIR
-from neura.frontend.options import SourceOptions
-from neura.support.errors import Location, NeuraError
-from neura.support.files import read_text
-from neura.support.overwrites import Named, guard_found_inputs
+from ..dialects.functions import demangle, named
+from ..support.errors import Location, NeuraError
+from ..support.files import read_text
+from ..support.overwrites import Named, guard_found_inputs
+from .keeping import UnoptimizedIR
+from .options import SourceOptions
 
 DEFAULT_FLAGS = (
     *("-O2", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"),

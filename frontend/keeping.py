@@ -15,9 +15,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-from neura.dialects.functions import demangle, named, outermost, reachable
-from neura.dialects.llvm.startup import in_order
-from neura.frontend.llvm_ir.tokens import name_of
+from ..dialects.functions import demangle, named, outermost, reachable
+from ..dialects.llvm.startup import in_order
+from .llvm_ir.tokens import name_of
 
 _SYMBOL = r'@(?:"[^"\n]*"|[-\w$.]+)'
 _DEFINITION = re.compile(rf"^define ([^@\n]*)({_SYMBOL})([^\n]*)\n(.*?)^}}", re.M | re.DOTALL)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.dialects.context import NeuraContext, array_of
-from neura.dialects.parser import parse_program
-from neura.frontend.options import SourceOptions
-from neura.support.errors import Location, NeuraError
-from neura.support.files import read_text
-from neura.target.ops import OPS
+from ..dialects.context import NeuraContext, array_of
+from ..dialects.parser import parse_program
+from ..support.errors import Location, NeuraError
+from ..support.files import read_text
+from ..target.ops import OPS
+from .options import SourceOptions
 
 __all__ = ["SourceOptions", "is_c_or_cxx", "is_cxx", "is_mlir", "load"]
 
@@ -50,10 +50,10 @@ def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) ->
     if is_mlir(path):
         return parse_program(ctx, text, str(path), options.function)
     if suffix == ".ll":
-        from neura.frontend.llvm_ir import import_llvm_ir
+        from .llvm_ir import import_llvm_ir
 
         return import_llvm_ir(text, str(path), options.function)
-    from neura.frontend.c import import_c
+    from .c import import_c
 
     if _names_special_function(text, ctx):  # legalizing inlines the other calls
         options = options._replace(cflags=f"-fno-inline {options.cflags}")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from neura.mapping.layout import CLASH_COST, LATE_COST, UNIT, Layout
+from .layout import CLASH_COST, LATE_COST, UNIT, Layout
 
 _HOT, _COLD, _SETTLING = 1.25, 0.15, 0.1
 _FIRST_SHARE = 0.22

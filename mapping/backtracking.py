@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from neura.mapping.award import Award
-from neura.mapping.bounds import windows
-from neura.mapping.graph import Mapping
-from neura.mapping.problem import UNREACHABLE, Problem
-from neura.mapping.registers import finish
-from neura.mapping.resources import Resources
-from neura.mapping.router import Router
-from neura.mapping.search import CONFIGS, Limits, Search, Strategy, register_strategy
+from .award import Award
+from .bounds import windows
+from .graph import Mapping
+from .problem import UNREACHABLE, Problem
+from .registers import finish
+from .resources import Resources
+from .router import Router
+from .search import CONFIGS, Limits, Search, Strategy, register_strategy
 
 _BUDGETS = {"low": 10_000, "default": 100_000, "high": None}
 """The candidates that a search may try at one II."""

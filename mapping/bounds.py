@@ -7,8 +7,8 @@ from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from neura.mapping.graph import Graph
-from neura.support.errors import NeuraError
+from ..support.errors import NeuraError
+from .graph import Graph
 
 Arc: TypeAlias = tuple[int, int, int, int]
 """Source, target, latency and distance."""

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from neura.mapping.problem import UNREACHABLE, Problem
+from .problem import UNREACHABLE, Problem
 
 BARRED = 2**40
 NOISE_SCALE = 16

@@ -8,10 +8,10 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from neura.mapping.bounds import bounds
-from neura.mapping.graph import Graph
-from neura.mapping.problem import Problem
-from neura.target.array import Array
+from ..target.array import Array
+from .bounds import bounds
+from .graph import Graph
+from .problem import Problem
 
 
 def least_ii(graph: Graph, array: Array) -> int:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from neura.mapping.graph import Mapping
-from neura.mapping.heuristic import Heuristic
-from neura.mapping.sat.routes import model_size
-from neura.mapping.sat.solve import solve_mapping, solve_schedule
-from neura.mapping.search import Strategy, register_strategy
+from .graph import Mapping
+from .heuristic import Heuristic
+from .sat.routes import model_size
+from .sat.solve import solve_mapping, solve_schedule
+from .search import Strategy, register_strategy
 
 _CONFLICTS = {"low": 10_000, "default": 200_000, "high": 5_000_000}
 """For each II."""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from neura.mapping.backtracking import Backtracker, Backtracking
-from neura.mapping.bounds import windows
-from neura.mapping.graph import Mapping
-from neura.mapping.heuristic import Heuristic
-from neura.mapping.search import CONFIGS, register_strategy
+from .backtracking import Backtracker, Backtracking
+from .bounds import windows
+from .graph import Mapping
+from .heuristic import Heuristic
+from .search import CONFIGS, register_strategy
 
 
 class Budget(NamedTuple):
@@ -50,8 +50,8 @@ class Exhaustive(Backtracking):
                 return
 
     def _improve(self, ii: int) -> Mapping | None:
-        from neura.mapping.sat.routes import model_size
-        from neura.mapping.sat.solve import solve_mapping
+        from .sat.routes import model_size
+        from .sat.solve import solve_mapping
 
         search, problem, budget = self.search, self.problem, _BUDGETS[self.options.effort]
         longest = search.best.length(problem.graph) if search.best else problem.horizon(ii)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from neura.support.errors import Location, NeuraError
+from ..support.errors import Location, NeuraError
 
 
 class Node(NamedTuple):

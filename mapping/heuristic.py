@@ -5,16 +5,16 @@ from __future__ import annotations
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
-from neura.mapping.backtracking import Backtracker, Backtracking
-from neura.mapping.bounds import windows
-from neura.mapping.cuts import overloaded_cut
-from neura.mapping.graph import Mapping
-from neura.mapping.problem import Problem
-from neura.mapping.regions import Regions
-from neura.mapping.search import CONFIGS, Search, register_strategy
+from .backtracking import Backtracker, Backtracking
+from .bounds import windows
+from .cuts import overloaded_cut
+from .graph import Mapping
+from .problem import Problem
+from .regions import Regions
+from .search import CONFIGS, Search, register_strategy
 
 if TYPE_CHECKING:
-    from neura.mapping.layout import Layout
+    from .layout import Layout
 
 
 class Budget(NamedTuple):
@@ -60,7 +60,7 @@ class Heuristic(Backtracking):
             search.try_ii(min(2 * search.iis.start + 1, search.iis[-1]), self._map_quickly)
         nearest = search.iis[:_FAILURES_BEFORE_STRIDING]
         if self.size >= _LARGE:
-            from neura.mapping.lookahead import try_in_pairs
+            from .lookahead import try_in_pairs
 
             found = try_in_pairs(search, nearest, self.map_at)
         else:
@@ -111,9 +111,9 @@ class Heuristic(Backtracking):
         return self._negotiate(region, ii, budget) or greedy or self._solve(region, ii, budget)
 
     def _negotiate(self, region: Problem, ii: int, budget: Budget) -> Mapping | None:
-        from neura.mapping.annealing import anneal, settle
-        from neura.mapping.layout import Layout
-        from neura.mapping.negotiation import Negotiation
+        from .annealing import anneal, settle
+        from .layout import Layout
+        from .negotiation import Negotiation
 
         search, near = self.search, 3 + self.size // 40
         for start in range(budget.starts if self.size < _LARGE else 1 + budget.starts // 4):
@@ -146,7 +146,7 @@ class Heuristic(Backtracking):
         horizon = region.horizon(ii)
         if sum(map(len, region.allowed)) * (horizon - layout.shortest) > 2 * budget.solver_size:
             return False
-        from neura.mapping.sat.solve import solve_schedule
+        from .sat.solve import solve_schedule
 
         if places := solve_schedule(self.search, region, ii, horizon, budget.conflicts):
             layout.adopt(places, horizon)
@@ -156,8 +156,8 @@ class Heuristic(Backtracking):
         """On a small problem the complete model finds what negotiation missed."""
         if not budget.conflicts or ii in self.search.refuted:
             return None
-        from neura.mapping.sat.routes import model_size
-        from neura.mapping.sat.solve import solve_mapping
+        from .sat.routes import model_size
+        from .sat.solve import solve_mapping
 
         if model_size(region, ii, horizon := region.horizon(ii)) > budget.solver_size:
             return None

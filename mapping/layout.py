@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from neura.mapping.bounds import windows
-from neura.mapping.cost_map import NOISE_ROWS, NOISE_SCALE, CostMap
-from neura.mapping.problem import Problem
+from .bounds import windows
+from .cost_map import NOISE_ROWS, NOISE_SCALE, CostMap
+from .problem import Problem
 
 UNIT = 256
 """The cost of one link, in the whole numbers of the cost map."""

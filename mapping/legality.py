@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from neura.mapping.graph import Graph, Hop, Mapping
-from neura.target.array import Array
-from neura.target.fabric import REGISTERS_PER_FILE
+from ..target.array import Array
+from ..target.fabric import REGISTERS_PER_FILE
+from .graph import Graph, Hop, Mapping
 
 
 class Violation(NamedTuple):

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from neura.mapping.graph import Mapping
-from neura.mapping.search import OutOfTime, Search
+from .graph import Mapping
+from .search import OutOfTime, Search
 
 _Find = Callable[[int], Mapping | None]
 

@@ -6,13 +6,13 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-from neura.mapping.bounds import Bounds, bounds
-from neura.mapping.graph import DoesNotFit, Graph, Mapping
-from neura.mapping.legality import violations
-from neura.mapping.problem import UNREACHABLE, Problem
-from neura.mapping.search import Attempt, Options, OutOfTime, Search, strategy_named
-from neura.support.errors import NeuraError
-from neura.target.array import Array
+from ..support.errors import NeuraError
+from ..target.array import Array
+from .bounds import Bounds, bounds
+from .graph import DoesNotFit, Graph, Mapping
+from .legality import violations
+from .problem import UNREACHABLE, Problem
+from .search import Attempt, Options, OutOfTime, Search, strategy_named
 
 
 class Result(NamedTuple):

@@ -9,13 +9,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from neura.mapping.annealing import DECAY_EVERY, WIDEN_EVERY, settle
-from neura.mapping.cost_map import BARRED
-from neura.mapping.graph import Mapping
-from neura.mapping.layout import UNIT, Layout
-from neura.mapping.registers import finish
-from neura.mapping.resources import FORBIDDEN, Resources
-from neura.mapping.router import Router
+from .annealing import DECAY_EVERY, WIDEN_EVERY, settle
+from .cost_map import BARRED
+from .graph import Mapping
+from .layout import UNIT, Layout
+from .registers import finish
+from .resources import FORBIDDEN, Resources
+from .router import Router
 
 _OVERUSE_COST, _NO_ROUTE_COST = 1.5, 50.0
 _RESOURCE_PENALTY, _LAYOUT_PENALTY, _KEPT = 0.6, 0.75, 0.92

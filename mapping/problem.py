@@ -6,9 +6,9 @@ from collections.abc import Collection
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from neura.mapping.bounds import windows
-from neura.mapping.graph import Graph, Node
-from neura.target.array import Array
+from ..target.array import Array
+from .bounds import windows
+from .graph import Graph, Node
 
 UNREACHABLE = 10**6
 START, FINISH = 0, 1

@@ -6,8 +6,8 @@ an array reaches, a larger one that contains it reaches too.
 
 from __future__ import annotations
 
-from neura.mapping.bounds import Bounds, bounds
-from neura.mapping.problem import Problem
+from .bounds import Bounds, bounds
+from .problem import Problem
 
 _SIDES = (1, 2, 3, 4, 6, 8, 12, 16, 24)
 _LEAST_ROOMY_TILES = 16

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
-from neura.mapping.graph import Hop, Mapping, Place
-from neura.mapping.router import HELD, ROOT, Router
-from neura.target.fabric import REGISTERS_PER_FILE
+from ..target.fabric import REGISTERS_PER_FILE
+from .graph import Hop, Mapping, Place
+from .router import HELD, ROOT, Router
 
 _MOVES_PER_HOLD = 30
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from bisect import bisect_right
 from operator import itemgetter
 
-from neura.mapping.problem import Problem
-from neura.target.fabric import Tile
+from ..target.fabric import Tile
+from .problem import Problem
 
 LINK_COST = 1.0
 PORT_COST = 0.6

@@ -5,8 +5,8 @@ from __future__ import annotations
 from heapq import heapify, heappop, heappush
 from typing import TypeAlias
 
-from neura.mapping.problem import Problem
-from neura.mapping.resources import FORBIDDEN, LINK_COST, Resources
+from .problem import Problem
+from .resources import FORBIDDEN, LINK_COST, Resources
 
 HELD, ROOT = -1, -2
 """How a value came to a stop, if not over a link: out of a register, or from its op."""

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple, TypeVar
 
-from neura.mapping.bounds import Bounds
-from neura.mapping.graph import Mapping
-from neura.mapping.problem import Problem
-from neura.support.errors import NeuraError, did_you_mean
+from ..support.errors import NeuraError, did_you_mean
+from .bounds import Bounds
+from .graph import Mapping
+from .problem import Problem
 
 EFFORTS = ("low", "default", "high")
 QUIET_SECONDS = 2.0

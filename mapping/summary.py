@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from neura.mapping.graph import Graph, Mapping
-from neura.mapping.mapper import Result, explain
-from neura.target.array import Array
+from ..target.array import Array
+from .graph import Graph, Mapping
+from .mapper import Result, explain
 
 
 def table(graph: Graph, array: Array, mapping: Mapping) -> str:

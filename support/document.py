@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
-from neura.support.errors import Location, NeuraError, did_you_mean
-from neura.support.files import read_text
-from neura.support.limits import MAX_NESTING
+from .errors import Location, NeuraError, did_you_mean
+from .files import read_text
+from .limits import MAX_NESTING
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-from neura.support.drafts import drafting, drafting_in, write_drafts
-from neura.support.errors import Location, NeuraError
-from neura.support.limits import MAX_FILE_BYTES, MAX_OPS
+from .drafts import drafting, drafting_in, write_drafts
+from .errors import Location, NeuraError
+from .limits import MAX_FILE_BYTES, MAX_OPS
 
 
 def read_text(path: Path) -> str:

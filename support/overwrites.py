@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
-from neura.support.errors import Location, NeuraError
+from .errors import Location, NeuraError
 
 
 class Named(NamedTuple):

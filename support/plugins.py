@@ -9,8 +9,8 @@ from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
-from neura.support.errors import Location, NeuraError
-from neura.support.files import read_text
+from .errors import Location, NeuraError
+from .files import read_text
 
 ENTRY_POINT_GROUP = "neura.plugins"
 

@@ -14,7 +14,7 @@ from array import array
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeAlias
 
-from neura.target.types import F64, I64, Payload, Signature, ValueType
+from .types import F64, I64, Payload, Signature, ValueType
 
 Function: TypeAlias = Callable[..., Payload]
 Arithmetic: TypeAlias = Callable[[Signature], Function]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from neura.target.fabric import (
+from .fabric import (
     Fabric,
     Link,
     LinkSpec,
@@ -19,9 +19,9 @@ from neura.target.fabric import (
     make_fabric,
     specs_of,
 )
-from neura.target.ops import OPS
-from neura.target.patterns import STRATEGIES, Pattern
-from neura.target.units import VECTOR_UNIT, all_units, provides
+from .ops import OPS
+from .patterns import STRATEGIES, Pattern
+from .units import VECTOR_UNIT, all_units, provides
 
 DEFAULT_REGISTERS = 64
 DEFAULT_CTRL_MEM_ITEMS = 20

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
-from neura.support.limits import MAX_TILES
-from neura.target.array import Array
-from neura.target.fabric import Point
+from ..support.limits import MAX_TILES
+from .array import Array
+from .fabric import Point
 
 Footprint: TypeAlias = tuple[Point, ...]
 """CGRAs that work as one array, as (column, row) from their corner, row by row."""

@@ -10,10 +10,10 @@ import operator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from neura.target import arithmetic as a
-from neura.target.arithmetic import Arithmetic, Function, exact, floating, integer, unsigned
-from neura.target.special import SPECIAL_FUNCTIONS, special_arithmetic
-from neura.target.types import Signature
+from . import arithmetic as a
+from .arithmetic import Arithmetic, Function, exact, floating, integer, unsigned
+from .special import SPECIAL_FUNCTIONS, special_arithmetic
+from .types import Signature
 
 
 class OpDef(NamedTuple):

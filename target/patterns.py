@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from neura.support.errors import NeuraError, did_you_mean
-from neura.support.limits import MAX_PATTERN_OPS
-from neura.target.ops import OPS
+from ..support.errors import NeuraError, did_you_mean
+from ..support.limits import MAX_PATTERN_OPS
+from .ops import OPS
 
 BRANCH = "br"
 """Stands for the `not` and the grant_predicates on a comparison."""

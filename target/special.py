@@ -10,11 +10,11 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from neura.target.arithmetic import Arithmetic, Function, floating
-from neura.target.types import F64, I64, Signature
+from .arithmetic import Arithmetic, Function, floating
+from .types import F64, I64, Signature
 
 if TYPE_CHECKING:
-    from neura.target.math_functions.terms import Evaluator
+    from .math_functions.terms import Evaluator
 
 SPECIAL_FUNCTIONS: dict[str, int] = {
     **dict.fromkeys(("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"), 1),
@@ -70,9 +70,9 @@ def special_arithmetic(name: str, evaluator: Evaluator) -> Arithmetic:
 
 def _formula(name: str, signature: Signature, evaluator: Evaluator) -> Function:
     # Imported late: most runs call no math function.
-    from neura.target.math_functions.formulas import formula_of
-    from neura.target.math_functions.terms import runner, trace
-    from neura.target.math_functions.trigonometric import LARGEST_ANGLE, OF_REDUCED, reduce_exactly
+    from .math_functions.formulas import formula_of
+    from .math_functions.terms import runner, trace
+    from .math_functions.trigonometric import LARGEST_ANGLE, OF_REDUCED, reduce_exactly
 
     compute = runner(formula_of(name, signature.sources), len(signature.sources), evaluator)
     if name not in OF_REDUCED or signature.result != F64:

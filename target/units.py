@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from neura.target.ops import OPS, known_units
+from .ops import OPS, known_units
 
 VECTOR_UNIT = "vfmul"
 FUSED_UNITS = frozenset({"fadd_fadd", "fmul_fadd"})

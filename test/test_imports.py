@@ -2,6 +2,7 @@
 
 import ast
 from importlib import import_module
+from importlib.util import resolve_name
 from pathlib import Path
 
 import networkx as nx
@@ -22,8 +23,10 @@ def test_there_is_no_circle():
     for module, path in paths.items():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom):
-                members = (f"{node.module}.{alias.name}" for alias in node.names)
-                graph.add_edges_from((module, m if m in paths else node.module) for m in members)
+                package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+                source = resolve_name("." * node.level + (node.module or ""), package)
+                members = (f"{source}.{alias.name}" for alias in node.names)
+                graph.add_edges_from((module, m if m in paths else source) for m in members)
             elif isinstance(node, ast.Import):
                 graph.add_edges_from((module, alias.name) for alias in node.names)
     assert graph.has_edge("neura.execution.interpreter", "neura.execution.machine")

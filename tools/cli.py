@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
-from neura.support.errors import NeuraError
-from neura.support.version import version
-from neura.tools import collect_rarely
-from neura.tools.commands.base import Command, Group
-from neura.tools.commands.compile import compile
-from neura.tools.commands.explore import explore
-from neura.tools.commands.interpret import interpret
-from neura.tools.commands.simulate import simulate
-from neura.tools.commands.view import view
+from ..support.errors import NeuraError
+from ..support.version import version
+from . import collect_rarely
+from .commands.base import Command, Group
+from .commands.compile import compile
+from .commands.explore import explore
+from .commands.interpret import interpret
+from .commands.simulate import simulate
+from .commands.view import view
 
 _TRACEBACK = "--traceback"
 

@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 
-from neura.dialects.context import DIALECTS
-from neura.support.files import write_text
-from neura.target.ops import OPS, OpDef
-from neura.transforms.registry import option_fields, option_text, pass_class, pass_names
+from ..dialects.context import DIALECTS
+from ..support.files import write_text
+from ..target.ops import OPS, OpDef
+from ..transforms.registry import option_fields, option_text, pass_class, pass_names
 
 _NOTICE = "<!-- Made from the code by `python -m neura.tools.reference docs`. -->"
 _STAGES = (

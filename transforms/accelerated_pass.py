@@ -11,15 +11,15 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.dialects.context import array_of, with_array
-from neura.dialects.neura import accelerated_ops
-from neura.dialects.placement import INFO
+from ..dialects.context import array_of, with_array
+from ..dialects.neura import accelerated_ops
+from ..dialects.placement import INFO
 
 
 def _context_for(unit: Operation, ctx: Context) -> Context:
     if isinstance(unit.parent_op(), ModuleOp) or len(array_of(ctx).fabrics) == 1:
         return ctx
-    from neura.dialects.taskflow.allocation import array_for
+    from ..dialects.taskflow.allocation import array_for
 
     return with_array(ctx, array_for(unit, array_of(ctx)))
 

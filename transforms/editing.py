@@ -8,11 +8,11 @@ from xdsl.dialects.builtin import DenseArrayBase, IndexType, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.dominance import reverse_postorder
-from neura.dialects.location import locate
-from neura.dialects.semantics import constant_of, literal_attribute
-from neura.dialects.xdsl_internals import ops_under
-from neura.target.types import Payload
+from ..dialects.dominance import reverse_postorder
+from ..dialects.location import locate
+from ..dialects.semantics import constant_of, literal_attribute
+from ..dialects.xdsl_internals import ops_under
+from ..target.types import Payload
 
 INDEX = IndexType()
 

@@ -12,11 +12,11 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.dialects.location import location_of
-from neura.dialects.verifier import verify
-from neura.support.errors import NeuraError
-from neura.transforms.registry import flag_name, make_passes, pass_class
-from neura.transforms.timing import Timer
+from ..dialects.location import location_of
+from ..dialects.verifier import verify
+from ..support.errors import NeuraError
+from .registry import flag_name, make_passes, pass_class
+from .timing import Timer
 
 ALL = "*"
 """Stands for every pass, among those at which the IR is printed."""
@@ -68,7 +68,7 @@ class PassManager:
             _SHARED.reset(token)
 
     def text_of(self, module: ModuleOp, generic: bool = False) -> str:
-        from neura.dialects.printer import print_module
+        from ..dialects.printer import print_module
 
         return print_module(module, generic or self.generic, self.debuginfo)
 

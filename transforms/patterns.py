@@ -18,7 +18,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-from neura.dialects.xdsl_internals import matched_class, operands_of, ops_under
+from ..dialects.xdsl_internals import matched_class, operands_of, ops_under
 
 OpClass = type[Operation] | UnionType
 Replacement = Callable[[Any], Operation | SSAValue | None]

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 from xdsl.passes import ModulePass
 
-from neura.support.errors import NeuraError, did_you_mean
-from neura.support.files import read_text
+from ..support.errors import NeuraError, did_you_mean
+from ..support.files import read_text
 
 _Pass = TypeVar("_Pass", bound=type[ModulePass])
 _FOLDER = Path(__file__).parent
@@ -57,7 +57,7 @@ def pass_class(name: str, other_flags: Iterable[str] = ()) -> type[ModulePass]:
         module, _, class_name = pass_places()[name].partition(":")
         found: type[ModulePass] = getattr(import_module(module), class_name)
         return found
-    from neura.transforms.xdsl_passes import xdsl_flags, xdsl_pass
+    from .xdsl_passes import xdsl_flags, xdsl_pass
 
     if name in xdsl_flags():
         return xdsl_pass(name)

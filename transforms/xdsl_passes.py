@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import ModuleOp, UnknownLoc
 from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
 
-from neura.dialects.context import add_xdsl_dialects
-from neura.dialects.location import location_of
-from neura.dialects.verifier import cause_of
-from neura.support.errors import NeuraError
+from ..dialects.context import add_xdsl_dialects
+from ..dialects.location import location_of
+from ..dialects.verifier import cause_of
+from ..support.errors import NeuraError
 
 PREFIX = "xdsl-"
 """Names xDSL's pass even where one of ours has its name."""

@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from neura.dialects.llvm.dialect import *  # noqa: F403
+    from .dialect import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:

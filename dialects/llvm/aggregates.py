@@ -12,10 +12,10 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.llvm.arithmetic import lanes_of, scalar_of
-from neura.dialects.llvm.base import PURE, LLVMOp, parse_colon_type, parse_operands, print_text
-from neura.dialects.llvm.layout import member_of
-from neura.dialects.llvm.memory import integers_of
+from .arithmetic import lanes_of, scalar_of
+from .base import PURE, LLVMOp, parse_colon_type, parse_operands, print_text
+from .layout import member_of
+from .memory import integers_of
 
 
 def member_at(type: Attribute, position: Sequence[int]) -> tuple[Attribute, int]:

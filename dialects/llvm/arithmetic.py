@@ -20,7 +20,7 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from neura.dialects.llvm.base import (
+from .base import (
     PURE,
     LLVMOp,
     family,
@@ -30,7 +30,7 @@ from neura.dialects.llvm.base import (
     print_text,
     print_types,
 )
-from neura.dialects.llvm.flags import FAST_MATH, OVERFLOW, flags_text
+from .flags import FAST_MATH, OVERFLOW, flags_text
 
 Kinds = tuple[Any, ...]
 INTEGERS: Kinds = (IntegerType,)

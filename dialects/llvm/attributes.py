@@ -15,7 +15,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from neura.dialects.xdsl_internals import next_token, skip_token
+from ..xdsl_internals import next_token, skip_token
 
 Parts = tuple[str | Attribute, ...]
 

@@ -15,8 +15,8 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.llvm.attributes import TextAttr
-from neura.dialects.llvm.flags import FLAG_PROPERTIES, FlagsAttr, flags_attribute
+from .attributes import TextAttr
+from .flags import FLAG_PROPERTIES, FlagsAttr, flags_attribute
 
 A = TypeVar("A", bound=Attribute)
 

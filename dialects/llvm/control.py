@@ -21,7 +21,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, ReturnLike
 
-from neura.dialects.llvm.base import (
+from .base import (
     LLVMOp,
     parse_colon_type,
     parse_operands,
@@ -29,7 +29,7 @@ from neura.dialects.llvm.base import (
     print_text,
     print_types,
 )
-from neura.dialects.llvm.memory import integers_of
+from .memory import integers_of
 
 
 class Edge(NamedTuple):

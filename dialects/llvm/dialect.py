@@ -13,7 +13,7 @@ from xdsl.dialects.llvm import (
 )
 from xdsl.ir import Dialect, Operation
 
-from neura.dialects.llvm import (
+from . import (
     aggregates,
     arithmetic,
     control,
@@ -23,7 +23,7 @@ from neura.dialects.llvm import (
     memory,
     startup,
 )
-from neura.dialects.llvm.aggregates import (
+from .aggregates import (
     ExtractElementOp,
     ExtractValueOp,
     InsertElementOp,
@@ -31,7 +31,7 @@ from neura.dialects.llvm.aggregates import (
     ShuffleVectorOp,
     member_at,
 )
-from neura.dialects.llvm.arithmetic import (
+from .arithmetic import (
     CompareOp,
     ConstantOp,
     FCmpOp,
@@ -46,9 +46,9 @@ from neura.dialects.llvm.arithmetic import (
     scalar_of,
     shaped_like,
 )
-from neura.dialects.llvm.attributes import ATTRIBUTES
-from neura.dialects.llvm.base import XDSL_OPS, LLVMOp
-from neura.dialects.llvm.control import (
+from .attributes import ATTRIBUTES
+from .base import XDSL_OPS, LLVMOp
+from .control import (
     BranchOp,
     BrOp,
     CondBrOp,
@@ -57,10 +57,10 @@ from neura.dialects.llvm.control import (
     SwitchOp,
     UnreachableOp,
 )
-from neura.dialects.llvm.flags import flags_of
-from neura.dialects.llvm.functions import CallOp, FuncOp
-from neura.dialects.llvm.globals import AddressOfOp, GlobalOp
-from neura.dialects.llvm.intrinsics import (
+from .flags import flags_of
+from .functions import CallOp, FuncOp
+from .globals import AddressOfOp, GlobalOp
+from .intrinsics import (
     CopyOp,
     HintOp,
     MemcpyOp,
@@ -69,7 +69,7 @@ from neura.dialects.llvm.intrinsics import (
     TransferOp,
     TrapOp,
 )
-from neura.dialects.llvm.layout import (
+from .layout import (
     align_of,
     bits_of,
     field_offsets,
@@ -77,9 +77,9 @@ from neura.dialects.llvm.layout import (
     member_of,
     size_of,
 )
-from neura.dialects.llvm.memory import AccessOp, AllocaOp, GEPOp, LoadOp, StoreOp, split_offset
-from neura.dialects.llvm.startup import FunctionListOp, GlobalCtorsOp
-from neura.dialects.llvm.types import PTR, TYPES, VOID, function_type, outputs_of, struct_type
+from .memory import AccessOp, AllocaOp, GEPOp, LoadOp, StoreOp, split_offset
+from .startup import FunctionListOp, GlobalCtorsOp
+from .types import PTR, TYPES, VOID, function_type, outputs_of, struct_type
 
 _MODULES = (aggregates, arithmetic, control, functions, globals, intrinsics, memory, startup)
 OPS: dict[str, type[LLVMOp]] = {op.name: op for module in _MODULES for op in module.OPS}

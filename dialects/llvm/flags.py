@@ -8,7 +8,7 @@ from xdsl.dialects.llvm import FastMathAttr, OverflowAttr
 from xdsl.dialects.utils import BitEnumAttribute
 from xdsl.ir import Attribute, Operation
 
-from neura.dialects.printer import ATTRIBUTE_PRINTERS
+from ..printer import ATTRIBUTE_PRINTERS
 
 FlagsAttr = FastMathAttr | OverflowAttr
 FAST_MATH: Mapping[str, Attribute] = {"fastmathFlags": FastMathAttr(None)}

@@ -23,13 +23,13 @@ from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, SymbolOpInterface
 from xdsl.utils.hints import isa
 
-from neura.dialects.llvm.base import LLVMOp, parse_signature, print_text
-from neura.dialects.llvm.control import ReturnOp
-from neura.dialects.llvm.flags import FAST_MATH
-from neura.dialects.llvm.intrinsics import NO_BUNDLES
-from neura.dialects.llvm.linkage import KEYWORD_PROPERTIES, keywords_text, parse_keywords
-from neura.dialects.llvm.types import VOID, function_type, outputs_of
-from neura.dialects.unread import NotUnderstood
+from ..unread import NotUnderstood
+from .base import LLVMOp, parse_signature, print_text
+from .control import ReturnOp
+from .flags import FAST_MATH
+from .intrinsics import NO_BUNDLES
+from .linkage import KEYWORD_PROPERTIES, keywords_text, parse_keywords
+from .types import VOID, function_type, outputs_of
 
 _FUNCTION_PROPERTIES = """alignment always_inline approx_func_fp_math arg_attrs comdat convergent
 denormal_fp_math denormal_fp_math_f32 dso_local fp_contract frame_pointer memory_effects

@@ -25,19 +25,19 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolOpInterface
 
-from neura.dialects.float_literals import dense_values
-from neura.dialects.llvm.aggregates import InsertValueOp, member_at
-from neura.dialects.llvm.arithmetic import ConstantOp, FillerOp
-from neura.dialects.llvm.base import PURE, LLVMOp, print_text, print_types
-from neura.dialects.llvm.control import ReturnOp
-from neura.dialects.llvm.functions import parse_comdat, print_comdat
-from neura.dialects.llvm.layout import bits_of, is_bit_packed, size_of
-from neura.dialects.llvm.linkage import KEYWORD_PROPERTIES, KEYWORDS, keywords_text, parse_keywords
-from neura.dialects.llvm.memory import GEPOp, split_offset
-from neura.dialects.llvm.types import PTR
-from neura.dialects.location import error_at
-from neura.support.limits import MAX_GLOBAL_BYTES
-from neura.target.arithmetic import pack_floats
+from ...support.limits import MAX_GLOBAL_BYTES
+from ...target.arithmetic import pack_floats
+from ..float_literals import dense_values
+from ..location import error_at
+from .aggregates import InsertValueOp, member_at
+from .arithmetic import ConstantOp, FillerOp
+from .base import PURE, LLVMOp, print_text, print_types
+from .control import ReturnOp
+from .functions import parse_comdat, print_comdat
+from .layout import bits_of, is_bit_packed, size_of
+from .linkage import KEYWORD_PROPERTIES, KEYWORDS, keywords_text, parse_keywords
+from .memory import GEPOp, split_offset
+from .types import PTR
 
 
 class AddressOfOp(LLVMOp, llvm.AddressOfOp):  # type: ignore[misc]

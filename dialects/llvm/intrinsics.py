@@ -11,8 +11,8 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 
-from neura.dialects.llvm.arithmetic import FLOATS, INTEGERS, ComputeOp, IdentityOp
-from neura.dialects.llvm.base import (
+from .arithmetic import FLOATS, INTEGERS, ComputeOp, IdentityOp
+from .base import (
     PURE,
     LLVMOp,
     family,
@@ -22,8 +22,8 @@ from neura.dialects.llvm.base import (
     print_text,
     print_types,
 )
-from neura.dialects.llvm.flags import FAST_MATH
-from neura.dialects.llvm.types import PTR
+from .flags import FAST_MATH
+from .types import PTR
 
 NO_BUNDLES = {"op_bundle_sizes": DenseArrayBase.from_list(i32, [])}
 

@@ -9,8 +9,8 @@ from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMStructType
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.llvm.data_layout import Alignments
-from neura.dialects.llvm.types import PackedStructType
+from .data_layout import Alignments
+from .types import PackedStructType
 
 POINTER_BITS = 64
 

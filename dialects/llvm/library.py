@@ -13,8 +13,8 @@ from itertools import product
 from xdsl.context import Context
 from xdsl.ir import Operation
 
-from neura.dialects.llvm.functions import FuncOp
-from neura.dialects.llvm.types import outputs_of
+from .functions import FuncOp
+from .types import outputs_of
 
 _TYPE_VARIABLES = {"$F": ("f32", "f64"), "$T": ("i16", "i32", "i64", "f32", "f64", "!llvm.ptr")}
 _TYPE_SUFFIXES = re.compile(r"(\.[ifp]\d+)+$")
@@ -36,8 +36,8 @@ def _definitions() -> dict[str, list[str]]:
 
 @cache
 def _overloads(name: str) -> list[FuncOp]:
-    from neura.dialects.llvm import LLVM
-    from neura.dialects.parser import parse_module
+    from ..parser import parse_module
+    from . import LLVM
 
     ctx = Context()
     ctx.load_dialect(LLVM)

@@ -9,7 +9,7 @@ from xdsl.dialects.llvm import CallingConventionAttr, LinkageAttr, TailCallKind,
 from xdsl.ir import Attribute
 from xdsl.parser import Parser
 
-from neura.dialects.printer import ATTRIBUTE_PRINTERS
+from ..printer import ATTRIBUTE_PRINTERS
 
 LINKAGES = (
     *("private", "internal", "available_externally", "linkonce", "weak", "common"),

@@ -22,8 +22,10 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect
 
-from neura.dialects.llvm.arithmetic import lanes_of, scalar_of, shaped_like
-from neura.dialects.llvm.base import (
+from ..semantics import constant_of
+from ..unread import NotUnderstood
+from .arithmetic import lanes_of, scalar_of, shaped_like
+from .base import (
     PURE,
     LLVMOp,
     parse_colon_type,
@@ -32,10 +34,8 @@ from neura.dialects.llvm.base import (
     print_text,
     print_types,
 )
-from neura.dialects.llvm.layout import member_of, size_of
-from neura.dialects.llvm.types import PTR
-from neura.dialects.semantics import constant_of
-from neura.dialects.unread import NotUnderstood
+from .layout import member_of, size_of
+from .types import PTR
 
 _NO_FLAGS = IntegerAttr(0, i32)
 

@@ -11,8 +11,8 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.hints import isa
 
-from neura.dialects.llvm.base import LLVMOp
-from neura.dialects.llvm.functions import CallOp
+from .base import LLVMOp
+from .functions import CallOp
 
 
 class FunctionListOp(LLVMOp):

@@ -7,10 +7,10 @@ import re
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import SymbolTable
 
-from neura.dialects.llvm.functions import CallOp
-from neura.dialects.llvm.globals import AddressOfOp, GlobalOp
-from neura.dialects.llvm.intrinsics import TrapOp
-from neura.dialects.llvm.memory import split_offset
+from .functions import CallOp
+from .globals import AddressOfOp, GlobalOp
+from .intrinsics import TrapOp
+from .memory import split_offset
 
 _CONDITION_ARGUMENT = {
     "__assert_fail": 0,  # glibc and musl

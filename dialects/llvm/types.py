@@ -19,8 +19,8 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.llvm.attributes import BY_NAME, EARLY_POINTER, EARLY_VOID
-from neura.dialects.printer import ATTRIBUTE_PRINTERS
+from ..printer import ATTRIBUTE_PRINTERS
+from .attributes import BY_NAME, EARLY_POINTER, EARLY_VOID
 
 PTR, VOID = LLVMPointerType(), LLVMVoidType()
 object.__setattr__(EARLY_POINTER, "__class__", LLVMPointerType)

@@ -21,21 +21,21 @@ from xdsl.dialects.builtin import (
 from xdsl.dialects.llvm import LLVMArrayType, LLVMPointerType, LLVMStructType
 from xdsl.ir import Attribute, Data, Operation
 
-from neura.dialects.llvm.base import LLVMOp
-from neura.dialects.llvm.data_layout import (
+from ..location import error_at
+from .base import LLVMOp
+from .data_layout import (
     Alignments,
     ForeignLayout,
     check_triple,
     read_layout_spec,
     read_layout_string,
 )
-from neura.dialects.llvm.flags import FLAG_PROPERTIES
-from neura.dialects.llvm.functions import CallOp, FuncOp
-from neura.dialects.llvm.globals import AddressOfOp, GlobalOp
-from neura.dialects.llvm.layout import is_laid_out_alike, member_of
-from neura.dialects.llvm.memory import AccessOp
-from neura.dialects.llvm.types import PTR
-from neura.dialects.location import error_at
+from .flags import FLAG_PROPERTIES
+from .functions import CallOp, FuncOp
+from .globals import AddressOfOp, GlobalOp
+from .layout import is_laid_out_alike, member_of
+from .memory import AccessOp
+from .types import PTR
 
 
 def _words(text: str) -> frozenset[str]:

@@ -2,7 +2,8 @@
 
 from xdsl.ir import Dialect, Operation
 
-from neura.dialects.neura.base import (
+from ...target.ops import OPS
+from .base import (
     Argument as Argument,
     ArrayOp as ArrayOp,
     Literal as Literal,
@@ -15,7 +16,7 @@ from neura.dialects.neura.base import (
     source_value_type as source_value_type,
     string_attribute as string_attribute,
 )
-from neura.dialects.neura.compute import (
+from .compute import (
     AssertOp as AssertOp,
     CallOp as CallOp,
     CastOp as CastOp,
@@ -27,7 +28,7 @@ from neura.dialects.neura.compute import (
     ZextOp as ZextOp,
     table_op,
 )
-from neura.dialects.neura.control import (
+from .control import (
     BranchOp as BranchOp,
     BrOp as BrOp,
     CondBrOp as CondBrOp,
@@ -40,7 +41,7 @@ from neura.dialects.neura.control import (
     is_accelerated as is_accelerated,
     is_dataflow as is_dataflow,
 )
-from neura.dialects.neura.dataflow import (
+from .dataflow import (
     CarryOp as CarryOp,
     ConstantOp as ConstantOp,
     CtrlMovOp as CtrlMovOp,
@@ -61,13 +62,13 @@ from neura.dialects.neura.dataflow import (
     ReturnVoidOp as ReturnVoidOp,
     TrueSteerOp as TrueSteerOp,
 )
-from neura.dialects.neura.loops import (
+from .loops import (
     CounterOp as CounterOp,
     LoopControlOp as LoopControlOp,
     counter_parents as counter_parents,
     spine as spine,
 )
-from neura.dialects.neura.memory import (
+from .memory import (
     AccessOp as AccessOp,
     AddressingOp as AddressingOp,
     AllocaOp as AllocaOp,
@@ -81,7 +82,7 @@ from neura.dialects.neura.memory import (
     ViewOp as ViewOp,
     access_behind as access_behind,
 )
-from neura.dialects.neura.types import (
+from .types import (
     TOKEN as TOKEN,
     DataType as DataType,
     TokenType as TokenType,
@@ -90,7 +91,6 @@ from neura.dialects.neura.types import (
     predicated as predicated,
     value_type as value_type,
 )
-from neura.target.ops import OPS
 
 _WRITTEN: dict[str, type[Operation]] = {
     op.name: op

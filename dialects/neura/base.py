@@ -22,11 +22,11 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, NoMemoryEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.neura import syntax
-from neura.dialects.neura.types import TokenType, payload_type, value_type
-from neura.dialects.xdsl_internals import operands_of
-from neura.target.ops import OPS, OpDef
-from neura.target.types import PTR, ValueType
+from ...target.ops import OPS, OpDef
+from ...target.types import PTR, ValueType
+from ..xdsl_internals import operands_of
+from . import syntax
+from .types import TokenType, payload_type, value_type
 
 Source: TypeAlias = SSAValue | Attribute
 """An operand, or a folded constant: a typed literal, an argument's name or a global's symbol."""

@@ -14,8 +14,8 @@ from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Block
 from xdsl.rewriter import Rewriter
 
-from neura.dialects.neura.base import ArrayOp, int_attribute
-from neura.dialects.neura.memory import OrderOp
+from .base import ArrayOp, int_attribute
+from .memory import OrderOp
 
 _KEY = "order_checksum"
 

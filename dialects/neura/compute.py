@@ -14,10 +14,10 @@ from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.neura import syntax
-from neura.dialects.neura.base import ArrayOp, ListedOp, source_value_type, string_attribute
-from neura.dialects.neura.control import YieldOp, verify_types_match
-from neura.dialects.traits import MayStop
+from ..traits import MayStop
+from . import syntax
+from .base import ArrayOp, ListedOp, source_value_type, string_attribute
+from .control import YieldOp, verify_types_match
 
 
 class SelOp(ArrayOp):

@@ -13,10 +13,10 @@ from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.neura import syntax
-from neura.dialects.neura.base import NeuraOp, string_attribute
-from neura.dialects.neura.types import payload_type, value_type
-from neura.dialects.xdsl_internals import ops_in
+from ..xdsl_internals import ops_in
+from . import syntax
+from .base import NeuraOp, string_attribute
+from .types import payload_type, value_type
 
 ACCELERATOR = StringAttr("neura")
 

@@ -13,12 +13,12 @@ from xdsl.printer import Printer
 from xdsl.traits import ConstantLike, Pure
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.neura import syntax
-from neura.dialects.neura.base import ArrayOp, ListedOp, NeuraOp, Source, int_attribute
-from neura.dialects.neura.control import SourcelessOp, verify_types_match
-from neura.dialects.neura.types import value_type
-from neura.dialects.traits import ShapesRounds
-from neura.target.types import PTR
+from ...target.types import PTR
+from ..traits import ShapesRounds
+from . import syntax
+from .base import ArrayOp, ListedOp, NeuraOp, Source, int_attribute
+from .control import SourcelessOp, verify_types_match
+from .types import value_type
 
 _EFFECTFUL = traits_def(ShapesRounds())
 

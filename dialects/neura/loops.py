@@ -11,10 +11,10 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.location import error_at
-from neura.dialects.neura import syntax
-from neura.dialects.neura.base import ArrayOp, Source, int_attribute, source_value_type
-from neura.dialects.traits import ShapesRounds
+from ..location import error_at
+from ..traits import ShapesRounds
+from . import syntax
+from .base import ArrayOp, Source, int_attribute, source_value_type
 
 
 class _LoopOp(ArrayOp):

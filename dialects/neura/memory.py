@@ -19,9 +19,10 @@ from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, MemoryAllocEffect, MemoryEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.location import error_at
-from neura.dialects.neura import syntax
-from neura.dialects.neura.base import (
+from ..location import error_at
+from ..traits import WRITE, ShapesRounds
+from . import syntax
+from .base import (
     ArrayOp,
     ListedOp,
     NeuraOp,
@@ -31,10 +32,9 @@ from neura.dialects.neura.base import (
     source_type,
     source_value_type,
 )
-from neura.dialects.neura.compute import FusedOp
-from neura.dialects.neura.control import YieldOp
-from neura.dialects.neura.types import TokenType, element_strides, value_type
-from neura.dialects.traits import WRITE, ShapesRounds
+from .compute import FusedOp
+from .control import YieldOp
+from .types import TokenType, element_strides, value_type
 
 
 class AddressingOp(ArrayOp):

@@ -22,7 +22,7 @@ from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.utils.exceptions import VerifyException
 
-from neura.target.types import F32, F64, I64, PTR, ValueType
+from ...target.types import F32, F64, I64, PTR, ValueType
 
 
 @irdl_attr_definition

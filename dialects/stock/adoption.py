@@ -7,8 +7,8 @@ from typing import Any
 
 from xdsl.ir import Operation, Region
 
-from neura.dialects.context import DIALECTS
-from neura.dialects.location import locate
+from ..context import DIALECTS
+from ..location import locate
 
 _EXTENDED = ("affine", "linalg", "memref")
 """The dialects in which our subclasses have more than another syntax."""

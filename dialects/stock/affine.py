@@ -25,11 +25,11 @@ from xdsl.irdl import (
 from xdsl.parser import Parser
 from xdsl.traits import Pure
 
-from neura.dialects.printer import PRINTERS, MlirPrinter
-from neura.dialects.stock.affine_parallel import ParallelOp
-from neura.dialects.stock.affine_parser import Subscripts
-from neura.dialects.stock.affine_text import expression_texts
-from neura.dialects.stock.syntax import (
+from ..printer import PRINTERS, MlirPrinter
+from .affine_parallel import ParallelOp
+from .affine_parser import Subscripts
+from .affine_text import expression_texts
+from .syntax import (
     arrow_text,
     parse_arrow_types,
     parse_body,

@@ -35,12 +35,12 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.location import locate
-from neura.dialects.printer import MlirPrinter
-from neura.dialects.stock.affine_parser import Subscripts
-from neura.dialects.stock.affine_text import expression_texts
-from neura.dialects.stock.reductions import Reduction, parse_reduction, reduction_of
-from neura.dialects.stock.syntax import extends, parse_arrow_types, parse_body, parse_in_parens
+from ..location import locate
+from ..printer import MlirPrinter
+from .affine_parser import Subscripts
+from .affine_text import expression_texts
+from .reductions import Reduction, parse_reduction, reduction_of
+from .syntax import extends, parse_arrow_types, parse_body, parse_in_parens
 
 
 class Bound(NamedTuple):

@@ -19,7 +19,7 @@ from xdsl.parser import Parser
 from xdsl.parser.affine_parser import AffineParser
 from xdsl.utils.mlir_lexer import MLIRToken
 
-from neura.support.limits import MAX_AFFINE_TERMS
+from ...support.limits import MAX_AFFINE_TERMS
 
 _ADD, _MUL, _MOD = AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul, AffineBinaryOpKind.Mod
 _KINDS = {kind.get_token(): kind for kind in AffineBinaryOpKind}

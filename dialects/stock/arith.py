@@ -12,10 +12,10 @@ from xdsl.parser import Parser
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.attribute_parser import parse_bracketed
-from neura.dialects.printer import PRINTERS, MlirPrinter
-from neura.dialects.stock.syntax import parse_conversion, with_parsers
-from neura.dialects.stock.understood import ROUNDING_MODES
+from ..attribute_parser import parse_bracketed
+from ..printer import PRINTERS, MlirPrinter
+from .syntax import parse_conversion, with_parsers
+from .understood import ROUNDING_MODES
 
 
 @irdl_op_definition

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from xdsl.dialects import cf
 
-from neura.dialects.dominance import edge_arguments
-from neura.dialects.printer import PRINTERS, MlirPrinter
+from ..dominance import edge_arguments
+from ..printer import PRINTERS, MlirPrinter
 
 
 def _print_switch(op: cf.SwitchOp, printer: MlirPrinter) -> None:

@@ -7,8 +7,8 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
-from neura.dialects.attribute_parser import parse_bracketed
-from neura.dialects.llvm.data_layout import ForeignLayout, read_layout_spec
+from ..attribute_parser import parse_bracketed
+from ..llvm.data_layout import ForeignLayout, read_layout_spec
 
 
 @irdl_attr_definition

@@ -14,8 +14,8 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.printer import MlirPrinter
-from neura.dialects.stock.syntax import extends
+from ..printer import MlirPrinter
+from .syntax import extends
 
 
 class Element(NamedTuple):

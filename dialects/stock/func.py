@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType
 from xdsl.ir import Attribute, Operation, Region
 from xdsl.parser import Parser
 
-from neura.dialects.printer import PRINTERS, MlirPrinter
-from neura.dialects.stock.syntax import parse_in_parens, with_parsers
+from ..printer import PRINTERS, MlirPrinter
+from .syntax import parse_in_parens, with_parsers
 
 _Slot = tuple[Attribute, DictionaryAttr]
 """The type of an argument or a result, and its attributes."""

@@ -21,7 +21,7 @@ from xdsl.printer import Printer
 from xdsl.traits import NoMemoryEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.printer import MlirPrinter
+from ..printer import MlirPrinter
 
 _PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 _AS_IN_ARITH = {

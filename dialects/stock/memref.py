@@ -34,12 +34,12 @@ from xdsl.printer import Printer
 from xdsl.traits import NoMemoryEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.attribute_parser import AttributeParser
-from neura.dialects.printer import PRINTERS, MlirPrinter
-from neura.dialects.stock.dma import DmaStartOp, DmaWaitOp
-from neura.dialects.stock.reductions import Reduction, parse_reduction, reduction_of
-from neura.dialects.stock.rules import same_shape
-from neura.dialects.stock.syntax import (
+from ..attribute_parser import AttributeParser
+from ..printer import PRINTERS, MlirPrinter
+from .dma import DmaStartOp, DmaWaitOp
+from .reductions import Reduction, parse_reduction, reduction_of
+from .rules import same_shape
+from .syntax import (
     extends,
     parse_arrow_types,
     parse_body,

@@ -10,8 +10,8 @@ from xdsl.ir import Attribute
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import VerifyException
 
-from neura.target.arithmetic import fit
-from neura.target.types import Payload, ValueType
+from ...target.arithmetic import fit
+from ...target.types import Payload, ValueType
 
 
 class Reduction(NamedTuple):

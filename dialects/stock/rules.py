@@ -10,7 +10,7 @@ from typing import Any
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import Attribute, Operation, Region
 
-from neura.dialects.stock.layouts import static_offset
+from .layouts import static_offset
 
 
 def _mismatch(what: str, got: Sequence[Attribute], wanted: Sequence[Attribute]) -> str | None:
@@ -148,7 +148,7 @@ def _elements(op: Any) -> str | None:
 
 def _cast(op: Any) -> str | None:
     """A cast only states or forgets what is known. It moves no element."""
-    from neura.dialects.neura import element_strides
+    from ..neura import element_strides
 
     source, result = types = op.operands[0].type, op.results[0].type
     fits = source.element_type == result.element_type

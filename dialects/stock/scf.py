@@ -19,9 +19,9 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.printer import PRINTERS, MlirPrinter
-from neura.dialects.stock.syntax import (
+from ..location import locate
+from ..printer import PRINTERS, MlirPrinter
+from .syntax import (
     arrow_text,
     parse_arrow_types,
     parse_body,

@@ -14,7 +14,7 @@ from xdsl.irdl.declarative_assembly_format import FormatProgram
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.traits import IsTerminator
 
-from neura.dialects.printer import PRINTERS, MlirPrinter
+from ..printer import PRINTERS, MlirPrinter
 
 _Item = TypeVar("_Item")
 _Op = TypeVar("_Op", bound=Operation)

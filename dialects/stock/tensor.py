@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
 from xdsl.irdl import IRDLOperation
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.stock.syntax import use_format, with_parsers
+from .syntax import use_format, with_parsers
 
 
 class PadOp(tensor.PadOp):

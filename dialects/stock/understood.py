@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, MemRefType, NoneAt
 from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation
 
-from neura.dialects.stock.layouts import static_offset
+from .layouts import static_offset
 
 _HINTS = frozenset(
     ("alignment", "fastmath", "isExact", "nonNeg", "nontemporal", "overflowFlags", "no_inline")

@@ -2,15 +2,15 @@
 
 from xdsl.ir import Dialect
 
-from neura.dialects.taskflow.hyperblock import (
+from .hyperblock import (
     CounterOp,
     HyperblockOp,
     HyperblockYieldOp,
     IterArgOp,
     IterNextOp,
 )
-from neura.dialects.taskflow.nest import CounterTree, nest_of
-from neura.dialects.taskflow.task import ChannelOp, TaskOp, YieldOp, is_memory, origin_of, tasks_in
+from .nest import CounterTree, nest_of
+from .task import ChannelOp, TaskOp, YieldOp, is_memory, origin_of, tasks_in
 
 __all__ = [
     "ChannelOp",

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, i32, i64
 from xdsl.ir import Attribute, Operation
 
-from neura.dialects.location import error_at
-from neura.target.array import Array
-from neura.target.fabric import Point
-from neura.target.grid import Footprint, footprint_name, grid_of, parse_footprint
+from ...target.array import Array
+from ...target.fabric import Point
+from ...target.grid import Footprint, footprint_name, grid_of, parse_footprint
+from ..location import error_at
 
 ALLOCATION = "task_allocation_info"
 ESTIMATE = "taskflow.estimated_cycles"

@@ -28,13 +28,13 @@ from xdsl.printer import Printer
 from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.neura.syntax import parse_keyword_attributes
-from neura.dialects.taskflow.syntax import (
+from ..neura.syntax import parse_keyword_attributes
+from ..traits import ShapesRounds
+from .syntax import (
     parse_group,
     print_group,
     require_same_types,
 )
-from neura.dialects.traits import ShapesRounds
 
 Bound = int | SSAValue
 

@@ -9,8 +9,8 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import ConstantLike
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.taskflow.hyperblock import CounterOp, HyperblockOp, IterArgOp, IterNextOp
-from neura.support.limits import MAX_NESTING
+from ...support.limits import MAX_NESTING
+from .hyperblock import CounterOp, HyperblockOp, IterArgOp, IterNextOp
 
 
 @dataclass(eq=False)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import IsTerminator
 
-from neura.dialects.effects import is_pure
-from neura.dialects.taskflow.task import ChannelOp, TaskOp
+from ..effects import is_pure
+from .task import ChannelOp, TaskOp
 
 _LEAVE_CONTENTS_ALONE = frozenset(
     {"memref.alloc", "memref.alloca", "memref.dealloc", "memref.get_global", "llvm.alloca"}

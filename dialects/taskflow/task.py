@@ -24,8 +24,8 @@ from xdsl.parser import Parser
 from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, Pure, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.taskflow.nest import blocks_with_counters, nest_of
-from neura.dialects.taskflow.syntax import parse_group, require_same_types
+from .nest import blocks_with_counters, nest_of
+from .syntax import parse_group, require_same_types
 
 OPAQUE = "taskflow.opaque"
 """Marks a constant that tasks take as an input and know nothing of, so that those which differ

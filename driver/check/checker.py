@@ -12,25 +12,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neura.dialects.functions import select_function
-from neura.dialects.location import error_at
-from neura.driver.check.coverage import Coverage
-from neura.driver.check.library import Unavailable
-from neura.driver.check.native import Crash, NativeFunction
-from neura.driver.check.tolerance import tolerance_for
-from neura.driver.program import Program
-from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Input, Outcome, packed
-from neura.execution.interpreter import interpret
-from neura.execution.sampling.recipes import Recipe, further_recipes
-from neura.execution.sampling.sampler import Sample, Sampler, describe
-from neura.execution.simulator import Simulation
-from neura.frontend.load import is_c_or_cxx
-from neura.support.errors import NeuraError
-from neura.support.limits import DEFAULT_MAX_STEPS
+from ...dialects.functions import select_function
+from ...dialects.location import error_at
+from ...execution.comparison import ROUNDING_TOLERANCE, difference
+from ...execution.data import Input, Outcome, packed
+from ...execution.interpreter import interpret
+from ...execution.sampling.recipes import Recipe, further_recipes
+from ...execution.sampling.sampler import Sample, Sampler, describe
+from ...execution.simulator import Simulation
+from ...frontend.load import is_c_or_cxx
+from ...support.errors import NeuraError
+from ...support.limits import DEFAULT_MAX_STEPS
+from ..program import Program
+from .coverage import Coverage
+from .library import Unavailable
+from .native import Crash, NativeFunction
+from .tolerance import tolerance_for
 
 if TYPE_CHECKING:
-    from neura.driver.api import Module
+    from ..api import Module
 
 _LEAST_EFFORT, _MOST_EFFORT = (30, 2_000_000), (400, 10_000_000)
 """The further trials, and their ops, once every kernel has fired and while one has not."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from neura.driver.program import Program
-from neura.execution.circuit import does_work
-from neura.execution.simulator import Simulation
-from neura.target.instructions.model import MOVES, Instruction
-from neura.target.ops import OPS
+from ...execution.circuit import does_work
+from ...execution.simulator import Simulation
+from ...target.instructions.model import MOVES, Instruction
+from ...target.ops import OPS
+from ..program import Program
 
 
 def _memory_effects(instruction: Instruction) -> set[object]:

@@ -12,11 +12,11 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from neura.dialects.functions import reachable
-from neura.frontend.clang import clang_command, unoptimized_ir
-from neura.frontend.load import is_cxx
-from neura.frontend.options import SourceOptions
-from neura.support.errors import Location, NeuraError
+from ...dialects.functions import reachable
+from ...frontend.clang import clang_command, unoptimized_ir
+from ...frontend.load import is_cxx
+from ...frontend.options import SourceOptions
+from ...support.errors import Location, NeuraError
 
 ENTRY, RESULT = "neura.call", "neura.result"
 

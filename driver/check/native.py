@@ -14,22 +14,22 @@ from typing import Any, Self
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 
-from neura.dialects import llvm
-from neura.dialects.functions import Function, argument_name, result_types
-from neura.dialects.location import error_at
-from neura.dialects.neura import value_type
-from neura.driver.check.library import ENTRY, RESULT, Library, Unavailable, build_library, slot
-from neura.execution.call import Call
-from neura.execution.data import Input, Outcome
-from neura.execution.interpreter import Interpreter
-from neura.execution.machine import Machine
-from neura.execution.memory import address_in, decode, encode, offset_of, start_of
-from neura.execution.variables import is_bookkeeping
-from neura.frontend.options import SourceOptions
-from neura.support.errors import NeuraError
-from neura.support.limits import MAX_GLOBAL_BYTES, MAX_MEMORY_BYTES, MAX_NATIVE_SECONDS
-from neura.target.arithmetic import Trap
-from neura.target.types import PTR, Payload
+from ...dialects import llvm
+from ...dialects.functions import Function, argument_name, result_types
+from ...dialects.location import error_at
+from ...dialects.neura import value_type
+from ...execution.call import Call
+from ...execution.data import Input, Outcome
+from ...execution.interpreter import Interpreter
+from ...execution.machine import Machine
+from ...execution.memory import address_in, decode, encode, offset_of, start_of
+from ...execution.variables import is_bookkeeping
+from ...frontend.options import SourceOptions
+from ...support.errors import NeuraError
+from ...support.limits import MAX_GLOBAL_BYTES, MAX_MEMORY_BYTES, MAX_NATIVE_SECONDS
+from ...target.arithmetic import Trap
+from ...target.types import PTR, Payload
+from .library import ENTRY, RESULT, Library, Unavailable, build_library, slot
 
 SANITIZERS = (
     "signed-integer-overflow,shift-exponent,float-cast-overflow,integer-divide-by-zero,"
@@ -127,7 +127,7 @@ class NativeFunction:
         }
 
     def _in_child(self, job: dict[str, Any]) -> dict[str, Any]:
-        from neura.driver.check import child
+        from . import child
 
         question, answer = Path(self._scratch.name, "job"), Path(self._scratch.name, "answer")
         question.write_bytes(marshal.dumps(job))

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from neura.analysis.writes import ops_run_by
-from neura.dialects.functions import Function, callee_of, functions_of
-from neura.dialects.llvm import flags_of
-from neura.dialects.semantics import meaning_of
-from neura.execution.comparison import ROUNDING_TOLERANCE
-from neura.target.special import EXACT_FUNCTIONS, SPECIAL_FUNCTIONS
+from ...analysis.writes import ops_run_by
+from ...dialects.functions import Function, callee_of, functions_of
+from ...dialects.llvm import flags_of
+from ...dialects.semantics import meaning_of
+from ...execution.comparison import ROUNDING_TOLERANCE
+from ...target.special import EXACT_FUNCTIONS, SPECIAL_FUNCTIONS
 
 _POWERS = {"pow", "powi", "fpowi"}
 _INEXACT = {*SPECIAL_FUNCTIONS, *_POWERS} - EXACT_FUNCTIONS

@@ -7,13 +7,13 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Input, Outcome
-from neura.support.errors import NeuraError
-from neura.support.files import read_text
-from neura.support.plugins import load_plugins
-from neura.support.version import version
-from neura.target.architecture import parse_array
+from ...execution.comparison import ROUNDING_TOLERANCE, difference
+from ...execution.data import Input, Outcome
+from ...support.errors import NeuraError
+from ...support.files import read_text
+from ...support.plugins import load_plugins
+from ...support.version import version
+from ...target.architecture import parse_array
 
 
 class Workload(NamedTuple):
@@ -58,7 +58,7 @@ def _digest(parts: list[Any]) -> str:
 
 
 def measure(job: Job) -> Measurement:
-    from neura.driver import api
+    from .. import api
 
     workload = job.workload
     try:

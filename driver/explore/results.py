@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from neura.driver.explore.point import Measurement
-from neura.driver.explore.space import Design
-from neura.driver.report.picture import Picture, draw, shortened
+from ..report.picture import Picture, draw, shortened
+from .point import Measurement
+from .space import Design
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _PANEL_WIDTH, _PANEL_HEIGHT, _ACROSS = 280, 190, 70, 34, 380, 270, 3
 

@@ -9,11 +9,11 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from neura.support.errors import NeuraError, did_you_mean
-from neura.support.limits import MAX_REGISTERS, MAX_SWEEP_ARRAYS, MAX_TILES
-from neura.target.array import DEFAULT_REGISTERS, Array, uniform_array
-from neura.target.fabric import TOPOLOGIES, Point, Shape, TileSpec, make_fabric
-from neura.target.ops import known_units
+from ...support.errors import NeuraError, did_you_mean
+from ...support.limits import MAX_REGISTERS, MAX_SWEEP_ARRAYS, MAX_TILES
+from ...target.array import DEFAULT_REGISTERS, Array, uniform_array
+from ...target.fabric import TOPOLOGIES, Point, Shape, TileSpec, make_fabric
+from ...target.ops import known_units
 
 _MEMORY_UNITS = frozenset({"mem", "mem_indexed"})
 _MEMORY_PLACES = ("all", "left", "edge")

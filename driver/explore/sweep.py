@@ -10,18 +10,18 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from neura.driver.api import Module
-from neura.driver.explore.point import Job, Measurement, Workload
-from neura.driver.explore.results import Row, to_csv, to_svg
-from neura.driver.explore.space import Space
-from neura.driver.explore.workers import run_locally, run_on_cluster
-from neura.execution.data import Input, read_json
-from neura.execution.interpreter import interpret
-from neura.execution.sampling import sample_input
-from neura.support.errors import Location, NeuraError
-from neura.support.files import make_folder, write_files
-from neura.support.plugins import LOADED_FILES
-from neura.target.architecture.writer import to_architecture_file
+from ...execution.data import Input, read_json
+from ...execution.interpreter import interpret
+from ...execution.sampling import sample_input
+from ...support.errors import Location, NeuraError
+from ...support.files import make_folder, write_files
+from ...support.plugins import LOADED_FILES
+from ...target.architecture.writer import to_architecture_file
+from ..api import Module
+from .point import Job, Measurement, Workload
+from .results import Row, to_csv, to_svg
+from .space import Space
+from .workers import run_locally, run_on_cluster
 
 TABLE, PLOT, POINTS = "results.csv", "pareto.svg", "points"
 WORKER_TIMEOUT = 20

@@ -17,8 +17,8 @@ from threading import Thread
 from time import monotonic
 from typing import Any
 
-from neura.driver.explore.point import Job, Measurement, measure
-from neura.support.errors import NeuraError
+from ...support.errors import NeuraError
+from .point import Job, Measurement, measure
 
 _CONNECT_SECONDS, _ANSWER_SECONDS, _POLL_SECONDS = 10, 30, 0.5
 _RESUME = "finished points are kept; run the same command again to resume"

@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from neura.driver.report.picture import Picture, draw, marks, shortened
-from neura.driver.report.placement import PlacedOp, Placement, Route
-from neura.target.array import Array
-from neura.target.fabric import Link, Tile
+from ...target.array import Array
+from ...target.fabric import Link, Tile
+from .picture import Picture, draw, marks, shortened
+from .placement import PlacedOp, Placement, Route
 
 _TILE, _PITCH, _TITLE, _GAP, _PAGE = 46, 66, 22, 44, 1160
 _SHORT = {

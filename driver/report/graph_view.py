@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from statistics import fmean
 
-from neura.driver.report.array_view import family, label
-from neura.driver.report.picture import Picture, draw, marks
-from neura.driver.report.placement import Placement, Route
+from .array_view import family, label
+from .picture import Picture, draw, marks
+from .placement import Placement, Route
 
 _WIDTH, _HEIGHT, _COLUMN, _ROW, _MARGIN = 84, 20, 94, 40, 44
 _PAGE, _SWEEPS = 1060, 6

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
-from neura.driver.report.array_view import slots_picture, use_picture
-from neura.driver.report.graph_view import graph_picture
-from neura.driver.report.picture import asset, marks, shortened
-from neura.driver.report.placement import Placement
-from neura.driver.report.timeline_view import Timeline, timeline_picture
-from neura.support.errors import Location, NeuraError
-from neura.support.files import read_text
-from neura.target.instructions.writer import operand_label
+from ...support.errors import Location, NeuraError
+from ...support.files import read_text
+from ...target.instructions.writer import operand_label
+from .array_view import slots_picture, use_picture
+from .graph_view import graph_picture
+from .picture import asset, marks, shortened
+from .placement import Placement
+from .timeline_view import Timeline, timeline_picture
 
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".ll", ".mlir")
 

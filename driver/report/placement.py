@@ -6,11 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from neura.mapping.bounds import Bounds
-from neura.mapping.graph import Hop
-from neura.support.errors import Location
-from neura.target.array import Array
-from neura.target.instructions.model import Action
+from ...mapping.bounds import Bounds
+from ...mapping.graph import Hop
+from ...support.errors import Location
+from ...target.array import Array
+from ...target.instructions.model import Action
 
 
 class PlacedOp(NamedTuple):

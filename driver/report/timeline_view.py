@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from neura.driver.report.picture import Picture, draw, shortened
-from neura.execution.simulator import Span
+from ...execution.simulator import Span
+from .picture import Picture, draw, shortened
 
 _LEFT, _WIDTH, _LANE, _AXIS, _LETTER = 64, 1050, 30, 22, 6
 _MAX_BARS = 1000

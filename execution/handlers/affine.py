@@ -20,12 +20,12 @@ from xdsl.ir.affine import (
     AffineSymExpr,
 )
 
-from neura.dialects.semantics import required_type
-from neura.dialects.stock.affine_parallel import ParallelOp
-from neura.execution.handlers.memref import combiner, load_step, store_step
-from neura.execution.handlers.scf import loop_step, points, region_step, steps_between
-from neura.execution.scope import Frame, Reader, Scope, Step, handles
-from neura.target.arithmetic import Trap
+from ...dialects.semantics import required_type
+from ...dialects.stock.affine_parallel import ParallelOp
+from ...target.arithmetic import Trap
+from ..scope import Frame, Reader, Scope, Step, handles
+from .memref import combiner, load_step, store_step
+from .scf import loop_step, points, region_step, steps_between
 
 _Term: TypeAlias = Callable[[Frame], int]
 

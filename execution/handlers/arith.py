@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
-from neura.dialects.semantics import constant_of
-from neura.execution import composite
-from neura.execution.scope import Scope, handles
-from neura.target.arithmetic import Trap
+from ...dialects.semantics import constant_of
+from ...target.arithmetic import Trap
+from .. import composite
+from ..scope import Scope, handles
 
 composite.register("arith")
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
-from neura.dialects.semantics import evaluator_of, value_type
-from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import Trap
+from ...dialects.semantics import evaluator_of, value_type
+from ...target.arithmetic import Trap
+from ..scope import Scope, Step, handles
 
 
 @handles("builtin.unrealized_conversion_cast")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from xdsl.dialects import cf
 
-from neura.dialects.semantics import required_type
-from neura.execution.behaviours import assertion
-from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import fit
+from ...dialects.semantics import required_type
+from ...target.arithmetic import fit
+from ..behaviours import assertion
+from ..scope import Scope, Step, handles
 
 
 @handles("cf.br")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from xdsl.dialects import func
 
-from neura.execution.library import call_step
-from neura.execution.scope import Scope, Step, handles
+from ..library import call_step
+from ..scope import Scope, Step, handles
 
 
 @handles("func.call")

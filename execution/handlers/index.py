@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
-from neura.dialects.semantics import FOREIGN_OPS, Meaning, signature_of
-from neura.dialects.stock import index
-from neura.execution import composite
-from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import wrap
-from neura.target.ops import evaluator
+from ...dialects.semantics import FOREIGN_OPS, Meaning, signature_of
+from ...dialects.stock import index
+from ...target.arithmetic import wrap
+from ...target.ops import evaluator
+from .. import composite
+from ..scope import Scope, Step, handles
 
 composite.register("index")
 _ROWS = {

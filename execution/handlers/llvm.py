@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import SymbolTable
 
-from neura.dialects import llvm
-from neura.dialects.llvm.startup import registers_destructor
-from neura.dialects.neura import value_type
-from neura.dialects.semantics import constant_of, required_type
-from neura.execution import composite
-from neura.execution.behaviours import addresser, zero_of
-from neura.execution.library import call_step, stop_step
-from neura.execution.memory import Loader, Memory, Storer
-from neura.execution.scope import Scope, Step, handles
-from neura.target.arithmetic import Function, Trap, fit
-from neura.target.ops import evaluator
-from neura.target.types import Payload, Signature, ValueType
+from ...dialects import llvm
+from ...dialects.llvm.startup import registers_destructor
+from ...dialects.neura import value_type
+from ...dialects.semantics import constant_of, required_type
+from ...target.arithmetic import Function, Trap, fit
+from ...target.ops import evaluator
+from ...target.types import Payload, Signature, ValueType
+from .. import composite
+from ..behaviours import addresser, zero_of
+from ..library import call_step, stop_step
+from ..memory import Loader, Memory, Storer
+from ..scope import Scope, Step, handles
 
 composite.register("llvm")
 

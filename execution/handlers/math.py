@@ -1,5 +1,5 @@
 """Runs the ops of math that are not rows of the op table."""
 
-from neura.execution import composite
+from .. import composite
 
 composite.register("math")

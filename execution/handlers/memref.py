@@ -11,20 +11,20 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, DenseArrayBase, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from neura.dialects.neura import element_strides, payload_type
-from neura.dialects.semantics import FOREIGN_OPS, required_type
-from neura.dialects.stock.dma import DmaStartOp
-from neura.dialects.stock.layouts import static_offset
-from neura.dialects.stock.memref import AtomicRMWOp, TransposeOp
-from neura.dialects.stock.reductions import Reduction
-from neura.dialects.stock.rules import kept_dimensions
-from neura.execution.handlers.scf import region_step
-from neura.execution.memory import MemRef, start_of
-from neura.execution.scope import Frame, Reader, Scope, Step, handles
-from neura.execution.variables import element_of
-from neura.target.arithmetic import Function, Trap
-from neura.target.ops import evaluator
-from neura.target.types import Payload, Signature, ValueType
+from ...dialects.neura import element_strides, payload_type
+from ...dialects.semantics import FOREIGN_OPS, required_type
+from ...dialects.stock.dma import DmaStartOp
+from ...dialects.stock.layouts import static_offset
+from ...dialects.stock.memref import AtomicRMWOp, TransposeOp
+from ...dialects.stock.reductions import Reduction
+from ...dialects.stock.rules import kept_dimensions
+from ...target.arithmetic import Function, Trap
+from ...target.ops import evaluator
+from ...target.types import Payload, Signature, ValueType
+from ..memory import MemRef, start_of
+from ..scope import Frame, Reader, Scope, Step, handles
+from ..variables import element_of
+from .scf import region_step
 
 
 def _type(value: SSAValue) -> MemRefType[Attribute]:

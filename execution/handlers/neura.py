@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation
 
-from neura.dialects import neura
-from neura.dialects.semantics import required_type
-from neura.execution.behaviours import zero_of
-from neura.execution.machine import Callee
-from neura.execution.memory import MemRef
-from neura.execution.scope import Frame, Scope, Step, handles
-from neura.execution.units import compile_unit
-from neura.execution.variables import element_of
-from neura.target.types import Payload
+from ...dialects import neura
+from ...dialects.semantics import required_type
+from ...target.types import Payload
+from ..behaviours import zero_of
+from ..machine import Callee
+from ..memory import MemRef
+from ..scope import Frame, Scope, Step, handles
+from ..units import compile_unit
+from ..variables import element_of
 
 
 @handles("neura.fused_op")
@@ -90,7 +90,7 @@ def _on_array(run: Callee, op: Operation, scope: Scope) -> Step:
     types = op.result_types
     if not any(isinstance(type, MemRefType) for type in types):
         return scope.apply_all(run, op)
-    from neura.execution.handlers.memref import as_memref
+    from .memref import as_memref
 
     return scope.apply_all(lambda arguments: [*map(as_memref, run(arguments), types)], op)
 

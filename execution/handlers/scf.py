@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from xdsl.dialects import scf
 from xdsl.ir import Operation, Region, SSAValue
 
-from neura.execution.scope import Frame, Scope, Step, handles
-from neura.target.arithmetic import Trap
+from ...target.arithmetic import Trap
+from ..scope import Frame, Scope, Step, handles
 
 
 def steps_between(lower: int, upper: int, step: int) -> range:

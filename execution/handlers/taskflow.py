@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from neura.dialects.neura import value_type
-from neura.dialects.taskflow import ChannelOp, CounterTree, HyperblockOp, TaskOp, nest_of
-from neura.execution.handlers.scf import steps_between
-from neura.execution.scope import Frame, Scope, Step, handles, slots_reader
+from ...dialects.neura import value_type
+from ...dialects.taskflow import ChannelOp, CounterTree, HyperblockOp, TaskOp, nest_of
+from ..scope import Frame, Scope, Step, handles, slots_reader
+from .scf import steps_between
 
 _NESTS: WeakKeyDictionary[Scope, dict[Block, dict[Operation, CounterTree]]] = WeakKeyDictionary()
 """The counter trees of each block, by their last ops."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from xdsl.dialects import ub
 from xdsl.dialects.builtin import MemRefType
 
-from neura.dialects.semantics import required_type
-from neura.execution.behaviours import zero_of
-from neura.execution.memory import MemRef
-from neura.execution.scope import Scope, handles
+from ...dialects.semantics import required_type
+from ..behaviours import zero_of
+from ..memory import MemRef
+from ..scope import Scope, handles
 
 
 @handles("ub.poison")

@@ -6,9 +6,9 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.dialects.functions import select_function
-from neura.execution.data import Input, is_buffer
-from neura.execution.sampling.sampler import Sampler
+from ...dialects.functions import select_function
+from ..data import Input, is_buffer
+from .sampler import Sampler
 
 
 def sample_input(module: ModuleOp, function: str | None = None, seed: int = 0) -> Input:

@@ -13,8 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from neura.execution.data import unpacked
-from neura.execution.memory import (
+from ...support.limits import MAX_GLOBAL_BYTES
+from ...target.types import Payload, ValueType
+from ..data import unpacked
+from ..memory import (
     DATA_TYPES,
     Loader,
     Memory,
@@ -24,9 +26,7 @@ from neura.execution.memory import (
     offset_of,
     start_of,
 )
-from neura.execution.sampling.values import Style
-from neura.support.limits import MAX_GLOBAL_BYTES
-from neura.target.types import Payload, ValueType
+from .values import Style
 
 _SAMPLE = 1024
 """After this many accesses, all of one type, an object is taken for an array of that type."""

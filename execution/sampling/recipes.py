@@ -7,7 +7,7 @@ from itertools import combinations, count
 from random import Random
 from typing import NamedTuple
 
-from neura.execution.sampling.values import Style
+from .values import Style
 
 FIRST_SIZE = 43
 """It gives a loop that is unrolled by up to 16 two rounds and, being prime, a remainder."""

@@ -10,39 +10,39 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
 from xdsl.ir import Attribute
 
-from neura.analysis.alias import MemoryObject
-from neura.analysis.roles import (
+from ...analysis.alias import MemoryObject
+from ...analysis.roles import (
     divisor_objects,
     index_objects,
     marks_an_end,
     shapes_in,
     stated_numbers,
 )
-from neura.analysis.writes import ops_run_by, symbols_used_by
-from neura.dialects.functions import Function, argument_name
-from neura.dialects.location import error_at
-from neura.dialects.neura import payload_type, value_type
-from neura.execution.call import Call
-from neura.execution.data import Input, Outcome, is_buffer, storage_of
-from neura.execution.interpreter import Interpreter
-from neura.execution.library import run_constructors
-from neura.execution.machine import Machine
-from neura.execution.memory import DATA_TYPES, data_type
-from neura.execution.overlap import exclusive_kind
-from neura.execution.sampling.growth import GrowthMonitor
-from neura.execution.sampling.recipes import (
+from ...analysis.writes import ops_run_by, symbols_used_by
+from ...dialects.functions import Function, argument_name
+from ...dialects.location import error_at
+from ...dialects.neura import payload_type, value_type
+from ...support.errors import NeuraError
+from ...support.limits import DEFAULT_MAX_STEPS, MAX_MEMORY_BYTES
+from ...target.arithmetic import Trap, fit
+from ...target.types import PTR
+from ..call import Call
+from ..data import Input, Outcome, is_buffer, storage_of
+from ..interpreter import Interpreter
+from ..library import run_constructors
+from ..machine import Machine
+from ..memory import DATA_TYPES, data_type
+from ..overlap import exclusive_kind
+from ..variables import Variable, element_of, is_bookkeeping, output_symbols
+from .growth import GrowthMonitor
+from .recipes import (
     LARGEST_SIZE,
     POSITIVE,
     FunctionFacts,
     Recipe,
     opening_recipes,
 )
-from neura.execution.sampling.values import Style
-from neura.execution.variables import Variable, element_of, is_bookkeeping, output_symbols
-from neura.support.errors import NeuraError
-from neura.support.limits import DEFAULT_MAX_STEPS, MAX_MEMORY_BYTES
-from neura.target.arithmetic import Trap, fit
-from neura.target.types import PTR
+from .values import Style
 
 _OPENING_STEPS = 1_500_000
 _EMPTY = {"type": "i8", "data": []}

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neura.execution.data import numpy_type
-from neura.execution.memory import data_type, encode
-from neura.target.arithmetic import Trap, fit
-from neura.target.types import Payload, ValueType
+from ...target.arithmetic import Trap, fit
+from ...target.types import Payload, ValueType
+from ..data import numpy_type
+from ..memory import data_type, encode
 
 _PERIOD = 8191
 """A long array repeats after this many values. It is prime, so no two rows are alike."""

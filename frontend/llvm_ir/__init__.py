@@ -1,5 +1,5 @@
 """Imports LLVM IR text, as clang 14 to 22 print it, into the `llvm` dialect."""
 
-from neura.frontend.llvm_ir.module import import_llvm_ir
+from .module import import_llvm_ir
 
 __all__ = ["import_llvm_ir"]

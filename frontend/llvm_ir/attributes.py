@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from neura.dialects.llvm.linkage import LINKAGES
-from neura.dialects.llvm.understood import (
+from ...dialects.llvm.linkage import LINKAGES
+from ...dialects.llvm.understood import (
     CALLING_CONVENTIONS,
     function_attributes_fault,
     section_fault,
 )
-from neura.frontend.llvm_ir.tokens import name_of
-from neura.frontend.llvm_ir.types import TypeReader
+from .tokens import name_of
+from .types import TypeReader
 
 _FOR_THE_LINKER = (
     *("dso_local", "dso_preemptable", "default", "hidden", "protected", "dllimport", "dllexport"),

@@ -9,15 +9,15 @@ from xdsl.dialects.builtin import FileLineColLoc, IntAttr, IntegerType, StringAt
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects import llvm
-from neura.frontend.llvm_ir.attributes import AttributeReader
-from neura.frontend.llvm_ir.expressions import FLAGS, OPCODES, read_expression
-from neura.frontend.llvm_ir.intrinsics import intrinsic_op, is_hint
-from neura.frontend.llvm_ir.metadata import SourcePlaces
-from neura.frontend.llvm_ir.tokens import name_of
-from neura.frontend.llvm_ir.values import ValueReader
-from neura.support.errors import Location, NeuraError
-from neura.target.arithmetic import wrap
+from ...dialects import llvm
+from ...support.errors import Location, NeuraError
+from ...target.arithmetic import wrap
+from .attributes import AttributeReader
+from .expressions import FLAGS, OPCODES, read_expression
+from .intrinsics import intrinsic_op, is_hint
+from .metadata import SourcePlaces
+from .tokens import name_of
+from .values import ValueReader
 
 Made = llvm.LLVMOp | SSAValue | None
 """What an instruction gives: an op, a value that is there already, or nothing."""

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerAttr, VectorType
 from xdsl.ir import Attribute, SSAValue
 
-from neura.dialects import llvm
-from neura.frontend.llvm_ir.values import Constant, ValueReader
+from ...dialects import llvm
+from .values import Constant, ValueReader
 
 FLAGS = frozenset(
     [

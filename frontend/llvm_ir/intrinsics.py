@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from xdsl.ir import Attribute, SSAValue
 
-from neura.dialects import llvm
+from ...dialects import llvm
 
 _TYPE_SUFFIXES = re.compile(r"(\.inline)?(\.([ifvp]\d|bf16|sl_)\w*)*$")
 _HINTS = (

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cache
 from itertools import pairwise
 
-from neura.frontend.llvm_ir.tokens import Tokens, name_of
-from neura.support.errors import Location
+from ...support.errors import Location
+from .tokens import Tokens, name_of
 
 
 class SourcePlaces:

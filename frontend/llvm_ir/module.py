@@ -8,22 +8,22 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAtt
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects import llvm
-from neura.dialects.functions import ARGUMENT_NAME, influencing, reachable, select_name
-from neura.dialects.llvm.data_layout import is_usual, read_layout_string
-from neura.dialects.llvm.linkage import KEYWORDS, LINKAGES
-from neura.dialects.llvm.startup import in_order
-from neura.dialects.location import locate
-from neura.dialects.verifier import verify
-from neura.frontend.llvm_ir.attributes import AttributeReader
-from neura.frontend.llvm_ir.body import BodyReader, attribute_for
-from neura.frontend.llvm_ir.expressions import OperandReader
-from neura.frontend.llvm_ir.metadata import SourcePlaces
-from neura.frontend.llvm_ir.outline import Outline
-from neura.frontend.llvm_ir.tokens import Tokens
-from neura.frontend.llvm_ir.types import TypeReader
-from neura.frontend.llvm_ir.values import attribute_of
-from neura.support.errors import Location, NeuraError
+from ...dialects import llvm
+from ...dialects.functions import ARGUMENT_NAME, influencing, reachable, select_name
+from ...dialects.llvm.data_layout import is_usual, read_layout_string
+from ...dialects.llvm.linkage import KEYWORDS, LINKAGES
+from ...dialects.llvm.startup import in_order
+from ...dialects.location import locate
+from ...dialects.verifier import verify
+from ...support.errors import Location, NeuraError
+from .attributes import AttributeReader
+from .body import BodyReader, attribute_for
+from .expressions import OperandReader
+from .metadata import SourcePlaces
+from .outline import Outline
+from .tokens import Tokens
+from .types import TypeReader
+from .values import attribute_of
 
 _LISTS_FOR_THE_LINKER = ("llvm.used", "llvm.compiler.used", "llvm.global_dtors")
 """They keep symbols alive, or name what runs after a run has ended."""

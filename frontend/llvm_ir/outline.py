@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from neura.dialects.llvm.data_layout import (
+from ...dialects.llvm.data_layout import (
     ForeignLayout,
     check_triple,
     read_layout_string,
 )
-from neura.dialects.llvm.understood import section_fault
-from neura.frontend.llvm_ir.tokens import END, Tokens, name_of
+from ...dialects.llvm.understood import section_fault
+from .tokens import END, Tokens, name_of
 
 _HEADINGS = ("define", "declare", "attributes", "target", "module", "source_filename")
 _HARMLESS_ASSEMBLY = ("", ".globl _ZSt21ios_base_library_initv")

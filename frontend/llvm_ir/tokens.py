@@ -8,9 +8,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Container
 from typing import TypeVar
 
-from neura.support.errors import Location, NeuraError
-from neura.support.files import refuse_too_many_ops
-from neura.support.limits import MAX_LLVM_TOKENS, MAX_NESTING
+from ...support.errors import Location, NeuraError
+from ...support.files import refuse_too_many_ops
+from ...support.limits import MAX_LLVM_TOKENS, MAX_NESTING
 
 T = TypeVar("T")
 

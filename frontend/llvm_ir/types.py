@@ -9,10 +9,10 @@ from xdsl.dialects import builtin
 from xdsl.dialects.builtin import IntegerType, UnitAttr, VectorType
 from xdsl.ir import Attribute
 
-from neura.dialects import llvm
-from neura.dialects.llvm.understood import PARAMETER_ATTRIBUTES
-from neura.frontend.llvm_ir.tokens import Tokens, name_of
-from neura.support.limits import MAX_INTEGER_BITS, MAX_LANES, MAX_NESTING, MAX_TYPE_PARTS
+from ...dialects import llvm
+from ...dialects.llvm.understood import PARAMETER_ATTRIBUTES
+from ...support.limits import MAX_INTEGER_BITS, MAX_LANES, MAX_NESTING, MAX_TYPE_PARTS
+from .tokens import Tokens, name_of
 
 _KEYWORDS: dict[str, Attribute] = {
     "void": llvm.VOID,

@@ -19,13 +19,13 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, SSAValue
 
-from neura.dialects import llvm
-from neura.dialects.float_literals import dense_attribute, float_attribute
-from neura.frontend.llvm_ir.tokens import name_of, unescape
-from neura.frontend.llvm_ir.types import TypeReader
-from neura.support.errors import NeuraError
-from neura.target.arithmetic import fit, wrap
-from neura.target.types import F32, F64
+from ...dialects import llvm
+from ...dialects.float_literals import dense_attribute, float_attribute
+from ...support.errors import NeuraError
+from ...target.arithmetic import fit, wrap
+from ...target.types import F32, F64
+from .tokens import name_of, unescape
+from .types import TypeReader
 
 Constant: TypeAlias = int | float | SSAValue | Sequence["Constant"]
 """Numbers and lists of members stay as they are, so that a table becomes one attribute."""

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from neura.mapping.graph import Hop, Mapping, Place
-from neura.mapping.problem import Problem
-from neura.mapping.sat.formula import FALSE
-from neura.mapping.sat.schedule import Schedule
-from neura.target.fabric import REGISTERS_PER_FILE
+from ...target.fabric import REGISTERS_PER_FILE
+from ..graph import Hop, Mapping, Place
+from ..problem import Problem
+from .formula import FALSE
+from .schedule import Schedule
 
 
 class Bank(NamedTuple):

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from neura.mapping.bounds import windows
-from neura.mapping.problem import UNREACHABLE, Problem
-from neura.mapping.sat.formula import FALSE, TRUE, Formula
+from ..bounds import windows
+from ..problem import UNREACHABLE, Problem
+from .formula import FALSE, TRUE, Formula
 
 
 class Schedule:

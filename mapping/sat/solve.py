@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from neura.mapping.graph import Mapping
-from neura.mapping.problem import Problem
-from neura.mapping.sat.formula import Formula
-from neura.mapping.sat.routes import Routes
-from neura.mapping.sat.schedule import Schedule
-from neura.mapping.search import Search
+from ..graph import Mapping
+from ..problem import Problem
+from ..search import Search
+from .formula import Formula
+from .routes import Routes
+from .schedule import Schedule
 
 
 def solve_schedule(

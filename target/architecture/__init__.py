@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from neura.support.files import read_text
-from neura.target.array import Array, uniform_array
+from ...support.files import read_text
+from ..array import Array, uniform_array
 
 
 def load_array(path: Path | None = None) -> Array:
@@ -18,10 +18,10 @@ def load_array(path: Path | None = None) -> Array:
 
 def parse_array(text: str, file: str = "architecture.yaml") -> Array:
     """As `load_array`, from the text of the file."""
-    from neura.support.document import parse_document
+    from ...support.document import parse_document
 
     if file.lower().endswith(".json"):
-        from neura.target.architecture.param_reader import read_array
+        from .param_reader import read_array
     else:
-        from neura.target.architecture.yaml_reader import read_array
+        from .yaml_reader import read_array
     return replace(read_array(parse_document(text, file)), file=file)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from neura.support.document import Entry, read_document
-from neura.support.errors import NeuraError
-from neura.support.limits import MAX_LATENCY, MAX_TILES
-from neura.target.fabric import Shape
-from neura.target.ops import OPS
-from neura.target.patterns import STRATEGIES, Pattern, make_pattern
+from ...support.document import Entry, read_document
+from ...support.errors import NeuraError
+from ...support.limits import MAX_LATENCY, MAX_TILES
+from ..fabric import Shape
+from ..ops import OPS
+from ..patterns import STRATEGIES, Pattern, make_pattern
 
 MAX_DIVISION_FACTOR = 1024
 

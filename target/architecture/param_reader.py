@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 
-from neura.support.document import Entry
-from neura.support.limits import MAX_II, MAX_REGISTERS, MAX_TILES
-from neura.target.architecture import common
-from neura.target.array import DEFAULT_CTRL_MEM_ITEMS, MULTI_CYCLE_STRATEGIES, Array
-from neura.target.fabric import LinkSpec, Point, Shape, TileSpec, make_fabric
-from neura.target.patterns import Pattern, make_pattern
-from neura.target.units import FUSED_UNITS, MEMORY_UNITS, VECTOR_UNIT, all_units, is_named_unit
+from ...support.document import Entry
+from ...support.limits import MAX_II, MAX_REGISTERS, MAX_TILES
+from ..array import DEFAULT_CTRL_MEM_ITEMS, MULTI_CYCLE_STRATEGIES, Array
+from ..fabric import LinkSpec, Point, Shape, TileSpec, make_fabric
+from ..patterns import Pattern, make_pattern
+from ..units import FUSED_UNITS, MEMORY_UNITS, VECTOR_UNIT, all_units, is_named_unit
+from . import common
 
 _KEYS = (
     *("kernel", "row", "column", "ctrlMemConstraint", "regConstraint", "bypassConstraint"),

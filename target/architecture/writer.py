@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 import yaml
 
-from neura.target.array import Array
-from neura.target.fabric import Fabric, LinkSpec, Point, Shape, TileSpec, specs_of
-from neura.target.patterns import Pattern
+from ..array import Array
+from ..fabric import Fabric, LinkSpec, Point, Shape, TileSpec, specs_of
+from ..patterns import Pattern
 
 _Keys: TypeAlias = dict[str, object]
 

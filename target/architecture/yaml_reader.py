@@ -5,19 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from neura.support.document import Entry
-from neura.support.limits import MAX_II, MAX_LATENCY, MAX_REGISTERS, MAX_TILES
-from neura.target.architecture import common
-from neura.target.array import (
+from ...support.document import Entry
+from ...support.limits import MAX_II, MAX_LATENCY, MAX_REGISTERS, MAX_TILES
+from ..array import (
     DEFAULT_CTRL_MEM_ITEMS,
     DEFAULT_REGISTERS,
     MULTI_CYCLE_STRATEGIES,
     Array,
     Bridge,
 )
-from neura.target.fabric import TOPOLOGIES, Fabric, LinkSpec, Point, Shape, TileSpec, make_fabric
-from neura.target.ops import known_units
-from neura.target.units import ONE_WAY_MEMORY, all_units, is_named_unit
+from ..fabric import TOPOLOGIES, Fabric, LinkSpec, Point, Shape, TileSpec, make_fabric
+from ..ops import known_units
+from ..units import ONE_WAY_MEMORY, all_units, is_named_unit
+from . import common
 
 _SECTIONS = (
     *("multi_cgra_defaults", "per_cgra_defaults", "cgra_defaults"),

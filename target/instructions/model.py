@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from neura.support.errors import Location
-from neura.target.ops import OPS
-from neura.target.types import Payload, ValueType
+from ...support.errors import Location
+from ..ops import OPS
+from ..types import Payload, ValueType
 
 MOVES = ("data_mov", "ctrl_mov")
 LOOPS = ("counter", "loop_control")

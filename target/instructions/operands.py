@@ -7,8 +7,9 @@ import re
 import struct
 from collections.abc import Callable
 
-from neura.target.arithmetic import fit, pack_floats, unpack_floats
-from neura.target.instructions.model import (
+from ..arithmetic import fit, pack_floats, unpack_floats
+from ..types import Payload, ValueType
+from .model import (
     Global,
     Immediate,
     Operand,
@@ -17,7 +18,6 @@ from neura.target.instructions.model import (
     Side,
     Value,
 )
-from neura.target.types import Payload, ValueType
 
 _NUMBERED: dict[str, Callable[[int], Operand]] = {"$": Register, "%": Value, "arg": Parameter}
 

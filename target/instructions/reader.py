@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from neura.support.document import Entry, read_document
-from neura.support.errors import did_you_mean
-from neura.support.limits import MAX_MEMORY_BYTES, MAX_NESTING, MAX_OPS, MAX_TILES
-from neura.target.instructions.model import (
+from ...support.document import Entry, read_document
+from ...support.errors import did_you_mean
+from ...support.limits import MAX_MEMORY_BYTES, MAX_NESTING, MAX_OPS, MAX_TILES
+from ..ops import OPS, OpDef, parse_opcode
+from ..types import I64, ValueType
+from .model import (
     LOOPS,
     MOVES,
     RETURNS,
@@ -24,9 +26,7 @@ from neura.target.instructions.model import (
     Port,
     Value,
 )
-from neura.target.instructions.operands import parse_operand
-from neura.target.ops import OPS, OpDef, parse_opcode
-from neura.target.types import I64, ValueType
+from .operands import parse_operand
 
 _ACTION_KEYS = (
     *("opcode", "src_operands", "src_types", "dst_types", "kind", "strides", "offset"),

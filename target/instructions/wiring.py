@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from neura.support.errors import NeuraError
-from neura.target.array import Array
-from neura.target.fabric import REGISTERS_PER_FILE, Link, Tile
-from neura.target.instructions.model import MOVES, Configuration, Instruction, Port, Register
-from neura.target.instructions.operands import operand_text
-from neura.target.ops import OPS
-from neura.target.types import ValueType
+from ...support.errors import NeuraError
+from ..array import Array
+from ..fabric import REGISTERS_PER_FILE, Link, Tile
+from ..ops import OPS
+from ..types import ValueType
+from .model import MOVES, Configuration, Instruction, Port, Register
+from .operands import operand_text
 
 
 class Cell(NamedTuple):

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, TypeAlias
 
-from neura.target.instructions.model import (
+from ..ops import OPS
+from ..types import ValueType
+from .model import (
     LOOPS,
     MOVES,
     Action,
@@ -19,9 +21,7 @@ from neura.target.instructions.model import (
     Parameter,
     Side,
 )
-from neura.target.instructions.operands import operand_text
-from neura.target.ops import OPS
-from neura.target.types import ValueType
+from .operands import operand_text
 
 Document: TypeAlias = dict[str, Any]
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from decimal import Decimal
 
-from neura.target.math_functions.floats import common_scale, with_sign
-from neura.target.math_functions.pairs import Pair, Plain, wide
-from neura.target.math_functions.polynomials import PI, Curve, fit, pieces, polynomial, series
-from neura.target.math_functions.roots import root_of
-from neura.target.math_functions.terms import Term
+from .floats import common_scale, with_sign
+from .pairs import Pair, Plain, wide
+from .polynomials import PI, Curve, fit, pieces, polynomial, series
+from .roots import root_of
+from .terms import Term
 
 
 def _arctangent_ratio(z: Decimal) -> Decimal:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from decimal import Decimal
 from itertools import zip_longest
 
-from neura.target.math_functions.exponential import power_of_e
-from neura.target.math_functions.floats import with_sign
-from neura.target.math_functions.pairs import Pair, wide
-from neura.target.math_functions.polynomials import PI, fit, polynomial, series
-from neura.target.math_functions.terms import Term
+from .exponential import power_of_e
+from .floats import with_sign
+from .pairs import Pair, wide
+from .polynomials import PI, fit, polynomial, series
+from .terms import Term
 
 
 def _erf_ratio(z: Decimal) -> Decimal:

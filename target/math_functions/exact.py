@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from neura.target.math_functions.floats import (
+from ..types import F64, I64
+from .floats import (
     BIAS,
     decompose,
     is_ordinary,
@@ -12,8 +13,7 @@ from neura.target.math_functions.floats import (
     scaled_by,
     with_sign,
 )
-from neura.target.math_functions.terms import Term
-from neura.target.types import F64, I64
+from .terms import Term
 
 _FRACTION_BITS = {32: 23, 64: 52}
 

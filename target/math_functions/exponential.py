@@ -5,7 +5,7 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import NamedTuple
 
-from neura.target.math_functions.floats import (
+from .floats import (
     BIAS,
     ROUNDER,
     on_grid,
@@ -13,9 +13,9 @@ from neura.target.math_functions.floats import (
     scaled,
     with_sign,
 )
-from neura.target.math_functions.pairs import Pair, Plain
-from neura.target.math_functions.polynomials import LN2, LN10, fit, pieces, polynomial, series
-from neura.target.math_functions.terms import Term
+from .pairs import Pair, Plain
+from .polynomials import LN2, LN10, fit, pieces, polynomial, series
+from .terms import Term
 
 REACH = 750
 """Beyond it, e^x is 0 or infinite as a double."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from neura.target.arithmetic import to_bits
-from neura.target.math_functions.terms import Term
-from neura.target.types import F64
+from ..arithmetic import to_bits
+from ..types import F64
+from .terms import Term
 
 FRACTION_BITS, BIAS = 52, 1023
 ROUNDER = 1.5 * 2**52

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache, partial
 
-from neura.target.math_functions import (
+from ..types import F32, F64, I64, ValueType
+from . import (
     arcs,
     error_function,
     exact,
@@ -14,8 +15,7 @@ from neura.target.math_functions import (
     roots,
     trigonometric,
 )
-from neura.target.math_functions.terms import Formula, Term, trace
-from neura.target.types import F32, F64, I64, ValueType
+from .terms import Formula, Term, trace
 
 _IN_OWN_TYPE: dict[str, Callable[..., Term]] = {
     "ceil": exact.ceil,

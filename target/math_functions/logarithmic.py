@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from decimal import Decimal
 
-from neura.target.math_functions.exact import nearest
-from neura.target.math_functions.exponential import REACH, exponential, odd_function, power_of_e
-from neura.target.math_functions.floats import decompose, is_ordinary, leading, scaled_by, with_sign
-from neura.target.math_functions.pairs import Pair, Plain, wide
-from neura.target.math_functions.polynomials import LN2, LN10, fit, pieces, polynomial, series
-from neura.target.math_functions.roots import root_of
-from neura.target.math_functions.terms import Term
-from neura.target.types import F64
+from ..types import F64
+from .exact import nearest
+from .exponential import REACH, exponential, odd_function, power_of_e
+from .floats import decompose, is_ordinary, leading, scaled_by, with_sign
+from .pairs import Pair, Plain, wide
+from .polynomials import LN2, LN10, fit, pieces, polynomial, series
+from .roots import root_of
+from .terms import Term
 
 _LOWEST = math.sqrt(0.5)
 _WIDEST = 0.0295

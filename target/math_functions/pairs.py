@@ -11,9 +11,9 @@ from decimal import Decimal
 from functools import reduce
 from typing import TypeAlias
 
-from neura.target.math_functions.floats import leading
-from neura.target.math_functions.polynomials import pieces, polynomial
-from neura.target.math_functions.terms import Term
+from .floats import leading
+from .polynomials import pieces, polynomial
+from .terms import Term
 
 Number: TypeAlias = "Pair | Term | Decimal | int"
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
-from neura.target.math_functions.terms import Term
+from .terms import Term
 
 Curve = Callable[[Decimal], Decimal]
 PI = Decimal("3.14159265358979323846264338327950288419716939937510582097494")

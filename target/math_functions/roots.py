@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from neura.target.math_functions.floats import (
+from ..types import I64
+from .floats import (
     BIAS,
     FRACTION_BITS,
     common_scale,
@@ -12,9 +13,8 @@ from neura.target.math_functions.floats import (
     leading,
     with_sign,
 )
-from neura.target.math_functions.pairs import Pair, Plain, wide
-from neura.target.math_functions.terms import Term
-from neura.target.types import I64
+from .pairs import Pair, Plain, wide
+from .terms import Term
 
 
 def _estimate(x: Term) -> Term:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from decimal import Context, localcontext
 from typing import NamedTuple, TypeAlias
 
-from neura.target.arithmetic import Function, fit, identity_of
-from neura.target.types import I1, Payload, Signature, ValueType
+from ..arithmetic import Function, fit, identity_of
+from ..types import I1, Payload, Signature, ValueType
 
 Operand: TypeAlias = "Term | float"
 Evaluator: TypeAlias = Callable[[str, Signature], Function]

@@ -8,10 +8,10 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 
-from neura.target.math_functions.floats import ROUNDER, on_grid, with_sign
-from neura.target.math_functions.pairs import Pair
-from neura.target.math_functions.polynomials import PI, fit, pieces, polynomial, series
-from neura.target.math_functions.terms import Term
+from .floats import ROUNDER, on_grid, with_sign
+from .pairs import Pair
+from .polynomials import PI, fit, pieces, polynomial, series
+from .terms import Term
 
 LARGEST_ANGLE = 2**47
 """An f64 formula reduces angles up to this. The whole range would double its ops."""

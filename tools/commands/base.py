@@ -10,8 +10,8 @@ from typing import Any, get_args
 
 from typer.core import TyperCommand, TyperGroup
 
-from neura.support.overwrites import Named, guarding
-from neura.support.plugins import LOADED_FILES
+from ...support.overwrites import Named, guarding
+from ...support.plugins import LOADED_FILES
 
 _OUTPUT_FLAGS = ("--output", "--trace")
 """Every other parameter of the type `Path` is an input."""
@@ -56,10 +56,10 @@ class Command(TyperCommand):
     def _files_in(self, folder: Path, is_output: bool) -> list[Path]:
         """The files that this command reads or may replace in a folder."""
         if self.name == "explore":
-            from neura.driver.explore.sweep import files_of as files_of_sweep
+            from ...driver.explore.sweep import files_of as files_of_sweep
 
             return files_of_sweep(folder)
-        from neura.driver.folder import files_of
+        from ...driver.folder import files_of
 
         may_redraw = self.name == "view" and not is_output
         return [f for f in files_of(folder) if not (may_redraw and f.name == "report.html")]

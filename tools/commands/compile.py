@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from neura.support.errors import NeuraError
-from neura.support.files import write_text
-from neura.support.plugins import LOADED_FILES
-from neura.tools.commands import options
+from ...support.errors import NeuraError
+from ...support.files import write_text
+from ...support.plugins import LOADED_FILES
+from . import options
 
 if TYPE_CHECKING:
-    from neura.driver.api import Module
+    from ...driver.api import Module
 
 
 _PASSES = "The pipeline"
@@ -78,8 +78,8 @@ def compile(
     _: options.Plugins = None,
 ) -> None:
     """Compile a function, and say for each kernel what sets its II."""
-    from neura.driver.summary import summary_of
-    from neura.transforms.manager import PassManager, passes_named
+    from ...driver.summary import summary_of
+    from ...transforms.manager import PassManager, passes_named
 
     if check and (stop_after or print_pipeline):
         raise NeuraError("--check needs instructions, which only the whole pipeline gives")
@@ -115,7 +115,7 @@ def compile(
         return
     print(*summary_of(result.program), sep="\n")
     if check:
-        from neura.driver.check import check_program
+        from ...driver.check import check_program
 
         with options.arguments_from(input) as given:
             report = check_program(
@@ -128,7 +128,7 @@ def compile(
 
 def _flags_for_neura_opt(module: Module, chosen: dict[str, Any]) -> list[str]:
     """The options that read the source as it was read here, and then the passes."""
-    from neura.transforms.registry import flag_of
+    from ...transforms.registry import flag_of
 
     assert module.source is not None
     how = module.source[1]

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from neura.support.errors import NeuraError
-from neura.support.progress import status_line
-from neura.tools.commands import options
+from ...support.errors import NeuraError
+from ...support.progress import status_line
+from . import options
 
 
 def explore(
@@ -50,9 +50,9 @@ def explore(
 
     Run it again to resume.
     """
-    from neura.driver.explore import sweep
-    from neura.driver.explore.space import Space
-    from neura.target.architecture import load_array
+    from ...driver.explore import sweep
+    from ...driver.explore.space import Space
+    from ...target.architecture import load_array
 
     if inputs and len(inputs) != len(sources):
         raise NeuraError(f"{len(sources)} kernels need as many --input files, not {len(inputs)}")

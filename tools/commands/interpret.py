@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from neura.support.errors import Location, NeuraError
-from neura.support.limits import DEFAULT_MAX_STEPS
-from neura.tools.commands import options
+from ...support.errors import Location, NeuraError
+from ...support.limits import DEFAULT_MAX_STEPS
+from . import options
 
 if TYPE_CHECKING:
-    from neura.driver.api import Module
+    from ...driver.api import Module
 
 
 def interpret(
@@ -32,7 +32,7 @@ def interpret(
 
     With no --input or --output, run each function that takes no arguments and print its results.
     """
-    from neura.execution import interpreter
+    from ...execution import interpreter
 
     module = options.load_source(
         source, architecture_spec, function, clang, includes, defines, cflags
@@ -51,7 +51,7 @@ def interpret(
 
 
 def _without_arguments(module: Module) -> list[str]:
-    from neura.dialects.functions import functions_of, select_function
+    from ...dialects.functions import functions_of, select_function
 
     functions = list(functions_of(module.ir).values())
     if module.function:

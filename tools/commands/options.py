@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from neura.support.errors import Location, NeuraError
-from neura.support.files import write_text
-from neura.support.plugins import load_plugins
+from ...support.errors import Location, NeuraError
+from ...support.files import write_text
+from ...support.plugins import load_plugins
 
 if TYPE_CHECKING:
-    from neura.driver.api import Module
-    from neura.execution import data
-    from neura.target.array import Array
+    from ...driver.api import Module
+    from ...execution import data
+    from ...target.array import Array
 
 
 def _load_plugins(context: Context, files: list[Path] | None) -> None:
@@ -58,7 +58,7 @@ def load_source(
     on_buffers: bool = True,
 ) -> Module:
     """Reads a source file, and passes on what there is to say about the array's file."""
-    from neura.driver.api import load
+    from ...driver.api import load
 
     module = load(
         source,
@@ -82,7 +82,7 @@ def show_notes(array: Array) -> None:
 @contextmanager
 def arguments_from(path: Path | None) -> Iterator[data.Input]:
     """The arguments and globals in an input file. An error about them names the file."""
-    from neura.execution import data
+    from ...execution import data
 
     try:
         yield data.read_input(path) if path else data.Input()

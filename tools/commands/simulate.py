@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from neura.support.files import write_text
-from neura.support.limits import DEFAULT_MAX_CYCLES
-from neura.tools.commands import options
+from ...support.files import write_text
+from ...support.limits import DEFAULT_MAX_CYCLES
+from . import options
 
 
 def simulate(
@@ -23,8 +23,8 @@ def simulate(
     _: options.Plugins = None,
 ) -> None:
     """Run a compiled program's instructions cycle by cycle."""
-    from neura.driver.api import load_compiled
-    from neura.execution.trace import Trace
+    from ...driver.api import load_compiled
+    from ...execution.trace import Trace
 
     program, recorder = load_compiled(folder).program, Trace() if trace else None
     with options.arguments_from(input) as args:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from neura.support.errors import Location, NeuraError
-from neura.support.files import write_text
-from neura.tools.commands import options
+from ...support.errors import Location, NeuraError
+from ...support.files import write_text
+from . import options
 
 
 def view(
@@ -26,7 +26,7 @@ def view(
     _: options.Plugins = None,
 ) -> None:
     """Write a page that shows the mappings in mapped IR."""
-    from neura.driver.program import load_program
+    from ...driver.program import load_program
 
     if mapped.is_dir():
         function = function or load_program(mapped).function

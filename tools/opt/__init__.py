@@ -6,15 +6,15 @@ import os
 import sys
 from collections.abc import Sequence
 
-from neura.support.errors import NeuraError
-from neura.tools import collect_rarely
+from ...support.errors import NeuraError
+from .. import collect_rarely
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command, and gives its exit status."""
     collect_rarely()
-    from neura.tools.opt.arguments import parse_arguments
-    from neura.tools.opt.session import Session
+    from .arguments import parse_arguments
+    from .session import Session
 
     try:
         return Session(parse_arguments(sys.argv[1:] if argv is None else argv)).run()

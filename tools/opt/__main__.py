@@ -2,6 +2,6 @@
 
 import sys
 
-from neura.tools.opt import main
+from . import main
 
 sys.exit(main())

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from neura.support.errors import NeuraError
-from neura.transforms.registry import parse_switch
+from ...support.errors import NeuraError
+from ...transforms.registry import parse_switch
 
 
 class Option(NamedTuple):
@@ -89,7 +89,7 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
             continue
         name, value = _split(word, words)
         if name == "pass-pipeline":
-            from neura.tools.opt.pipeline_text import pipeline_flags
+            from .pipeline_text import pipeline_flags
 
             arguments.passes += pipeline_flags(value)
         elif name in OPTIONS:

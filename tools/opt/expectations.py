@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from neura.support.errors import Location, NeuraError
+from ...support.errors import Location, NeuraError
 
 _COMMENT = re.compile(r"expected-(error|note)(-re)? *(?:@([+-]\d{1,9}|above|below))? *\{\{(.*)\}\}")
 

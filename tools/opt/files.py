@@ -8,8 +8,8 @@ from pathlib import Path
 
 from xdsl.passes import ModulePass
 
-from neura.support.overwrites import Named, guarding
-from neura.tools.opt.arguments import OPTIONS, Arguments
+from ...support.overwrites import Named, guarding
+from .arguments import OPTIONS, Arguments
 
 _GENERATED = ("instructions.yaml", "instructions.asm", "dfg.yaml", "dfg.dot")
 

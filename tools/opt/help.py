@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import textwrap
 
-from neura.support.version import version
-from neura.tools.opt.arguments import OPTIONS
-from neura.tools.reference import pass_entries
+from ...support.version import version
+from ..reference import pass_entries
+from .arguments import OPTIONS
 
 _COLUMN = 36
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from neura.support.errors import NeuraError
+from ...support.errors import NeuraError
 
 _ANCHOR = re.compile(r"\s*[\w.]+\s*\(")
 _PASS = re.compile(r"""\s*([\w-]+)\s*(?:\{((?:"[^"]*"|'[^']*'|[^{}"'])*+)\})?""")

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from neura.dialects.context import NeuraContext, array_of, make_context
-from neura.dialects.parser import parse_module
-from neura.frontend.load import SourceOptions, is_mlir, load
-from neura.support.errors import NeuraError
-from neura.support.files import read_stdin, read_text, write_text
-from neura.support.plugins import load_plugins
-from neura.tools.opt.arguments import OPTIONS, Arguments
-from neura.tools.opt.files import guarding_inputs
-from neura.transforms.manager import PassManager, passes_named, verify_after
-from neura.transforms.registry import make_pass
+from ...dialects.context import NeuraContext, array_of, make_context
+from ...dialects.parser import parse_module
+from ...frontend.load import SourceOptions, is_mlir, load
+from ...support.errors import NeuraError
+from ...support.files import read_stdin, read_text, write_text
+from ...support.plugins import load_plugins
+from ...transforms.manager import PassManager, passes_named, verify_after
+from ...transforms.registry import make_pass
+from .arguments import OPTIONS, Arguments
+from .files import guarding_inputs
 
 _SEPARATOR = "// -----"
 
@@ -46,7 +46,7 @@ class Session:
 
     def run(self) -> int:
         if self.arguments.is_on("help") or self.arguments.is_on("version"):
-            from neura.tools.opt.help import help_text, version_text
+            from .help import help_text, version_text
 
             print(help_text() if self.arguments.is_on("help") else version_text())
             return 0
@@ -90,7 +90,7 @@ class Session:
             failure = error
         faults = [failure] if failure else []
         if self.arguments.is_on("verify-diagnostics"):
-            from neura.tools.opt.expectations import mismatches
+            from .expectations import mismatches
 
             faults = mismatches(text, self.file, line, failure)
         for fault in faults:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
-from neura.analysis.access import Access, access_of
-from neura.analysis.alias import function_argument
-from neura.dialects.functions import Function, argument_name
-from neura.dialects.location import location_of
-from neura.dialects.neura import ArrayOp, OrderOp, access_behind
-from neura.mapping.bounds import bounds
-from neura.mapping.mapper import explain
-from neura.transforms.backend.mapped_unit import MappedUnit
+from ...analysis.access import Access, access_of
+from ...analysis.alias import function_argument
+from ...dialects.functions import Function, argument_name
+from ...dialects.location import location_of
+from ...dialects.neura import ArrayOp, OrderOp, access_behind
+from ...mapping.bounds import bounds
+from ...mapping.mapper import explain
+from .mapped_unit import MappedUnit
 
 II_REASON = "ii_reason"
 

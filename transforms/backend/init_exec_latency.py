@@ -9,11 +9,11 @@ from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i32
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.graph import latency_of, timing_names
-from neura.dialects import neura
-from neura.dialects.context import NeuraContext, array_of
-from neura.target.architecture.common import load_latencies, pattern_names
-from neura.target.array import Array
+from ...analysis.graph import latency_of, timing_names
+from ...dialects import neura
+from ...dialects.context import NeuraContext, array_of
+from ...target.architecture.common import load_latencies, pattern_names
+from ...target.array import Array
 
 
 def _cycles(op: Operation, given: dict[str, int], array: Array) -> int:

@@ -11,14 +11,15 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from neura.dialects.context import array_of
-from neura.dialects.placement import INFO, selected_array
-from neura.mapping.search import CONFIGS, EFFORTS, Limits, Options
-from neura.support.errors import NeuraError, did_you_mean
-from neura.support.progress import status_line
-from neura.target.array import Array
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.backend.mapped_unit import (
+from ...dialects.context import array_of
+from ...dialects.placement import INFO, selected_array
+from ...mapping.search import CONFIGS, EFFORTS, Limits, Options
+from ...support.errors import NeuraError, did_you_mean
+from ...support.progress import status_line
+from ...target.array import Array
+from ..accelerated_pass import AcceleratedPass
+from ..manager import shared
+from .mapped_unit import (
     SPATIAL_ONLY,
     SPATIAL_TEMPORAL,
     MappedUnit,
@@ -27,7 +28,6 @@ from neura.transforms.backend.mapped_unit import (
     map_unit,
     write_mapping,
 )
-from neura.transforms.manager import shared
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,11 @@ class MapToAccelerator(AcceleratedPass):
         write_mapping(mapped := self.solve(ctx, unit), self.valid_tiles or None)
         array = mapped.array
         if self.explain:
-            from neura.transforms.backend.explain import II_REASON, explain_ii
+            from .explain import II_REASON, explain_ii
 
             unit.attributes[II_REASON] = StringAttr(explain_ii(mapped))
         if self.statistics or self.dump_mapping_table:
-            from neura.mapping import summary
+            from ...mapping import summary
 
             graph, result = mapped.source.graph, mapped.result
             if self.dump_mapping_table:

@@ -9,16 +9,16 @@ from xdsl.dialects.builtin import IntegerAttr, i1, i32
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.graph import OpGraph, graph_of, latency_of
-from neura.dialects import neura, placement
-from neura.dialects.location import locate
-from neura.dialects.placement import Loc, MappingInfo
-from neura.mapping.graph import DoesNotFit, Graph, Hop
-from neura.mapping.mapper import Result, map_graph
-from neura.mapping.search import Options
-from neura.target.array import Array
-from neura.transforms.backend.generate_code.numbering import number_ops
-from neura.transforms.dataflow.insert_data_mov import insert_data_movs
+from ...analysis.graph import OpGraph, graph_of, latency_of
+from ...dialects import neura, placement
+from ...dialects.location import locate
+from ...dialects.placement import Loc, MappingInfo
+from ...mapping.graph import DoesNotFit, Graph, Hop
+from ...mapping.mapper import Result, map_graph
+from ...mapping.search import Options
+from ...target.array import Array
+from ..dataflow.insert_data_mov import insert_data_movs
+from .generate_code.numbering import number_ops
 
 SPATIAL_ONLY, SPATIAL_TEMPORAL = "spatial-only", "spatial-temporal"
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.ir import Operation
 
-from neura.analysis.graph import graph_of
-from neura.dialects import placement
-from neura.dialects.context import array_of
-from neura.dialects.location import error_at
-from neura.dialects.placement import Loc
-from neura.mapping.graph import Hop, Mapping, Node, Place
-from neura.mapping.legality import violations
-from neura.target.array import Array
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.backend.mapped_unit import SPATIAL_ONLY
+from ...analysis.graph import graph_of
+from ...dialects import placement
+from ...dialects.context import array_of
+from ...dialects.location import error_at
+from ...dialects.placement import Loc
+from ...mapping.graph import Hop, Mapping, Node, Place
+from ...mapping.legality import violations
+from ...target.array import Array
+from ..accelerated_pass import AcceleratedPass
+from .mapped_unit import SPATIAL_ONLY
 
 _MAX_NOTES = 5
 

@@ -13,11 +13,11 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.loops import is_loop
-from neura.dialects.effects import is_pure
-from neura.dialects.functions import functions_of
-from neura.dialects.location import locate
-from neura.dialects.neura import (
+from ...analysis.loops import is_loop
+from ...dialects.effects import is_pure
+from ...dialects.functions import functions_of
+from ...dialects.location import locate
+from ...dialects.neura import (
     ConstantOp,
     CounterOp,
     KernelOp,
@@ -29,13 +29,13 @@ from neura.dialects.neura import (
     element_strides,
     is_accelerated,
 )
-from neura.dialects.semantics import constant_of
-from neura.transforms.control.drives import TRUE, loop_control
-from neura.transforms.dataflow.promote_arguments import argument_name
-from neura.transforms.kernels.outline import make_kernel
-from neura.transforms.loops.nests import has_bounds_fixed_in, hoist_bounds, is_perfectly_nested
-from neura.transforms.patterns import apply_patterns, replaces
-from neura.transforms.stock.lower_affine import lower_affine
+from ...dialects.semantics import constant_of
+from ..dataflow.promote_arguments import argument_name
+from ..kernels.outline import make_kernel
+from ..loops.nests import has_bounds_fixed_in, hoist_bounds, is_perfectly_nested
+from ..patterns import apply_patterns, replaces
+from ..stock.lower_affine import lower_affine
+from .drives import TRUE, loop_control
 
 _HOST_ONLY = ("func.call", "llvm.call", "neura.kernel", "neura.launch", "scf.execute_region")
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Block, SSAValue
 
-from neura.analysis.integers import LARGEST_SAFE_STEP, length_of
-from neura.dialects.neura import ArrayOp, CastOp, GrantPredicateOp, Source, producer_of, value_type
-from neura.dialects.semantics import constant_of, required_type
-from neura.target.arithmetic import mirrored_kind, opposite_kind, wrap
-from neura.transforms.control.headers import (
+from ...analysis.integers import LARGEST_SAFE_STEP, length_of
+from ...dialects.neura import ArrayOp, CastOp, GrantPredicateOp, Source, producer_of, value_type
+from ...dialects.semantics import constant_of, required_type
+from ...target.arithmetic import mirrored_kind, opposite_kind, wrap
+from ..dataflow.fold_constant import folded
+from .headers import (
     Header,
     header_of,
     negated,
     starting_once,
 )
-from neura.transforms.dataflow.fold_constant import folded
 
 
 @dataclass(frozen=True)

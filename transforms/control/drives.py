@@ -9,8 +9,8 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr, i1, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.neura import (
+from ...dialects.location import locate
+from ...dialects.neura import (
     CtrlMovOp,
     GrantOnceOp,
     GrantPredicateOp,
@@ -22,10 +22,10 @@ from neura.dialects.neura import (
     op_class,
     predicated,
 )
-from neura.dialects.semantics import constant_of
-from neura.target.arithmetic import wrap
-from neura.transforms.control.counted_loop import CountedLoop
-from neura.transforms.dataflow.guards import BOOLEAN
+from ...dialects.semantics import constant_of
+from ...target.arithmetic import wrap
+from ..dataflow.guards import BOOLEAN
+from .counted_loop import CountedLoop
 
 TRUE = IntegerAttr(1, i1)
 

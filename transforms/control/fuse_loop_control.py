@@ -9,7 +9,7 @@ from xdsl.context import Context
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
-from neura.dialects.neura import (
+from ...dialects.neura import (
     ArrayOp,
     CounterOp,
     CtrlMovOp,
@@ -19,12 +19,12 @@ from neura.dialects.neura import (
     GrantPredicateOp,
     LoopControlOp,
 )
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.control.counted_loop import CountedLoop, counted_loops
-from neura.transforms.control.drives import Drive
-from neura.transforms.control.spans import Span, keep_inside
-from neura.transforms.dataflow.dead_code import remove_dead_ops
-from neura.transforms.dataflow.graph_block import graph_block
+from ..accelerated_pass import AcceleratedPass
+from ..dataflow.dead_code import remove_dead_ops
+from ..dataflow.graph_block import graph_block
+from .counted_loop import CountedLoop, counted_loops
+from .drives import Drive
+from .spans import Span, keep_inside
 
 
 def _has_effects(op: Operation) -> bool:

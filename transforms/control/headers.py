@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from neura.analysis.predicates import is_strict
-from neura.dialects.neura import (
+from ...analysis.predicates import is_strict
+from ...dialects.neura import (
     ArrayOp,
     GrantOnceOp,
     GrantPredicateOp,
@@ -17,7 +17,7 @@ from neura.dialects.neura import (
     Source,
     producer_of,
 )
-from neura.transforms.dataflow.fold_constant import folded
+from ..dataflow.fold_constant import folded
 
 
 def negated(source: Source) -> Source | None:

@@ -8,8 +8,8 @@ from xdsl.context import Context
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
-from neura.dialects.neura import DataType
-from neura.transforms.accelerated_pass import AcceleratedPass
+from ...dialects.neura import DataType
+from ..accelerated_pass import AcceleratedPass
 
 
 @dataclass(frozen=True)

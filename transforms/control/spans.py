@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Iterable
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from neura.analysis.predicates import is_strict
-from neura.dialects.location import locate
-from neura.dialects.neura import ArrayOp, CtrlMovOp, GrantPredicateOp, PhiOp, PhiStartOp
+from ...analysis.predicates import is_strict
+from ...dialects.location import locate
+from ...dialects.neura import ArrayOp, CtrlMovOp, GrantPredicateOp, PhiOp, PhiStartOp
 
 IsVisible = Callable[[Operation], bool]
 """Whether it shows in the program's behaviour that an op is true."""

@@ -11,9 +11,9 @@ from xdsl.dialects.builtin import StringAttr, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.predicates import is_strict
-from neura.dialects.location import error_at, locate
-from neura.dialects.neura import (
+from ...analysis.predicates import is_strict
+from ...dialects.location import error_at, locate
+from ...dialects.neura import (
     ArrayOp,
     CarryOp,
     CtrlMovOp,
@@ -27,19 +27,19 @@ from neura.dialects.neura import (
     payload_type,
     producer_of,
 )
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.control.headers import (
+from ..accelerated_pass import AcceleratedPass
+from ..dataflow.dead_code import remove_dead_ops
+from ..dataflow.graph_block import graph_block
+from ..dataflow.guards import BOOLEAN
+from ..patterns import apply_patterns, replaces
+from .headers import (
     Header,
     headers_in,
     negated,
     starting_once,
     ungated,
 )
-from neura.transforms.control.truth import Holds, Truth, are_opposite
-from neura.transforms.dataflow.dead_code import remove_dead_ops
-from neura.transforms.dataflow.graph_block import graph_block
-from neura.transforms.dataflow.guards import BOOLEAN
-from neura.transforms.patterns import apply_patterns, replaces
+from .truth import Holds, Truth, are_opposite
 
 
 def _emit(name: str, sources: Sequence[Source], type: Attribute, before: Operation) -> SSAValue:

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from neura.analysis.predicates import is_strict
-from neura.dialects.neura import ExtractPredicateOp, GrantOnceOp, GrantPredicateOp, PhiOp, Source
-from neura.transforms.control.headers import headers_in, negated
+from ...analysis.predicates import is_strict
+from ...dialects.neura import ExtractPredicateOp, GrantOnceOp, GrantPredicateOp, PhiOp, Source
+from .headers import headers_in, negated
 
 
 class Holds(NamedTuple):

@@ -8,8 +8,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from neura.dialects.neura import ReturnOp, YieldOp, is_dataflow
-from neura.transforms.accelerated_pass import AcceleratedPass
+from ...dialects.neura import ReturnOp, YieldOp, is_dataflow
+from ..accelerated_pass import AcceleratedPass
 
 
 @dataclass(frozen=True)

@@ -9,21 +9,21 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.access import data_accesses_in, may_conflict
-from neura.analysis.cfg import loop_forest
-from neura.analysis.graph_order import missing_orders
-from neura.analysis.memory_order import Order, limited, memory_order
-from neura.dialects.location import error_at, locate
-from neura.dialects.neura import TOKEN, OrderOp, YieldOp, is_dataflow
-from neura.dialects.neura.checksum import mark_orders_complete
-from neura.dialects.xdsl_internals import ops_in
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.dataflow.dead_code import remove_dead_ops
-from neura.transforms.dataflow.flatten import Flattener
-from neura.transforms.dataflow.live_in import pass_live_ins_as_arguments
-from neura.transforms.dataflow.predicated_values import add_predicates
-from neura.transforms.dataflow.promote_arguments import promote_arguments
-from neura.transforms.editing import erase, erase_blocks, erase_unreachable_blocks, terminator
+from ...analysis.access import data_accesses_in, may_conflict
+from ...analysis.cfg import loop_forest
+from ...analysis.graph_order import missing_orders
+from ...analysis.memory_order import Order, limited, memory_order
+from ...dialects.location import error_at, locate
+from ...dialects.neura import TOKEN, OrderOp, YieldOp, is_dataflow
+from ...dialects.neura.checksum import mark_orders_complete
+from ...dialects.xdsl_internals import ops_in
+from ..accelerated_pass import AcceleratedPass
+from ..editing import erase, erase_blocks, erase_unreachable_blocks, terminator
+from .dead_code import remove_dead_ops
+from .flatten import Flattener
+from .live_in import pass_live_ins_as_arguments
+from .predicated_values import add_predicates
+from .promote_arguments import promote_arguments
 
 
 def _with_token(access: Operation) -> SSAValue:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from xdsl.ir import Operation, OpResult
 
-from neura.dialects import neura
-from neura.dialects.neura.checksum import erase_needless_orders
-from neura.dialects.xdsl_internals import operands_of, top_level_ops
-from neura.transforms.editing import erase
+from ...dialects import neura
+from ...dialects.neura.checksum import erase_needless_orders
+from ...dialects.xdsl_internals import operands_of, top_level_ops
+from ..editing import erase
 
 _WIRES = (neura.ReserveOp, neura.CtrlMovOp, neura.DataMovOp, neura.OrderOp)
 _OBSERVABLE = (neura.DataflowReturnOp, neura.CounterOp, neura.LoopControlOp, neura.AssertOp)

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import IntegerAttr, i32
 from xdsl.ir import Block, Operation, SSAValue
 
-from neura.analysis.cfg import LoopForest
-from neura.dialects.location import error_at, locate
-from neura.dialects.neura import (
+from ...analysis.cfg import LoopForest
+from ...dialects.location import error_at, locate
+from ...dialects.neura import (
     ArrayOp,
     BranchOp,
     CondBrOp,
@@ -29,10 +29,10 @@ from neura.dialects.neura import (
     UndefOp,
     YieldOp,
 )
-from neura.dialects.semantics import zero_attribute
-from neura.dialects.xdsl_internals import ops_in
-from neura.transforms.dataflow.guards import Guard, GuardedGraph
-from neura.transforms.dataflow.rounds import Rounds
+from ...dialects.semantics import zero_attribute
+from ...dialects.xdsl_internals import ops_in
+from .guards import Guard, GuardedGraph
+from .rounds import Rounds
 
 _Edge = tuple[Guard, Sequence[SSAValue]]
 

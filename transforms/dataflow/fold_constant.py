@@ -8,7 +8,7 @@ from xdsl.context import Context
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.dialects.neura import (
+from ...dialects.neura import (
     AddressingOp,
     ArrayOp,
     ConstantOp,
@@ -18,13 +18,13 @@ from neura.dialects.neura import (
     Source,
     value_type,
 )
-from neura.dialects.semantics import constant_of, evaluator_of, literal_attribute
-from neura.dialects.xdsl_internals import operands_of
-from neura.target.arithmetic import Trap
-from neura.target.types import PTR
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.dataflow.dead_code import remove_dead_ops
-from neura.transforms.patterns import apply_patterns, replaces
+from ...dialects.semantics import constant_of, evaluator_of, literal_attribute
+from ...dialects.xdsl_internals import operands_of
+from ...target.arithmetic import Trap
+from ...target.types import PTR
+from ..accelerated_pass import AcceleratedPass
+from ..patterns import apply_patterns, replaces
+from .dead_code import remove_dead_ops
 
 
 def folded(source: Source) -> Source:

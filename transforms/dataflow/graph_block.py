@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from xdsl.ir import Block, Operation
 
-from neura.dialects.location import error_at
-from neura.dialects.neura import DataMovOp, is_dataflow
+from ...dialects.location import error_at
+from ...dialects.neura import DataMovOp, is_dataflow
 
 
 def graph_block(unit: Operation, flag: str) -> Block:

@@ -15,8 +15,8 @@ from typing import TypeAlias
 from xdsl.dialects.builtin import IntegerAttr, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from neura.dialects.location import locate
-from neura.dialects.neura import (
+from ...dialects.location import locate
+from ...dialects.neura import (
     ConstantOp,
     ExtractPredicateOp,
     GrantOnceOp,

@@ -8,11 +8,11 @@ from xdsl.context import Context
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import error_at, locate
-from neura.dialects.neura import ArrayOp, CtrlMovOp, DataMovOp, PhiOp, ReserveOp, is_dataflow
-from neura.dialects.xdsl_internals import top_level_ops
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.editing import insert_before
+from ...dialects.location import error_at, locate
+from ...dialects.neura import ArrayOp, CtrlMovOp, DataMovOp, PhiOp, ReserveOp, is_dataflow
+from ...dialects.xdsl_internals import top_level_ops
+from ..accelerated_pass import AcceleratedPass
+from ..editing import insert_before
 
 
 def _insert_ctrl_movs(unit: Operation) -> None:

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.ir import Block, Operation, SSAValue
 
-from neura.analysis.cfg import reverse_postorder
-from neura.dialects.location import error_at
-from neura.dialects.neura import ArrayOp, BranchOp, CounterOp, LoopControlOp
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.editing import erase_unreachable_blocks, substitute
+from ...analysis.cfg import reverse_postorder
+from ...dialects.location import error_at
+from ...dialects.neura import ArrayOp, BranchOp, CounterOp, LoopControlOp
+from ..accelerated_pass import AcceleratedPass
+from ..editing import erase_unreachable_blocks, substitute
 
 
 def _varying_values(order: list[Block]) -> dict[SSAValue, Block]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.ir import Operation
 
-from neura.dialects.location import error_at
-from neura.dialects.neura import KernelOp, LaunchOp, NeuraOp, ViewOp, predicated
-from neura.dialects.xdsl_internals import ops_in, set_type
-from neura.transforms.accelerated_pass import AcceleratedPass
+from ...dialects.location import error_at
+from ...dialects.neura import KernelOp, LaunchOp, NeuraOp, ViewOp, predicated
+from ...dialects.xdsl_internals import ops_in, set_type
+from ..accelerated_pass import AcceleratedPass
 
 _LOWERINGS = {
     "affine": "--lower-affine",

@@ -9,9 +9,9 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import BlockArgument, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.neura import ConstantOp, KernelOp
-from neura.transforms.accelerated_pass import AcceleratedPass
+from ...dialects.location import locate
+from ...dialects.neura import ConstantOp, KernelOp
+from ..accelerated_pass import AcceleratedPass
 
 
 def argument_name(argument: BlockArgument) -> str:

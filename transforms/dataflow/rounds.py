@@ -5,8 +5,8 @@ from __future__ import annotations
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from neura.dialects.location import error_at, locate
-from neura.dialects.neura import (
+from ...dialects.location import error_at, locate
+from ...dialects.neura import (
     BranchOp,
     ConstantOp,
     CounterOp,
@@ -22,9 +22,9 @@ from neura.dialects.neura import (
     predicated,
     spine,
 )
-from neura.dialects.semantics import zero_attribute
-from neura.transforms.dataflow.guards import BOOLEAN, Facts, Guard, GuardedGraph
-from neura.transforms.dataflow.promote_arguments import argument_name
+from ...dialects.semantics import zero_attribute
+from .guards import BOOLEAN, Facts, Guard, GuardedGraph
+from .promote_arguments import argument_name
 
 
 class Rounds:

@@ -8,9 +8,9 @@ from xdsl.context import Context
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.dialects import neura
-from neura.dialects.location import locate
-from neura.dialects.neura import (
+from ...dialects import neura
+from ...dialects.location import locate
+from ...dialects.neura import (
     ArrayOp,
     GrantOnceOp,
     GrantPredicateOp,
@@ -20,14 +20,14 @@ from neura.dialects.neura import (
     op_class,
     producer_of,
 )
-from neura.dialects.semantics import constant_of
-from neura.dialects.xdsl_internals import top_level_ops
-from neura.target.arithmetic import opposite_kind
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.dataflow.dead_code import remove_dead_ops
-from neura.transforms.dataflow.fold_constant import fold_constants, folded, set_sources
-from neura.transforms.dataflow.guards import MOST_PHI_SOURCES
-from neura.transforms.patterns import apply_patterns, replaces
+from ...dialects.semantics import constant_of
+from ...dialects.xdsl_internals import top_level_ops
+from ...target.arithmetic import opposite_kind
+from ..accelerated_pass import AcceleratedPass
+from ..patterns import apply_patterns, replaces
+from .dead_code import remove_dead_ops
+from .fold_constant import fold_constants, folded, set_sources
+from .guards import MOST_PHI_SOURCES
 
 _STATELESS = (
     *(neura.ConstantOp, neura.GepOp, neura.ExtractPredicateOp),

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.ir import Operation
 
-from neura.dialects.context import array_of
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.fusion.fuse_classes import fuse_classes
-from neura.transforms.fusion.fuse_pattern import fuse_arithmetic, split_multiply_adds
-from neura.transforms.lowering.fold_addresses import fold_addresses
+from ...dialects.context import array_of
+from ..accelerated_pass import AcceleratedPass
+from ..lowering.fold_addresses import fold_addresses
+from .fuse_classes import fuse_classes
+from .fuse_pattern import fuse_arithmetic, split_multiply_adds
 
 
 @dataclass(frozen=True)

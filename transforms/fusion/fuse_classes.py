@@ -10,17 +10,17 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, i32, i64
 from xdsl.ir import Attribute, Operation
 
-from neura.dialects.context import array_of
-from neura.dialects.neura import ArrayOp, FusedOp
-from neura.target.array import Array
-from neura.target.patterns import Pattern
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.dataflow.graph_block import graph_block
-from neura.transforms.fusion.fuse_pattern import split_multiply_adds
-from neura.transforms.fusion.fused_op import outside_sources
-from neura.transforms.fusion.fuser import Fuser
-from neura.transforms.fusion.matcher import Match, find_matches
-from neura.transforms.fusion.topological import sort_block
+from ...dialects.context import array_of
+from ...dialects.neura import ArrayOp, FusedOp
+from ...target.array import Array
+from ...target.patterns import Pattern
+from ..accelerated_pass import AcceleratedPass
+from ..dataflow.graph_block import graph_block
+from .fuse_pattern import split_multiply_adds
+from .fused_op import outside_sources
+from .fuser import Fuser
+from .matcher import Match, find_matches
+from .topological import sort_block
 
 _MOST_BRANCH_SOURCES = 3
 """A fused compare-and-branch takes in further grants up to this many sources, to stay routable."""

@@ -10,19 +10,19 @@ from xdsl.context import Context
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from neura.dialects.context import array_of
-from neura.dialects.neura import ArrayOp, Source, op_class
-from neura.dialects.semantics import constant_of, literal_attribute, required_type
-from neura.dialects.xdsl_internals import top_level_ops
-from neura.target.arithmetic import fit
-from neura.target.array import Array
-from neura.target.patterns import make_pattern
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.editing import insert_before
-from neura.transforms.fusion.fuser import Fuser
-from neura.transforms.fusion.matcher import Match, find_matches
-from neura.transforms.lowering.fold_addresses import fold_addresses
-from neura.transforms.patterns import apply_patterns, replaces
+from ...dialects.context import array_of
+from ...dialects.neura import ArrayOp, Source, op_class
+from ...dialects.semantics import constant_of, literal_attribute, required_type
+from ...dialects.xdsl_internals import top_level_ops
+from ...target.arithmetic import fit
+from ...target.array import Array
+from ...target.patterns import make_pattern
+from ..accelerated_pass import AcceleratedPass
+from ..editing import insert_before
+from ..lowering.fold_addresses import fold_addresses
+from ..patterns import apply_patterns, replaces
+from .fuser import Fuser
+from .matcher import Match, find_matches
 
 _PATTERNS = [make_pattern([first, "add"]) for first in ("mul", "neura.fadd", "neura.fsub")]
 _FUSED_NAMES = {

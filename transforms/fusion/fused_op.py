@@ -7,11 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.graph import orders_of
-from neura.dialects.location import locate
-from neura.dialects.neura import ArrayOp, FusedOp, OrderOp, TokenType, YieldOp
-from neura.dialects.neura.checksum import erase_needless_orders
-from neura.transforms.fusion.topological import sorted_topologically
+from ...analysis.graph import orders_of
+from ...dialects.location import locate
+from ...dialects.neura import ArrayOp, FusedOp, OrderOp, TokenType, YieldOp
+from ...dialects.neura.checksum import erase_needless_orders
+from .topological import sorted_topologically
 
 
 def outside_sources(members: Collection[ArrayOp]) -> list[SSAValue]:

@@ -7,19 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.ir import Attribute, Block, Operation, Region
 
-from neura.analysis.graph import node_of
-from neura.dialects.location import error_at
-from neura.dialects.neura import ArrayOp, FusedOp
-from neura.dialects.placement import pin_of
-from neura.dialects.xdsl_internals import top_level_ops
-from neura.mapping.bounds import resource_bound
-from neura.mapping.graph import Node
-from neura.support.errors import NeuraError
-from neura.target.array import Array
-from neura.transforms.fusion.fused_op import inner_orders, outside_sources, wrap
-from neura.transforms.fusion.matcher import Match
-from neura.transforms.fusion.recurrences import Recurrences
-from neura.transforms.fusion.shapes import plain_members
+from ...analysis.graph import node_of
+from ...dialects.location import error_at
+from ...dialects.neura import ArrayOp, FusedOp
+from ...dialects.placement import pin_of
+from ...dialects.xdsl_internals import top_level_ops
+from ...mapping.bounds import resource_bound
+from ...mapping.graph import Node
+from ...support.errors import NeuraError
+from ...target.array import Array
+from .fused_op import inner_orders, outside_sources, wrap
+from .matcher import Match
+from .recurrences import Recurrences
+from .shapes import plain_members
 
 
 def _demand(nodes: Iterable[Node]) -> Counter[frozenset[int]]:

@@ -12,10 +12,10 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.dialects.neura import FusedOp, int_attribute
-from neura.support.files import write_text
-from neura.transforms.fusion.shapes import Shape, shape_of
-from neura.transforms.fusion.templates import Binding, Template, merge_shapes
+from ...dialects.neura import FusedOp, int_attribute
+from ...support.files import write_text
+from .shapes import Shape, shape_of
+from .templates import Binding, Template, merge_shapes
 
 
 def _plan(shape: Shape, binding: Binding, example: FusedOp) -> dict[str, object]:

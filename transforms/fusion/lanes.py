@@ -9,9 +9,9 @@ from xdsl.dialects.builtin import IntegerAttr, VectorType, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.neura import Source, UndefOp, op_class, value_type
-from neura.dialects.semantics import constant_of, literal_attribute, zero_attribute
+from ...dialects.location import locate
+from ...dialects.neura import Source, UndefOp, op_class, value_type
+from ...dialects.semantics import constant_of, literal_attribute, zero_attribute
 
 
 def lane_count(type: Attribute | None) -> int:

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import Operation
 
-from neura.analysis.graph import dependences_of
-from neura.dialects.neura import ArrayOp, GrantPredicateOp, Source, producer_of
-from neura.dialects.semantics import constant_of
-from neura.target.patterns import BRANCH, Pattern, op_names
+from ...analysis.graph import dependences_of
+from ...dialects.neura import ArrayOp, GrantPredicateOp, Source, producer_of
+from ...dialects.semantics import constant_of
+from ...target.patterns import BRANCH, Pattern, op_names
 
 _MAX_GRANTS_IN_A_ROW = 4
 _MAX_MATCHES_AT_AN_OP = 256

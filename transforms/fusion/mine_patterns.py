@@ -10,13 +10,13 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, ModuleOp, StringAttr, i64
 from xdsl.passes import ModulePass
 
-from neura.dialects.context import array_of
-from neura.dialects.neura import FusedOp
-from neura.support.errors import NeuraError
-from neura.support.files import write_text
-from neura.target.patterns import make_pattern
-from neura.transforms.fusion.mining import Miner
-from neura.transforms.fusion.shapes import Shape, shape_of
+from ...dialects.context import array_of
+from ...dialects.neura import FusedOp
+from ...support.errors import NeuraError
+from ...support.files import write_text
+from ...target.patterns import make_pattern
+from .mining import Miner
+from .shapes import Shape, shape_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _MiningPass(ModulePass):
     def _write(self, names: Mapping[Shape, str]) -> None:
         """Writes the `fusion` section of an architecture file, with the largest patterns first."""
         if self.output:
-            from neura.target.architecture.writer import patterns_to_yaml
+            from ...target.architecture.writer import patterns_to_yaml
 
             shapes = sorted(names, key=lambda shape: -len(shape.ops))
             patterns = [make_pattern(s.ops, s.edges, names[s], self.fusion_class) for s in shapes]

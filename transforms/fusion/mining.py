@@ -10,16 +10,16 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, i64
 from xdsl.ir import Attribute
 
-from neura.dialects.neura import ArrayOp, FusedOp, accelerated_ops, int_attribute
-from neura.support.errors import NeuraError
-from neura.support.limits import MAX_PATTERN_OPS
-from neura.target.array import Array
-from neura.target.patterns import UNFUSABLE
-from neura.transforms.dataflow.graph_block import graph_block
-from neura.transforms.fusion.fused_op import outside_sources
-from neura.transforms.fusion.fuser import Fuser
-from neura.transforms.fusion.shapes import Shape, plain_members, shape_of
-from neura.transforms.fusion.topological import sort_block
+from ...dialects.neura import ArrayOp, FusedOp, accelerated_ops, int_attribute
+from ...support.errors import NeuraError
+from ...support.limits import MAX_PATTERN_OPS
+from ...target.array import Array
+from ...target.patterns import UNFUSABLE
+from ..dataflow.graph_block import graph_block
+from .fused_op import outside_sources
+from .fuser import Fuser
+from .shapes import Shape, plain_members, shape_of
+from .topological import sort_block
 
 
 class Pair(NamedTuple):

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
-from neura.dialects.neura import ArrayOp
+from ...dialects.neura import ArrayOp
 
 _MAX_STEPS = 4096
 

@@ -12,13 +12,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import TypeAlias
 
-from neura.analysis.graph import Dependence, dependences_of
-from neura.dialects.neura import ArrayOp
-from neura.mapping.bounds import recurrence_bound
-from neura.mapping.graph import Graph, Node
-from neura.mapping.problem import UNREACHABLE, Distances, Problem
-from neura.target.array import Array
-from neura.transforms.fusion.paths import Steps, longest_from, reached_from_cycles
+from ...analysis.graph import Dependence, dependences_of
+from ...dialects.neura import ArrayOp
+from ...mapping.bounds import recurrence_bound
+from ...mapping.graph import Graph, Node
+from ...mapping.problem import UNREACHABLE, Distances, Problem
+from ...target.array import Array
+from .paths import Steps, longest_from, reached_from_cycles
 
 _MAX_REGION = 512
 """The ops that one check may visit, which keeps the work linear. Past that, it refuses."""

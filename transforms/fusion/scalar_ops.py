@@ -8,10 +8,10 @@ from xdsl.dialects.builtin import IntegerType, i1
 from xdsl.ir import Attribute, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.neura import AccessOp, ArrayOp, Source, source_type
-from neura.dialects.semantics import constant_of, literal_attribute, required_type
-from neura.transforms.fusion.lanes import Emitter, Lanes, lane_count, part_type
+from ...dialects.location import locate
+from ...dialects.neura import AccessOp, ArrayOp, Source, source_type
+from ...dialects.semantics import constant_of, literal_attribute, required_type
+from .lanes import Emitter, Lanes, lane_count, part_type
 
 _SCALAR_NAMES = {"vadd": "add", "vmul": "mul", "vfadd": "fadd", "vfmul": "fmul"}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, OpResult, SSAValue
 
-from neura.dialects.neura import ArrayOp, FusedOp, YieldOp
+from ...dialects.neura import ArrayOp, FusedOp, YieldOp
 
 
 class Shape(NamedTuple):

@@ -10,24 +10,24 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-from neura.analysis.cfg import reverse_postorder
-from neura.dialects.context import array_of
-from neura.dialects.location import error_at
-from neura.dialects.neura import (
+from ...analysis.cfg import reverse_postorder
+from ...dialects.context import array_of
+from ...dialects.location import error_at
+from ...dialects.neura import (
     ArrayOp,
     BranchOp,
     is_dataflow,
     source_type,
 )
-from neura.dialects.semantics import meaning_of
-from neura.dialects.xdsl_internals import operands_of, ops_under
-from neura.target.array import Array
-from neura.target.ops import OPS
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.dataflow.dead_code import remove_dead_ops
-from neura.transforms.fusion.lanes import Emitter, Lanes, lane_count, part_type
-from neura.transforms.fusion.scalar_ops import Split, can_split
-from neura.transforms.patterns import apply_patterns
+from ...dialects.semantics import meaning_of
+from ...dialects.xdsl_internals import operands_of, ops_under
+from ...target.array import Array
+from ...target.ops import OPS
+from ..accelerated_pass import AcceleratedPass
+from ..dataflow.dead_code import remove_dead_ops
+from ..patterns import apply_patterns
+from .lanes import Emitter, Lanes, lane_count, part_type
+from .scalar_ops import Split, can_split
 
 _DIVIDER = ("div",)
 

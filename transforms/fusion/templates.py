@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias
 
-from neura.target.ops import OPS
-from neura.transforms.fusion.shapes import Shape
+from ...target.ops import OPS
+from .shapes import Shape
 
 Binding: TypeAlias = tuple[int, ...]
 """The unit of a template for each op of a shape."""

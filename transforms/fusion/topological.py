@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from xdsl.ir import Block, Operation, OpResult
 
-from neura.analysis.graph import orders_of
+from ...analysis.graph import orders_of
 
 _Op = TypeVar("_Op", bound=Operation)
 

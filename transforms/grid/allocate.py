@@ -9,16 +9,16 @@ from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.access_summary import summarize
-from neura.analysis.alias import objects_of
-from neura.analysis.loops import ops_outside
-from neura.analysis.ranges import TaskRanges
-from neura.dialects.context import array_of
-from neura.dialects.functions import selected_functions
-from neura.dialects.location import error_at
-from neura.dialects.placement import INFO
-from neura.dialects.taskflow import TaskOp, tasks_in
-from neura.dialects.taskflow.allocation import (
+from ...analysis.access_summary import summarize
+from ...analysis.alias import objects_of
+from ...analysis.loops import ops_outside
+from ...analysis.ranges import TaskRanges
+from ...dialects.context import array_of
+from ...dialects.functions import selected_functions
+from ...dialects.location import error_at
+from ...dialects.placement import INFO
+from ...dialects.taskflow import TaskOp, tasks_in
+from ...dialects.taskflow.allocation import (
     ALLOCATION,
     ESTIMATE,
     Allocation,
@@ -27,14 +27,14 @@ from neura.dialects.taskflow.allocation import (
     set_allocation,
     set_expected_span,
 )
-from neura.target.array import Array
-from neura.target.fabric import Point
-from neura.target.grid import Grid, grid_of
-from neura.target.timing import IDEAL
-from neura.transforms.grid.estimate import Estimator
-from neura.transforms.grid.schedule import Job, Slot, by_edges, costs_by_place, schedule
-from neura.transforms.pipelines.options import TrialOptions
-from neura.transforms.tasks.identity import Body
+from ...target.array import Array
+from ...target.fabric import Point
+from ...target.grid import Grid, grid_of
+from ...target.timing import IDEAL
+from ..pipelines.options import TrialOptions
+from ..tasks.identity import Body
+from .estimate import Estimator
+from .schedule import Job, Slot, by_edges, costs_by_place, schedule
 
 
 def _job(task: TaskOp, host_ops: int, grid: Grid, estimator: Estimator, ranges: TaskRanges) -> Job:

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from neura.analysis.access_summary import summarize
-from neura.analysis.ranges import TaskRanges
-from neura.dialects.taskflow import TaskOp
-from neura.support.errors import NeuraError
-from neura.target.grid import LARGER_FOOTPRINTS, ONE_CGRA, Footprint, Grid
-from neura.target.timing import IDEAL, Timing
-from neura.transforms.grid.divide import Part, divisions, on_trial
-from neura.transforms.grid.estimate import Estimator, TaskCost
-from neura.transforms.grid.schedule import Job, Place, costs_by_place, schedule
-from neura.transforms.tasks.identity import Body
+from ...analysis.access_summary import summarize
+from ...analysis.ranges import TaskRanges
+from ...dialects.taskflow import TaskOp
+from ...support.errors import NeuraError
+from ...target.grid import LARGER_FOOTPRINTS, ONE_CGRA, Footprint, Grid
+from ...target.timing import IDEAL, Timing
+from ..tasks.identity import Body
+from .divide import Part, divisions, on_trial
+from .estimate import Estimator, TaskCost
+from .schedule import Job, Place, costs_by_place, schedule
 
 _HANDING_OVER = 1
 """The host's ops for a task, apart from one for each index that tells a part where to start."""

@@ -19,20 +19,20 @@ from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access_summary import AccessSummary, conflict, summarize
-from neura.analysis.alias import is_exclusive
-from neura.analysis.integers import length_of
-from neura.analysis.linear import Linear
-from neura.analysis.loops import contains_loop
-from neura.analysis.ranges import Interval, TaskRanges
-from neura.dialects.taskflow import TaskOp
-from neura.dialects.taskflow.task import OPAQUE
-from neura.transforms.editing import constant_before, erase, is_defined_in
-from neura.transforms.loops.nests import body_ops, index_of
-from neura.transforms.stock.affine_maps import set_bounds, value_of
-from neura.transforms.tasks.edges import TaskNames
-from neura.transforms.tasks.parallel import parallel_levels
-from neura.transforms.tasks.stages import inherited_attributes, is_sealed
+from ...analysis.access_summary import AccessSummary, conflict, summarize
+from ...analysis.alias import is_exclusive
+from ...analysis.integers import length_of
+from ...analysis.linear import Linear
+from ...analysis.loops import contains_loop
+from ...analysis.ranges import Interval, TaskRanges
+from ...dialects.taskflow import TaskOp
+from ...dialects.taskflow.task import OPAQUE
+from ..editing import constant_before, erase, is_defined_in
+from ..loops.nests import body_ops, index_of
+from ..stock.affine_maps import set_bounds, value_of
+from ..tasks.edges import TaskNames
+from ..tasks.parallel import parallel_levels
+from ..tasks.stages import inherited_attributes, is_sealed
 
 
 class Part(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from xdsl.context import Context
 from xdsl.ir import Operation
 
-from neura.analysis.cost import (
+from ...analysis.cost import (
     TRIPS,
     expect_trips,
     expected_cycles,
@@ -17,26 +17,26 @@ from neura.analysis.cost import (
     expected_rounds,
     expected_trips,
 )
-from neura.analysis.loops import outermost_loops
-from neura.analysis.ranges import TaskRanges
-from neura.dialects.location import location_of
-from neura.dialects.neura import CounterOp, KernelOp, counter_parents
-from neura.dialects.taskflow import TaskOp
-from neura.mapping.graph import DoesNotFit
-from neura.support.errors import NeuraError
-from neura.target.array import Array
-from neura.target.timing import Timing
-from neura.transforms.editing import erase
-from neura.transforms.hyperblocks.to_scf import lower_hyperblocks
-from neura.transforms.loops.trips import guess_trips, typical_size
-from neura.transforms.manager import shared
-from neura.transforms.pipelines.options import TrialOptions
-from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.stages import is_sealed
-from neura.transforms.tuning.slice import slice_of
-from neura.transforms.tuning.split_to_fit import Splitter, SplitToFit
-from neura.transforms.tuning.trial import LaterPasses, Trial
-from neura.transforms.tuning.tune_loops import TuneLoops, Tuner
+from ...analysis.loops import outermost_loops
+from ...analysis.ranges import TaskRanges
+from ...dialects.location import location_of
+from ...dialects.neura import CounterOp, KernelOp, counter_parents
+from ...dialects.taskflow import TaskOp
+from ...mapping.graph import DoesNotFit
+from ...support.errors import NeuraError
+from ...target.array import Array
+from ...target.timing import Timing
+from ..editing import erase
+from ..hyperblocks.to_scf import lower_hyperblocks
+from ..loops.trips import guess_trips, typical_size
+from ..manager import shared
+from ..pipelines.options import TrialOptions
+from ..tasks.identity import Body
+from ..tasks.stages import is_sealed
+from ..tuning.slice import slice_of
+from ..tuning.split_to_fit import Splitter, SplitToFit
+from ..tuning.trial import LaterPasses, Trial
+from ..tuning.tune_loops import TuneLoops, Tuner
 
 
 class TaskCost(NamedTuple):

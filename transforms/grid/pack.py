@@ -8,17 +8,17 @@ from math import inf
 
 from xdsl.ir import Operation
 
-from neura.analysis.access_summary import summarize
-from neura.analysis.ranges import TaskRanges
-from neura.dialects.taskflow import TaskOp
-from neura.target.grid import ONE_CGRA, Grid
-from neura.transforms.editing import op_count
-from neura.transforms.grid.estimate import Estimator, TaskCost
-from neura.transforms.tasks.edges import task_graph, tasks_by_block
-from neura.transforms.tasks.fuse import OPS_PER_TILE, MergeTest
-from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.merge import Merger, Mover
-from neura.transforms.tasks.stages import is_sealed
+from ...analysis.access_summary import summarize
+from ...analysis.ranges import TaskRanges
+from ...dialects.taskflow import TaskOp
+from ...target.grid import ONE_CGRA, Grid
+from ..editing import op_count
+from ..tasks.edges import task_graph, tasks_by_block
+from ..tasks.fuse import OPS_PER_TILE, MergeTest
+from ..tasks.identity import Body
+from ..tasks.merge import Merger, Mover
+from ..tasks.stages import is_sealed
+from .estimate import Estimator, TaskCost
 
 
 def _levels(tasks: Sequence[TaskOp]) -> list[list[TaskOp]]:

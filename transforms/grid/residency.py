@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeAlias
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import SSAValue
 
-from neura.analysis.access_summary import AccessSummary, Box
-from neura.analysis.ranges import Interval
-from neura.dialects.neura import value_type
-from neura.target.fabric import Point
-from neura.transforms.loops.trips import typical_size
+from ...analysis.access_summary import AccessSummary, Box
+from ...analysis.ranges import Interval
+from ...dialects.neura import value_type
+from ...target.fabric import Point
+from ..loops.trips import typical_size
 
 Holders: TypeAlias = tuple[Point, ...]
 

@@ -9,30 +9,30 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.loops import outermost_loops
-from neura.dialects.context import array_of
-from neura.dialects.functions import selected_functions
-from neura.dialects.taskflow import TaskOp, tasks_in
-from neura.dialects.taskflow.allocation import BINDING_KEYS, footprint_of, set_footprint, set_timing
-from neura.mapping.graph import DoesNotFit
-from neura.support.errors import NeuraError
-from neura.target.array import Array
-from neura.target.grid import ONE_CGRA, Grid, grid_of
-from neura.transforms.editing import inline_before, op_count
-from neura.transforms.grid.balance import balance
-from neura.transforms.grid.divide import divide
-from neura.transforms.grid.estimate import Estimator
-from neura.transforms.grid.pack import pack_small_tasks
-from neura.transforms.grid.schedule import costs_by_place
-from neura.transforms.loops.distribute import distribute_nest
-from neura.transforms.loops.nests import innermost_loops
-from neura.transforms.pipelines.options import TrialOptions
-from neura.transforms.tasks.convert_affine import wrap_in_task
-from neura.transforms.tasks.edges import TaskNames
-from neura.transforms.tasks.fuse import MergeTest
-from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.merge import Merger
-from neura.transforms.tasks.stages import inherited_attributes, is_sealed, opened_as_loops
+from ...analysis.loops import outermost_loops
+from ...dialects.context import array_of
+from ...dialects.functions import selected_functions
+from ...dialects.taskflow import TaskOp, tasks_in
+from ...dialects.taskflow.allocation import BINDING_KEYS, footprint_of, set_footprint, set_timing
+from ...mapping.graph import DoesNotFit
+from ...support.errors import NeuraError
+from ...target.array import Array
+from ...target.grid import ONE_CGRA, Grid, grid_of
+from ..editing import inline_before, op_count
+from ..loops.distribute import distribute_nest
+from ..loops.nests import innermost_loops
+from ..pipelines.options import TrialOptions
+from ..tasks.convert_affine import wrap_in_task
+from ..tasks.edges import TaskNames
+from ..tasks.fuse import MergeTest
+from ..tasks.identity import Body
+from ..tasks.merge import Merger
+from ..tasks.stages import inherited_attributes, is_sealed, opened_as_loops
+from .balance import balance
+from .divide import divide
+from .estimate import Estimator
+from .pack import pack_small_tasks
+from .schedule import costs_by_place
 
 _MOST_SPLITS = 64
 """Of one task."""

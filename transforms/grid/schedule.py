@@ -9,18 +9,18 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
-from neura.analysis.access_summary import AccessSummary
-from neura.dialects.location import error_at
-from neura.dialects.taskflow import TaskOp
-from neura.dialects.taskflow.order import host_waits_after, producers_of
-from neura.support.errors import NeuraError
-from neura.target.fabric import Point
-from neura.target.grid import Footprint, Grid, footprint_name
-from neura.target.timing import IDEAL
-from neura.transforms.grid.estimate import Estimator, TaskCost
-from neura.transforms.grid.residency import Data, DataResidency, Holders, data_of
-from neura.transforms.tasks.edges import task_graph
-from neura.transforms.tasks.identity import Body
+from ...analysis.access_summary import AccessSummary
+from ...dialects.location import error_at
+from ...dialects.taskflow import TaskOp
+from ...dialects.taskflow.order import host_waits_after, producers_of
+from ...support.errors import NeuraError
+from ...target.fabric import Point
+from ...target.grid import Footprint, Grid, footprint_name
+from ...target.timing import IDEAL
+from ..tasks.edges import task_graph
+from ..tasks.identity import Body
+from .estimate import Estimator, TaskCost
+from .residency import Data, DataResidency, Holders, data_of
 
 Place: TypeAlias = tuple[Point, ...]
 

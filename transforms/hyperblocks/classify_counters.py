@@ -6,7 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, i32
 from xdsl.passes import ModulePass
 
-from neura.dialects.taskflow import CounterOp, TaskOp, tasks_in
+from ...dialects.taskflow import CounterOp, TaskOp, tasks_in
 
 
 def classify_counters(task: TaskOp) -> None:

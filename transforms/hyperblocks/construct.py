@@ -14,12 +14,12 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.loops import contains_loop, outermost_loops
-from neura.dialects.context import array_of
-from neura.dialects.effects import is_pure
-from neura.dialects.location import locate
-from neura.dialects.neura import KernelOp, LaunchOp
-from neura.dialects.taskflow import (
+from ...analysis.loops import contains_loop, outermost_loops
+from ...dialects.context import array_of
+from ...dialects.effects import is_pure
+from ...dialects.location import locate
+from ...dialects.neura import KernelOp, LaunchOp
+from ...dialects.taskflow import (
     CounterOp,
     HyperblockOp,
     HyperblockYieldOp,
@@ -28,11 +28,11 @@ from neura.dialects.taskflow import (
     TaskOp,
     tasks_in,
 )
-from neura.dialects.taskflow.nest import counters_around
-from neura.transforms.editing import substitute, terminator
-from neura.transforms.hyperblocks.marks import ON_HOST, ORDINARY, loop_marks
-from neura.transforms.loops.nests import hands_on_iter_args, hoist_bounds
-from neura.transforms.stock.lower_affine import lower_affine
+from ...dialects.taskflow.nest import counters_around
+from ..editing import substitute, terminator
+from ..loops.nests import hands_on_iter_args, hoist_bounds
+from ..stock.lower_affine import lower_affine
+from .marks import ON_HOST, ORDINARY, loop_marks
 
 
 def _has_counters(task: TaskOp) -> bool:

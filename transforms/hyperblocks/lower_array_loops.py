@@ -9,10 +9,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.loops import outermost_loops
-from neura.dialects.taskflow import tasks_in
-from neura.transforms.hyperblocks.marks import ON_HOST
-from neura.transforms.stock.lower_affine import lower_affine
+from ...analysis.loops import outermost_loops
+from ...dialects.taskflow import tasks_in
+from ..stock.lower_affine import lower_affine
+from .marks import ON_HOST
 
 
 def _lower_nests(owner: Operation) -> None:

@@ -12,9 +12,9 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.neura import UndefOp
-from neura.dialects.taskflow import (
+from ...dialects.location import locate
+from ...dialects.neura import UndefOp
+from ...dialects.taskflow import (
     CounterOp,
     CounterTree,
     HyperblockOp,
@@ -23,8 +23,8 @@ from neura.dialects.taskflow import (
     nest_of,
     tasks_in,
 )
-from neura.dialects.taskflow.nest import blocks_with_counters
-from neura.transforms.editing import (
+from ...dialects.taskflow.nest import blocks_with_counters
+from ..editing import (
     constant_before,
     erase,
     insert_before,
@@ -32,8 +32,8 @@ from neura.transforms.editing import (
     substitute,
     terminator,
 )
-from neura.transforms.hyperblocks.marks import loop_marks
-from neura.transforms.hyperblocks.variables import Assignment, Step, Variables
+from .marks import loop_marks
+from .variables import Assignment, Step, Variables
 
 _TREE_OPS = (CounterOp, HyperblockOp, IterArgOp, IterNextOp)
 

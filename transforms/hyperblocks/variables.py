@@ -20,8 +20,8 @@ from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, SSAValue, Use
 from xdsl.rewriter import Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.taskflow import CounterOp, CounterTree, HyperblockOp, IterArgOp, IterNextOp
+from ...dialects.location import locate
+from ...dialects.taskflow import CounterOp, CounterTree, HyperblockOp, IterArgOp, IterNextOp
 
 Assignment: TypeAlias = dict[SSAValue, SSAValue]
 """Variables with their new values. All are read before any is written."""

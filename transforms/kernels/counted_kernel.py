@@ -14,19 +14,19 @@ from xdsl.dialects.builtin import IntegerAttr, StringAttr, i1, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.linear import Linear
-from neura.analysis.loop_bounds import loop_bounds_in
-from neura.analysis.loops import RUNS
-from neura.analysis.ranges import Ranges
-from neura.dialects.location import locate
-from neura.dialects.neura import CounterOp, ExtractPredicateOp, KernelOp, UndefOp, YieldOp
-from neura.dialects.semantics import constant_of
-from neura.dialects.taskflow import CounterTree
-from neura.dialects.taskflow.hyperblock import Bound
-from neura.transforms.editing import INDEX, constant_before
-from neura.transforms.hyperblocks.variables import Assignment
-from neura.transforms.kernels.outline import make_kernel
-from neura.transforms.kernels.round_plan import RoundPlan, Segment, assigned_in
+from ...analysis.linear import Linear
+from ...analysis.loop_bounds import loop_bounds_in
+from ...analysis.loops import RUNS
+from ...analysis.ranges import Ranges
+from ...dialects.location import locate
+from ...dialects.neura import CounterOp, ExtractPredicateOp, KernelOp, UndefOp, YieldOp
+from ...dialects.semantics import constant_of
+from ...dialects.taskflow import CounterTree
+from ...dialects.taskflow.hyperblock import Bound
+from ..editing import INDEX, constant_before
+from ..hyperblocks.variables import Assignment
+from .outline import make_kernel
+from .round_plan import RoundPlan, Segment, assigned_in
 
 _Condition = Callable[[], SSAValue]
 """Emits a test where it is called: a counter may only be compared once it is known to be active."""

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from xdsl.ir import Operation
 
-from neura.dialects.neura import ArrayOp, KernelOp
+from ...dialects.neura import ArrayOp, KernelOp
 
 
 def holds_kernels(op: Operation) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.neura import KernelOp, YieldOp
-from neura.transforms.editing import isolate
+from ...dialects.location import locate
+from ...dialects.neura import KernelOp, YieldOp
+from ..editing import isolate
 
 
 def make_kernel(

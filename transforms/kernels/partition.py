@@ -13,21 +13,21 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.cost import TRIPS, expect_trips, expected_rounds, expected_trips
-from neura.analysis.loops import is_loop
-from neura.dialects.context import array_of
-from neura.dialects.effects import is_speculatable
-from neura.dialects.location import locate
-from neura.dialects.neura import KernelOp, LaunchOp, string_attribute
-from neura.dialects.taskflow import CounterOp, CounterTree, HyperblockOp, nest_of, tasks_in
-from neura.dialects.taskflow.allocation import array_for
-from neura.transforms.hyperblocks.construct import wrap_in_hyperblock
-from neura.transforms.hyperblocks.marks import ON_HOST, ORDINARY, RECIPE
-from neura.transforms.hyperblocks.to_scf import HostEmitter
-from neura.transforms.hyperblocks.variables import Assignment
-from neura.transforms.kernels.counted_kernel import KernelBuilder
-from neura.transforms.kernels.outline import outline
-from neura.transforms.kernels.round_plan import RoundPlan, changing_in, ops_in, steps_of
+from ...analysis.cost import TRIPS, expect_trips, expected_rounds, expected_trips
+from ...analysis.loops import is_loop
+from ...dialects.context import array_of
+from ...dialects.effects import is_speculatable
+from ...dialects.location import locate
+from ...dialects.neura import KernelOp, LaunchOp, string_attribute
+from ...dialects.taskflow import CounterOp, CounterTree, HyperblockOp, nest_of, tasks_in
+from ...dialects.taskflow.allocation import array_for
+from ..hyperblocks.construct import wrap_in_hyperblock
+from ..hyperblocks.marks import ON_HOST, ORDINARY, RECIPE
+from ..hyperblocks.to_scf import HostEmitter
+from ..hyperblocks.variables import Assignment
+from .counted_kernel import KernelBuilder
+from .outline import outline
+from .round_plan import RoundPlan, changing_in, ops_in, steps_of
 
 _Items = list[CounterTree | Operation]
 

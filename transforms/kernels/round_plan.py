@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from xdsl.ir import Operation, SSAValue
 
-from neura.analysis.access import access_of, accesses_in
-from neura.dialects.effects import is_pure
-from neura.dialects.taskflow import CounterTree, HyperblockOp
-from neura.transforms.editing import free_values
-from neura.transforms.hyperblocks.variables import Step, Variables
+from ...analysis.access import access_of, accesses_in
+from ...dialects.effects import is_pure
+from ...dialects.taskflow import CounterTree, HyperblockOp
+from ..editing import free_values
+from ..hyperblocks.variables import Step, Variables
 
 Segment: TypeAlias = list[Step]
 """The straight code before, between or after the loops in a loop's body."""

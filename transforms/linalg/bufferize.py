@@ -16,26 +16,23 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseIntOrFPElementsAttr, MemRe
 from xdsl.dialects.linalg.ops import IndexOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from neura.analysis.linear import Linear
-from neura.dialects.dominance import reverse_postorder
-from neura.dialects.location import error_at
-from neura.dialects.stock.adoption import adopt
-from neura.dialects.stock.advice import BUFFERIZE, advice_for
-from neura.dialects.stock.linalg import StructuredOp
-from neura.support.errors import NeuraError
-from neura.transforms.editing import (
+from ...analysis.linear import Linear
+from ...dialects.dominance import reverse_postorder
+from ...dialects.location import error_at
+from ...dialects.stock.adoption import adopt
+from ...dialects.stock.advice import BUFFERIZE, advice_for
+from ...dialects.stock.linalg import StructuredOp
+from ...support.errors import NeuraError
+from ..editing import (
     INDEX,
     constant_before,
     erase,
     erase_unreachable_blocks,
     insert_before,
 )
-from neura.transforms.linalg.in_place import InPlace, find_in_place
-from neura.transforms.linalg.queries import is_tensor
-from neura.transforms.linalg.structured import Loops
-from neura.transforms.stock import views
-from neura.transforms.stock.affine_maps import IndexForms, value_of
-from neura.transforms.stock.buffers import (
+from ..stock import views
+from ..stock.affine_maps import IndexForms, value_of
+from ..stock.buffers import (
     Contents,
     add_before,
     allocate,
@@ -44,8 +41,11 @@ from neura.transforms.stock.buffers import (
     size_at,
     zero_before,
 )
-from neura.transforms.stock.merges import convert_merges
-from neura.transforms.stock.views import ZERO, Forms, View, axes
+from ..stock.merges import convert_merges
+from ..stock.views import ZERO, Forms, View, axes
+from .in_place import InPlace, find_in_place
+from .queries import is_tensor
+from .structured import Loops
 
 
 def memref_type(type: Attribute) -> Attribute:

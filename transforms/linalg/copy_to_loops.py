@@ -10,8 +10,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.transforms.patterns import apply_patterns
-from neura.transforms.stock.buffers import contents_of
+from ..patterns import apply_patterns
+from ..stock.buffers import contents_of
 
 
 class CopyToLoops(RewritePattern):

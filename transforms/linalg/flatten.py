@@ -18,18 +18,16 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.linear import Linear
-from neura.dialects.functions import functions_of
-from neura.dialects.neura import element_strides
-from neura.dialects.semantics import constant_of
-from neura.dialects.stock.layouts import is_static, static_offset
-from neura.dialects.stock.memref import TransposeOp
-from neura.dialects.stock.rules import kept_dimensions
-from neura.transforms.editing import constant_before, erase, insert_before
-from neura.transforms.linalg.fold_subview import ACCESSES, fold_access
-from neura.transforms.linalg.queries import VIEWS
-from neura.transforms.stock.affine_maps import IndexForms, value_of
-from neura.transforms.stock.buffers import (
+from ...analysis.linear import Linear
+from ...dialects.functions import functions_of
+from ...dialects.neura import element_strides
+from ...dialects.semantics import constant_of
+from ...dialects.stock.layouts import is_static, static_offset
+from ...dialects.stock.memref import TransposeOp
+from ...dialects.stock.rules import kept_dimensions
+from ..editing import constant_before, erase, insert_before
+from ..stock.affine_maps import IndexForms, value_of
+from ..stock.buffers import (
     Contents,
     add_before,
     contents_of,
@@ -37,9 +35,11 @@ from neura.transforms.stock.buffers import (
     size_at,
     stated_numbers,
 )
-from neura.transforms.stock.canonicalize import definitions_first
-from neura.transforms.stock.merges import convert_merges, op_after
-from neura.transforms.stock.views import ONE, ZERO, Forms, axes, groups_of, mixed, product, times
+from ..stock.canonicalize import definitions_first
+from ..stock.merges import convert_merges, op_after
+from ..stock.views import ONE, ZERO, Forms, axes, groups_of, mixed, product, times
+from .fold_subview import ACCESSES, fold_access
+from .queries import VIEWS
 
 _ON_BUFFERS = memref.DeallocOp | memref.ExtractAlignedPointerAsIndexOp
 _DESCRIBING = (

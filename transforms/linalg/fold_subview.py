@@ -12,14 +12,13 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.linear import Linear, values_in
-from neura.dialects.semantics import constant_of
-from neura.dialects.stock.memref import TransposeOp
-from neura.transforms.editing import erase
-from neura.transforms.linalg.queries import VIEWS
-from neura.transforms.stock.affine_maps import IndexForms, set_subscripts, value_of
-from neura.transforms.stock.buffers import Contents, contents_of
-from neura.transforms.stock.views import (
+from ...analysis.linear import Linear, values_in
+from ...dialects.semantics import constant_of
+from ...dialects.stock.memref import TransposeOp
+from ..editing import erase
+from ..stock.affine_maps import IndexForms, set_subscripts, value_of
+from ..stock.buffers import Contents, contents_of
+from ..stock.views import (
     View,
     axes,
     collapsed,
@@ -29,6 +28,7 @@ from neura.transforms.stock.views import (
     placed,
     window,
 )
+from .queries import VIEWS
 
 ACCESSES = affine.LoadOp | affine.StoreOp | memref.LoadOp | memref.StoreOp
 

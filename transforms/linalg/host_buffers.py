@@ -9,14 +9,14 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.dialects.effects import is_allocation, is_pure
-from neura.dialects.functions import functions_of
-from neura.dialects.neura import KernelOp
-from neura.dialects.stock.layouts import is_static
-from neura.transforms.editing import constant_before, terminator
-from neura.transforms.hyperblocks.marks import ON_HOST
-from neura.transforms.kernels.host_code import holds_kernels, runs_between
-from neura.transforms.kernels.outline import outline
+from ...dialects.effects import is_allocation, is_pure
+from ...dialects.functions import functions_of
+from ...dialects.neura import KernelOp
+from ...dialects.stock.layouts import is_static
+from ..editing import constant_before, terminator
+from ..hyperblocks.marks import ON_HOST
+from ..kernels.host_code import holds_kernels, runs_between
+from ..kernels.outline import outline
 
 
 def _has_dynamic_result(op: Operation) -> bool:

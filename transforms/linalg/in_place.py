@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from xdsl.dialects import affine, scf, tensor
 from xdsl.ir import Block, Operation, SSAValue, Use
 
-from neura.transforms.linalg.queries import is_tensor
+from .queries import is_tensor
 
 _LOOPS = affine.ForOp | scf.ForOp
 _INSERTS = tensor.InsertOp | tensor.InsertSliceOp

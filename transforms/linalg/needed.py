@@ -9,9 +9,9 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp, NoneAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.dialects.functions import functions_of
-from neura.dialects.stock.layouts import is_static
-from neura.transforms.linalg.queries import ALLOCATIONS, VIEWS, is_tensor, repeated_allocations
+from ...dialects.functions import functions_of
+from ...dialects.stock.layouts import is_static
+from .queries import ALLOCATIONS, VIEWS, is_tensor, repeated_allocations
 
 _PLAIN = (
     *ALLOCATIONS,
@@ -35,14 +35,14 @@ def has_tensors(module: ModuleOp) -> bool:
 
 def lower_tensors(module: ModuleOp) -> None:
     if has_tensors(module):
-        from neura.transforms.linalg.to_affine import linalg_to_affine
+        from .to_affine import linalg_to_affine
 
         linalg_to_affine(module)
 
 
 def expand_ops(root: Operation) -> None:
     if any(op.name in _EXPANDED or op.dialect_name() == "index" for op in root.walk()):
-        from neura.transforms.stock.expand_ops import expand_stock_ops
+        from ..stock.expand_ops import expand_stock_ops
 
         expand_stock_ops(root)
 
@@ -62,18 +62,18 @@ def lower_views(module: ModuleOp) -> None:
     expand_ops(module)
     for function in functions_of(module).values():
         if any(op.name in VIEWS or op.name == "memref.copy" for op in function.walk()):
-            from neura.transforms.linalg.copy_to_loops import CopyToLoops
-            from neura.transforms.linalg.fold_subview import fold_subviews
-            from neura.transforms.patterns import apply_patterns
+            from ..patterns import apply_patterns
+            from .copy_to_loops import CopyToLoops
+            from .fold_subview import fold_subviews
 
             apply_patterns(function, CopyToLoops())
             fold_subviews(function)
         if repeated_allocations(function):
-            from neura.transforms.linalg.rotate import rotate_buffers
+            from .rotate import rotate_buffers
 
             rotate_buffers(function)
         if any(map(_needs_descriptor, function.walk())):
-            from neura.transforms.linalg.flatten import flatten_memrefs
+            from .flatten import flatten_memrefs
 
             flatten_memrefs(function)
 

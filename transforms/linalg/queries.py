@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from neura.analysis.loops import is_loop
-from neura.dialects.dominance import successors
+from ...analysis.loops import is_loop
+from ...dialects.dominance import successors
 
 VIEWS = (
     *("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.transpose"),

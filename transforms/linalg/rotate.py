@@ -19,18 +19,18 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsolatedFromAbove
 
-from neura.analysis.loops import contains_loop, is_loop
-from neura.dialects import llvm
-from neura.dialects.dominance import Dominators
-from neura.dialects.functions import functions_of
-from neura.dialects.location import error_at
-from neura.dialects.neura import KernelOp, YieldOp, value_type
-from neura.dialects.semantics import constant_of, meaning_of
-from neura.target.types import PTR
-from neura.transforms.editing import constant_before, erase, insert_before
-from neura.transforms.hyperblocks.marks import ON_HOST
-from neura.transforms.linalg.queries import repeated_allocations
-from neura.transforms.stock.merges import Merge, merges_of
+from ...analysis.loops import contains_loop, is_loop
+from ...dialects import llvm
+from ...dialects.dominance import Dominators
+from ...dialects.functions import functions_of
+from ...dialects.location import error_at
+from ...dialects.neura import KernelOp, YieldOp, value_type
+from ...dialects.semantics import constant_of, meaning_of
+from ...target.types import PTR
+from ..editing import constant_before, erase, insert_before
+from ..hyperblocks.marks import ON_HOST
+from ..stock.merges import Merge, merges_of
+from .queries import repeated_allocations
 
 _STORES = affine.StoreOp | memref.StoreOp | llvm.StoreOp
 _LOADS = affine.LoadOp | memref.LoadOp | llvm.LoadOp

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineMap
 
-from neura.analysis.linear import Linear, affine_form
-from neura.dialects.stock.linalg import StructuredOp
-from neura.transforms.stock.buffers import Contents, loop_nest
-from neura.transforms.stock.views import ONE, Forms, View
+from ...analysis.linear import Linear, affine_form
+from ...dialects.stock.linalg import StructuredOp
+from ..stock.buffers import Contents, loop_nest
+from ..stock.views import ONE, Forms, View
 
 Inline = Callable[[Block, Operation, Sequence[SSAValue], Forms], Sequence[SSAValue]]
 """Copies a body ahead of an op, on these arguments and at these indices. Gives what it yields."""

@@ -20,15 +20,15 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.dialects.functions import drop_unused_functions, select_function
-from neura.dialects.location import error_at
-from neura.transforms.editing import erase
-from neura.transforms.linalg.bufferize import Bufferizer, memref_type
-from neura.transforms.linalg.copy_to_loops import CopyToLoops
-from neura.transforms.linalg.fold_subview import fold_subviews
-from neura.transforms.patterns import apply_patterns
-from neura.transforms.stock.buffers import add_before
-from neura.transforms.stock.canonicalize import canonicalize
+from ...dialects.functions import drop_unused_functions, select_function
+from ...dialects.location import error_at
+from ..editing import erase
+from ..patterns import apply_patterns
+from ..stock.buffers import add_before
+from ..stock.canonicalize import canonicalize
+from .bufferize import Bufferizer, memref_type
+from .copy_to_loops import CopyToLoops
+from .fold_subview import fold_subviews
 
 
 class _Globals:

@@ -16,13 +16,13 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation
 from xdsl.rewriter import Rewriter
 
-from neura.dialects import llvm
-from neura.dialects.functions import Function, result_types
-from neura.dialects.llvm.stops import stop_message
-from neura.dialects.location import error_at, locate
-from neura.transforms.editing import erase_unreachable_blocks, terminator
-from neura.transforms.llvm.blocks import branches_to, edges_of, set_edges
-from neura.transforms.llvm.emitter import Emitter, Value
+from ...dialects import llvm
+from ...dialects.functions import Function, result_types
+from ...dialects.llvm.stops import stop_message
+from ...dialects.location import error_at, locate
+from ..editing import erase_unreachable_blocks, terminator
+from .blocks import branches_to, edges_of, set_edges
+from .emitter import Emitter, Value
 
 
 def lower_stops(unit: Operation) -> None:

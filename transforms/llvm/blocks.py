@@ -8,10 +8,10 @@ from xdsl.dialects import scf
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.cfg import edge_arguments
-from neura.dialects import llvm
-from neura.dialects.llvm import Edge
-from neura.dialects.location import locate
+from ...analysis.cfg import edge_arguments
+from ...dialects import llvm
+from ...dialects.llvm import Edge
+from ...dialects.location import locate
 
 _TAKE_MANY_BLOCKS = ("func.func", "llvm.func", "neura.kernel", "scf.execute_region")
 

@@ -9,12 +9,12 @@ from xdsl.ir import Region
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import Rewriter
 
-from neura.dialects import llvm
-from neura.dialects.llvm import Edge
-from neura.dialects.location import error_at, locate
-from neura.transforms.editing import terminator
-from neura.transforms.llvm.blocks import branches_to, edges_of, new_block_after, set_edges
-from neura.transforms.llvm.emitter import Emitter
+from ...dialects import llvm
+from ...dialects.llvm import Edge
+from ...dialects.location import error_at, locate
+from ..editing import terminator
+from .blocks import branches_to, edges_of, new_block_after, set_edges
+from .emitter import Emitter
 
 
 class LowerSwitch(RewritePattern):

@@ -18,10 +18,10 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects import llvm
-from neura.dialects.location import locate
-from neura.dialects.neura import UndefOp, value_type
-from neura.dialects.semantics import (
+from ...dialects import llvm
+from ...dialects.location import locate
+from ...dialects.neura import UndefOp, value_type
+from ...dialects.semantics import (
     FOREIGN_OPS,
     Meaning,
     constant_of,
@@ -29,7 +29,7 @@ from neura.dialects.semantics import (
     literal_attribute,
     meaning_of,
 )
-from neura.target.arithmetic import Trap, identity_of, wrap
+from ...target.arithmetic import Trap, identity_of, wrap
 
 OpT = TypeVar("OpT", bound=Operation)
 Operand: TypeAlias = "Value | SSAValue | float"

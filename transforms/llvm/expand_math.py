@@ -11,26 +11,26 @@ from xdsl.dialects.builtin import IntegerType, ModuleOp, VectorType, f32, f64, i
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.dialects import llvm
-from neura.dialects.context import array_of
-from neura.dialects.functions import callee_of, functions_of, functions_to_compile
-from neura.dialects.location import error_at, locate
-from neura.dialects.neura import ArrayOp, op_class
-from neura.dialects.semantics import (
+from ...dialects import llvm
+from ...dialects.context import array_of
+from ...dialects.functions import callee_of, functions_of, functions_to_compile
+from ...dialects.location import error_at, locate
+from ...dialects.neura import ArrayOp, op_class
+from ...dialects.semantics import (
     Meaning,
     constant_of,
     library_meaning,
     meaning_of,
     required_type,
 )
-from neura.target.array import Array
-from neura.target.math_functions.formulas import domain_of, formula_of, whole_power
-from neura.target.math_functions.terms import Formula, Step
-from neura.target.ops import OPS, evaluator
-from neura.target.special import SPECIAL_FUNCTIONS
-from neura.target.types import Signature
-from neura.transforms.llvm.emitter import Emitter, Value, stock_name
-from neura.transforms.llvm.integer_ops import EXPANSIONS, expand_integer_op
+from ...target.array import Array
+from ...target.math_functions.formulas import domain_of, formula_of, whole_power
+from ...target.math_functions.terms import Formula, Step
+from ...target.ops import OPS, evaluator
+from ...target.special import SPECIAL_FUNCTIONS
+from ...target.types import Signature
+from .emitter import Emitter, Value, stock_name
+from .integer_ops import EXPANSIONS, expand_integer_op
 
 _LARGEST_PRODUCT = 16
 """Up to this constant exponent, a power is cheaper as products."""

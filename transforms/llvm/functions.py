@@ -6,9 +6,9 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType
 from xdsl.rewriter import Rewriter
 
-from neura.dialects import llvm
-from neura.dialects.functions import result_types
-from neura.dialects.location import locate
+from ...dialects import llvm
+from ...dialects.functions import result_types
+from ...dialects.location import locate
 
 
 def as_func(function: llvm.FuncOp, keep_settings: bool) -> func.FuncOp:

@@ -9,8 +9,8 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnitAttr,
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects import llvm
-from neura.dialects.functions import (
+from ...dialects import llvm
+from ...dialects.functions import (
     Function,
     argument_attributes,
     by_value_types,
@@ -22,15 +22,15 @@ from neura.dialects.functions import (
     reachable,
     result_types,
 )
-from neura.dialects.llvm.library import library_function
-from neura.dialects.llvm.understood import refuse_unknown
-from neura.dialects.location import error_at, locate
-from neura.dialects.semantics import constant_of
-from neura.support.limits import MAX_OPS
-from neura.target.array import Array
-from neura.transforms.editing import terminator
-from neura.transforms.llvm.blocks import bind_arguments, jump, open_gap, redirect
-from neura.transforms.llvm.emitter import Emitter
+from ...dialects.llvm.library import library_function
+from ...dialects.llvm.understood import refuse_unknown
+from ...dialects.location import error_at, locate
+from ...dialects.semantics import constant_of
+from ...support.limits import MAX_OPS
+from ...target.array import Array
+from ..editing import terminator
+from .blocks import bind_arguments, jump, open_gap, redirect
+from .emitter import Emitter
 
 
 def inline_calls(unit: Operation, array: Array) -> None:

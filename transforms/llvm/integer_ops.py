@@ -14,10 +14,10 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from neura.dialects import llvm
-from neura.dialects.semantics import constant_of
-from neura.transforms.llvm.emitter import Emitter, Value
-from neura.transforms.llvm.members import assemble
+from ...dialects import llvm
+from ...dialects.semantics import constant_of
+from .emitter import Emitter, Value
+from .members import assemble
 
 
 def _population(x: Value) -> Value:

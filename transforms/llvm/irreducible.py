@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Block, Operation, Region
 
-from neura.analysis.cfg import Dominators, successors
-from neura.dialects import llvm
-from neura.dialects.llvm import Edge
-from neura.dialects.location import locate
-from neura.transforms.editing import terminator
-from neura.transforms.llvm.blocks import edit_edges_to
-from neura.transforms.llvm.branches import lower_switch
-from neura.transforms.llvm.emitter import Emitter
+from ...analysis.cfg import Dominators, successors
+from ...dialects import llvm
+from ...dialects.llvm import Edge
+from ...dialects.location import locate
+from ..editing import terminator
+from .blocks import edit_edges_to
+from .branches import lower_switch
+from .emitter import Emitter
 
 
 def make_reducible(region: Region) -> None:

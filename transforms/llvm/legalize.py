@@ -13,31 +13,31 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
-from neura.dialects import llvm
-from neura.dialects.context import array_of
-from neura.dialects.functions import (
+from ...dialects import llvm
+from ...dialects.context import array_of
+from ...dialects.functions import (
     by_value_types,
     callee_of,
     demangle,
     functions_of,
     functions_to_compile,
 )
-from neura.dialects.llvm.startup import registers_destructor
-from neura.dialects.llvm.understood import refuse_unknown
-from neura.dialects.location import error_at
-from neura.dialects.semantics import constant_of, library_meaning
-from neura.dialects.xdsl_internals import operands_of, ops_under
-from neura.target.array import Array
-from neura.transforms.editing import erase_unreachable_blocks
-from neura.transforms.llvm.assertions import lower_stops
-from neura.transforms.llvm.branches import LowerSwitch, avoid_unreachable
-from neura.transforms.llvm.emitter import Emitter
-from neura.transforms.llvm.inline import copy_own_arguments, inline_calls, is_on_values
-from neura.transforms.llvm.integer_ops import EXPANSIONS, ExpandIntegerOp
-from neura.transforms.llvm.irreducible import make_reducible
-from neura.transforms.llvm.members import IsWhole, access_as_integer, is_aggregate, split_values
-from neura.transforms.llvm.transfers import LowerTransfer
-from neura.transforms.patterns import Replace, apply_patterns, replaces
+from ...dialects.llvm.startup import registers_destructor
+from ...dialects.llvm.understood import refuse_unknown
+from ...dialects.location import error_at
+from ...dialects.semantics import constant_of, library_meaning
+from ...dialects.xdsl_internals import operands_of, ops_under
+from ...target.array import Array
+from ..editing import erase_unreachable_blocks
+from ..patterns import Replace, apply_patterns, replaces
+from .assertions import lower_stops
+from .branches import LowerSwitch, avoid_unreachable
+from .emitter import Emitter
+from .inline import copy_own_arguments, inline_calls, is_on_values
+from .integer_ops import EXPANSIONS, ExpandIntegerOp
+from .irreducible import make_reducible
+from .members import IsWhole, access_as_integer, is_aggregate, split_values
+from .transfers import LowerTransfer
 
 _TRANSFERS = {"memset": llvm.MemsetOp, "memcpy": llvm.MemcpyOp, "memmove": llvm.MemmoveOp}
 _REWRITTEN = (

@@ -13,14 +13,14 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, VectorT
 from xdsl.dialects.llvm import BitcastOp
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
-from neura.dialects import llvm
-from neura.dialects.float_literals import dense_values
-from neura.dialects.llvm import Edge
-from neura.dialects.location import error_at
-from neura.dialects.semantics import constant_of, meaning_of
-from neura.support.limits import MAX_INTEGER_BITS, MAX_LANES
-from neura.transforms.llvm.blocks import edit_edges_to
-from neura.transforms.llvm.emitter import Emitter, Value
+from ...dialects import llvm
+from ...dialects.float_literals import dense_values
+from ...dialects.llvm import Edge
+from ...dialects.location import error_at
+from ...dialects.semantics import constant_of, meaning_of
+from ...support.limits import MAX_INTEGER_BITS, MAX_LANES
+from .blocks import edit_edges_to
+from .emitter import Emitter, Value
 
 IsWhole = Callable[[Attribute], bool]
 """Says which types are to be taken apart."""

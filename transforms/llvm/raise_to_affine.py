@@ -9,16 +9,16 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.dialects import llvm
-from neura.dialects.functions import Function, functions_to_compile
-from neura.transforms.llvm.blocks import regions_under
-from neura.transforms.llvm.functions import as_func
-from neura.transforms.llvm.raising.stock_ops import ShortenCast, UseStockOp
-from neura.transforms.llvm.raising.structure import structure
-from neura.transforms.llvm.raising.subscripts import raise_subscripts
-from neura.transforms.patterns import apply_patterns
-from neura.transforms.stock.canonicalize import canonicalize
-from neura.transforms.stock.cse import cse
+from ...dialects import llvm
+from ...dialects.functions import Function, functions_to_compile
+from ..patterns import apply_patterns
+from ..stock.canonicalize import canonicalize
+from ..stock.cse import cse
+from .blocks import regions_under
+from .functions import as_func
+from .raising.stock_ops import ShortenCast, UseStockOp
+from .raising.structure import structure
+from .raising.subscripts import raise_subscripts
 
 
 def raise_function(function: Function) -> func.FuncOp:

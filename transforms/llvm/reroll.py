@@ -12,24 +12,24 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 
-from neura.analysis.cfg import NaturalLoop, incoming, successors
-from neura.analysis.evolution import block_of
-from neura.analysis.linear import Linear
-from neura.dialects import llvm
-from neura.dialects.effects import is_speculatable
-from neura.dialects.functions import functions_to_compile
-from neura.dialects.llvm import Edge
-from neura.dialects.semantics import constant_of
-from neura.transforms.editing import erase_unreachable_blocks, move_before, terminator
-from neura.transforms.llvm.blocks import (
+from ...analysis.cfg import NaturalLoop, incoming, successors
+from ...analysis.evolution import block_of
+from ...analysis.linear import Linear
+from ...dialects import llvm
+from ...dialects.effects import is_speculatable
+from ...dialects.functions import functions_to_compile
+from ...dialects.llvm import Edge
+from ...dialects.semantics import constant_of
+from ..editing import erase_unreachable_blocks, move_before, terminator
+from .blocks import (
     edges_of,
     outside_uses,
     set_edges,
     values_of,
 )
-from neura.transforms.llvm.emitter import Emitter
-from neura.transforms.llvm.raising.induction import Inductions
-from neura.transforms.llvm.symbolic import SymbolicRun
+from .emitter import Emitter
+from .raising.induction import Inductions
+from .symbolic import SymbolicRun
 
 _LONGEST_PATH = 8
 _LARGEST_FACTOR = 64

@@ -6,12 +6,12 @@ from collections.abc import Hashable, Sequence
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from neura.analysis.linear import Linear
-from neura.dialects import llvm
-from neura.dialects.effects import is_pure
-from neura.dialects.semantics import constant_of, meaning_of
-from neura.target.arithmetic import identity_of
-from neura.target.ops import OPS
+from ...analysis.linear import Linear
+from ...dialects import llvm
+from ...dialects.effects import is_pure
+from ...dialects.semantics import constant_of, meaning_of
+from ...target.arithmetic import identity_of
+from ...target.ops import OPS
 
 _MOST_DEPTH = 12
 

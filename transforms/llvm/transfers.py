@@ -7,13 +7,13 @@ from xdsl.dialects.llvm import ShlOp
 from xdsl.ir import Block, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.analysis.induction import NO_WRAP
-from neura.dialects import llvm
-from neura.dialects.llvm import Edge
-from neura.dialects.location import locate
-from neura.dialects.semantics import constant_of, meaning_of
-from neura.transforms.llvm.blocks import new_block_after, open_gap
-from neura.transforms.llvm.emitter import Emitter, Value
+from ...analysis.induction import NO_WRAP
+from ...dialects import llvm
+from ...dialects.llvm import Edge
+from ...dialects.location import locate
+from ...dialects.semantics import constant_of, meaning_of
+from .blocks import new_block_after, open_gap
+from .emitter import Emitter, Value
 
 WIDEST = 8
 MOST_WITHOUT_LOOP = 4 * WIDEST

@@ -17,15 +17,15 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import access_of, data_accesses_in, may_stop
-from neura.analysis.dependence import Dependences, Gap, inside
-from neura.analysis.integers import length_of
-from neura.analysis.linear import Linear
-from neura.analysis.loops import contains_loop, is_loop
-from neura.analysis.ranges import Ranges
-from neura.dialects.effects import is_pure
-from neura.dialects.location import locate
-from neura.transforms.editing import (
+from ...analysis.access import access_of, data_accesses_in, may_stop
+from ...analysis.dependence import Dependences, Gap, inside
+from ...analysis.integers import length_of
+from ...analysis.linear import Linear
+from ...analysis.loops import contains_loop, is_loop
+from ...analysis.ranges import Ranges
+from ...dialects.effects import is_pure
+from ...dialects.location import locate
+from ..editing import (
     INDEX,
     erase,
     free_values,
@@ -34,16 +34,16 @@ from neura.transforms.editing import (
     op_count,
     terminator,
 )
-from neura.transforms.loops.nests import (
+from ..stock.affine_maps import map_of
+from ..stock.lower_affine import loop_bounds
+from ..stock.unused import keep_results, remove_unused
+from .nests import (
     affine_loops,
     body_ops,
     has_effect,
     index_of,
     innermost_loops,
 )
-from neura.transforms.stock.affine_maps import map_of
-from neura.transforms.stock.lower_affine import loop_bounds
-from neura.transforms.stock.unused import keep_results, remove_unused
 
 
 def _backward_dependences(loop: affine.ForOp) -> Iterator[tuple[int, int]]:

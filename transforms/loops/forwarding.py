@@ -9,9 +9,9 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsolatedFromAbove
 
-from neura.analysis.access import Access, access_of, data_accesses_in
-from neura.analysis.dependence import Dependences
-from neura.transforms.editing import erase
+from ...analysis.access import Access, access_of, data_accesses_in
+from ...analysis.dependence import Dependences
+from ..editing import erase
 
 _MOST_REMEMBERED = 96
 """Keeps the work linear in very long blocks."""

@@ -10,12 +10,12 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.traits import IsolatedFromAbove
 
-from neura.analysis.access import access_of, data_accesses_in
-from neura.analysis.dependence import Dependences
-from neura.analysis.loops import is_loop, ops_outside
-from neura.dialects.effects import is_pure, is_speculatable
-from neura.transforms.editing import is_defined_in, move_before
-from neura.transforms.loops.nests import certain_ops
+from ...analysis.access import access_of, data_accesses_in
+from ...analysis.dependence import Dependences
+from ...analysis.loops import is_loop, ops_outside
+from ...dialects.effects import is_pure, is_speculatable
+from ..editing import is_defined_in, move_before
+from .nests import certain_ops
 
 
 def _hoist_from(loop: Operation) -> None:

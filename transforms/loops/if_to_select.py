@@ -11,18 +11,18 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.analysis.loops import contains_loop, outermost_loops
-from neura.dialects.effects import is_speculatable
-from neura.dialects.neura import value_type
-from neura.dialects.semantics import meaning_of
-from neura.transforms.editing import (
+from ...analysis.loops import contains_loop, outermost_loops
+from ...dialects.effects import is_speculatable
+from ...dialects.neura import value_type
+from ...dialects.semantics import meaning_of
+from ..editing import (
     is_defined_in,
     terminator,
 )
-from neura.transforms.loops.merges import factor_merges
-from neura.transforms.loops.recurrences import carrying_loops
-from neura.transforms.patterns import apply_patterns, replaces
-from neura.transforms.stock.unused import remove_unused
+from ..patterns import apply_patterns, replaces
+from ..stock.unused import remove_unused
+from .merges import factor_merges
+from .recurrences import carrying_loops
 
 _EXTREMA = {
     "sl": (arith.MinSIOp, arith.MaxSIOp),

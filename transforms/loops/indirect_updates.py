@@ -15,20 +15,20 @@ from xdsl.dialects.builtin import IntegerType, MemRefType, ModuleOp, NoneAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
-from neura.analysis.access import Access, access_of, data_accesses_in
-from neura.analysis.dependence import Dependences
-from neura.analysis.linear import values_in
-from neura.transforms.editing import (
+from ...analysis.access import Access, access_of, data_accesses_in
+from ...analysis.dependence import Dependences
+from ...analysis.linear import values_in
+from ..editing import (
     constant_before,
     erase,
     insert_before,
     is_defined_in,
     move_before,
 )
-from neura.transforms.loops.forwarding import cell_of
-from neura.transforms.loops.nests import body_ops, index_of, innermost_loops
-from neura.transforms.loops.updates import FAMILIES, emit, neutral, select
-from neura.transforms.stock.affine_maps import IndexForms, value_of
+from ..stock.affine_maps import IndexForms, value_of
+from .forwarding import cell_of
+from .nests import body_ops, index_of, innermost_loops
+from .updates import FAMILIES, emit, neutral, select
 
 MOST_MERGED = 6
 """Each update is compared with all those before it, so the ops grow with the square of this."""

@@ -11,13 +11,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult
 from xdsl.passes import ModulePass
 
-from neura.analysis.access import Access, access_of, accesses_in
-from neura.analysis.dependence import Dependences, Gap, inside
-from neura.analysis.loops import RUNS
-from neura.dialects.effects import is_pure
-from neura.transforms.editing import move_before, terminator
-from neura.transforms.loops.forwarding import cell_of
-from neura.transforms.loops.nests import (
+from ...analysis.access import Access, access_of, accesses_in
+from ...analysis.dependence import Dependences, Gap, inside
+from ...analysis.loops import RUNS
+from ...dialects.effects import is_pure
+from ..editing import move_before, terminator
+from ..stock.unused import keep_results
+from .forwarding import cell_of
+from .nests import (
     always_runs,
     body_ops,
     has_bounds_fixed_in,
@@ -25,7 +26,6 @@ from neura.transforms.loops.nests import (
     inner_loops,
     innermost_loops,
 )
-from neura.transforms.stock.unused import keep_results
 
 
 def is_permutable(band: Sequence[affine.ForOp]) -> bool:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from xdsl.dialects import affine, arith, scf
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from neura.dialects.neura import value_type
-from neura.transforms.editing import constant_before, insert_before, terminator
-from neura.transforms.loops.recurrences import Recurrences, own_ops
-from neura.transforms.loops.updates import FAMILIES, Kind, emit, neutral, select
+from ...dialects.neura import value_type
+from ..editing import constant_before, insert_before, terminator
+from .recurrences import Recurrences, own_ops
+from .updates import FAMILIES, Kind, emit, neutral, select
 
 
 class _Arm(NamedTuple):

@@ -8,15 +8,15 @@ from xdsl.dialects import affine
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.access import Access, data_accesses_in, unguarded_ops
-from neura.analysis.dependence import Dependences
-from neura.analysis.linear import Linear, values_in
-from neura.analysis.loop_bounds import loop_bounds_in
-from neura.analysis.loops import RUNS, contains_loop
-from neura.dialects.effects import is_pure, is_speculatable
-from neura.transforms.editing import carried_inits, is_defined_in, move_before, rebuilt, terminator
-from neura.transforms.stock.affine_maps import IndexForms
-from neura.transforms.stock.unused import is_needed_anyway
+from ...analysis.access import Access, data_accesses_in, unguarded_ops
+from ...analysis.dependence import Dependences
+from ...analysis.linear import Linear, values_in
+from ...analysis.loop_bounds import loop_bounds_in
+from ...analysis.loops import RUNS, contains_loop
+from ...dialects.effects import is_pure, is_speculatable
+from ..editing import carried_inits, is_defined_in, move_before, rebuilt, terminator
+from ..stock.affine_maps import IndexForms
+from ..stock.unused import is_needed_anyway
 
 
 def affine_loops(root: Operation) -> list[affine.ForOp]:

@@ -13,15 +13,15 @@ from xdsl.ir.affine import AffineConstraintExpr, AffineConstraintKind, AffineExp
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import access_of, accesses_in
-from neura.analysis.dependence import Dependences
-from neura.analysis.linear import Linear
-from neura.analysis.loops import contains_loop, is_loop
-from neura.dialects.effects import is_pure
-from neura.dialects.location import locate
-from neura.transforms.editing import free_values, substitute, terminator
-from neura.transforms.loops.nests import always_runs, body_ops, index_of, step_of, trip_count
-from neura.transforms.stock.affine_maps import IndexForms, map_of
+from ...analysis.access import access_of, accesses_in
+from ...analysis.dependence import Dependences
+from ...analysis.linear import Linear
+from ...analysis.loops import contains_loop, is_loop
+from ...dialects.effects import is_pure
+from ...dialects.location import locate
+from ..editing import free_values, substitute, terminator
+from ..stock.affine_maps import IndexForms, map_of
+from .nests import always_runs, body_ops, index_of, step_of, trip_count
 
 
 def perfect_loops(root: Operation) -> None:

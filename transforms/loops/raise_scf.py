@@ -11,12 +11,12 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.linear import Linear
-from neura.dialects.location import locate
-from neura.dialects.semantics import constant_of
-from neura.transforms.editing import INDEX, terminator
-from neura.transforms.patterns import apply_patterns, replaces
-from neura.transforms.stock.affine_maps import map_of, set_bounds
+from ...analysis.linear import Linear
+from ...dialects.location import locate
+from ...dialects.semantics import constant_of
+from ..editing import INDEX, terminator
+from ..patterns import apply_patterns, replaces
+from ..stock.affine_maps import map_of, set_bounds
 
 
 @replaces(scf.ForOp)

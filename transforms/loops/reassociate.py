@@ -11,14 +11,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
-from neura.dialects.llvm import flags_of
-from neura.dialects.semantics import constant_of, meaning_of
-from neura.target.arithmetic import mirrored_kind
-from neura.transforms.editing import is_defined_in
-from neura.transforms.loops.nests import body_ops
-from neura.transforms.loops.recurrences import Recurrences, carrying_loops
-from neura.transforms.loops.updates import FAMILIES, Accumulate, KeepBest, Overwrite, Update
-from neura.transforms.stock.unused import remove_unused
+from ...dialects.llvm import flags_of
+from ...dialects.semantics import constant_of, meaning_of
+from ...target.arithmetic import mirrored_kind
+from ..editing import is_defined_in
+from ..stock.unused import remove_unused
+from .nests import body_ops
+from .recurrences import Recurrences, carrying_loops
+from .updates import FAMILIES, Accumulate, KeepBest, Overwrite, Update
 
 _ORDERED = ("ogt", "olt", "oge", "ole")
 

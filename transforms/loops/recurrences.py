@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from xdsl.dialects import affine, scf
 from xdsl.ir import Operation, SSAValue
 
-from neura.analysis.loops import is_for, is_loop
-from neura.transforms.editing import terminator
+from ...analysis.loops import is_for, is_loop
+from ..editing import terminator
 
 
 def _inputs(op: Operation, result: int) -> list[SSAValue]:

@@ -11,11 +11,13 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import access_of
-from neura.analysis.dependence import Dependences
-from neura.analysis.linear import Linear
-from neura.transforms.editing import terminator
-from neura.transforms.loops.nests import (
+from ...analysis.access import access_of
+from ...analysis.dependence import Dependences
+from ...analysis.linear import Linear
+from ..editing import terminator
+from ..stock.affine_maps import IndexForms, set_subscripts
+from ..stock.unused import remove_unused
+from .nests import (
     affine_loops,
     body_ops,
     index_of,
@@ -23,8 +25,6 @@ from neura.transforms.loops.nests import (
     step_of,
     subscripts_at,
 )
-from neura.transforms.stock.affine_maps import IndexForms, set_subscripts
-from neura.transforms.stock.unused import remove_unused
 
 
 def _ops_between(first: Operation, loop: Operation) -> list[Operation]:

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.integers import LARGEST_SAFE_STEP, MOST_TRIPS
-from neura.analysis.linear import Linear
-from neura.analysis.loops import RUNS
-from neura.transforms.editing import (
+from ...analysis.integers import LARGEST_SAFE_STEP, MOST_TRIPS
+from ...analysis.linear import Linear
+from ...analysis.loops import RUNS
+from ..editing import (
     carried_inits,
     constant_before,
     erase,
@@ -21,9 +21,9 @@ from neura.transforms.editing import (
     rebuilt,
     terminator,
 )
-from neura.transforms.loops.nests import body_ops, index_of, step_of, trip_count
-from neura.transforms.stock.affine_maps import IndexForms, may_wrap, set_bounds, value_of
-from neura.transforms.stock.lower_affine import loop_bounds
+from ..stock.affine_maps import IndexForms, may_wrap, set_bounds, value_of
+from ..stock.lower_affine import loop_bounds
+from .nests import body_ops, index_of, step_of, trip_count
 
 Copy = dict[SSAValue, SSAValue]
 """What stands for each value of the body in one of the iterations."""

@@ -11,11 +11,12 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.access import Access, access_of
-from neura.analysis.dependence import Dependences
-from neura.analysis.linear import Linear
-from neura.transforms.editing import is_defined_in, move_before
-from neura.transforms.loops.nests import (
+from ...analysis.access import Access, access_of
+from ...analysis.dependence import Dependences
+from ...analysis.linear import Linear
+from ..editing import is_defined_in, move_before
+from ..stock.affine_maps import IndexForms, set_subscripts
+from .nests import (
     add_iter_arg,
     always_runs,
     body_ops,
@@ -26,7 +27,6 @@ from neura.transforms.loops.nests import (
     step_of,
     subscripts_at,
 )
-from neura.transforms.stock.affine_maps import IndexForms, set_subscripts
 
 _Access = affine.LoadOp | affine.StoreOp
 _MOST_CARRIED = 16

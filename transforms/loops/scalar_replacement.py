@@ -13,24 +13,24 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import Access, data_accesses_in
-from neura.analysis.dependence import Dependences
-from neura.dialects.neura import UndefOp
-from neura.transforms.editing import (
+from ...analysis.access import Access, data_accesses_in
+from ...analysis.dependence import Dependences
+from ...dialects.neura import UndefOp
+from ..editing import (
     erase,
     insert_before,
     is_defined_in,
     move_before,
 )
-from neura.transforms.loops.forwarding import cell_of, forward_values, remove_unread_buffers
-from neura.transforms.loops.nests import (
+from .forwarding import cell_of, forward_values, remove_unread_buffers
+from .nests import (
     add_iter_arg,
     affine_loops,
     always_runs,
     certain_ops,
     innermost_loops,
 )
-from neura.transforms.loops.reuse import reuse_across_iterations
+from .reuse import reuse_across_iterations
 
 
 def _accumulators(loop: affine.ForOp) -> list[list[Access]]:

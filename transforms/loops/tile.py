@@ -13,21 +13,21 @@ from xdsl.ir import Block, Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.dependence import Dependences
-from neura.analysis.linear import Linear
-from neura.analysis.loops import outermost_loops
-from neura.dialects.location import error_at, locate
-from neura.transforms.editing import INDEX, constant_before, insert_before, move_before
-from neura.transforms.loops.interchange import is_permutable
-from neura.transforms.loops.nests import (
+from ...analysis.dependence import Dependences
+from ...analysis.linear import Linear
+from ...analysis.loops import outermost_loops
+from ...dialects.location import error_at, locate
+from ..editing import INDEX, constant_before, insert_before, move_before
+from ..stock.affine_maps import IndexForms, set_bounds
+from ..stock.lower_affine import loop_bounds
+from .interchange import is_permutable
+from .nests import (
     body_ops,
     has_bounds_fixed_in,
     index_of,
     step_of,
     trip_count,
 )
-from neura.transforms.stock.affine_maps import IndexForms, set_bounds
-from neura.transforms.stock.lower_affine import loop_bounds
 
 
 def _band(loop: Operation) -> list[affine.ForOp]:

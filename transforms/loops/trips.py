@@ -10,15 +10,15 @@ from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import IRNode, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
-from neura.analysis.cost import TYPICAL_SIZE, expect_trips
-from neura.analysis.integers import MOST_TRIPS
-from neura.analysis.linear import Linear, affine_form
-from neura.analysis.loops import contains_loop, is_loop
-from neura.analysis.ranges import Ranges
-from neura.dialects.neura import int_attribute
-from neura.dialects.semantics import constant_of, evaluator_of
-from neura.target.arithmetic import Trap
-from neura.transforms.loops.nests import has_bounds_fixed_in, step_of, trip_count
+from ...analysis.cost import TYPICAL_SIZE, expect_trips
+from ...analysis.integers import MOST_TRIPS
+from ...analysis.linear import Linear, affine_form
+from ...analysis.loops import contains_loop, is_loop
+from ...analysis.ranges import Ranges
+from ...dialects.neura import int_attribute
+from ...dialects.semantics import constant_of, evaluator_of
+from ...target.arithmetic import Trap
+from .nests import has_bounds_fixed_in, step_of, trip_count
 
 # Neither size is a multiple of 4, so that remainder loops are expected to run.
 _SIZE_ALONE, _SIZE_IN_NEST = 250, 30

@@ -9,12 +9,12 @@ from xdsl.dialects import affine
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.dialects.location import error_at
-from neura.support.limits import MAX_OPS
-from neura.transforms.editing import op_count
-from neura.transforms.loops.nests import innermost_loops, trip_count
-from neura.transforms.loops.replicate import Unrolled, replicate, unroll_fully, usable_factor
-from neura.transforms.stock.canonicalize import canonicalize
+from ...dialects.location import error_at
+from ...support.limits import MAX_OPS
+from ..editing import op_count
+from ..stock.canonicalize import canonicalize
+from .nests import innermost_loops, trip_count
+from .replicate import Unrolled, replicate, unroll_fully, usable_factor
 
 
 def check_growth(loop: affine.ForOp, factor: int) -> None:

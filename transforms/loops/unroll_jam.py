@@ -11,19 +11,19 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.access import Access, accesses_in
-from neura.analysis.dependence import Dependences, Gap, inside
-from neura.analysis.loops import outermost_loops
-from neura.transforms.loops.nests import (
+from ...analysis.access import Access, accesses_in
+from ...analysis.dependence import Dependences, Gap, inside
+from ...analysis.loops import outermost_loops
+from ..stock.canonicalize import canonicalize
+from .nests import (
     body_ops,
     has_bounds_fixed_in,
     index_of,
     inner_loops,
     step_of,
 )
-from neura.transforms.loops.replicate import Unrolled, replicate, usable_factor
-from neura.transforms.loops.unroll import check_growth
-from neura.transforms.stock.canonicalize import canonicalize
+from .replicate import Unrolled, replicate, usable_factor
+from .unroll import check_growth
 
 _Place = list[tuple[int, affine.ForOp | None]]
 """An op's path from the jammed loop. At each level: its rank among the loops and the stretches of

@@ -11,14 +11,14 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.loops import RUNS, contains_loop, outermost_loops
-from neura.dialects.location import locate
-from neura.transforms.editing import carried_inits, constant_before, insert_before, is_defined_in
-from neura.transforms.loops.hoist import hoist_invariants
-from neura.transforms.loops.nests import affine_loops, always_runs, has_bounds_fixed_in
-from neura.transforms.stock.canonicalize import canonicalize
-from neura.transforms.stock.cse import cse
-from neura.transforms.stock.lower_affine import loop_bounds
+from ...analysis.loops import RUNS, contains_loop, outermost_loops
+from ...dialects.location import locate
+from ..editing import carried_inits, constant_before, insert_before, is_defined_in
+from ..stock.canonicalize import canonicalize
+from ..stock.cse import cse
+from ..stock.lower_affine import loop_bounds
+from .hoist import hoist_invariants
+from .nests import affine_loops, always_runs, has_bounds_fixed_in
 
 _MOST_CONDITIONS = 3
 """Each may double the code."""

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
-from neura.target.types import Payload
-from neura.transforms.editing import constant_before, insert_before
+from ...target.types import Payload
+from ..editing import constant_before, insert_before
 
 Kind: TypeAlias = type[Operation]
 

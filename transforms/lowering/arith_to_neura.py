@@ -9,21 +9,21 @@ from xdsl.dialects import cf
 from xdsl.dialects.builtin import UnrealizedConversionCastOp
 from xdsl.ir import Operation, SSAValue
 
-from neura.dialects.context import array_of
-from neura.dialects.location import error_at
-from neura.dialects.neura import AssertOp, ConstantOp, NeuraOp, op_class
-from neura.dialects.semantics import (
+from ...dialects.context import array_of
+from ...dialects.location import error_at
+from ...dialects.neura import AssertOp, ConstantOp, NeuraOp, op_class
+from ...dialects.semantics import (
     CONSTANT_OPS,
     constant_of,
     literal_attribute,
     meaning_of,
     signature_of,
 )
-from neura.dialects.xdsl_internals import ops_under
-from neura.target.types import I1
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.llvm.expand_math import expand_math
-from neura.transforms.patterns import Replace, apply_patterns, replaces
+from ...dialects.xdsl_internals import ops_under
+from ...target.types import I1
+from ..accelerated_pass import AcceleratedPass
+from ..llvm.expand_math import expand_math
+from ..patterns import Replace, apply_patterns, replaces
 
 _ON_VECTORS = {"add": "vadd", "mul": "vmul", "fadd": "vfadd", "fmul": "vfmul"}
 

@@ -9,10 +9,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.dialects.functions import callable_functions, callees_of, has_entry, select_function
-from neura.dialects.neura import KernelOp
-from neura.dialects.neura.control import ACCELERATOR
-from neura.dialects.xdsl_internals import ops_under
+from ...dialects.functions import callable_functions, callees_of, has_entry, select_function
+from ...dialects.neura import KernelOp
+from ...dialects.neura.control import ACCELERATOR
+from ...dialects.xdsl_internals import ops_under
 
 
 def assign_accelerator(owner: Operation) -> None:

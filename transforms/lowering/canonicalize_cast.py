@@ -8,7 +8,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import IndexType, IntegerAttr, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from neura.dialects.neura import (
+from ...dialects.neura import (
     ArrayOp,
     CastOp,
     DataType,
@@ -18,10 +18,10 @@ from neura.dialects.neura import (
     payload_type,
     predicated,
 )
-from neura.dialects.semantics import signature_of
-from neura.dialects.xdsl_internals import ops_in, set_type
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.patterns import apply_patterns, replaces
+from ...dialects.semantics import signature_of
+from ...dialects.xdsl_internals import ops_in, set_type
+from ..accelerated_pass import AcceleratedPass
+from ..patterns import apply_patterns, replaces
 
 _INTEGER_CASTS = ("index_to_int", "int_to_index", "extsi", "extui")
 

@@ -9,8 +9,8 @@ from xdsl.context import Context
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.dialects.context import array_of
-from neura.dialects.neura import (
+from ...dialects.context import array_of
+from ...dialects.neura import (
     AccessOp,
     DataType,
     GepOp,
@@ -23,15 +23,15 @@ from neura.dialects.neura import (
     producer_of,
     source_value_type,
 )
-from neura.dialects.semantics import constant_of
-from neura.dialects.xdsl_internals import ops_in
-from neura.target.arithmetic import wrap
-from neura.target.array import Array
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.dataflow.dead_code import remove_dead_ops
-from neura.transforms.dataflow.fold_constant import folded
-from neura.transforms.editing import insert_before
-from neura.transforms.patterns import apply_patterns, replaces
+from ...dialects.semantics import constant_of
+from ...dialects.xdsl_internals import ops_in
+from ...target.arithmetic import wrap
+from ...target.array import Array
+from ..accelerated_pass import AcceleratedPass
+from ..dataflow.dead_code import remove_dead_ops
+from ..dataflow.fold_constant import folded
+from ..editing import insert_before
+from ..patterns import apply_patterns, replaces
 
 _MOST_SOURCES = 4
 """More would fit an inner tile's ports, but are seldom routable."""
@@ -155,7 +155,7 @@ class _FoldAddress(RewritePattern):
 
 
 def _pointer_type(user: Operation) -> Attribute:
-    from neura.dialects.llvm import PTR
+    from ...dialects.llvm import PTR
 
     return predicated(PTR) if any(isinstance(t, DataType) for t in user.operand_types) else PTR
 

@@ -9,12 +9,12 @@ from xdsl.dialects import cf, func
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, SymbolRefAttr, i64
 from xdsl.ir import Block, Operation
 
-from neura.analysis.cfg import edge_arguments
-from neura.dialects import llvm
-from neura.dialects.context import array_of
-from neura.dialects.functions import callee_of, demangle
-from neura.dialects.location import error_at
-from neura.dialects.neura import (
+from ...analysis.cfg import edge_arguments
+from ...dialects import llvm
+from ...dialects.context import array_of
+from ...dialects.functions import callee_of, demangle
+from ...dialects.location import error_at
+from ...dialects.neura import (
     AllocaOp,
     BranchOp,
     BrOp,
@@ -26,15 +26,15 @@ from neura.dialects.neura import (
     ReturnOp,
     StoreOp,
 )
-from neura.dialects.semantics import constant_of, zero_attribute
-from neura.target.array import Array
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.llvm.blocks import bind_arguments
-from neura.transforms.llvm.expand_math import expand_math
-from neura.transforms.llvm.functions import as_func
-from neura.transforms.llvm.legalize import legalize
-from neura.transforms.lowering.arith_to_neura import ARITHMETIC
-from neura.transforms.patterns import Replace, apply_patterns, replaces
+from ...dialects.semantics import constant_of, zero_attribute
+from ...target.array import Array
+from ..accelerated_pass import AcceleratedPass
+from ..llvm.blocks import bind_arguments
+from ..llvm.expand_math import expand_math
+from ..llvm.functions import as_func
+from ..llvm.legalize import legalize
+from ..patterns import Replace, apply_patterns, replaces
+from .arith_to_neura import ARITHMETIC
 
 
 @replaces(llvm.BrOp | llvm.CondBrOp | cf.BranchOp | cf.ConditionalBranchOp)

@@ -21,9 +21,9 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.dialects import llvm
-from neura.dialects.location import error_at
-from neura.dialects.neura import (
+from ...dialects import llvm
+from ...dialects.location import error_at
+from ...dialects.neura import (
     AddressingOp,
     AllocaOp,
     ConstantOp,
@@ -36,15 +36,15 @@ from neura.dialects.neura import (
     op_class,
     value_type,
 )
-from neura.dialects.semantics import constant_of
-from neura.dialects.stock.layouts import is_static, static_offset
-from neura.dialects.stock.memref import CopyOp
-from neura.dialects.xdsl_internals import ops_under
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.dataflow.promote_arguments import argument_name
-from neura.transforms.editing import insert_before
-from neura.transforms.linalg.queries import repeated_allocations
-from neura.transforms.patterns import Replace, apply_patterns, replaces
+from ...dialects.semantics import constant_of
+from ...dialects.stock.layouts import is_static, static_offset
+from ...dialects.stock.memref import CopyOp
+from ...dialects.xdsl_internals import ops_under
+from ..accelerated_pass import AcceleratedPass
+from ..dataflow.promote_arguments import argument_name
+from ..editing import insert_before
+from ..linalg.queries import repeated_allocations
+from ..patterns import Replace, apply_patterns, replaces
 
 
 def _type_of(buffer: SSAValue) -> MemRefType[Attribute]:
@@ -192,7 +192,7 @@ class LowerMemrefToNeura(AcceleratedPass):
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         if repeated_allocations(unit):
-            from neura.transforms.linalg.rotate import refuse_shared_buffers
+            from ..linalg.rotate import refuse_shared_buffers
 
             refuse_shared_buffers(unit)
         _refuse_dynamic_results(unit)

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.ir import Operation
 
-from neura.dialects.context import array_of
-from neura.dialects.neura import is_dataflow
-from neura.dialects.taskflow import tasks_in
-from neura.transforms.accelerated_pass import AcceleratedPass
-from neura.transforms.hyperblocks.to_scf import lower_hyperblocks
-from neura.transforms.lowering.llvm_to_neura import legalized
-from neura.transforms.stock.lower_affine import lower_affine
-from neura.transforms.stock.scf_to_cf import scf_to_cf
-from neura.transforms.tasks.edges import inline_tasks
+from ...dialects.context import array_of
+from ...dialects.neura import is_dataflow
+from ...dialects.taskflow import tasks_in
+from ..accelerated_pass import AcceleratedPass
+from ..hyperblocks.to_scf import lower_hyperblocks
+from ..stock.lower_affine import lower_affine
+from ..stock.scf_to_cf import scf_to_cf
+from ..tasks.edges import inline_tasks
+from .llvm_to_neura import legalized
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,17 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.dialects.context import array_of
-from neura.dialects.functions import select_function
-from neura.dialects.neura import ArrayOp, KernelOp, accelerated_ops, is_dataflow
-from neura.dialects.taskflow import tasks_in
-from neura.dialects.taskflow.allocation import ALLOCATION
-from neura.support.errors import NeuraError, did_you_mean
-from neura.target.array import Array
-from neura.transforms.manager import PassManager
-from neura.transforms.pipelines.options import CompileOptions, TrialOptions
-from neura.transforms.pipelines.stages import AFTER_UNROLLING, PLAIN_STAGES, STAGES
-from neura.transforms.registry import flag_name, make_pass
+from ...dialects.context import array_of
+from ...dialects.functions import select_function
+from ...dialects.neura import ArrayOp, KernelOp, accelerated_ops, is_dataflow
+from ...dialects.taskflow import tasks_in
+from ...dialects.taskflow.allocation import ALLOCATION
+from ...support.errors import NeuraError, did_you_mean
+from ...target.array import Array
+from ..manager import PassManager
+from ..registry import flag_name, make_pass
+from .options import CompileOptions, TrialOptions
+from .stages import AFTER_UNROLLING, PLAIN_STAGES, STAGES
 
 TRIED_BY_TUNING = (
     *("affine-loop-unroll", "affine-loop-unroll-jam", "affine-loop-interchange"),

@@ -8,13 +8,13 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.dialects.context import array_of
-from neura.dialects.neura import accelerated_ops, is_dataflow
-from neura.transforms.llvm.inline import inline_calls
-from neura.transforms.lowering.assign_accelerator import AssignAccelerator
-from neura.transforms.manager import run_passes
-from neura.transforms.pipelines.compile import flags_for_graphs
-from neura.transforms.pipelines.stages import STAGES
+from ...dialects.context import array_of
+from ...dialects.neura import accelerated_ops, is_dataflow
+from ..llvm.inline import inline_calls
+from ..lowering.assign_accelerator import AssignAccelerator
+from ..manager import run_passes
+from .compile import flags_for_graphs
+from .stages import STAGES
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.transforms.manager import run_passes
-from neura.transforms.pipelines.data_flow import LowerToDataFlow
-from neura.transforms.registry import pass_class
+from ..manager import run_passes
+from ..registry import pass_class
+from .data_flow import LowerToDataFlow
 
 
 @dataclass(frozen=True)

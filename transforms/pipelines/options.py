@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from neura.support.errors import NeuraError
+from ...support.errors import NeuraError
 
 
 @dataclass(frozen=True)

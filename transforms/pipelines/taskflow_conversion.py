@@ -6,7 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.transforms.manager import run_passes
+from ..manager import run_passes
 
 _STEPS = (
     "--convert-affine-to-taskflow",

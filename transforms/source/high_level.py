@@ -8,7 +8,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.transforms.linalg.needed import expand_ops, lower_tensors
+from ..linalg.needed import expand_ops, lower_tensors
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.dialects.functions import functions_to_compile
-from neura.execution.variables import record_outputs
+from ...dialects.functions import functions_to_compile
+from ...execution.variables import record_outputs
 
 
 @dataclass(frozen=True)

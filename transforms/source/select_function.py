@@ -8,9 +8,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, UnitAttr, i64
 from xdsl.passes import ModulePass
 
-from neura.analysis.cost import TYPICAL_SIZE
-from neura.dialects.functions import ENTRY, drop_unused_functions, functions_of, select_function
-from neura.support.errors import NeuraError
+from ...analysis.cost import TYPICAL_SIZE
+from ...dialects.functions import ENTRY, drop_unused_functions, functions_of, select_function
+from ...support.errors import NeuraError
 
 
 @dataclass(frozen=True)

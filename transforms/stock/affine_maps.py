@@ -10,11 +10,11 @@ from xdsl.dialects.builtin import AffineMapAttr, DenseArrayBase, i32
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineExpr, AffineMap
 
-from neura.analysis.evolution import Evolution
-from neura.analysis.linear import Atom, Linear, Product, Quotient, Wrapped, values_in
-from neura.analysis.loop_bounds import loop_bounds_in
-from neura.analysis.ranges import Ranges
-from neura.transforms.editing import INDEX, constant_before, insert_before
+from ...analysis.evolution import Evolution
+from ...analysis.linear import Atom, Linear, Product, Quotient, Wrapped, values_in
+from ...analysis.loop_bounds import loop_bounds_in
+from ...analysis.ranges import Ranges
+from ..editing import INDEX, constant_before, insert_before
 
 
 def may_wrap(form: Linear) -> bool:

@@ -10,14 +10,14 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.linear import Linear
-from neura.dialects.location import error_at, locate
-from neura.dialects.neura import element_strides
-from neura.dialects.semantics import constant_of, zero_attribute
-from neura.dialects.stock.layouts import static_offset
-from neura.transforms.editing import INDEX, constant_before, insert_before
-from neura.transforms.stock.affine_maps import map_of, value_of
-from neura.transforms.stock.views import ONE, ZERO, Forms, View, axes, placed
+from ...analysis.linear import Linear
+from ...dialects.location import error_at, locate
+from ...dialects.neura import element_strides
+from ...dialects.semantics import constant_of, zero_attribute
+from ...dialects.stock.layouts import static_offset
+from ..editing import INDEX, constant_before, insert_before
+from .affine_maps import map_of, value_of
+from .views import ONE, ZERO, Forms, View, axes, placed
 
 Body = Callable[[Operation, Forms, Sequence[SSAValue]], Sequence[SSAValue]]
 """Given where to insert, the indices and the carried values, gives the next carried values."""

@@ -20,16 +20,16 @@ from xdsl.traits import (
     IsolatedFromAbove,
 )
 
-from neura.dialects.context import BUILT_IN_DIALECTS, make_context
-from neura.dialects.dominance import reverse_postorder
-from neura.dialects.effects import is_pure
-from neura.dialects.semantics import constant_of
-from neura.dialects.xdsl_internals import ops_in, ops_under
-from neura.transforms.editing import erase_unreachable_blocks
-from neura.transforms.patterns import apply_patterns
-from neura.transforms.stock.cse import identity
-from neura.transforms.stock.folds import FOLDS, affine_patterns, merge_blocks
-from neura.transforms.stock.unused import remove_unused
+from ...dialects.context import BUILT_IN_DIALECTS, make_context
+from ...dialects.dominance import reverse_postorder
+from ...dialects.effects import is_pure
+from ...dialects.semantics import constant_of
+from ...dialects.xdsl_internals import ops_in, ops_under
+from ..editing import erase_unreachable_blocks
+from ..patterns import apply_patterns
+from .cse import identity
+from .folds import FOLDS, affine_patterns, merge_blocks
+from .unused import remove_unused
 
 _MOST_ROUNDS = 10  # as in MLIR
 

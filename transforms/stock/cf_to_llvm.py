@@ -12,11 +12,11 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.cfg import edge_arguments
-from neura.dialects import llvm
-from neura.dialects.location import locate
-from neura.transforms.editing import INDEX
-from neura.transforms.patterns import Replace, apply_patterns
+from ...analysis.cfg import edge_arguments
+from ...dialects import llvm
+from ...dialects.location import locate
+from ..editing import INDEX
+from ..patterns import Replace, apply_patterns
 
 _BRANCHES = cf.BranchOp | cf.ConditionalBranchOp | cf.SwitchOp
 

@@ -13,15 +13,15 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 from xdsl.traits import Commutative, IsolatedFromAbove
 
-from neura.analysis.cfg import Dominators
-from neura.dialects.effects import is_pure, own_effects
-from neura.dialects.neura import ArrayOp
-from neura.dialects.semantics import constant_of, meaning_of, sources_of
-from neura.dialects.traits import READ
-from neura.dialects.xdsl_internals import ops_in, ops_under
-from neura.target.arithmetic import identity_of
-from neura.target.ops import OPS
-from neura.transforms.editing import erase
+from ...analysis.cfg import Dominators
+from ...dialects.effects import is_pure, own_effects
+from ...dialects.neura import ArrayOp
+from ...dialects.semantics import constant_of, meaning_of, sources_of
+from ...dialects.traits import READ
+from ...dialects.xdsl_internals import ops_in, ops_under
+from ...target.arithmetic import identity_of
+from ...target.ops import OPS
+from ..editing import erase
 
 _Known = dict[Hashable, Operation]
 

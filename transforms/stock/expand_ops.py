@@ -11,33 +11,33 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.transforms.canonicalization_patterns.scf import replace_op_with_region
 
-from neura.analysis.linear import Linear
-from neura.dialects import llvm
-from neura.dialects.location import error_at
-from neura.dialects.neura import value_type
-from neura.dialects.semantics import constant_of
-from neura.dialects.stock import index
-from neura.dialects.stock.adoption import adopt
-from neura.dialects.stock.arith import IndexCastUIOp
-from neura.dialects.stock.dma import DmaStartOp, DmaWaitOp, Element
-from neura.dialects.stock.memref import AssumeAlignmentOp, AtomicRMWOp
-from neura.transforms.editing import constant_before, insert_before
-from neura.transforms.patterns import Replace, apply_patterns, replaces
-from neura.transforms.stock.affine_maps import IndexForms
-from neura.transforms.stock.buffers import (
+from ...analysis.linear import Linear
+from ...dialects import llvm
+from ...dialects.location import error_at
+from ...dialects.neura import value_type
+from ...dialects.semantics import constant_of
+from ...dialects.stock import index
+from ...dialects.stock.adoption import adopt
+from ...dialects.stock.arith import IndexCastUIOp
+from ...dialects.stock.dma import DmaStartOp, DmaWaitOp, Element
+from ...dialects.stock.memref import AssumeAlignmentOp, AtomicRMWOp
+from ..editing import constant_before, insert_before
+from ..patterns import Replace, apply_patterns, replaces
+from .affine_maps import IndexForms
+from .buffers import (
     Contents,
     contents_of,
     empty_memref,
     loop_nest,
     zero_before,
 )
-from neura.transforms.stock.cf_to_llvm import llvm_branch
-from neura.transforms.stock.sequential import (
+from .cf_to_llvm import llvm_branch
+from .sequential import (
     AffineParallelToLoops,
     ScfParallelToLoops,
     arith_before,
 )
-from neura.transforms.stock.views import Forms, collapsed, of_row, placed
+from .views import Forms, collapsed, of_row, placed
 
 
 def _index_to_arith(op: Any) -> Operation | SSAValue | None:

@@ -17,23 +17,23 @@ from xdsl.transforms.canonicalization_patterns.cf import AssertTrue
 from xdsl.transforms.canonicalization_patterns.memref import ElideUnusedAlloc
 from xdsl.transforms.canonicalization_patterns.scf import replace_op_with_region
 
-from neura.analysis.linear import Linear
-from neura.analysis.loop_bounds import loop_bounds_in
-from neura.dialects.dominance import edge_arguments, reverse_postorder
-from neura.dialects.neura import Literal, value_type
-from neura.dialects.semantics import constant_of, evaluator_of, meaning_of
-from neura.dialects.stock.affine import MaxOp
-from neura.target.arithmetic import Trap
-from neura.target.types import Payload
-from neura.transforms.editing import (
+from ...analysis.linear import Linear
+from ...analysis.loop_bounds import loop_bounds_in
+from ...dialects.dominance import edge_arguments, reverse_postorder
+from ...dialects.neura import Literal, value_type
+from ...dialects.semantics import constant_of, evaluator_of, meaning_of
+from ...dialects.stock.affine import MaxOp
+from ...target.arithmetic import Trap
+from ...target.types import Payload
+from ..editing import (
     carried_inits,
     constant_before,
     erase,
     erase_unreachable_blocks,
     terminator,
 )
-from neura.transforms.patterns import Replace
-from neura.transforms.stock.affine_maps import IndexForms, set_bounds, set_subscripts, value_of
+from ..patterns import Replace
+from .affine_maps import IndexForms, set_bounds, set_subscripts, value_of
 
 _NEUTRAL = dict.fromkeys(("add", "sub", "or", "xor", "shl", "lshr", "ashr"), 0) | {
     "mul": 1,

@@ -24,12 +24,12 @@ from xdsl.ir.affine import (
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from neura.dialects.location import error_at
-from neura.dialects.stock.affine import MaxOp
-from neura.dialects.xdsl_internals import ops_under
-from neura.target.arithmetic import wrap
-from neura.transforms.editing import constant_before, insert_before
-from neura.transforms.patterns import Replace, apply_patterns
+from ...dialects.location import error_at
+from ...dialects.stock.affine import MaxOp
+from ...dialects.xdsl_internals import ops_under
+from ...target.arithmetic import wrap
+from ..editing import constant_before, insert_before
+from ..patterns import Replace, apply_patterns
 
 _RELATIONS = {
     AffineConstraintKind.ge: "sge",
@@ -165,8 +165,8 @@ def lower_affine(root: Operation) -> None:
     """Lowers the affine ops at and under `root`."""
     rare = affine.ParallelOp | affine.VectorLoadOp | affine.VectorStoreOp
     if any(isinstance(op, rare) for op in ops_under(root)):
-        from neura.transforms.stock.expand_ops import VectorAccessToLanes
-        from neura.transforms.stock.sequential import AffineParallelToLoops
+        from .expand_ops import VectorAccessToLanes
+        from .sequential import AffineParallelToLoops
 
         apply_patterns(root, AffineParallelToLoops(), VectorAccessToLanes())
     apply_patterns(root.parent_op() or root, *_PATTERNS, ops=[root, *ops_under(root)])

@@ -22,8 +22,8 @@ from xdsl.ir import (
 )
 from xdsl.rewriter import Rewriter
 
-from neura.dialects.semantics import meaning_of
-from neura.transforms.editing import insert_before
+from ...dialects.semantics import meaning_of
+from ..editing import insert_before
 
 _FORS = affine.ForOp | scf.ForOp
 _CHOICES = affine.IfOp | scf.IfOp | scf.IndexSwitchOp | scf.ExecuteRegionOp | memref.AllocaScopeOp

@@ -14,13 +14,13 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import BlockInsertPoint, Rewriter
 
-from neura.analysis.linear import Linear
-from neura.analysis.ranges import Ranges
-from neura.dialects.location import error_at, locate
-from neura.dialects.semantics import constant_of, required_type
-from neura.dialects.xdsl_internals import ops_under
-from neura.transforms.editing import INDEX, insert_before, terminator
-from neura.transforms.patterns import apply_patterns
+from ...analysis.linear import Linear
+from ...analysis.ranges import Ranges
+from ...dialects.location import error_at, locate
+from ...dialects.semantics import constant_of, required_type
+from ...dialects.xdsl_internals import ops_under
+from ..editing import INDEX, insert_before, terminator
+from ..patterns import apply_patterns
 
 
 def _inline(region: Region, after: Block) -> list[Block]:
@@ -141,7 +141,7 @@ class _ToBlocks(RewritePattern):
 def scf_to_cf(root: Operation) -> None:
     """Lowers the scf ops under `root`."""
     if any(isinstance(op, scf.ParallelOp) for op in ops_under(root)):
-        from neura.transforms.stock.sequential import ScfParallelToLoops
+        from .sequential import ScfParallelToLoops
 
         apply_patterns(root, ScfParallelToLoops())
     ranges, ops = Ranges(), [op for op in ops_under(root) if op.regions]

@@ -7,11 +7,11 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.semantics import required_type
-from neura.dialects.stock.affine_parallel import ParallelOp
-from neura.transforms.editing import INDEX, constant_before, insert_before, terminator
-from neura.transforms.llvm.emitter import stock_op
+from ...dialects.location import locate
+from ...dialects.semantics import required_type
+from ...dialects.stock.affine_parallel import ParallelOp
+from ..editing import INDEX, constant_before, insert_before, terminator
+from ..llvm.emitter import stock_op
 
 
 def arith_before(anchor: Operation, name: str, *operands: SSAValue) -> SSAValue:

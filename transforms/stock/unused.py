@@ -13,11 +13,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 
-from neura.analysis.access import access_of
-from neura.dialects.effects import is_removable
-from neura.dialects.placement import INFO
-from neura.dialects.xdsl_internals import operands_of, ops_under
-from neura.transforms.editing import carried_inits, erase, rebuilt, terminator
+from ...analysis.access import access_of
+from ...dialects.effects import is_removable
+from ...dialects.placement import INFO
+from ...dialects.xdsl_internals import operands_of, ops_under
+from ..editing import carried_inits, erase, rebuilt, terminator
 
 
 @cache

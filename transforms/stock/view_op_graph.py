@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 
-from neura.dialects.printer import attribute_text
+from ...dialects.printer import attribute_text
 
 
 def _quoted(*lines: str) -> str:

@@ -13,9 +13,9 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import SSAValue
 from xdsl.ir.affine import AffineBinaryOpKind
 
-from neura.analysis.linear import Atom, Linear, Product, Quotient
-from neura.dialects.stock.rules import kept_dimensions
-from neura.transforms.stock.affine_maps import IndexForms
+from ...analysis.linear import Atom, Linear, Product, Quotient
+from ...dialects.stock.rules import kept_dimensions
+from .affine_maps import IndexForms
 
 Forms = Sequence[Linear]
 ZERO, ONE = Linear(0), Linear(1)

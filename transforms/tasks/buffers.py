@@ -5,13 +5,13 @@ from __future__ import annotations
 from xdsl.dialects.memref import AllocaOp, AllocOp
 from xdsl.ir import Operation, OpResult
 
-from neura.analysis.access_summary import AccessSummary, summarize
-from neura.analysis.ranges import TaskRanges
-from neura.dialects.taskflow import tasks_in
-from neura.transforms.loops.forwarding import remove_unread_buffers
-from neura.transforms.loops.scalar_replacement import replace_scalars
-from neura.transforms.stock.unused import remove_unused
-from neura.transforms.tasks.stages import is_sealed
+from ...analysis.access_summary import AccessSummary, summarize
+from ...analysis.ranges import TaskRanges
+from ...dialects.taskflow import tasks_in
+from ..loops.forwarding import remove_unread_buffers
+from ..loops.scalar_replacement import replace_scalars
+from ..stock.unused import remove_unused
+from .stages import is_sealed
 
 
 def is_intermediate(summary: AccessSummary) -> bool:

@@ -10,12 +10,12 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.loops import is_loop, ops_outside
-from neura.dialects.functions import selected_functions
-from neura.dialects.location import locate
-from neura.dialects.neura import KernelOp
-from neura.dialects.taskflow import TaskOp, tasks_in
-from neura.transforms.tasks.edges import TaskNames, make_open_task, opened
+from ...analysis.loops import is_loop, ops_outside
+from ...dialects.functions import selected_functions
+from ...dialects.location import locate
+from ...dialects.neura import KernelOp
+from ...dialects.taskflow import TaskOp, tasks_in
+from .edges import TaskNames, make_open_task, opened
 
 
 def _is_off_host(op: Operation) -> bool:

@@ -17,14 +17,14 @@ from xdsl.dialects.builtin import IntegerAttr, i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access_summary import AccessSummary, may_be_same, summarize
-from neura.analysis.alias import MemoryObject, is_exclusive, objects_of
-from neura.analysis.ranges import TaskRanges
-from neura.dialects.location import locate
-from neura.dialects.semantics import constant_of
-from neura.dialects.taskflow import ChannelOp, TaskOp, YieldOp, is_memory, tasks_in
-from neura.dialects.taskflow.task import is_opaque
-from neura.transforms.editing import free_values, inline_before, substitute
+from ...analysis.access_summary import AccessSummary, may_be_same, summarize
+from ...analysis.alias import MemoryObject, is_exclusive, objects_of
+from ...analysis.ranges import TaskRanges
+from ...dialects.location import locate
+from ...dialects.semantics import constant_of
+from ...dialects.taskflow import ChannelOp, TaskOp, YieldOp, is_memory, tasks_in
+from ...dialects.taskflow.task import is_opaque
+from ..editing import free_values, inline_before, substitute
 
 
 def make_open_task(name: str, ops: Sequence[Operation], outputs: Sequence[SSAValue]) -> TaskOp:

@@ -14,17 +14,17 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.disjoint_set import IntDisjointSet
 
-from neura.analysis.access import own_accesses
-from neura.analysis.dependence import Dependences, inside
-from neura.dialects.effects import is_pure
-from neura.dialects.functions import functions_of
-from neura.dialects.location import locate
-from neura.dialects.taskflow import TaskOp, tasks_in
-from neura.transforms.editing import erase
-from neura.transforms.loops.nests import body_ops, has_effect
-from neura.transforms.stock.unused import needs, remove_unused
-from neura.transforms.tasks.edges import TaskNames, make_open_task
-from neura.transforms.tasks.stages import inherited_attributes, is_sealed, opened_as_loops
+from ...analysis.access import own_accesses
+from ...analysis.dependence import Dependences, inside
+from ...dialects.effects import is_pure
+from ...dialects.functions import functions_of
+from ...dialects.location import locate
+from ...dialects.taskflow import TaskOp, tasks_in
+from ..editing import erase
+from ..loops.nests import body_ops, has_effect
+from ..stock.unused import needs, remove_unused
+from .edges import TaskNames, make_open_task
+from .stages import inherited_attributes, is_sealed, opened_as_loops
 
 _MOST_PARTS = 64
 """Each part starts as a copy of the whole, so this keeps the work linear."""

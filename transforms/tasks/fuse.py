@@ -13,17 +13,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.access_summary import AccessSummary
-from neura.dialects.context import array_of
-from neura.dialects.functions import selected_functions
-from neura.dialects.taskflow import TaskOp, tasks_in
-from neura.target.array import Array
-from neura.transforms.editing import op_count
-from neura.transforms.tasks.buffers import drop_intermediate_buffers
-from neura.transforms.tasks.edges import tasks_by_block
-from neura.transforms.tasks.merge import Merger, Mover
-from neura.transforms.tasks.parallel import parallel_levels
-from neura.transforms.tasks.stages import is_sealed, opened_as_loops
+from ...analysis.access_summary import AccessSummary
+from ...dialects.context import array_of
+from ...dialects.functions import selected_functions
+from ...dialects.taskflow import TaskOp, tasks_in
+from ...target.array import Array
+from ..editing import op_count
+from .buffers import drop_intermediate_buffers
+from .edges import tasks_by_block
+from .merge import Merger, Mover
+from .parallel import parallel_levels
+from .stages import is_sealed, opened_as_loops
 
 MOST_OPS = 256
 """A task grows no larger by fusion, which keeps the work linear on a long chain of tasks."""

@@ -8,13 +8,13 @@ from functools import cached_property
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.alias import function_argument, is_exclusive, objects_of
-from neura.analysis.evolution import Evolution
-from neura.dialects.location import locate
-from neura.dialects.taskflow import TaskOp, YieldOp, is_memory
-from neura.dialects.taskflow.task import is_opaque
-from neura.transforms.editing import erase, substitute
-from neura.transforms.tasks.edges import is_literal
+from ...analysis.alias import function_argument, is_exclusive, objects_of
+from ...analysis.evolution import Evolution
+from ...dialects.location import locate
+from ...dialects.taskflow import TaskOp, YieldOp, is_memory
+from ...dialects.taskflow.task import is_opaque
+from ..editing import erase, substitute
+from .edges import is_literal
 
 _GLOBALS = ("memref.get_global", "llvm.mlir.addressof")
 

@@ -9,19 +9,19 @@ from xdsl.dialects import affine
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.access import accesses_in
-from neura.analysis.access_summary import conflict, summarize
-from neura.analysis.dependence import Dependences, Gap
-from neura.analysis.loops import contains_loop, is_loop
-from neura.analysis.ranges import Ranges
-from neura.dialects.location import locate
-from neura.dialects.taskflow import TaskOp
-from neura.transforms.editing import erase, free_values, move_before, terminator
-from neura.transforms.loops.forwarding import forward_values
-from neura.transforms.loops.nests import body_ops, index_of
-from neura.transforms.stock.cse import cse
-from neura.transforms.tasks.edges import make_open_task
-from neura.transforms.tasks.stages import inherited_attributes
+from ...analysis.access import accesses_in
+from ...analysis.access_summary import conflict, summarize
+from ...analysis.dependence import Dependences, Gap
+from ...analysis.loops import contains_loop, is_loop
+from ...analysis.ranges import Ranges
+from ...dialects.location import locate
+from ...dialects.taskflow import TaskOp
+from ..editing import erase, free_values, move_before, terminator
+from ..loops.forwarding import forward_values
+from ..loops.nests import body_ops, index_of
+from ..stock.cse import cse
+from .edges import make_open_task
+from .stages import inherited_attributes
 
 
 class Mover:

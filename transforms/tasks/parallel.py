@@ -5,12 +5,12 @@ from __future__ import annotations
 from xdsl.dialects import affine
 from xdsl.ir import Operation
 
-from neura.analysis.dependence import Dependences
-from neura.analysis.integers import length_of
-from neura.analysis.loops import is_loop
-from neura.analysis.ranges import Ranges
-from neura.dialects.taskflow import TaskOp
-from neura.transforms.loops.nests import body_ops, has_effect
+from ...analysis.dependence import Dependences
+from ...analysis.integers import length_of
+from ...analysis.loops import is_loop
+from ...analysis.ranges import Ranges
+from ...dialects.taskflow import TaskOp
+from ..loops.nests import body_ops, has_effect
 
 _MOST_LEVELS = 3
 

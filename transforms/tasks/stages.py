@@ -8,15 +8,15 @@ from contextlib import contextmanager
 from xdsl.dialects.builtin import BoolAttr
 from xdsl.ir import Attribute, Operation
 
-from neura.dialects.neura import KernelOp, LaunchOp
-from neura.dialects.taskflow import CounterOp, HyperblockOp, TaskOp, tasks_in
-from neura.dialects.taskflow.allocation import BINDING_KEYS
-from neura.transforms.hyperblocks.classify_counters import classify_counters
-from neura.transforms.hyperblocks.construct import construct_hyperblocks
-from neura.transforms.hyperblocks.to_scf import lower_hyperblocks
-from neura.transforms.loops.raise_scf import raise_scf
-from neura.transforms.stock.unused import remove_unused
-from neura.transforms.tasks.edges import opened
+from ...dialects.neura import KernelOp, LaunchOp
+from ...dialects.taskflow import CounterOp, HyperblockOp, TaskOp, tasks_in
+from ...dialects.taskflow.allocation import BINDING_KEYS
+from ..hyperblocks.classify_counters import classify_counters
+from ..hyperblocks.construct import construct_hyperblocks
+from ..hyperblocks.to_scf import lower_hyperblocks
+from ..loops.raise_scf import raise_scf
+from ..stock.unused import remove_unused
+from .edges import opened
 
 _HAD_HYPERBLOCKS = "taskflow.had_hyperblocks"
 """On a task that is to get its hyperblocks back. True if its counters were classified."""

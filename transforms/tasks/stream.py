@@ -8,12 +8,12 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.analysis.access_summary import AccessSummary
-from neura.dialects.functions import functions_of
-from neura.transforms.tasks.buffers import drop_intermediate_buffers, is_intermediate
-from neura.transforms.tasks.fuse import fuse_related
-from neura.transforms.tasks.merge import Merger
-from neura.transforms.tasks.stages import opened_as_loops
+from ...analysis.access_summary import AccessSummary
+from ...dialects.functions import functions_of
+from .buffers import drop_intermediate_buffers, is_intermediate
+from .fuse import fuse_related
+from .merge import Merger
+from .stages import opened_as_loops
 
 
 def _streams(early: AccessSummary, late: AccessSummary) -> bool:

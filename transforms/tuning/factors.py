@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from math import prod
 from typing import NamedTuple
 
-from neura.target.timing import IDEAL, Timing
-from neura.transforms.tuning.recipe import Recipe
+from ...target.timing import IDEAL, Timing
+from .recipe import Recipe
 
 _LARGEST_FACTOR = 16
 _HOST_OPS = 3

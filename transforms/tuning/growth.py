@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from xdsl.dialects import affine
 
-from neura.analysis.access import access_of
-from neura.mapping.bounds import resource_bound
-from neura.target.array import Array
-from neura.target.timing import Timing
-from neura.transforms.editing import INDEX, free_values
-from neura.transforms.loops.nests import body_ops, index_of
-from neura.transforms.tuning.trial import Figures
+from ...analysis.access import access_of
+from ...mapping.bounds import resource_bound
+from ...target.array import Array
+from ...target.timing import Timing
+from ..editing import INDEX, free_values
+from ..loops.nests import body_ops, index_of
+from .trial import Figures
 
 
 class Growth(NamedTuple):

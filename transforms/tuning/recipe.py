@@ -13,19 +13,19 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.cost import expect_trips, expected_trips
-from neura.analysis.loops import contains_loop, is_loop, outermost_loops
-from neura.transforms.hyperblocks.marks import ON_HOST, ORDINARY, RECIPE
-from neura.transforms.loops.interchange import interchange
-from neura.transforms.loops.nests import always_runs, innermost_loops, trip_count
-from neura.transforms.loops.reload import reload_carried_values
-from neura.transforms.loops.replicate import Unrolled, unroll_fully
-from neura.transforms.loops.unroll import unroll
-from neura.transforms.loops.unroll_jam import unroll_and_jam
-from neura.transforms.loops.unswitch import guard_loop
-from neura.transforms.pipelines.compile import passes_of
-from neura.transforms.pipelines.options import TrialOptions
-from neura.transforms.pipelines.stages import AFTER_UNROLLING, CLEANUP
+from ...analysis.cost import expect_trips, expected_trips
+from ...analysis.loops import contains_loop, is_loop, outermost_loops
+from ..hyperblocks.marks import ON_HOST, ORDINARY, RECIPE
+from ..loops.interchange import interchange
+from ..loops.nests import always_runs, innermost_loops, trip_count
+from ..loops.reload import reload_carried_values
+from ..loops.replicate import Unrolled, unroll_fully
+from ..loops.unroll import unroll
+from ..loops.unroll_jam import unroll_and_jam
+from ..loops.unswitch import guard_loop
+from ..pipelines.compile import passes_of
+from ..pipelines.options import TrialOptions
+from ..pipelines.stages import AFTER_UNROLLING, CLEANUP
 
 
 class Recipe(NamedTuple):

@@ -11,22 +11,22 @@ from math import inf, prod
 from xdsl.dialects import affine
 from xdsl.ir import Operation
 
-from neura.analysis.cost import expected_trips
-from neura.analysis.loops import contains_loop
-from neura.dialects.location import location_of
-from neura.mapping.graph import DoesNotFit
-from neura.support.errors import NeuraError
-from neura.transforms.editing import op_count
-from neura.transforms.fusion.split_vectors import has_split_division
-from neura.transforms.loops.indirect_updates import MOST_MERGED, indirect_updates
-from neura.transforms.loops.nests import body_ops, has_bounds_fixed_in, trip_count
-from neura.transforms.loops.unroll_jam import can_jam
-from neura.transforms.tuning.factors import Extent, NestSummary
-from neura.transforms.tuning.growth import Growth, least_growth
-from neura.transforms.tuning.recipe import Recipe, Transformer, chain_in, chain_of, is_branching
-from neura.transforms.tuning.slice import Slice
-from neura.transforms.tuning.trial import Figures, LaterPasses, Trial
-from neura.transforms.tuning.variant import slice_of_nest
+from ...analysis.cost import expected_trips
+from ...analysis.loops import contains_loop
+from ...dialects.location import location_of
+from ...mapping.graph import DoesNotFit
+from ...support.errors import NeuraError
+from ..editing import op_count
+from ..fusion.split_vectors import has_split_division
+from ..loops.indirect_updates import MOST_MERGED, indirect_updates
+from ..loops.nests import body_ops, has_bounds_fixed_in, trip_count
+from ..loops.unroll_jam import can_jam
+from .factors import Extent, NestSummary
+from .growth import Growth, least_growth
+from .recipe import Recipe, Transformer, chain_in, chain_of, is_branching
+from .slice import Slice
+from .trial import Figures, LaterPasses, Trial
+from .variant import slice_of_nest
 
 _MOST_ESTIMATED = 5
 _MOST_MAPPED = 4

@@ -18,11 +18,11 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation, irdl_op_definition, var_operand_def, var_result_def
 from xdsl.traits import SymbolTable
 
-from neura.analysis.alias import is_exclusive
-from neura.dialects.effects import is_pure
-from neura.dialects.location import locate
-from neura.dialects.taskflow import TaskOp, is_memory, origin_of
-from neura.transforms.editing import free_values, substitute
+from ...analysis.alias import is_exclusive
+from ...dialects.effects import is_pure
+from ...dialects.location import locate
+from ...dialects.taskflow import TaskOp, is_memory, origin_of
+from ..editing import free_values, substitute
 
 _SUBJECT = "neura.subject"
 

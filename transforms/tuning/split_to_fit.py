@@ -12,26 +12,26 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.loops import contains_loop, outermost_loops
-from neura.dialects.context import array_of
-from neura.dialects.functions import functions_to_compile
-from neura.dialects.neura import KernelOp
-from neura.dialects.taskflow import tasks_in
-from neura.dialects.taskflow.allocation import array_for
-from neura.mapping.bounds import bounds
-from neura.mapping.graph import DoesNotFit, Graph
-from neura.target.array import Array
-from neura.transforms.editing import erase, inline_before
-from neura.transforms.hyperblocks.marks import ON_HOST, RECIPE
-from neura.transforms.kernels.host_code import holds_kernels, runs_between
-from neura.transforms.kernels.outline import outline
-from neura.transforms.loops.distribute import distribute
-from neura.transforms.pipelines.options import TrialOptions
-from neura.transforms.tasks.edges import inline_tasks
-from neura.transforms.tuning.slice import slice_of
-from neura.transforms.tuning.trial import Trial
-from neura.transforms.tuning.tune_loops import TuneLoops, Tuner, is_tuned
-from neura.transforms.tuning.variant import adopt, copy_in_task, slice_of_nest
+from ...analysis.loops import contains_loop, outermost_loops
+from ...dialects.context import array_of
+from ...dialects.functions import functions_to_compile
+from ...dialects.neura import KernelOp
+from ...dialects.taskflow import tasks_in
+from ...dialects.taskflow.allocation import array_for
+from ...mapping.bounds import bounds
+from ...mapping.graph import DoesNotFit, Graph
+from ...target.array import Array
+from ..editing import erase, inline_before
+from ..hyperblocks.marks import ON_HOST, RECIPE
+from ..kernels.host_code import holds_kernels, runs_between
+from ..kernels.outline import outline
+from ..loops.distribute import distribute
+from ..pipelines.options import TrialOptions
+from ..tasks.edges import inline_tasks
+from .slice import slice_of
+from .trial import Trial
+from .tune_loops import TuneLoops, Tuner, is_tuned
+from .variant import adopt, copy_in_task, slice_of_nest
 
 _MOST_OPS_IN_ONE_PLACE = 3
 """More ops of a recurrence than this, all from one place in the source, are an expansion."""

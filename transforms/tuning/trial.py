@@ -11,19 +11,19 @@ from xdsl.context import Context
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.cost import expected_cycles, expected_timing
-from neura.analysis.graph import graph_of
-from neura.dialects.context import with_array
-from neura.dialects.neura import KernelOp
-from neura.mapping.bounds import bounds
-from neura.mapping.graph import Graph
-from neura.target.array import Array
-from neura.target.timing import Timing
-from neura.transforms.backend.map_to_accelerator import MapToAccelerator
-from neura.transforms.pipelines.compile import passes_of, stages_between
-from neura.transforms.pipelines.options import TrialOptions
-from neura.transforms.registry import flag_name
-from neura.transforms.tuning.slice import Slice
+from ...analysis.cost import expected_cycles, expected_timing
+from ...analysis.graph import graph_of
+from ...dialects.context import with_array
+from ...dialects.neura import KernelOp
+from ...mapping.bounds import bounds
+from ...mapping.graph import Graph
+from ...target.array import Array
+from ...target.timing import Timing
+from ..backend.map_to_accelerator import MapToAccelerator
+from ..pipelines.compile import passes_of, stages_between
+from ..pipelines.options import TrialOptions
+from ..registry import flag_name
+from .slice import Slice
 
 
 class Figures(NamedTuple):

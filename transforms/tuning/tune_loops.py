@@ -13,25 +13,25 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from neura.analysis.cost import expected_cycles
-from neura.analysis.loops import contains_loop, is_loop, loop_depth, outermost_loops
-from neura.dialects.context import array_of
-from neura.dialects.taskflow import TaskOp, tasks_in
-from neura.dialects.taskflow.allocation import array_for
-from neura.mapping.graph import DoesNotFit
-from neura.target.array import Array
-from neura.transforms.editing import erase
-from neura.transforms.hyperblocks.marks import ON_HOST, RECIPE
-from neura.transforms.loops.distribute import separate_inner_loops
-from neura.transforms.loops.trips import guess_trips
-from neura.transforms.manager import shared
-from neura.transforms.pipelines.options import TrialOptions
-from neura.transforms.tasks.identity import Body
-from neura.transforms.tasks.stages import is_sealed
-from neura.transforms.tuning.recipe import Recipe, Transformer, is_branching
-from neura.transforms.tuning.search import NestSearch
-from neura.transforms.tuning.trial import LaterPasses
-from neura.transforms.tuning.variant import adopt, copy_in_task
+from ...analysis.cost import expected_cycles
+from ...analysis.loops import contains_loop, is_loop, loop_depth, outermost_loops
+from ...dialects.context import array_of
+from ...dialects.taskflow import TaskOp, tasks_in
+from ...dialects.taskflow.allocation import array_for
+from ...mapping.graph import DoesNotFit
+from ...target.array import Array
+from ..editing import erase
+from ..hyperblocks.marks import ON_HOST, RECIPE
+from ..loops.distribute import separate_inner_loops
+from ..loops.trips import guess_trips
+from ..manager import shared
+from ..pipelines.options import TrialOptions
+from ..tasks.identity import Body
+from ..tasks.stages import is_sealed
+from .recipe import Recipe, Transformer, is_branching
+from .search import NestSearch
+from .trial import LaterPasses
+from .variant import adopt, copy_in_task
 
 _DEEPEST_SEPARATED = 3
 """Trying both ways to take a nest apart doubles the work with each level of loops."""

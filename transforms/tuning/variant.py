@@ -5,10 +5,10 @@ from __future__ import annotations
 from xdsl.ir import Block, Operation, Region
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.dialects.location import locate
-from neura.dialects.taskflow import TaskOp, YieldOp, is_memory
-from neura.transforms.editing import erase, inline_before, isolate
-from neura.transforms.tuning.slice import Slice, slice_of
+from ...dialects.location import locate
+from ...dialects.taskflow import TaskOp, YieldOp, is_memory
+from ..editing import erase, inline_before, isolate
+from .slice import Slice, slice_of
 
 
 def copy_in_task(nest: Operation) -> TaskOp:

@@ -4,9 +4,9 @@ from xdsl.dialects.linalg.attrs import IteratorTypeAttr
 from xdsl.dialects.linalg.ops import YieldOp
 from xdsl.ir import Dialect
 
-from neura.dialects.stock.linalg.base import IndexOp, StructuredOp, TypeFnAttr
-from neura.dialects.stock.linalg.generic import BroadcastOp, GenericOp, MapOp, ReduceOp, TransposeOp
-from neura.dialects.stock.linalg.named import NAMED_OPS
+from .base import IndexOp, StructuredOp, TypeFnAttr
+from .generic import BroadcastOp, GenericOp, MapOp, ReduceOp, TransposeOp
+from .named import NAMED_OPS
 
 __all__ = ["Linalg", "StructuredOp"]
 

@@ -37,8 +37,8 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
-from neura.dialects.printer import MlirPrinter
-from neura.dialects.stock.syntax import arrow_text, extends
+from ...printer import MlirPrinter
+from ..syntax import arrow_text, extends
 
 
 @irdl_attr_definition

@@ -20,15 +20,15 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.stock.linalg.base import (
+from ...xdsl_internals import op_class_named
+from ..syntax import parse_arrow_types, parse_in_parens
+from .base import (
     StructuredOp,
     element_of,
     linalg_op,
     parse_operands,
     shape_of,
 )
-from neura.dialects.stock.syntax import parse_arrow_types, parse_in_parens
-from neura.dialects.xdsl_internals import op_class_named
 
 
 def _iterator_type(parser: Parser, kind: Attribute) -> Attribute:

@@ -22,7 +22,8 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from neura.dialects.stock.linalg.base import (
+from ..syntax import parse_arrow_types
+from .base import (
     StructuredOp,
     TypeFnAttr,
     element_of,
@@ -30,7 +31,6 @@ from neura.dialects.stock.linalg.base import (
     parse_operands,
     shape_of,
 )
-from neura.dialects.stock.syntax import parse_arrow_types
 
 _ARITHMETIC = {  # for floats, for integers, and for i1 where that differs
     "add": ("arith.addf", "arith.addi", "arith.ori"),

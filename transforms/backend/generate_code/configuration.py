@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from neura.analysis.graph import graph_of
-from neura.dialects.location import error_at, location_of
-from neura.dialects.placement import Loc, locations_of, mapping_info_of
-from neura.execution.actions import Describer
-from neura.mapping.graph import Edge
-from neura.target.array import Array
-from neura.target.fabric import Tile
-from neura.target.instructions.model import (
+from ....analysis.graph import graph_of
+from ....dialects.location import error_at, location_of
+from ....dialects.placement import Loc, locations_of, mapping_info_of
+from ....execution.actions import Describer
+from ....mapping.graph import Edge
+from ....target.array import Array
+from ....target.fabric import Tile
+from ....target.instructions.model import (
     Action,
     Configuration,
     Destination,
@@ -24,10 +24,10 @@ from neura.target.instructions.model import (
     Register,
     Side,
 )
-from neura.target.instructions.wiring import Wiring
-from neura.target.types import I64
-from neura.transforms.backend.generate_code.numbering import number_ops
-from neura.transforms.backend.generate_code.order_check import check_memory_order
+from ....target.instructions.wiring import Wiring
+from ....target.types import I64
+from .numbering import number_ops
+from .order_check import check_memory_order
 
 
 class Code(NamedTuple):

@@ -9,14 +9,14 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from neura.dialects.context import array_of
-from neura.dialects.neura import accelerated_ops
-from neura.dialects.placement import mapped_array
-from neura.support.files import write_files
-from neura.target.instructions.writer import to_assembly, to_yaml
-from neura.transforms.backend.generate_code.configuration import generate
-from neura.transforms.backend.generate_code.graph_files import graph_dot, graph_yaml
-from neura.transforms.backend.generate_code.naming import KernelNames
+from ....dialects.context import array_of
+from ....dialects.neura import accelerated_ops
+from ....dialects.placement import mapped_array
+from ....support.files import write_files
+from ....target.instructions.writer import to_assembly, to_yaml
+from .configuration import generate
+from .graph_files import graph_dot, graph_yaml
+from .naming import KernelNames
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from neura.target.instructions.writer import block_yaml
-from neura.transforms.backend.generate_code.configuration import Code
+from ....target.instructions.writer import block_yaml
+from .configuration import Code
 
 _FILLS = {"data_mov": "lightgreen", "ctrl_mov": "lightyellow"}
 

@@ -6,7 +6,7 @@ import re
 
 from xdsl.ir import Operation
 
-from neura.dialects.neura import string_attribute
+from ....dialects.neura import string_attribute
 
 KERNEL_NAME = re.compile(r"[A-Za-z0-9_]{1,100}")
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from xdsl.ir import Block, Operation
 
-from neura.dialects.placement import set_number
+from ....dialects.placement import set_number
 
 
 def number_ops(block: Block) -> dict[Operation, int]:

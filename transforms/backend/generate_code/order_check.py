@@ -7,10 +7,10 @@ from itertools import chain, filterfalse
 
 from xdsl.ir import Operation
 
-from neura.analysis.graph_order import missing_orders, stated_orders
-from neura.analysis.memory_order import Order
-from neura.dialects.location import error_at, location_of
-from neura.dialects.neura import ArrayOp
+from ....analysis.graph_order import missing_orders, stated_orders
+from ....analysis.memory_order import Order
+from ....dialects.location import error_at, location_of
+from ....dialects.neura import ArrayOp
 
 
 def _writes(access: Operation) -> bool:

@@ -16,13 +16,13 @@ from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.cfg import reverse_postorder, successors
-from neura.analysis.evolution import block_of
-from neura.dialects.effects import is_speculatable
-from neura.dialects.llvm import Edge
-from neura.dialects.location import locate
-from neura.transforms.editing import erase, move_before, terminator
-from neura.transforms.llvm.blocks import (
+from ....analysis.cfg import reverse_postorder, successors
+from ....analysis.evolution import block_of
+from ....dialects.effects import is_speculatable
+from ....dialects.llvm import Edge
+from ....dialects.location import locate
+from ...editing import erase, move_before, terminator
+from ..blocks import (
     bind_arguments,
     edges_of,
     outside_uses,
@@ -30,7 +30,7 @@ from neura.transforms.llvm.blocks import (
     set_edges,
     values_of,
 )
-from neura.transforms.llvm.emitter import Emitter, Value
+from ..emitter import Emitter, Value
 
 _DEEPEST = 12
 """A longer else-if chain is if-converted, which keeps the IR within the limit on nesting."""

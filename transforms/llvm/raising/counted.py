@@ -8,15 +8,16 @@ from xdsl.dialects import affine
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Block, Operation, Region, SSAValue, Use
 
-from neura.analysis.cfg import Dominators, NaturalLoop
-from neura.analysis.induction import NO_WRAP, Offset
-from neura.analysis.linear import Linear
-from neura.analysis.loops import RUNS
-from neura.dialects.effects import is_pure
-from neura.dialects.llvm import Edge
-from neura.dialects.location import locate
-from neura.transforms.editing import INDEX, terminator
-from neura.transforms.llvm.blocks import (
+from ....analysis.cfg import Dominators, NaturalLoop
+from ....analysis.induction import NO_WRAP, Offset
+from ....analysis.linear import Linear
+from ....analysis.loops import RUNS
+from ....dialects.effects import is_pure
+from ....dialects.llvm import Edge
+from ....dialects.location import locate
+from ...editing import INDEX, terminator
+from ...stock.affine_maps import set_bounds
+from ..blocks import (
     bind_arguments,
     edges_of,
     edit_edges_to,
@@ -26,9 +27,8 @@ from neura.transforms.llvm.blocks import (
     set_edges,
     values_of,
 )
-from neura.transforms.llvm.emitter import Emitter, Value
-from neura.transforms.llvm.raising.induction import Inductions
-from neura.transforms.stock.affine_maps import set_bounds
+from ..emitter import Emitter, Value
+from .induction import Inductions
 
 
 def raise_counted(loop: NaturalLoop, entrance: Operation, tree: Dominators) -> Region | None:

@@ -12,17 +12,17 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import IndexType, IntegerType, i8, i64
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from neura.analysis.cfg import NaturalLoop, incoming
-from neura.analysis.evolution import block_of
-from neura.analysis.induction import NO_WRAP, Offset, Offsets
-from neura.analysis.integers import LARGEST_SAFE_STEP
-from neura.analysis.linear import Linear
-from neura.dialects import llvm
-from neura.dialects.neura import Source
-from neura.dialects.semantics import constant_of, meaning_of
-from neura.target.arithmetic import mirrored_kind, opposite_kind
-from neura.transforms.llvm.emitter import Emitter, Value
-from neura.transforms.llvm.raising.trip_count import evaluate_trip_count
+from ....analysis.cfg import NaturalLoop, incoming
+from ....analysis.evolution import block_of
+from ....analysis.induction import NO_WRAP, Offset, Offsets
+from ....analysis.integers import LARGEST_SAFE_STEP
+from ....analysis.linear import Linear
+from ....dialects import llvm
+from ....dialects.neura import Source
+from ....dialects.semantics import constant_of, meaning_of
+from ....target.arithmetic import mirrored_kind, opposite_kind
+from ..emitter import Emitter, Value
+from .trip_count import evaluate_trip_count
 
 
 def _can_count(value: SSAValue) -> bool:

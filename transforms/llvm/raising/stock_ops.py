@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import IndexType, VectorType
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from neura.dialects import llvm
-from neura.dialects.neura import value_type
-from neura.dialects.semantics import Meaning, constant_of, meaning_of
-from neura.transforms.editing import constant_before
-from neura.transforms.llvm.emitter import Emitter, stock_name, stock_op
+from ....dialects import llvm
+from ....dialects.neura import value_type
+from ....dialects.semantics import Meaning, constant_of, meaning_of
+from ...editing import constant_before
+from ..emitter import Emitter, stock_name, stock_op
 
 
 class UseStockOp(RewritePattern):

@@ -6,25 +6,25 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, Region
 from xdsl.rewriter import Rewriter
 
-from neura.analysis.cfg import NaturalLoop, incoming, loop_forest
-from neura.analysis.evolution import block_of
-from neura.dialects import llvm
-from neura.dialects.effects import is_speculatable
-from neura.dialects.llvm import Edge
-from neura.dialects.location import error_at, locate
-from neura.support.limits import MAX_NESTING
-from neura.transforms.editing import erase_unreachable_blocks, move_before, terminator
-from neura.transforms.llvm.blocks import (
+from ....analysis.cfg import NaturalLoop, incoming, loop_forest
+from ....analysis.evolution import block_of
+from ....dialects import llvm
+from ....dialects.effects import is_speculatable
+from ....dialects.llvm import Edge
+from ....dialects.location import error_at, locate
+from ....support.limits import MAX_NESTING
+from ...editing import erase_unreachable_blocks, move_before, terminator
+from ..blocks import (
     edges_of,
     edit_edges_to,
     jump,
     new_block_after,
     set_edges,
 )
-from neura.transforms.llvm.emitter import Emitter
-from neura.transforms.llvm.raising.conditionals import if_convert, nest_branches
-from neura.transforms.llvm.raising.counted import raise_counted
-from neura.transforms.llvm.raising.uncounted import enclose
+from ..emitter import Emitter
+from .conditionals import if_convert, nest_branches
+from .counted import raise_counted
+from .uncounted import enclose
 
 _DEEPEST_LOOPS = MAX_NESTING // 2
 

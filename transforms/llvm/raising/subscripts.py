@@ -7,13 +7,13 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, f32, f64, i8, i16, 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from neura.analysis.evolution import Evolution
-from neura.analysis.linear import Linear
-from neura.dialects import llvm
-from neura.dialects.location import locate
-from neura.dialects.neura import ViewOp
-from neura.transforms.editing import INDEX
-from neura.transforms.stock.affine_maps import map_of, set_bounds
+from ....analysis.evolution import Evolution
+from ....analysis.linear import Linear
+from ....dialects import llvm
+from ....dialects.location import locate
+from ....dialects.neura import ViewOp
+from ...editing import INDEX
+from ...stock.affine_maps import map_of, set_bounds
 
 _ELEMENTS = (i8, i16, i32, i64, f32, f64)
 

@@ -13,9 +13,9 @@ from typing import TypeAlias
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import OpResult, SSAValue
 
-from neura.analysis.cfg import NaturalLoop, incoming
-from neura.dialects.semantics import constant_of, evaluator_of
-from neura.target.arithmetic import Trap
+from ....analysis.cfg import NaturalLoop, incoming
+from ....dialects.semantics import constant_of, evaluator_of
+from ....target.arithmetic import Trap
 
 _MOST_TRIPS = 1024
 _MOST_DEPTH = 8

@@ -8,13 +8,13 @@ from xdsl.dialects import scf
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from neura.analysis.cfg import Dominators, NaturalLoop
-from neura.analysis.evolution import block_of
-from neura.dialects import llvm
-from neura.dialects.llvm import Edge
-from neura.dialects.location import locate
-from neura.transforms.editing import terminator
-from neura.transforms.llvm.blocks import (
+from ....analysis.cfg import Dominators, NaturalLoop
+from ....analysis.evolution import block_of
+from ....dialects import llvm
+from ....dialects.llvm import Edge
+from ....dialects.location import locate
+from ...editing import terminator
+from ..blocks import (
     edges_of,
     jump,
     outside_uses,
@@ -22,8 +22,8 @@ from neura.transforms.llvm.blocks import (
     set_edges,
     values_of,
 )
-from neura.transforms.llvm.branches import lower_switch
-from neura.transforms.llvm.emitter import Emitter
+from ..branches import lower_switch
+from ..emitter import Emitter
 
 
 def enclose(loop: NaturalLoop, entrance: Operation, tree: Dominators) -> Region:

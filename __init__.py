@@ -1,0 +1,1 @@
+"""Tells mypy and editors that these folders are one package, which installs as `neura`."""
