@@ -19,7 +19,7 @@ from ...target.array import Array
 from ..manager import PassManager
 from ..registry import flag_name, make_pass
 from .options import CompileOptions, TrialOptions
-from .stages import AFTER_UNROLLING, PLAIN_STAGES, STAGES
+from .stages import AFTER_UNROLLING, ALTERNATIVES, PLAIN_STAGES, STAGES
 
 TRIED_BY_TUNING = (
     *("affine-loop-unroll", "affine-loop-unroll-jam", "affine-loop-interchange"),
@@ -103,9 +103,13 @@ def pipeline_for(
     module: ModuleOp, function: str | None, array: Array, options: CompileOptions
 ) -> list[ModulePass]:
     """What `neura compile` runs on a module."""
-    listed = (*(flag for flags in STAGES.values() for flag in flags), *AFTER_UNROLLING)
+    listed = (
+        *(flag for flags in STAGES.values() for flag in flags),
+        *ALTERNATIVES,
+        *AFTER_UNROLLING,
+    )
     for name in options.skip:
-        _check_choice("pass", name, [*map(flag_name, listed := tuple(listed)), *TRIED_BY_TUNING])
+        _check_choice("pass", name, [*map(flag_name, listed), *TRIED_BY_TUNING])
     if options.stop_after is not None:
         _check_choice("stage", options.stop_after, STAGES)
     passes: list[ModulePass] = []

@@ -71,6 +71,9 @@ STAGES = {
     "mapping": ["map-to-accelerator=explain,keep-mapped"],
 }
 
+ALTERNATIVES: list[str] = []
+"""Other forms of a nest. --tune-loops tunes each that applies, and keeps it if it is faster."""
+
 AFTER_UNROLLING = ["merge-indirect-updates", "carry-stored-values", "reassociate"]
 """What --tune-loops runs on each variant of a nest, after CLEANUP."""
 

@@ -13,19 +13,23 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from ...analysis.cost import expected_cycles
+from ...analysis.cost import TRIPS, expected_cycles
 from ...analysis.loops import contains_loop, is_loop, loop_depth, outermost_loops
 from ...dialects.context import array_of
 from ...dialects.taskflow import TaskOp, tasks_in
 from ...dialects.taskflow.allocation import array_for
 from ...mapping.graph import DoesNotFit
+from ...support.errors import NeuraError
 from ...target.array import Array
 from ..editing import erase
 from ..hyperblocks.marks import ON_HOST, RECIPE
 from ..loops.distribute import separate_inner_loops
+from ..loops.nest_pass import NestPass
 from ..loops.trips import guess_trips
 from ..manager import shared
+from ..pipelines.compile import passes_of
 from ..pipelines.options import TrialOptions
+from ..pipelines.stages import ALTERNATIVES
 from ..tasks.identity import Body
 from ..tasks.stages import is_sealed
 from .recipe import Recipe, Transformer, is_branching
@@ -60,6 +64,9 @@ class Tuner:
         self.later = LaterPasses(ctx, array, options)
         self.transformer = Transformer(self.later.ctx, options)
         self.log: list[str] = []
+        self._alternatives = passes_of(ALTERNATIVES, options)
+        self._applied: list[ModulePass] = []
+        """The alternatives that have led to the nest that is being planned."""
         self._tuned: dict[Hashable, TaskOp] = shared(_tuned_tasks, array, options)
 
     def tune_task(self, task: TaskOp) -> None:
@@ -95,6 +102,31 @@ class Tuner:
                 erase(copy)
 
     def _plan(self, nest: Operation, may_separate: bool = True) -> Plan:
+        """The best of the nest as it is and of its other forms."""
+        plans = [self._plan_as_it_is(nest, may_separate)]
+        for step in [step for step in self._alternatives if step not in self._applied]:
+            if isinstance(step, NestPass) and step.may_apply(self.later.ctx, nest):
+                plans += filter(None, [self._rewritten(nest, step)])
+        return _cheapest(plans)
+
+    def _rewritten(self, nest: Operation, step: NestPass) -> Plan | None:
+        (loop,) = outermost_loops(copy := copy_in_task(nest))
+        if not step.rewrite(self.later.ctx, loop):
+            erase(copy)
+            return None
+        self.transformer.clean_up(copy)
+        self._applied.append(step)
+        try:
+            for part in (part for part in outermost_loops(copy) if TRIPS not in part.attributes):
+                guess_trips(part)
+            return _of_parts(nest, copy, [self._plan(part) for part in outermost_loops(copy)])
+        except NeuraError:  # the array lacks something that only this form needs
+            erase(copy)
+            return None
+        finally:
+            self._applied.pop()
+
+    def _plan_as_it_is(self, nest: Operation, may_separate: bool) -> Plan:
         if ON_HOST in nest.attributes:
             return self._on_host(nest)
         search = NestSearch(nest, self.later, self.transformer)
@@ -122,10 +154,7 @@ class Tuner:
         may_separate &= "affine-loop-distribute" not in self.later.options.skip
         if may_separate and loop_depth(nest) <= _DEEPEST_SEPARATED:
             plans += filter(None, [self._separated(nest)])
-        best, *others = sorted(plans, key=lambda plan: plan.cycles)
-        for other in others:
-            erase(other.copy or other.nest)
-        return best
+        return _cheapest(plans)
 
     def _on_host(self, nest: Operation) -> Plan:
         """The host runs the outer loop, and each nest in it is tuned on its own."""
@@ -150,6 +179,14 @@ class Tuner:
 
 def _tuned_tasks(array: Array, options: TrialOptions) -> dict[Hashable, TaskOp]:
     return {}
+
+
+def _cheapest(plans: Sequence[Plan]) -> Plan:
+    """Drops the copies of the others."""
+    best, *others = sorted(plans, key=lambda plan: plan.cycles)
+    for copy in filter(None, (other.copy for other in others)):
+        erase(copy)
+    return best
 
 
 def _of_parts(nest: Operation, copy: TaskOp, parts: Sequence[Plan]) -> Plan:
