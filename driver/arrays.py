@@ -81,7 +81,7 @@ def with_arrays(outcome: Outcome, values: Sequence[Any]) -> Outcome:
         _array(r).reshape(r["shape"]) if isinstance(r, Mapping) else r for r in outcome.results
     ]
     variables = {name: _array(buffer) for name, buffer in outcome.globals.items()}
-    return Outcome(results, args, outcome.cycles, variables)
+    return Outcome(results, args, outcome.cycles, variables, profile=outcome.profile)
 
 
 def _array(buffer: Mapping[str, Any]) -> NDArray[Any]:

@@ -24,7 +24,7 @@ FORMAT = 1
 MANIFEST = "neura-folder.json"
 
 _OURS = re.compile(
-    r"(mapped|host)\.mlir|(architecture|schedule)\.yaml|report\.html"
+    r"(mapped|host)\.mlir|(architecture|schedule)\.yaml|report\.html|sources\.json"
     rf"|(kernels|arrays)/{KERNEL_NAME.pattern}\.(yaml|asm)"
 )
 

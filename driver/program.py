@@ -20,17 +20,20 @@ from ..dialects.location import error_at, locate
 from ..dialects.parser import parse_module
 from ..dialects.placement import INFO, mapped_array
 from ..execution.data import Input, Outcome
-from ..execution.simulator import Simulation
+from ..execution.simulator import Simulation, Sources
 from ..execution.variables import record_outputs
+from ..support.errors import Location
 from ..support.files import read_text
 from ..support.limits import DEFAULT_MAX_CYCLES
 from ..target.architecture import load_array
 from ..target.array import Array
+from ..target.instructions.model import MOVES
 from ..target.instructions.reader import read_configuration
 from ..target.instructions.wiring import Wiring
 from ..target.instructions.writer import to_assembly, to_yaml
 from ..transforms.backend.generate_code.naming import KERNEL_NAME, KernelNames
 from .folder import Manifest, reading, write_folder
+from .source_map import SOURCE_MAP, apply_source_map, source_map_text
 
 if TYPE_CHECKING:
     from ..execution.trace import Trace
@@ -51,12 +54,13 @@ class Program:
     """The whole program as mapped IR. A program that was read from a folder has none."""
     names: dict[Operation, str] = field(default_factory=dict)
     """The configuration of each kernel in `mapped`."""
+    sources: Sources = field(default_factory=dict)
 
     def simulation(
         self, max_cycles: int = DEFAULT_MAX_CYCLES, trace: Trace | None = None
     ) -> Simulation:
         """A machine that is ready for one run."""
-        machine = Simulation(self.host, self.kernels, max_cycles, trace)
+        machine = Simulation(self.host, self.kernels, max_cycles, trace, self.sources)
         self._spread_over_grid(machine, moves_data=True)
         return machine
 
@@ -119,7 +123,7 @@ def _read_program(folder: Path, manifest: Manifest) -> Program:
     array, path = load_array(folder / "architecture.yaml"), folder / "host.mlir"
     ctx = make_context()
     ctx.array = array
-    host, kernels = parse_module(ctx, read_text(path), str(path)), {}
+    host, kernels = parse_module(ctx, text := read_text(path), str(path)), {}
     for op in host.walk():
         if isinstance(op, neura.LaunchOp) and (name := op.kernel) not in kernels:
             if not KERNEL_NAME.fullmatch(name):
@@ -131,7 +135,9 @@ def _read_program(folder: Path, manifest: Manifest) -> Program:
             kernels[name] = Wiring(
                 config, load_array(folder / own) if own in manifest.files else array
             )
-    return Program(host, kernels, array, manifest.function)
+    has_sources = SOURCE_MAP in manifest.files and (folder / SOURCE_MAP).exists()
+    sources = apply_source_map(folder / SOURCE_MAP, host, text) if has_sources else {}
+    return Program(host, kernels, array, manifest.function, sources=sources)
 
 
 def _contents(program: Program) -> dict[str, str]:
@@ -142,6 +148,8 @@ def _contents(program: Program) -> dict[str, str]:
         "host.mlir": print_module(program.host),
         "architecture.yaml": to_architecture_file(program.array),
     }
+    if program.sources or program.mapped is not None:
+        files[SOURCE_MAP] = source_map_text(program.host, files["host.mlir"], program.sources)
     for name, wiring in program.kernels.items():
         files[f"kernels/{name}.yaml"] = to_yaml(wiring.config)
         files[f"kernels/{name}.asm"] = to_assembly(wiring.config)
@@ -164,25 +172,28 @@ def build_program(mapped: ModuleOp, array: Array, function: str | None = None) -
     kernels: dict[str, Wiring] = {}
     known: dict[tuple[str, Array], str] = {}
     names, namer = dict[Operation, str](), KernelNames()
+    places: list[dict[int, Location]] = []
     for unit in neura.accelerated_ops(mapped):
         wiring = generate(unit, mapped_array(unit, array)).wiring
         if (key := (to_yaml(wiring.config), wiring.array)) not in known:
             known[key] = namer.take(unit)
             kernels[known[key]] = wiring
         names[unit] = known[key]
+        ops = (each for each in wiring.config.instructions if each.action.name not in MOVES)
+        places.append({op.id: op.location for op in ops if op.location})
     entry = select_function(mapped, function)
     record_outputs(mapped, entry)
     host = mapped.clone()
-    for unit, name in zip(neura.accelerated_ops(host), names.values(), strict=True):
-        _replace_by_launch(unit, name)
-    return Program(host, kernels, array, entry.sym_name.data, mapped, names)
+    launches = map(_replace_by_launch, neura.accelerated_ops(host), names.values())
+    sources = dict(zip(launches, places, strict=True))
+    return Program(host, kernels, array, entry.sym_name.data, mapped, names, sources)
 
 
-def _replace_by_launch(unit: Operation, name: str) -> None:
+def _replace_by_launch(unit: Operation, name: str) -> neura.LaunchOp:
     if isinstance(unit, neura.KernelOp):
         launch = neura.LaunchOp(name, unit.operands, unit.result_types)
         Rewriter.replace_op(unit, locate(launch, unit))
-        return
+        return launch
     assert isinstance(unit, Function)
     body = Block(arg_types=unit.function_type.inputs.data)
     results = result_types(unit)
@@ -195,3 +206,4 @@ def _replace_by_launch(unit: Operation, name: str) -> None:
     unit.regions[0].add_block(body)
     for key in ("accelerator", "dataflow_mode", INFO):
         unit.attributes.pop(key, None)
+    return launch

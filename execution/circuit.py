@@ -6,15 +6,17 @@ to its behaviour. No text from the instruction file enters the source. For one a
     def laps(constants):
         k0, = constants
         for lap in count():
-            v0 = None if lap < 1 or c0 is None else f0(c0, k0)    # every read of the cycle
+            v0 = false() if lap < 1 or c0 is None else f0(c0, k0) # every read of the cycle
             c0 = v0                                               # then its stores and writes
             yield v0,
 """
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import count, repeat
+from operator import length_hint
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
@@ -73,7 +75,11 @@ class Circuit:
         """The most laps for which a result is under way."""
         self.fired: set[int] = set()
         """The ids of the instructions that have done work on true values."""
-        self._names: dict[str, Any] = {"count": count}
+        self.workers = 0
+        """The ops that do work, each of which fires once in a lap."""
+        self._falses = repeat(None, sys.maxsize)
+        """Gives a working op its false result, and so counts those at no cost to the true ones."""
+        self._names: dict[str, Any] = {"count": count, "false": self._falses.__next__}
         self._variables: list[str] = []
         self._cells: dict[Cell, str] = {}
         self._cycles = [_Cycle([], [], [], []) for _ in range(config.ii)]
@@ -90,6 +96,11 @@ class Circuit:
             "laps"
         ]
         """From the payloads of `constants` to each lap's results, in the instructions' order."""
+
+    @property
+    def idle_firings(self) -> int:
+        """How often one of the `workers` has fired on a false value, in all launches."""
+        return sys.maxsize - length_hint(self._falses)
 
     def lap_of(self, step: int) -> int:
         return (step - self.origin) // self._ii
@@ -137,24 +148,26 @@ class Circuit:
             return self._fused(action, sources, owner)
         first_lap, cycle = self.lap_of(owner.time_step), self._cycle(owner.time_step)
         false_if = [f"lap < {first_lap}"] if first_lap else []
-        names = [source.name for source in sources]
+        names, works = [source.name for source in sources], does_work(action)
         if action.name in MOVES:
             results, value = [self._variable("v")], names[0]
         else:
             fire, strict = behaviour_of(action, self._launch, owner)
             function = f"f{len(self._names)}"
             self._names[function] = fire
-            if does_work(action):
+            if works:
+                self.workers += 1
                 self._note_first_firing(function, owner)
-            if strict:
+            if strict or works:
                 variable = (s.name for s in sources if not isinstance(s.operand, Constant))
                 false_if += [f"{name} is None" for name in variable]
-            else:
+            if not strict:
                 names.insert(0, f"lap - {first_lap}" if first_lap else "lap")
             results = [self._variable("v") for _ in action.result_types]
             value = f"{function}({', '.join(names)})"
         if false_if:
             false = f"({'None, ' * len(results)})" if len(results) > 1 else "None"
+            false = false.replace("None", "false()", works)
             value = f"{false} if {' or '.join(false_if)} else {value}"
         is_store = action.name not in MOVES and OPS[action.name].memory == "write"
         statement = f"{', '.join(results)} = {value}" if results else value
@@ -166,9 +179,8 @@ class Circuit:
         fire = self._names[function]
 
         def first(*sources: Payload) -> Payload:
-            if None not in sources:
-                self.fired.add(owner.id)
-                self._names[function] = fire
+            self.fired.add(owner.id)
+            self._names[function] = fire
             return fire(*sources)
 
         self._names[function] = first

@@ -20,6 +20,7 @@ from ..support.files import read_text
 from ..target.arithmetic import Trap, fit
 from ..target.types import Payload, ValueType
 from .memory import DATA_TYPES, Memory, MemRef, decode, encode
+from .profile import Profile
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,13 @@ class Outcome:
     """What each global that the function may write holds afterwards, by its source name."""
     unchanged: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     """Those of `globals` that are as they were before the call."""
+    profile: Profile | None = field(default=None, compare=False, repr=False)
+    """Where a simulation's cycles went."""
 
     def to_json(self) -> str:
-        timing = {} if self.cycles is None else {"cycles": self.cycles}
+        timing: dict[str, Any] = {} if self.cycles is None else {"cycles": self.cycles}
+        if self.profile:
+            timing["profile"] = self.profile.to_document()
         variables = {"globals": self.globals} if self.globals else {}
         return (
             json.dumps({"results": self.results, "args": self.args, **variables, **timing}) + "\n"

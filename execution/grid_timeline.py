@@ -126,7 +126,7 @@ class GridTimeline:
         results = self._run_from(start, allocation, body)
         self._account(task, start, allocation)
         waits = host_waits_after(task, lambda op: ALLOCATION in op.attributes)
-        self._machine.clock = max(self._free.values()) if waits else host_clock
+        self._machine.skip_to(max(self._free.values()) if waits else host_clock)
         return results
 
     def _run_from(
@@ -134,7 +134,8 @@ class GridTimeline:
     ) -> Sequence[Payload]:
         numbers = [self._grid.numbers[cgra] for cgra in allocation.cgras]
         shared = numbers if len(numbers) > 1 else []  # a joined array's configuration spans all
-        self._machine.clock, self._machine.cgra, self._is_in_task = start, numbers[0], True
+        self._machine.skip_to(start)
+        self._machine.cgra, self._is_in_task = numbers[0], True
         self._machine.unload(shared)
         results = body()
         self._machine.unload(shared)
@@ -147,6 +148,7 @@ class GridTimeline:
         name, cgras = task.task_name.data, allocation.cgras
         self._refuse_race(name, start, read, written)
         waited = self._grid.fetch_cycles(self._fetch(read, cgras), cgras)
+        self._machine.stalls += waited
         run = _Run(self._machine.clock + waited, name)
         if run.end > self._machine.limit:
             raise self._machine.overrun()

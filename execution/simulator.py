@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.functions import select_function
+from ..dialects.location import location_of
 from ..dialects.neura import LaunchOp
-from ..support.errors import NeuraError
+from ..support.errors import Location, NeuraError
 from ..support.limits import DEFAULT_MAX_CYCLES
 from ..target.arithmetic import Trap, fit
 from ..target.instructions.model import MOVES, Configuration, Constant, Instruction
@@ -21,11 +22,15 @@ from .behaviours import Launch
 from .circuit import Circuit
 from .data import Input, Outcome
 from .interpreter import Interpreter, run_function
+from .profile import KernelProfile, Profile
 
 if TYPE_CHECKING:
     from .trace import Trace
 
 _MAX_SPANS = 2000
+
+Sources: TypeAlias = Mapping[LaunchOp, Mapping[int, Location]]
+"""For each launch, the place in the source of each instruction, by its id."""
 
 
 class Span(NamedTuple):
@@ -50,9 +55,12 @@ class Simulation(Interpreter):
         kernels: Mapping[str, Wiring],
         max_cycles: int = DEFAULT_MAX_CYCLES,
         trace: Trace | None = None,
+        sources: Sources | None = None,
     ) -> None:
         super().__init__(host, max_cycles)
-        self.trace = trace
+        self.trace, self.sources = trace, sources or {}
+        self.stalls = 0
+        """The cycles that CGRAs have waited for data."""
         self.cgra = 0
         """The CGRA that takes the next launch. Each has a configuration of its own loaded."""
         self.timeline: list[Span] = []
@@ -65,11 +73,33 @@ class Simulation(Interpreter):
         self.timings = {name: timing_of(wiring.config) for name, wiring in kernels.items()}
         self._kernels: dict[str, _Kernel] = {}
         self._loaded: dict[int, str] = {}
+        self._tallies: dict[LaunchOp, KernelProfile] = {}
+        self._loading = self._skipped = 0
 
     def run(self, args: Input | Sequence[Any], function: str | None = None) -> Outcome:
         """Calls a function of the host program on `args`, which are as in an input file."""
         outcome = run_function(self, select_function(self.host, function), args)
-        return replace(outcome, cycles=self.clock)
+        return replace(outcome, cycles=self.clock, profile=self.profile())
+
+    def profile(self) -> Profile:
+        """Of the run so far. The host's ops have taken what nothing else has added to the clock."""
+        kernels = tuple({id(tally): tally for tally in self._tallies.values()}.values())
+        array = sum(kernel.cycles for kernel in kernels)
+        host = self.clock - self._skipped - array - self._loading
+        return Profile(array, self.stalls, host, 0, self._loading, kernels)
+
+    def skip_to(self, cycle: int) -> None:
+        """Sets the clock, forward or back, with no work done."""
+        self._skipped += cycle - self.clock
+        self.clock = cycle
+
+    def tally(self, op: LaunchOp) -> KernelProfile:
+        """Launches of one configuration for one place in the source are counted together."""
+        if op not in self._tallies:
+            key = op.kernel, location_of(op) if op in self.sources else None
+            same = (each for each in self._tallies.values() if (each.name, each.source) == key)
+            self._tallies[op] = next(same, KernelProfile(*key))
+        return self._tallies[op]
 
     @property
     def launched(self) -> set[str]:
@@ -100,6 +130,7 @@ class Simulation(Interpreter):
         if self._loaded.get(self.cgra) != name:
             self._loaded[self.cgra] = name
             self.clock += self.timing_rule.load(self.timings[name])
+            self._loading += self.clock - start
         results = self.run_kernel(op, arguments)
         if self.launches and self.launches[-1][:2] == (name, self.cgra):
             start = min(start, self.launches.pop().start)
@@ -111,7 +142,7 @@ class Simulation(Interpreter):
         """Runs a kernel whose configuration is loaded."""
         if (name := op.kernel) not in self._kernels:
             self._kernels[name] = _Kernel(name, self.wirings[name], self)
-        return self._kernels[name].run(arguments, len(op.results))
+        return self._kernels[name].run(op, arguments)
 
 
 class _Kernel:
@@ -125,10 +156,13 @@ class _Kernel:
         self.fired = self._circuit.fired
         self._lead = self._config.first_step - self._circuit.origin
         """The cycles of lap 0 that lie before the first instruction, and so are not counted."""
+        self._sources: Mapping[int, Location] = {}
+        """Of the launch that is running."""
 
-    def run(self, arguments: Sequence[Payload], result_count: int) -> Sequence[Payload]:
+    def run(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
         machine, launch, circuit, ii = self._machine, self._launch, self._circuit, self._config.ii
         start, zero = machine.clock, machine.clock - self._lead
+        self._sources, idle = machine.sources.get(op, {}), circuit.idle_firings
         launch.start(arguments)
         laps = circuit.laps([self._constant(*constant) for constant in circuit.constants])
         if machine.trace:
@@ -153,7 +187,12 @@ class _Kernel:
                     timing = machine.timings[self._name]
                     machine.clock = start + machine.timing_rule.launch(timing, lap - depth)
                     machine.firings += lap * len(self._config.instructions)
-                    return launch.results(result_count)
+                    tally, firings = machine.tally(op), lap * circuit.workers
+                    tally.launches += 1
+                    tally.cycles += machine.clock - start
+                    tally.firings += firings
+                    tally.useful_firings += firings - (circuit.idle_firings - idle)
+                    return launch.results(len(op.results))
             elif lap > settled:
                 # Once no result changes for as long as any is under way, none ever will.
                 unchanged, previous = unchanged + 1 if results == previous else 0, results
@@ -172,7 +211,11 @@ class _Kernel:
             raise self._error(user, self._machine.clock, cause) from None
 
     def _error(self, instruction: Instruction, cycle: int, cause: object) -> NeuraError:
-        return NeuraError(f"{instruction} in cycle {cycle}: {cause}", instruction.location)
+        own = instruction.location
+        source = self._sources.get(instruction.id, own)
+        is_elsewhere = own and source and own.file != source.file
+        notes = [f"the instruction is at {own}"] if is_elsewhere else []
+        return NeuraError(f"{instruction} in cycle {cycle}: {cause}", source, notes)
 
     def _fault(self, error: Exception, lap_start: int) -> Exception:
         if (instruction := self._circuit.culprit(error)) is None:

@@ -132,6 +132,7 @@ def test_a_folder_runs_without_its_mapped_ir(tmp_path, program):
     program.save(folder := tmp_path / "new" / "out")
     assert set(files_in(folder)) == {
         *("mapped.mlir", "host.mlir", "architecture.yaml", "report.html", MANIFEST),
+        "sources.json",
         *("kernels/powers.yaml", "kernels/powers.asm"),
     }
     host = (folder / "host.mlir").read_text()

@@ -1,5 +1,6 @@
 """neura simulate."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,7 @@ def simulate(
     ] = None,
     _: options.Plugins = None,
 ) -> None:
-    """Run a compiled program's instructions cycle by cycle."""
+    """Run a compiled program's instructions cycle by cycle, and say where the cycles go."""
     from ...driver.api import load_compiled
     from ...execution.trace import Trace
 
@@ -37,3 +38,7 @@ def simulate(
     if trace and recorder:
         write_text(trace, recorder.to_vcd())
     options.write_outcome(outcome, output)
+    if outcome.profile and sys.stdout.isatty():
+        from .profile_table import print_profile
+
+        print_profile(outcome.profile, outcome.cycles or 0, sys.stdout)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, Operation
+
+from ...dialects.location import location_of
 
 ORDINARY = "neura.ordinary"
 """Marks a loop that runs on the array as ordinary ops, with all that it holds."""
@@ -10,6 +13,22 @@ ON_HOST = "neura.host"
 """Marks a loop that the host runs."""
 RECIPE = "neura.recipe"
 """On a tuned innermost loop, and then on its kernel: what was done to it, in words."""
+ITERATIONS = "neura.iterations"
+"""On a tuned innermost loop, and then on its kernel: the source's iterations in one of its own."""
+HOST_REASON = "neura.host_reason"
+"""On a loop that the host runs: why, in words."""
+TOO_BIG = "it is too big for one configuration of the array"
+
+
+def explain_host(loop: Operation, reason: str) -> None:
+    """The first reason that a loop is given stays."""
+    loop.attributes.setdefault(HOST_REASON, StringAttr(reason))
+
+
+def varying_bound(inner: Operation) -> str:
+    location = location_of(inner)
+    which = f"the loop at line {location.line}" if location else "an inner loop"
+    return f"a bound of {which} changes from one of its trips to the next"
 
 
 def loop_marks(op: Operation) -> dict[str, Attribute]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import ClassVar
@@ -22,7 +22,7 @@ from ...dialects.neura import KernelOp, LaunchOp, string_attribute
 from ...dialects.taskflow import CounterOp, CounterTree, HyperblockOp, nest_of, tasks_in
 from ...dialects.taskflow.allocation import array_for
 from ..hyperblocks.construct import wrap_in_hyperblock
-from ..hyperblocks.marks import ON_HOST, ORDINARY, RECIPE
+from ..hyperblocks.marks import ITERATIONS, ON_HOST, ORDINARY, RECIPE, explain_host, varying_bound
 from ..hyperblocks.to_scf import HostEmitter
 from ..hyperblocks.variables import Assignment
 from .counted_kernel import KernelBuilder
@@ -40,12 +40,14 @@ def _rounds(tree: CounterTree) -> int:
     return max(1, expected_trips(tree.counter) * max(1, sum(map(_rounds, tree.children))))
 
 
-def _describe(kernel: KernelOp, loops: Iterable[Operation], rounds: int | None) -> None:
+def _describe(kernel: KernelOp, loops: Sequence[Operation], rounds: int | None) -> None:
     """Hands what tuning noted on the loops on to their kernel."""
     if rounds is not None:
         expect_trips(kernel, rounds)
     if recipe := next(filter(None, (string_attribute(op, RECIPE) for op in loops)), None):
         kernel.attributes[RECIPE] = StringAttr(recipe)
+    if counted := [op for op in loops if ITERATIONS in op.attributes]:
+        kernel.attributes[ITERATIONS] = max(counted, key=expected_trips).attributes[ITERATIONS]
 
 
 class _Partition(HostEmitter):
@@ -57,7 +59,10 @@ class _Partition(HostEmitter):
 
     def emit_tree(self, tree: CounterTree, inits: Assignment, before: Operation) -> Assignment:
         changing = self._hoist_invariants(tree, before)
-        if self._counters_can_drive(tree, changing):
+        if reason := self._why_not_on_counters(tree, changing):
+            if TRIPS in tree.counter.attributes:  # only a tuned loop gets remarks
+                explain_host(tree.counter, reason)
+        else:
             plan = RoundPlan(tree, self.variables)
             if self.fuse or plan.is_perfect:
                 return self._emit_kernel(tree, plan, inits, before)
@@ -77,16 +82,19 @@ class _Partition(HostEmitter):
             steps[:] = [step for step in steps if isinstance(step, dict) or step not in hoisted]
         return changing
 
-    def _counters_can_drive(self, root: CounterTree, changing: set[SSAValue]) -> bool:
-        """Whether all its loops run unconditionally, between bounds known at the launch."""
+    def _why_not_on_counters(self, root: CounterTree, changing: set[SSAValue]) -> str | None:
+        """Counters drive loops that run unconditionally, between bounds known at the launch."""
         counters = [tree.counter for tree in root.walk()]
+        if not self.has_counters:
+            return "the array has no counter unit"
+        if any(mark in c.attributes for c in counters for mark in (ON_HOST, ORDINARY)):
+            return "it holds a loop that no counter runs"
+        if varying := [c for c in counters if not changing.isdisjoint(c.bounds)]:
+            return varying_bound(varying[0])
         ops = ops_in(steps_of(root, self.variables))
-        return (
-            self.has_counters
-            and not any(mark in c.attributes for c in counters for mark in (ON_HOST, ORDINARY))
-            and all(changing.isdisjoint(counter.bounds) for counter in counters)
-            and not any(_repeats(inner) for op in ops if op.regions for inner in op.walk())
-        )
+        if any(_repeats(inner) for op in ops if op.regions for inner in op.walk()):
+            return "it holds a loop that is conditional, or that no counter runs"
+        return None
 
     def _emit_kernel(
         self, tree: CounterTree, plan: RoundPlan, inits: Assignment, before: Operation
@@ -94,7 +102,7 @@ class _Partition(HostEmitter):
         outputs = [v for v in inits if self.variables.is_read_after(v, tree)]
         kernel = KernelBuilder(tree, plan, self.current, before).build(inits, outputs)
         rounds = _rounds(tree) if TRIPS in tree.counter.attributes else None
-        _describe(kernel, (inner.counter for inner in tree.walk()), rounds)
+        _describe(kernel, [inner.counter for inner in tree.walk()], rounds)
         return dict(zip(outputs, kernel.results, strict=True))
 
 
@@ -151,7 +159,7 @@ class _MakeKernels(ModulePass):
                     self._partition(op, has_counters)
                     continue
                 rounds = expected_rounds(op) if TRIPS in op.attributes else None
-                _describe(outline([op]), op.walk(), rounds)
+                _describe(outline([op]), list(op.walk()), rounds)
 
 
 def _runs_as_ordinary_ops(op: Operation) -> bool:

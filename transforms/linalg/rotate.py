@@ -28,7 +28,7 @@ from ...dialects.neura import KernelOp, YieldOp, value_type
 from ...dialects.semantics import constant_of, meaning_of
 from ...target.types import PTR
 from ..editing import constant_before, erase, insert_before
-from ..hyperblocks.marks import ON_HOST
+from ..hyperblocks.marks import ON_HOST, explain_host
 from ..stock.merges import Merge, merges_of
 from .queries import repeated_allocations
 
@@ -165,6 +165,7 @@ def _leave_to_host(allocation: Operation) -> None:
     while owner is not None:
         if is_loop(owner) and contains_loop(owner):
             owner.attributes[ON_HOST] = UnitAttr()
+            explain_host(owner, "it allocates a buffer, which only the host can")
         owner = owner.parent_op()
 
 

@@ -22,7 +22,7 @@ from ...mapping.bounds import bounds
 from ...mapping.graph import DoesNotFit, Graph
 from ...target.array import Array
 from ..editing import erase, inline_before
-from ..hyperblocks.marks import ON_HOST, RECIPE
+from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, explain_host
 from ..kernels.host_code import holds_kernels, runs_between
 from ..kernels.outline import outline
 from ..loops.distribute import distribute
@@ -58,9 +58,11 @@ class Splitter:
                 continue
             if contains_loop(nest):
                 nest.attributes[ON_HOST] = UnitAttr()
+                explain_host(nest, TOO_BIG)
                 self.split_loops(nest)
             elif not (is_free and self._distribute(nest)) and not holds_kernels(nest):
                 nest.attributes[ON_HOST] = UnitAttr()
+                explain_host(nest, TOO_BIG)
                 self.launch_in_pieces(nest)
                 for kernel in (op for op in nest.walk() if isinstance(op, KernelOp)):
                     kernel.attributes[RECIPE] = StringAttr("launched in each iteration")

@@ -22,7 +22,7 @@ from ...mapping.graph import DoesNotFit
 from ...support.errors import NeuraError
 from ...target.array import Array
 from ..editing import erase
-from ..hyperblocks.marks import ON_HOST, RECIPE
+from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, explain_host
 from ..loops.distribute import separate_inner_loops
 from ..loops.nest_pass import NestPass
 from ..loops.trips import guess_trips
@@ -33,6 +33,7 @@ from ..pipelines.stages import ALTERNATIVES
 from ..tasks.identity import Body
 from ..tasks.stages import is_sealed
 from .recipe import Recipe, Transformer, is_branching
+from .remarks import census_of, note_host_loops, note_iterations
 from .search import NestSearch
 from .trial import LaterPasses
 from .variant import adopt, copy_in_task
@@ -81,9 +82,12 @@ class Tuner:
         """Tunes the `copy` of a task's body in place, and keeps the result under the body's key."""
         if not is_tuned(copy):
             self.transformer.clean_up(copy)
+            before = census_of(copy)
             for nest in outermost_loops(copy):
                 guess_trips(nest)
                 self.tune(nest)
+            note_iterations(copy, before)
+            note_host_loops(copy)
         self._tuned[key] = copy.clone()
 
     def tune(self, nest: Operation) -> None:
@@ -145,7 +149,7 @@ class Tuner:
         if not any(isinstance(error, DoesNotFit) for error in search.errors):
             raise search.errors[0]
         if contains_loop(nest):
-            return self._on_host(nest)
+            return self._on_host(nest, TOO_BIG)
         return Plan(nest, _SPLIT_PENALTY * search.cycles(Recipe()))
 
     def _best_in_parts(self, nest: Operation, may_separate: bool) -> Plan:
@@ -156,10 +160,12 @@ class Tuner:
             plans += filter(None, [self._separated(nest)])
         return _cheapest(plans)
 
-    def _on_host(self, nest: Operation) -> Plan:
+    def _on_host(self, nest: Operation, reason: str = "") -> Plan:
         """The host runs the outer loop, and each nest in it is tuned on its own."""
         (outer,) = outermost_loops(copy := copy_in_task(nest))
         outer.attributes[ON_HOST] = UnitAttr()
+        if reason:
+            explain_host(outer, reason)
         return _of_parts(nest, copy, [self._plan(inner) for inner in outermost_loops(outer)])
 
     def _separated(self, nest: Operation) -> Plan | None:

@@ -1,0 +1,63 @@
+"""`sources.json`: the place in the source of each host op and instruction of a compiled folder.
+
+It stands beside the code and not in it, since loops with equal instructions share one file.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr
+
+from ..dialects.location import location_of
+from ..dialects.neura import LaunchOp
+from ..execution.data import read_json
+from ..execution.simulator import Sources
+from ..support.errors import Location, NeuraError
+
+SOURCE_MAP = "sources.json"
+
+
+def source_map_text(host: ModuleOp, host_text: str, sources: Sources) -> str:
+    """Host ops and launches are listed in program order, and instructions by id."""
+    launches = (op for op in host.walk() if isinstance(op, LaunchOp))
+    document = {
+        "host_crc32": crc32(host_text.encode()),
+        "host": [location_of(op) for op in host.walk()],
+        "launches": [sources.get(op, {}) for op in launches],
+    }
+    return json.dumps(document) + "\n"
+
+
+def apply_source_map(path: Path, host: ModuleOp, host_text: str) -> Sources:
+    """Points the host's ops at the source, and gives the places of each launch's instructions.
+
+    Once `host.mlir` has been edited by hand, it is itself the source, and the map does not apply.
+    """
+    document = read_json(path)
+    try:
+        if document["host_crc32"] != crc32(host_text.encode()):
+            return {}
+        for op, place in zip(host.walk(), document["host"], strict=True):
+            if place is not None:
+                file, line, column = _location(place)
+                op.location = FileLineColLoc(StringAttr(file), IntAttr(line), IntAttr(column))
+        launches = (op for op in host.walk() if isinstance(op, LaunchOp))
+        return dict(zip(launches, map(_by_id, document["launches"]), strict=True))
+    except (AttributeError, KeyError, TypeError, ValueError):
+        message = "this is not the source map of the folder's program"
+        raise NeuraError(message, Location(str(path)), ["compile the program again"]) from None
+
+
+def _by_id(places: Mapping[str, Any]) -> dict[int, Location]:
+    return {int(id): _location(place) for id, place in places.items()}
+
+
+def _location(place: Any) -> Location:
+    if list(map(type, place)) != [str, int, int]:
+        raise ValueError(place)
+    return Location(*place)

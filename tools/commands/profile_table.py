@@ -1,0 +1,37 @@
+"""Shows a simulation's profile on a terminal."""
+
+from __future__ import annotations
+
+from typing import TextIO
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from ...execution.profile import Profile
+
+
+def _table(names: list[str], numbers: list[str]) -> Table:
+    left = (Column(name, overflow="fold") for name in names)
+    right = (Column(name, justify="right", no_wrap=True) for name in numbers)
+    return Table(*left, *right, box=None, pad_edge=False)
+
+
+def print_profile(profile: Profile, cycles: int, stream: TextIO) -> None:
+    total = sum(profile.parts.values())
+
+    def timed(part: int) -> tuple[str, str]:
+        return f"{part:,}", f"{part / max(total, 1):.0%}"
+
+    parts = _table(["Part"], ["Cycles", "Share"])
+    for name, part in profile.parts.items():
+        parts.add_row(name, *timed(part))
+    parts.add_row("total", *timed(total))
+    if total != cycles:  # several CGRAs worked at once
+        parts.add_row("elapsed", f"{cycles:,}")
+    kernels = _table(["Kernel", "Source"], ["Launches", "Cycles", "Share", "Useful"])
+    for kernel in profile.kernels:
+        source = Text(f"{kernel.source.file}:{kernel.source.line}" if kernel.source else "")
+        figures = f"{kernel.launches:,}", *timed(kernel.cycles), f"{kernel.useful_share:.0%}"
+        kernels.add_row(kernel.name, source, *figures)
+    Console(file=stream).print(parts, *(["", kernels] if profile.kernels else []))
