@@ -33,7 +33,7 @@ def test_a_run_past_max_cycles_keeps_the_earlier_output_and_writes_its_trace(neu
     status, _, error = neura(
         "simulate out --input in.json -o got.json --max-cycles 15 --trace t.vcd"
     )
-    assert status == 1 and error.startswith("out/kernels/powers.yaml:")
+    assert status == 1 and error.startswith("k.mlir:") and "at out/kernels/powers.yaml:" in error
     assert "on tile" in error and "the run is past its limit of 15 cycles" in error
     assert (tmp_path / "got.json").read_text() == "earlier"
     assert "$enddefinitions" in (tmp_path / "t.vcd").read_text()

@@ -31,7 +31,7 @@ func.func @kernel(%a: memref<16xi32>, %b: memref<16xi32>, %k: i32) {
 
 // PIECES:         affine.for
 // PIECES-COUNT-2: neura.kernel
-// PIECES:         } {neura.host}
+// PIECES:         } {neura.host, neura.host_reason = "it is too big for one configuration of the array"}
 
 // UNSPLIT: error: the II is at least 3, which exceeds ctrl_mem_items (2)
 // RIGHT:   check passed

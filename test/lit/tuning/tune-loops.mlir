@@ -19,7 +19,7 @@ func.func @kernel(%a: memref<64xi32>, %b: memref<64xi32>) {
 
 // The result is still an affine loop, for the later stages to lower.
 // CHECK:     affine.for %{{.*}} = 0 to 64 step {{4|8|16}}
-// CHECK:     } {neura.recipe = "unrolled by {{4|8|16}}"
+// CHECK:     } {neura.iterations = [[N:4|8|16]] : i64, neura.recipe = "unrolled by [[N]]"
 // CHECK-NOT: neura.kernel
 
 // FORCED: affine.for %{{.*}} = 0 to 60 step 5
