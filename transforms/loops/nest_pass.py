@@ -6,11 +6,29 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from ...analysis.loops import outermost_loops
+from ...analysis.cost import expect_trips
+from ...analysis.loops import is_loop, outermost_loops
+
+SETTLED = "neura.settled"
+"""Marks a loop whose nest has its final form: the search tries no factors or other forms on it."""
+FORM = "neura.form"
+"""On an innermost loop: what a `NestPass` did to it, in words, with which its recipe starts."""
+
+
+def settle(nest: Operation) -> None:
+    for loop in filter(is_loop, nest.walk()):
+        loop.attributes[SETTLED] = UnitAttr()
+
+
+def expect_rarely(nest: Operation) -> None:
+    """For the fallback of a run-time test, which is worth no tuning and no share of the cost."""
+    settle(nest)
+    for loop in filter(is_loop, nest.walk()):
+        expect_trips(loop, 1)
 
 
 @dataclass(frozen=True)
