@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
@@ -34,6 +35,9 @@ def expect_rarely(nest: Operation) -> None:
 @dataclass(frozen=True)
 class NestPass(ModulePass):
     """As a flag it rewrites every nest. As one of `ALTERNATIVES`, only where the search gains."""
+
+    only_enables: ClassVar[bool] = False
+    """Whether its result allows all that the nest did, so that the search need not tune both."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for nest in outermost_loops(op):

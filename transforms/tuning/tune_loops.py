@@ -24,7 +24,7 @@ from ...target.array import Array
 from ..editing import erase
 from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, explain_host
 from ..loops.distribute import separate_inner_loops
-from ..loops.nest_pass import NestPass
+from ..loops.nest_pass import SETTLED, NestPass
 from ..loops.trips import guess_trips
 from ..manager import shared
 from ..pipelines.compile import passes_of
@@ -107,9 +107,17 @@ class Tuner:
 
     def _plan(self, nest: Operation, may_separate: bool = True) -> Plan:
         """The best of the nest as it is and of its other forms."""
+        if SETTLED in nest.attributes:
+            return self._plan_as_it_is(nest, may_separate=False)
+        steps = [
+            s for s in self._alternatives if isinstance(s, NestPass) and s not in self._applied
+        ]
+        for step in (step for step in steps if step.only_enables):
+            if step.may_apply(self.later.ctx, nest) and (plan := self._rewritten(nest, step)):
+                return plan
         plans = [self._plan_as_it_is(nest, may_separate)]
-        for step in [step for step in self._alternatives if step not in self._applied]:
-            if isinstance(step, NestPass) and step.may_apply(self.later.ctx, nest):
+        for step in (step for step in steps if not step.only_enables):
+            if step.may_apply(self.later.ctx, nest):
                 plans += filter(None, [self._rewritten(nest, step)])
         return _cheapest(plans)
 
@@ -132,6 +140,8 @@ class Tuner:
 
     def _plan_as_it_is(self, nest: Operation, may_separate: bool) -> Plan:
         if ON_HOST in nest.attributes:
+            return self._on_host(nest)
+        if SETTLED in nest.attributes and is_branching(nest):
             return self._on_host(nest)
         search = NestSearch(nest, self.later, self.transformer)
         search.explore()
