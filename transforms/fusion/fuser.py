@@ -62,6 +62,9 @@ class Fuser:
         """
         fewest_ops = len(self.nodes) - len({match.ops[-1] for match in matches})
         floor = resource_bound(self._demand)[0] * fewest_ops / max(1, len(self.nodes))
+        members = {op for match in matches for op in match.ops}
+        if others := _demand(node for op, node in self.nodes.items() if op not in members):
+            floor = max(floor, resource_bound(others)[0])  # such as loads, which no fusion spares
         lengths = {match: self.recurrences.longest_within(match.members) for match in matches}
         return {match: length if length > floor else 0 for match, length in lengths.items()}
 

@@ -13,8 +13,8 @@ from ...analysis.access import Access, access_of, data_accesses_in
 from ...analysis.dependence import Dependences
 from ..editing import erase
 
-_MOST_REMEMBERED = 96
-"""Keeps the work linear in very long blocks."""
+_MOST_REMEMBERED = 256
+"""Keeps the work linear in very long blocks. It covers the cells of a blocked product."""
 
 _Cells = dict[Hashable, Access]
 

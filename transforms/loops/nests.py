@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from xdsl.dialects import affine
 from xdsl.ir import Operation, SSAValue
@@ -12,7 +13,7 @@ from ...analysis.access import Access, data_accesses_in, unguarded_ops
 from ...analysis.dependence import Dependences
 from ...analysis.linear import Linear, values_in
 from ...analysis.loop_bounds import loop_bounds_in
-from ...analysis.loops import RUNS, contains_loop
+from ...analysis.loops import RUNS, contains_loop, is_loop
 from ...dialects.effects import is_pure, is_speculatable
 from ..editing import carried_inits, is_defined_in, move_before, rebuilt, terminator
 from ..stock.affine_maps import IndexForms
@@ -26,6 +27,14 @@ def affine_loops(root: Operation) -> list[affine.ForOp]:
 
 def innermost_loops(root: Operation) -> list[affine.ForOp]:
     return [loop for loop in affine_loops(root) if not contains_loop(loop)]
+
+
+def chain_of(nest: Operation) -> list[affine.ForOp]:
+    """The nest's loops from the outside in, if all are affine and each directly holds the next."""
+    loops = [op for op in nest.walk() if is_loop(op)]
+    chain = [loop for loop in loops if isinstance(loop, affine.ForOp)]
+    is_chain = all(inner.parent_op() is outer for outer, inner in pairwise(loops))
+    return chain if is_chain and len(chain) == len(loops) else []
 
 
 def index_of(loop: Operation) -> SSAValue:

@@ -63,7 +63,7 @@ def _end_of_main_loop(loop: affine.ForOp, lower: Linear, upper: Linear, factor: 
     return upper - Linear.of(insert_before(loop, arith.RemUIOp(span, divisor)))
 
 
-def _split_remainder(loop: affine.ForOp, factor: int) -> affine.ForOp | None:
+def split_remainder(loop: affine.ForOp, factor: int) -> affine.ForOp | None:
     """Leaves the loop a multiple of `factor` trips. Returns a new loop for the others."""
     if (trips := trip_count(loop)) is not None and trips % factor == 0:
         return None
@@ -144,14 +144,20 @@ def _emit_iterations(
 
 def replicate(loop: affine.ForOp, factor: int, jam: bool) -> Unrolled:
     """Makes each iteration do `factor` of them. The caller has checked that a jam is legal."""
-    remainder, step = _split_remainder(loop, factor), step_of(loop)
+    remainder = split_remainder(loop, factor)
+    repeat_body(loop, factor, jam)
+    return Unrolled(loop, remainder)
+
+
+def repeat_body(loop: affine.ForOp, factor: int, jam: bool) -> None:
+    """As `replicate`, for a loop whose trips are a multiple of `factor`."""
+    step = step_of(loop)
     ops, end, index = body_ops(loop), terminator(loop.body.block), Linear.of(index_of(loop))
     indices = [value_of(index + k * step, end) for k in range(factor)]
     end.operands = _emit_iterations(loop, indices, loop.body.block.args[1:], end, ops, jam)
     for op in ops:
         erase(op)
     loop.step = IntegerAttr.from_index_int_value(step * factor)
-    return Unrolled(loop, remainder)
 
 
 def unroll_fully(loop: affine.ForOp) -> bool:

@@ -24,7 +24,7 @@ _MOST_CONDITIONS = 3
 """Each may double the code."""
 
 
-def _branch_around(op: Operation, condition: SSAValue, otherwise: Block) -> scf.IfOp:
+def branch_around(op: Operation, condition: SSAValue, otherwise: Block) -> scf.IfOp:
     """Runs `op` only if the condition holds."""
     branch = locate(scf.IfOp(condition, op.result_types, Region(Block()), Region(otherwise)), op)
     Rewriter.insert_op(branch, InsertPoint.before(op))
@@ -38,7 +38,7 @@ def _branch_around(op: Operation, condition: SSAValue, otherwise: Block) -> scf.
 def guard_loop(loop: affine.ForOp) -> None:
     """Puts a loop under the test that it has trips, so that code may be moved out of it."""
     runs = insert_before(loop, arith.CmpiOp(*loop_bounds(loop), "slt"))
-    _branch_around(loop, runs, Block([scf.YieldOp(*carried_inits(loop))]))
+    branch_around(loop, runs, Block([scf.YieldOp(*carried_inits(loop))]))
     loop.attributes[RUNS] = UnitAttr()
 
 
@@ -48,7 +48,7 @@ def _unswitch(loop: Operation, budget: int) -> None:
     if condition is None or not budget:
         return
     twin = loop.clone()
-    branch = _branch_around(loop, condition, Block([twin, scf.YieldOp(*twin.results)]))
+    branch = branch_around(loop, condition, Block([twin, scf.YieldOp(*twin.results)]))
     for version, outcome in ((loop, 1), (twin, 0)):
         known = constant_before(version, outcome, i1)
         condition.replace_uses_with_if(known, lambda use, v=version: v.is_ancestor(use.operation))  # type: ignore[misc]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...target.timing import IDEAL, Timing
 from .recipe import Recipe
 
-_LARGEST_FACTOR = 16
+LARGEST_FACTOR = 16
 _HOST_OPS = 3
 """What the host spends on each launch."""
 
@@ -19,6 +19,13 @@ class Extent(NamedTuple):
 
     trips: int
     is_known: bool
+
+    def left_over(self, factor: int) -> float:
+        """The trips that fill no block of `factor`. Where only a run can tell, their mean."""
+        return self.trips % factor if self.is_known else (factor - 1) / 2
+
+    def blocks(self, factor: int) -> float:
+        return (self.trips - self.left_over(factor)) / factor
 
 
 class NestSummary(NamedTuple):
@@ -33,7 +40,7 @@ class NestSummary(NamedTuple):
             return [1]
         trips, is_known = self.extents[level]
         # The kernel's outermost loop keeps enough rounds to be a pipeline.
-        most = min(_LARGEST_FACTOR, trips if level < len(self.extents) - 1 else trips // 2)
+        most = min(LARGEST_FACTOR, trips if level < len(self.extents) - 1 else trips // 2)
         if level <= self.recipe.host:
             return [
                 n
@@ -63,10 +70,6 @@ class NestSummary(NamedTuple):
 
 def _parts(extent: Extent, factor: int) -> Iterator[tuple[int, float]]:
     """The factor and trips of the main loop, and of the remainder if there may be one."""
-    if not extent.is_known and factor > 1:
-        yield factor, (extent.trips - (factor - 1) / 2) / factor
-        yield 1, (factor - 1) / 2
-        return
-    yield factor, extent.trips // factor
-    if extent.trips % factor:
-        yield 1, extent.trips % factor
+    yield factor, extent.blocks(factor)
+    if trips := extent.left_over(factor):
+        yield 1, trips

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import filterfalse, pairwise
+from itertools import filterfalse
 from typing import NamedTuple, cast
 
 from xdsl.context import Context
@@ -16,8 +16,9 @@ from xdsl.rewriter import Rewriter
 from ...analysis.cost import expect_trips, expected_trips
 from ...analysis.loops import contains_loop, is_loop, outermost_loops
 from ..hyperblocks.marks import ON_HOST, ORDINARY, RECIPE
+from ..loops.block import block
 from ..loops.interchange import interchange
-from ..loops.nests import always_runs, innermost_loops, trip_count
+from ..loops.nests import always_runs, chain_of, innermost_loops, trip_count
 from ..loops.reload import reload_carried_values
 from ..loops.replicate import Unrolled, unroll_fully
 from ..loops.unroll import unroll
@@ -42,6 +43,8 @@ class Recipe(NamedTuple):
     unroll: int = 1
     ordinary: bool = False
     """Whether the whole nest runs as ordinary ops, with no counters."""
+    block: tuple[int, ...] = ()
+    """A factor for every loop, in place of `host`, `jam` and `unroll`."""
 
     @property
     def shape(self) -> Recipe:
@@ -55,16 +58,9 @@ class Recipe(NamedTuple):
             f"{count} inner loop{'s' * (count > 1)} unrolled fully": count,
             f"jammed by {self.jam}": self.jam > 1,
             f"unrolled by {self.unroll}": self.unroll > 1,
+            f"blocked by {' x '.join(map(str, self.block))}": self.block,
         }
         return ", ".join(step for step, applies in steps.items() if applies)
-
-
-def chain_of(nest: Operation) -> list[affine.ForOp]:
-    """The nest's loops from the outside in, if all are affine and each directly holds the next."""
-    loops = [op for op in nest.walk() if is_loop(op)]
-    chain = [loop for loop in loops if isinstance(loop, affine.ForOp)]
-    is_chain = all(inner.parent_op() is outer for outer, inner in pairwise(loops))
-    return chain if is_chain and len(chain) == len(loops) else []
 
 
 def chain_in(scope: Operation) -> list[affine.ForOp]:
@@ -133,6 +129,8 @@ class Transformer:
             loop.attributes[ON_HOST] = UnitAttr()
         for nest in outermost_loops(scope) if recipe.ordinary else ():
             nest.attributes[ORDINARY] = UnitAttr()
+        if recipe.block and not (len(chain) == len(recipe.block) and block(chain, recipe.block)):
+            return False
         if recipe.jam > 1:
             if (jammed := unroll_and_jam(chain[-2], recipe.jam)) is None:
                 return False
@@ -141,7 +139,7 @@ class Transformer:
             remainders += _remainder_of(unroll(loop, recipe.unroll), recipe.unroll, main_only)
         for remainder in filterfalse(always_runs, remainders):
             guard_loop(remainder)  # the test is cheaper than an empty launch
-        if recipe.jam > 1 or recipe.unroll > 1:
+        if recipe.jam > 1 or recipe.unroll > 1 or recipe.block:
             self.clean_up(scope)
         self._run(self._after_unrolling, scope)
         _note_recipe(scope, recipe.describe())

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from heapq import heappop, heappush
 from itertools import product
-from math import inf, prod
+from math import inf, isqrt, prod
 
 from xdsl.dialects import affine
 from xdsl.ir import Operation
@@ -19,11 +19,12 @@ from ...support.errors import NeuraError
 from ..editing import op_count
 from ..fusion.split_vectors import has_split_division
 from ..loops.indirect_updates import MOST_MERGED, indirect_updates
-from ..loops.nests import body_ops, has_bounds_fixed_in, trip_count
+from ..loops.nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
 from ..loops.unroll_jam import can_jam
+from .blocking import Blocking, may_block
 from .factors import Extent, NestSummary
 from .growth import Growth, least_growth
-from .recipe import Recipe, Transformer, chain_in, chain_of, is_branching
+from .recipe import Recipe, Transformer, chain_in, is_branching
 from .slice import Slice
 from .trial import Figures, LaterPasses, Trial
 from .variant import slice_of_nest
@@ -36,6 +37,9 @@ _HOPELESS = 4
 """As one kernel, a nest pays for all its loops in each round. This far over size, that loses."""
 _OP_PRICE = 0.0008
 """Each op counts as this share of the cycles, since a larger graph maps slower and less surely."""
+_LARGEST_BLOCK = 640
+"""Ops. Mapping more takes minutes."""
+_MOST_BLOCKINGS = 2
 
 
 def _score(cycles: float, ops: int) -> float:
@@ -121,7 +125,9 @@ class NestSearch:
                 self._force(shape, self.options.unroll)
             return
         # Best-first branch and bound: a shape's bound leads to predictions, and those to trials.
-        queue = sorted((self._bound(shape), True, shape) for shape in self._shapes())
+        shapes = list(self._shapes())
+        self._try_blockings([shape for shape in shapes if not (shape.host or shape.unroll_fully)])
+        queue = sorted((self._bound(shape), True, shape) for shape in shapes)
         tried = 0
         while (
             queue and queue[0][0] < _WORTH_TRYING * self._best_score() and tried < _MOST_ESTIMATED
@@ -133,6 +139,28 @@ class NestSearch:
             elif growth := self._growth(recipe):
                 for score, predicted in self._predictions(recipe, growth):
                     heappush(queue, (score, False, predicted))
+
+    def _try_blockings(self, shapes: list[Recipe]) -> None:
+        """Lowers the best of the recipes that give every loop of a reduction a factor."""
+        needed = {"affine-loop-block", "affine-loop-unroll", "affine-loop-unroll-jam"}
+        if needed.intersection(self.options.skip) or has_split_division(self.nest, self.array):
+            return
+        if any(indirect_updates(chain_of(self.nest)[-1])):
+            return
+        predicted = sorted(found for shape in shapes for found in self._blockings(shape))
+        for score, recipe in predicted[:_MOST_BLOCKINGS]:
+            if score < _WORTH_TRYING * self._best_score():
+                self.trial(recipe)
+
+    def _blockings(self, shape: Recipe) -> Iterator[tuple[float, Recipe]]:
+        chain, extents = self._chain(shape), self.summary(shape).extents
+        if not may_block(chain) or not (model := Blocking(chain, extents, self.array)).sums:
+            return
+        # A larger kernel takes longer to map, which only a nest of many iterations repays.
+        room = min(len(self.array.tiles) * self.array.ctrl_mem_items // 2, _LARGEST_BLOCK)
+        most_ops = max(self.most_ops, min(room, isqrt(prod(e.trips for e in extents))))
+        for cycles, ops, factors in model.predictions(most_ops):
+            yield _score(cycles, ops), shape._replace(block=factors)
 
     def _best_score(self) -> float:
         return min((_score(t.cycles, t.size) for t in self.trials.values() if t), default=inf)

@@ -1,0 +1,102 @@
+"""--affine-loop-block"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+
+from xdsl.context import Context
+from xdsl.dialects import affine
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from ...analysis.cost import expect_trips, expected_trips
+from ...analysis.loops import contains_loop, outermost_loops
+from ..stock.canonicalize import canonicalize
+from .nests import chain_of, has_bounds_fixed_in, trip_count
+from .peel import Chain, can_peel, peel
+from .replicate import repeat_body, unroll_fully, usable_factor
+from .unroll import check_growth
+from .unroll_jam import can_jam
+
+
+def is_rectangular(chain: Chain) -> bool:
+    return all(has_bounds_fixed_in(loop, chain[0]) for loop in chain[1:])
+
+
+def _divides(factor: int, loop: affine.ForOp) -> bool:
+    trips = trip_count(loop)
+    return factor == 1 or (trips is not None and trips % factor == 0)
+
+
+def _jam(chain: Chain, factors: Sequence[int]) -> bool:
+    """Applies factors that divide the trips. Inner loops go first, since one that is unrolled
+    fully no longer stands in the way of a jam."""
+    changed = False
+    for loop, factor in reversed(list(zip(chain, factors, strict=True))):
+        is_outer = contains_loop(loop)
+        if factor == 1 or (is_outer and not can_jam(loop, factor)):
+            continue
+        changed, trips = True, trip_count(loop)
+        if factor == trips and not is_outer and loop is not chain[0]:
+            unroll_fully(loop)
+        else:
+            repeat_body(loop, factor, jam=is_outer)
+            expect_trips(loop, max(1, (trips or expected_trips(loop)) // factor))
+    return changed
+
+
+def parts_of(
+    factors: Sequence[int], peeled: Sequence[int]
+) -> Iterator[tuple[int | None, tuple[int, ...]]]:
+    """For each peeled loop, the factors of the nest of its last trips; then None and `factors`.
+
+    Loops are peeled from the outside in, so such a nest has whole blocks of those before it.
+    """
+    for rank, level in enumerate(peeled):
+        yield level, tuple(1 if k in peeled[rank:] else n for k, n in enumerate(factors))
+    yield None, tuple(factors)
+
+
+def block(chain: Chain, factors: Sequence[int]) -> bool:
+    """Gives each loop of a rectangular nest its factor, where that is legal. False if none is."""
+    for loop, factor in zip(chain, factors, strict=True):
+        check_growth(loop, factor)
+    factors = [usable_factor(loop, factor) for loop, factor in zip(chain, factors, strict=True)]
+    check_growth(chain[0], prod(factors))
+    uneven = [k for k, loop in enumerate(chain) if not _divides(factors[k], loop)]
+    peeled = [k for k in uneven if can_peel(chain, k)]
+    factors = [1 if k in uneven and k not in peeled else n for k, n in enumerate(factors)]
+    changed = bool(peeled)
+    for level, own in parts_of(factors, peeled):
+        if level is None:
+            changed |= _jam(chain, own)
+        elif rest := peel(chain, level, factors[level]):
+            expect_trips(rest[level], trip_count(rest[level]) or factors[level] // 2)
+            _jam(rest, own)
+    return changed
+
+
+@dataclass(frozen=True)
+class AffineLoopBlock(ModulePass):
+    """Unrolls and jams several loops of each rectangular nest at once (register blocking).
+
+    A product blocked by a, b and c loads a * c + b * c values for a * b * c multiplications.
+    The trips that a factor leaves over become a nest of their own, after the blocked one. A loop
+    keeps its trips where a dependence forbids its factor.
+
+        for %i { for %j { for %k { A } } }
+          ->  for %i step 2 { for %j step 2 { for %k step 4 { A x 16 } } }
+    """
+
+    name = "affine-loop-block"
+
+    factors: tuple[int, ...] = (2, 2, 2)
+    """For the loops from the outside in. Any further loop gets 1."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for chain in map(chain_of, outermost_loops(op)):
+            if chain and is_rectangular(chain):
+                block(chain, [*self.factors, *[1] * len(chain)][: len(chain)])
+        canonicalize(op)
