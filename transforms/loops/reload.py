@@ -37,10 +37,18 @@ def _ops_between(first: Operation, loop: Operation) -> list[Operation]:
     return ops[ops.index(first) + 1 : ops.index(holder) + (holder is not loop)]
 
 
-def _reload(loop: affine.ForOp, k: int) -> bool:
+def _reload(loop: affine.ForOp, k: int, stored: bool) -> bool:
+    value = terminator(loop.body.block).operands[k]
+    users = (use.operation for use in value.uses if stored)
+    stores = [op for op in users if isinstance(op, affine.StoreOp)]
+    loads = [value.owner] if isinstance(value.owner, affine.LoadOp) else []
+    return any(_reload_from(loop, k, home) for home in (*loads, *stores))
+
+
+def _reload_from(loop: affine.ForOp, k: int, later: affine.LoadOp | affine.StoreOp) -> bool:
+    """`later` touches the cell that holds what an iteration yields."""
     body, forms = loop.body.block, IndexForms()
-    first, later = loop.inits[k].owner, terminator(body).operands[k].owner
-    if not (isinstance(first, affine.LoadOp) and isinstance(later, affine.LoadOp)):
+    if not isinstance(first := loop.inits[k].owner, affine.LoadOp):
         return False
     lowers, step, carried = forms.bounds(loop)[0], step_of(loop), body.args[1 + k]
     if len(lowers) != 1 or first.memref is not later.memref or later.parent is not body:
@@ -51,10 +59,11 @@ def _reload(loop: affine.ForOp, k: int) -> bool:
     if subscripts_at(later, loop, lowers[0] - step) != tuple(forms.subscripts(first)):
         return False
     ops, dependences = body_ops(loop), Dependences()
-    for load, between in ((first, _ops_between(first, loop)), (later, ops[ops.index(later) :])):
+    rest = ops[ops.index(later) + 1 :]
+    for load, between in ((first, _ops_between(first, loop)), (later, rest)):
         if (access := access_of(load)) is None or is_overwritten(access, between, dependences):
             return False
-    again = later.clone()
+    again = first.clone()
     set_subscripts(again, earlier)
     Rewriter.insert_op(again, InsertPoint.at_start(body))
     carried.replace_all_uses_with(again.result)
@@ -65,12 +74,15 @@ def _starts_an_inner_loop(loop: affine.ForOp, k: int) -> bool:
     return any(isinstance(use.operation, affine.ForOp) for use in loop.body.block.args[1 + k].uses)
 
 
-def reload_carried_values(root: Operation, inward_only: bool = False) -> bool:
-    """Returns whether anything changed. `inward_only`: just the values that start inner loops."""
+def reload_carried_values(root: Operation, inward_only: bool = False, stored: bool = False) -> bool:
+    """Returns whether anything changed.
+
+    `inward_only`: just the values that start inner loops. `stored`: also those that were stored.
+    """
     places = [(loop, k) for loop in affine_loops(root) for k in range(len(loop.results))]
     places = [place for place in places if not inward_only or _starts_an_inner_loop(*place)]
     changed = False
-    while [place for place in places if _reload(*place)]:  # a new load may free another iter_arg
+    while [place for place in places if _reload(*place, stored)]:  # one may free another
         changed = True
     remove_unused(root)
     return changed

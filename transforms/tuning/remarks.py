@@ -9,13 +9,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import IndexType, IntegerAttr, i64
+from xdsl.dialects.builtin import IndexType, IntegerAttr, StringAttr, i64
 from xdsl.ir import Attribute, Operation
 
 from ...analysis.access import access_of
 from ...analysis.loops import contains_loop, is_for, is_loop
 from ...dialects.effects import is_pure
-from ..hyperblocks.marks import ITERATIONS, ON_HOST, explain_host, varying_bound
+from ...dialects.neura import string_attribute
+from ..hyperblocks.marks import ITERATIONS, ON_HOST, RECIPE, explain_host, varying_bound
+from ..loops.nest_pass import FORM
 from ..loops.nests import has_bounds_fixed_in
 
 
@@ -87,3 +89,11 @@ def note_host_loops(scope: Operation) -> None:
         varying = next((op for op in inner if not has_bounds_fixed_in(op, loop)), None)
         faster = "the search found that faster than one kernel for the whole nest"
         explain_host(loop, varying_bound(varying) if varying else faster)
+
+
+def note_forms(scope: Operation) -> None:
+    """Starts each innermost loop's recipe with what was done to its nest before the search."""
+    for loop in (loop for loop in _innermost(scope) if FORM in loop.attributes):
+        steps = (string_attribute(loop, key) for key in (FORM, RECIPE))
+        loop.attributes[RECIPE] = StringAttr(", ".join(filter(None, steps)))
+        del loop.attributes[FORM]

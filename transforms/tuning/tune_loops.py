@@ -33,7 +33,7 @@ from ..pipelines.stages import ALTERNATIVES
 from ..tasks.identity import Body
 from ..tasks.stages import is_sealed
 from .recipe import Recipe, Transformer, is_branching
-from .remarks import census_of, note_host_loops, note_iterations
+from .remarks import census_of, note_forms, note_host_loops, note_iterations
 from .search import NestSearch
 from .trial import LaterPasses
 from .variant import adopt, copy_in_task
@@ -88,6 +88,7 @@ class Tuner:
                 self.tune(nest)
             note_iterations(copy, before)
             note_host_loops(copy)
+            note_forms(copy)
         self._tuned[key] = copy.clone()
 
     def tune(self, nest: Operation) -> None:
@@ -141,10 +142,14 @@ class Tuner:
     def _plan_as_it_is(self, nest: Operation, may_separate: bool) -> Plan:
         if ON_HOST in nest.attributes:
             return self._on_host(nest)
-        if SETTLED in nest.attributes and is_branching(nest):
+        is_settled = SETTLED in nest.attributes and not self.later.options.unroll
+        if is_settled and is_branching(nest):
             return self._on_host(nest)
         search = NestSearch(nest, self.later, self.transformer)
-        search.explore()
+        if is_settled:
+            search.trial(Recipe())
+        else:
+            search.explore()
         rival = self._best_in_parts(nest, may_separate) if is_branching(nest) else None
         best = search.best(rival.cycles if rival else None)
         self.log += search.report(best)

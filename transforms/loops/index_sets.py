@@ -1,0 +1,77 @@
+"""Index-set splitting: one loop becomes several, each over a part of its indices."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from xdsl.dialects import affine, scf
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import Block, Operation, Region
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ...analysis.linear import Linear
+from ...analysis.loops import RUNS
+from ...dialects.location import locate
+from ..editing import erase, inline_before
+from ..hyperblocks.marks import ON_HOST, explain_host
+from ..stock.affine_maps import IndexForms, may_wrap, set_bounds
+from .nests import step_of
+
+
+def plain_bounds(loop: affine.ForOp) -> tuple[Linear, Linear] | None:
+    """The bounds of a loop that counts by one, if each is one form.
+
+    The lower one is far from wrapping. So is the upper one if the loop runs, as it then ends.
+    """
+    forms = IndexForms()
+    lowers, uppers = forms.bounds(loop)
+    if step_of(loop) != 1 or len(lowers) != 1 or len(uppers) != 1:
+        return None
+    is_plain = forms.cannot_wrap(lowers[0], 60) and not any(map(may_wrap, lowers + uppers))
+    return (lowers[0], uppers[0]) if is_plain else None
+
+
+def split_at(loop: affine.ForOp, middle: Linear) -> affine.ForOp:
+    """Ends a loop at an index that lies between its bounds. Returns a new loop for the rest."""
+    lowers, uppers = IndexForms().bounds(loop)
+    loop.attributes.pop(RUNS, None)
+    rest = loop.clone()
+    Rewriter.insert_op(rest, InsertPoint.after(loop))
+    for k, (result, final) in enumerate(zip(loop.results, rest.results, strict=True)):
+        result.replace_all_uses_with(final)
+        rest.operands[len(rest.operands) - len(loop.results) + k] = result
+    set_bounds(loop, lowers, [middle])
+    set_bounds(rest, [middle], uppers)
+    return rest
+
+
+def leave_to_host(op: Operation | None, reason: str) -> None:
+    """Marks the loops that are or hold an op, whose parts each need a configuration."""
+    while op is not None and op.dialect_name() in ("affine", "scf"):
+        if isinstance(op, affine.ForOp):
+            op.attributes[ON_HOST] = UnitAttr()
+            explain_host(op, reason)
+        op = op.parent_op()
+
+
+def enclose(op: Operation) -> scf.ExecuteRegionOp:
+    """Puts an op in a region of its own, which confines what a transform makes of it."""
+    holder = locate(scf.ExecuteRegionOp(op.result_types, Region(Block())), op)
+    Rewriter.insert_op(holder, InsertPoint.before(op))
+    for result, outer in zip(op.results, holder.results, strict=True):
+        result.replace_all_uses_with(outer)
+    op.detach()
+    holder.region.block.add_ops([op, scf.YieldOp(*op.results)])
+    return holder
+
+
+def rewrite_copy(nest: Operation, rewrite: Callable[[Operation], bool]) -> bool:
+    """For a transform that learns only halfway whether it is legal. The nest stays if it is not."""
+    Rewriter.insert_op(copy := nest.clone(), InsertPoint.before(nest))
+    holder = enclose(copy)
+    if not rewrite(copy):
+        erase(holder)
+        return False
+    Rewriter.replace_op(nest, [], holder.results)
+    inline_before(holder.region.block, holder)
+    return True
