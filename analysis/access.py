@@ -15,7 +15,7 @@ from ..dialects.neura import AccessOp, Source, value_type
 from ..dialects.semantics import library_meaning
 from ..dialects.traits import READ, ROUNDS
 from ..target.types import PTR
-from .alias import MemoryObject, is_exclusive, objects_of, objects_overlap
+from .alias import MemoryObject, Promises, is_exclusive, objects_of, objects_overlap, promised_apart, promises_on
 
 _LOADS = ("affine.load", "memref.load", "llvm.load")
 _STORES = ("affine.store", "memref.store", "llvm.store")
@@ -40,12 +40,17 @@ class Access:
         objects = self.objects or ()
         return frozenset(objects if all(map(is_exclusive, objects)) else ())
 
+    @cached_property
+    def promises(self) -> Promises:
+        return (None,) if self.base is None or self._own_memory else promises_on(self.base, self.op)
+
     def may_alias(self, other: Access) -> bool:
         if self.objects is None or other.objects is None:
             return True
         if self._own_memory and other._own_memory:
             return not self._own_memory.isdisjoint(other._own_memory)
-        return any(objects_overlap(a, b) for a in self.objects for b in other.objects)
+        overlap = any(objects_overlap(a, b) for a in self.objects for b in other.objects)
+        return overlap and not promised_apart(self.promises, other.promises)
 
     def may_conflict(self, other: Access) -> bool:
         """Whether the order of the two may matter, going by their objects alone."""

@@ -17,7 +17,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ..dialects import neura
 from .access import Access, accesses_in
-from .alias import MemoryObject, objects_overlap, outer_value
+from .alias import MemoryObject, Promises, objects_overlap, outer_value, promised_apart
 from .evolution import Evolution
 from .integers import MOST_TRIPS
 from .linear import Linear
@@ -93,6 +93,10 @@ class AccessSummary:
         self.target, self.writes, self.accesses, self._ranges = target, writes, accesses, ranges
 
     @cached_property
+    def promises(self) -> Promises:
+        return tuple(dict.fromkeys(each for access in self.accesses for each in access.promises))
+
+    @cached_property
     def box(self) -> Box | None:
         """A box that holds all that is touched, if that is through one memref."""
         found = [_box_of(access, self._ranges) for access in self.accesses]
@@ -112,12 +116,14 @@ class AccessSummary:
     def overlaps(self, other: AccessSummary) -> bool:
         if not may_be_same(self.target, other.target):
             return False
+        if promised_apart(self.promises, other.promises):
+            return False
         shared = self.shared_box(other)
         return shared is None or all(side.low <= side.high for side in shared.sides)
 
     def covers(self, other: AccessSummary) -> bool:
         """Whether all that overlaps `other` overlaps this too."""
-        is_same = self.target == other.target
+        is_same = self.target == other.target and self.promises in ((None,), other.promises)
         return is_same and (self.box is None or self.shared_box(other) == other.box is not None)
 
 

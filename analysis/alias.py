@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, MemRefType, SymbolRefAttr
 from xdsl.ir import BlockArgument, Operation, OpResult, Region, SSAValue
@@ -11,6 +11,7 @@ from xdsl.traits import SymbolTable
 
 from ..dialects.effects import is_allocation
 from ..dialects.neura import (
+    DisjointOp,
     ForwardingOp,
     GepOp,
     KernelOp,
@@ -102,6 +103,8 @@ def _derived_from(value: SSAValue) -> Sequence[Source] | None:
         return None if any(map(constant_of, op.choices)) else op.choices
     if isinstance(op, ReserveOp):
         return [feed.value for feed in op.feeds]
+    if isinstance(op, DisjointOp):
+        return [op.operands[value.index]]
     if isinstance(op, UndefOp):
         return []
     if op.name in _VIEWS:
@@ -126,6 +129,10 @@ def _global(name: str, user: Operation | None) -> str:
 
 def objects_of(pointer: Source, user: Operation | None = None) -> list[MemoryObject]:
     """Every object that a pointer or memref may point into. A folded constant needs its `user`."""
+    return _origins(pointer, user, through_promises=True)
+
+
+def _origins(pointer: Source, user: Operation | None, through_promises: bool) -> list[MemoryObject]:
     found: dict[MemoryObject, None] = {}
     seen: set[SSAValue] = set()
     pending = [(pointer, user)]
@@ -138,11 +145,31 @@ def objects_of(pointer: Source, user: Operation | None = None) -> list[MemoryObj
             pending += [(argument.value, None)] if argument else []
         elif source not in seen:
             seen.add(source)
-            if (origins := _derived_from(source)) is None:
+            is_end = not through_promises and isinstance(source.owner, DisjointOp)
+            if (origins := None if is_end else _derived_from(source)) is None:
                 found[source] = None
             owner = source.owner if isinstance(source.owner, Operation) else None
             pending += [(origin, owner) for origin in origins or ()]
     return list(found)
+
+
+Promises: TypeAlias = tuple[OpResult | None, ...]
+"""The results of `neura.disjoint` that a pointer may come from. None stands for any other origin."""
+
+
+def promises_on(pointer: Source, user: Operation | None = None) -> Promises:
+    origins = _origins(pointer, user, through_promises=False)
+    found = (o if isinstance(o, OpResult) and isinstance(o.op, DisjointOp) else None for o in origins)
+    return tuple(dict.fromkeys(found)) or (None,)
+
+
+def promised_apart(first: Promises, second: Promises) -> bool:
+    """Whether two pointers reach different bytes, even if their objects may overlap."""
+    return all(
+        a and b and a.op is b.op and cast(DisjointOp, a.op).separates(a.index, b.index)
+        for a in first
+        for b in second
+    )
 
 
 def function_argument(origin: MemoryObject) -> tuple[Operation, int] | None:
@@ -180,4 +207,5 @@ def objects_overlap(a: MemoryObject, b: MemoryObject) -> bool:
 
 
 def may_alias(a: SSAValue, b: SSAValue) -> bool:
-    return any(objects_overlap(x, y) for x in objects_of(a) for y in objects_of(b))
+    overlap = any(objects_overlap(x, y) for x in objects_of(a) for y in objects_of(b))
+    return overlap and not promised_apart(promises_on(a), promises_on(b))

@@ -176,7 +176,8 @@ class Dependences:
         """
         objects: dict[object, list[Access]] = defaultdict(list)
         for access in accesses:
-            objects[access.writes, access.objects and tuple(access.objects)].append(access)
+            key = access.writes, access.objects and tuple(access.objects), access.promises
+            objects[key].append(access)
         for firsts, seconds in product(objects.values(), repeat=2):
             if firsts[0].may_conflict(seconds[0]):
                 for a, b in product(self._by_shape(firsts), self._by_shape(seconds)):

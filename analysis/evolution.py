@@ -10,6 +10,7 @@ from xdsl.ir.affine import AffineExpr, AffineMap, AffineSet
 
 from ..dialects.neura import (
     ConstantOp,
+    DisjointOp,
     GepOp,
     GrantAlwaysOp,
     GrantOnceOp,
@@ -181,6 +182,8 @@ class Evolution:
             return self.address(op, op.sources, op.strides, op.offset)
         if op.name == "llvm.getelementptr":
             return self.address(op, op.operands, op.strides, op.offset)  # type: ignore[attr-defined]
+        if isinstance(op, DisjointOp):
+            return self.form(op.operands[value.index])
         if op.name in ("neura.view", "memref.cast"):
             return self.form(op.operands[0])
         if op.name == "affine.apply" and isinstance(map := op.properties["map"], AffineMapAttr):

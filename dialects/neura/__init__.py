@@ -62,6 +62,11 @@ from .dataflow import (
     ReturnVoidOp as ReturnVoidOp,
     TrueSteerOp as TrueSteerOp,
 )
+from .disjoint import (
+    OVERLAP_TEST as OVERLAP_TEST,
+    DisjointOp as DisjointOp,
+    is_fallback as is_fallback,
+)
 from .loops import (
     CounterOp as CounterOp,
     LoopControlOp as LoopControlOp,

@@ -74,6 +74,11 @@ def _view(op: neura.ViewOp, scope: Scope) -> Step:
     return scope.apply(lambda address: MemRef(address, sizes, strides), [op.pointer], op.result)
 
 
+@handles("neura.disjoint")
+def _disjoint(op: neura.DisjointOp, scope: Scope) -> Step:
+    return scope.apply_all(lambda pointers: pointers, op)
+
+
 @handles("neura.br")
 def _br(op: neura.BrOp, scope: Scope) -> Step:
     return scope.jump(op.successors[0], op.arguments(0))

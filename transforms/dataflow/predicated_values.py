@@ -8,7 +8,7 @@ from xdsl.context import Context
 from xdsl.ir import Operation
 
 from ...dialects.location import error_at
-from ...dialects.neura import KernelOp, LaunchOp, NeuraOp, ViewOp, predicated
+from ...dialects.neura import DisjointOp, KernelOp, LaunchOp, NeuraOp, ViewOp, predicated
 from ...dialects.xdsl_internals import ops_in, set_type
 from ..accelerated_pass import AcceleratedPass
 
@@ -26,7 +26,7 @@ _LOWERINGS = {
 
 
 def _require_lowered(op: Operation) -> None:
-    if not isinstance(op, NeuraOp) or isinstance(op, (ViewOp, KernelOp, LaunchOp)):
+    if not isinstance(op, NeuraOp) or isinstance(op, (ViewOp, DisjointOp, KernelOp, LaunchOp)):
         dialect = op.name.partition(".")[0]
         notes = [f"run {_LOWERINGS[dialect]} first"] if dialect in _LOWERINGS else []
         raise error_at(op, f"'{op.name}' is not an op of the array", *notes)

@@ -27,6 +27,7 @@ from ...dialects.neura import (
     AddressingOp,
     AllocaOp,
     ConstantOp,
+    DisjointOp,
     GepOp,
     LoadIndexedOp,
     StoreIndexedOp,
@@ -151,6 +152,14 @@ class _DropDealloc(RewritePattern):
         rewriter.erase(op)
 
 
+class _DropPromise(RewritePattern):
+    """For a function that runs on the array whole. Its accesses then keep their order."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: DisjointOp, rewriter: PatternRewriter, /) -> None:
+        rewriter.replace(op, [], op.operands)
+
+
 def _refuse(kind: type[Operation], flag: str) -> Replace:
     def refuse(op: Operation) -> None:
         raise error_at(op, f"the array cannot run '{op.name}'", f"run {flag} first")
@@ -159,7 +168,7 @@ def _refuse(kind: type[Operation], flag: str) -> Replace:
 
 
 _PATTERNS = (
-    *(_lower_load, _lower_store, _lower_dim, _lower_alloc, _DropDealloc()),
+    *(_lower_load, _lower_store, _lower_dim, _lower_alloc, _DropDealloc(), _DropPromise()),
     *(_same_address, _lower_reinterpret_cast, _lower_pointer),
     Replace(memref.GetGlobalOp, lambda op: ConstantOp.build([op.name_], op.result_types)),
     Replace(

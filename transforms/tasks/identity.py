@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+from itertools import combinations
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...analysis.alias import function_argument, is_exclusive, objects_of
+from ...analysis.alias import function_argument, is_exclusive, objects_of, promised_apart, promises_on
 from ...analysis.evolution import Evolution
 from ...dialects.location import locate
 from ...dialects.taskflow import TaskOp, YieldOp, is_memory
@@ -80,6 +81,9 @@ class Body:
                 return atom
             return buffers.setdefault(atom, len(buffers)), kind
 
+        promises = [promises_on(value) for value in self.inputs if is_memory(value)]
+        if any(map(any, promises)):
+            yield tuple(promised_apart(a, b) for a, b in combinations(promises, 2))
         for value in map(self._outside, self.inputs):
             if is_opaque(value):
                 yield value.type

@@ -1,0 +1,279 @@
+"""--version-on-overlap"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, count
+
+from xdsl.context import Context
+from xdsl.dialects import scf
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr, UnitAttr
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.traits import SymbolTable
+
+from ...analysis.access import Access, data_accesses_in
+from ...analysis.address_range import AddressRange, AddressRanges, hull
+from ...analysis.alias import is_exclusive, may_alias, objects_of, promises_on
+from ...analysis.evolution import Evolution
+from ...analysis.linear import Linear
+from ...analysis.loops import contains_loop, is_loop, outermost_loops
+from ...dialects import llvm
+from ...dialects.effects import is_speculatable
+from ...dialects.functions import Function, argument_attributes, functions_to_compile
+from ...dialects.location import locate
+from ...dialects.neura import OVERLAP_TEST, DisjointOp, KernelOp
+from ...dialects.taskflow import TaskOp, is_memory
+from ..editing import INDEX, erase, free_values, move_before, substitute
+from .overlap_test import OverlapTest, pointer_of
+
+_MOST_PAIRS = 128
+"""Of pointers that one test compares. Each pair costs the host about four ops."""
+_MOST_NESTS = 16
+"""That share one test."""
+_MOST_DEPTH = 12
+
+_Pair = tuple[int, int]
+
+
+class _Span:
+    """Neighbouring ops of a block."""
+
+    def __init__(self, first: Operation, last: Operation) -> None:
+        self.ops = [first]
+        while (op := self.ops[-1]) is not last and op.next_op:
+            self.ops.append(op.next_op)
+        self._inside = {inner for op in self.ops for inner in op.walk()}
+        self._known: dict[SSAValue, bool] = {}
+        self._copies: dict[SSAValue, SSAValue] = {}
+
+    def defines(self, value: SSAValue) -> bool:
+        owner = value.owner
+        return (owner if isinstance(owner, Operation) else owner.parent_op()) in self._inside
+
+    def is_known(self, value: SSAValue, depth: int = _MOST_DEPTH) -> bool:
+        """Whether the host can compute a value ahead of these ops."""
+        if value not in self._known:
+            op = value.owner
+            self._known[value] = not self.defines(value) or (
+                depth > 0
+                and isinstance(op, Operation)
+                and is_speculatable(op)
+                and all(self.is_known(operand, depth - 1) for operand in op.operands)
+            )
+        return self._known[value]
+
+    def fetch(self, value: SSAValue, anchor: Operation) -> SSAValue:
+        """A known value, computed ahead of `anchor` unless it is there already."""
+        if self.defines(value) and value not in self._copies:
+            assert isinstance(op := value.owner, Operation)
+            for operand in op.operands:
+                self.fetch(operand, anchor)
+            Rewriter.insert_op(op.clone(self._copies), InsertPoint.before(anchor))
+        return self._copies.get(value, value)
+
+    def knows_ranges_of(self, op: Operation) -> bool:
+        """Whether the pointers, bounds and subscripts that an op's nests take are known."""
+        taken = free_values(_nests_of(op))
+        return all(self.is_known(v) for v in taken if is_memory(v) or v.type == INDEX)
+
+    def hoist(self) -> None:
+        """Moves pointers that are known, and what else stands between the nests, ahead of them."""
+        for op in [inner for op in self.ops for inner in op.walk()]:
+            is_wanted = op.parent is self.ops[0].parent or any(map(is_memory, op.results))
+            if is_wanted and is_speculatable(op) and not any(map(self.defines, op.operands)):
+                move_before(op, self.ops[0])
+                self._inside.remove(op)
+        self.ops = [op for op in self.ops if op in self._inside]
+
+    @property
+    def outputs(self) -> list[SSAValue]:
+        results = (result for op in self.ops for result in op.results)
+        return [r for r in results if any(use.operation not in self._inside for use in r.uses)]
+
+
+def _nests_of(op: Operation) -> list[Operation]:
+    return [op] if is_loop(op) else outermost_loops(op)
+
+
+def _has_rivals(op: Operation) -> bool:
+    """Whether a nest writes an object that another one of its objects may overlap."""
+    for nest in _nests_of(op):
+        accesses = {(a.writes, *a.objects): a for a in data_accesses_in(nest) if a.objects}
+        for a, b in combinations(accesses.values(), 2):
+            if a.objects != b.objects and a.may_conflict(b):
+                return True
+    return False
+
+
+def _spans_in(owner: Operation) -> Iterator[_Span]:
+    """The longest spans of nests whose ranges are known at their start. None lies in a loop."""
+    for block in [block for region in owner.regions for block in region.blocks]:
+        if Evolution().loops_around(block):
+            continue
+        holders = [op for op in block.ops if is_loop(op) or contains_loop(op)]
+        while holders:
+            first, *_ = group = [holders.pop(0)]
+            is_closed = is_loop(first) or _Span(first, first).knows_ranges_of(first)
+            while is_closed and holders and len(group) < _MOST_NESTS:
+                if not _Span(first, holders[0]).knows_ranges_of(holders[0]):
+                    break
+                group.append(holders.pop(0))
+            if not (group := list(filter(_has_rivals, group))):
+                continue
+            # Under its guards, a nest is not tested in vain, and needs no second copy of them.
+            if not is_closed or (len(group) == 1 and _only_guards(group[0])):
+                yield from _spans_in(group[0])
+            else:
+                yield _Span(group[0], group[-1])
+
+
+def _only_guards(op: Operation) -> bool:
+    blocks = (block for region in op.regions for block in region.blocks)
+    with_loops = (b for b in blocks if any(is_loop(o) or contains_loop(o) for o in b.ops))
+    return not is_loop(op) and len(list(with_loops)) == 1
+
+
+class _Versioner:
+    """Sends the accesses of a span through a `neura.disjoint`, and finds what that can promise."""
+
+    def __init__(self, span: _Span, scope: int) -> None:
+        span.hoist()
+        self.span = span
+        self.pointers = [
+            value
+            for value in free_values(span.ops)
+            if is_memory(value) and not all(map(is_exclusive, objects_of(value)))
+        ]
+        self.promise = locate(DisjointOp(self.pointers, scope), span.ops[0])
+        Rewriter.insert_op(self.promise, InsertPoint.before(span.ops[0]))
+        inner = (inner for op in span.ops for inner in op.walk())
+        substitute(inner, dict(zip(self.pointers, self.promise.results, strict=True)))
+        self.ranges = AddressRanges(span.is_known)
+        self._found: dict[int, AddressRange | None] = {}
+
+    def _numbers(self, pointer: object) -> list[int]:
+        found = promises_on(pointer) if isinstance(pointer, SSAValue) else ()
+        return [result.index for result in found if result and result.op is self.promise]
+
+    @cached_property
+    def accesses(self) -> dict[int, list[Access]]:
+        """Those through each pointer. One that is stored or outlives the span may have others."""
+        found: dict[int, list[Access]] = {}
+        escaping = self.span.outputs
+        for access in (access for op in self.span.ops for access in data_accesses_in(op)):
+            escaping += [access.value] if access.writes and isinstance(access.value, SSAValue) else []
+            for number in self._numbers(access.base):
+                found.setdefault(number, []).append(access)
+        escaped = {k for value in escaping if is_memory(value) for k in self._numbers(value)}
+        return {number: found[number] for number in sorted(found) if number not in escaped}
+
+    def rivals(self) -> list[_Pair]:
+        """The pairs of pointers to different objects that may overlap, of which one is written."""
+        written = {k for k, accesses in self.accesses.items() if any(a.writes for a in accesses)}
+        objects = {k: set(objects_of(self.pointers[k])) for k in self.accesses}
+        return [
+            (a, b)
+            for a, b in combinations(self.accesses, 2)
+            if (a in written or b in written)
+            and (objects[a] != objects[b] or len(objects[a]) > 1)
+            and may_alias(self.pointers[a], self.pointers[b])
+        ]
+
+    def range_of(self, number: int) -> AddressRange | None:
+        if number not in self._found:
+            pointer = self.pointers[number]
+            each = [self.ranges.of(access, pointer) for access in self.accesses[number]]
+            known = [found for found in each if found is not None]
+            found = hull(known) if len(known) == len(each) else self._whole_global(pointer)
+            self._found[number] = found if pointer_of(pointer) else None
+        return self._found[number]
+
+    def _whole_global(self, pointer: SSAValue) -> AddressRange | None:
+        """Whatever its subscripts are, an access stays inside its variable."""
+        address = self.ranges.evolution.form(pointer)
+        symbol = next(iter(address.terms), None)
+        if not isinstance(symbol, SymbolRefAttr) or len(address.terms) > 1:
+            return None
+        variable = SymbolTable.lookup_symbol(self.promise, symbol)
+        size = llvm.size_of(variable.global_type) if isinstance(variable, llvm.GlobalOp) else 0
+        start = Linear(-address.constant)
+        return AddressRange(start, start + size) if size else None
+
+    def run(self) -> None:
+        rivals = self.rivals()
+        tested = [pair for pair in rivals if all(map(self.range_of, pair))]
+        typed: list[_Pair] = []
+        ranges = {k: found for pair in tested for k in pair if (found := self.range_of(k))}
+        limits = self.ranges.limits([form for each in ranges.values() for form in each.forms])
+        if limits is None or len(tested) > _MOST_PAIRS:
+            tested = []
+        self.promise.promise(sorted([*tested, *typed]))
+        if tested and limits is not None:
+            test = OverlapTest(self.promise, lambda value: self.span.fetch(value, self.promise))
+            test.require_exact(ranges.values(), limits)
+            for pair in tested:
+                test.require_apart(*((pointer_of(self.pointers[k]), ranges[k]) for k in pair))  # type: ignore[arg-type]
+            self._branch(test.outcome())
+        elif not typed:
+            for result, pointer in zip(self.promise.results, self.pointers, strict=True):
+                result.replace_all_uses_with(pointer)
+            erase(self.promise)
+
+    def _branch(self, are_apart: SSAValue) -> None:
+        ops, outputs = self.span.ops, self.span.outputs
+        uses = [list(output.uses) for output in outputs]
+        copies: dict[SSAValue, SSAValue] = dict(zip(self.promise.results, self.pointers, strict=True))
+        safe = Block([op.clone(copies) for op in ops])
+        safe.add_op(scf.YieldOp(*(copies[output] for output in outputs)))
+        fast, types = Block(), [output.type for output in outputs]
+        branch = locate(scf.IfOp(are_apart, types, Region(fast), Region(safe)), ops[0])
+        branch.attributes[OVERLAP_TEST] = UnitAttr()
+        Rewriter.insert_op(branch, InsertPoint.before(self.promise))
+        for op in (self.promise, *ops):
+            op.detach()
+            fast.add_op(op)
+        for result, own in zip(branch.results, uses, strict=True):
+            for use in (use for use in own if not branch.is_ancestor(use.operation)):
+                use.operation.operands[use.index] = result
+        fast.add_op(scf.YieldOp(*outputs))
+
+
+def _declare_restrict(function: Function) -> None:
+    types: Sequence[object] = function.function_type.inputs  # type: ignore[assignment]
+    if llvm.PTR in types:
+        restrict = {"llvm.noalias": UnitAttr()}
+        function.arg_attrs = ArrayAttr(
+            DictionaryAttr({**argument_attributes(function, k), **(restrict if t == llvm.PTR else {})})
+            for k, t in enumerate(types)
+        )
+
+
+@dataclass(frozen=True)
+class VersionOnOverlap(ModulePass):
+    """Gives nests a second version for pointers that do not overlap, and a test that chooses.
+
+    This is loop versioning. The host compares the ranges of addresses that neighbouring nests can
+    touch. Pairs that are only read are not compared.
+
+        for %i < %n { %a[%i] = %b[%i] }
+          ->  if (%a + %n <= %b || %b + %n <= %a) {
+                %a1, %b1 = neura.disjoint %a, %b; for %i < %n { %a1[%i] = %b1[%i] }
+              } else { for %i < %n { %a[%i] = %b[%i] } } {neura.overlap_test}
+    """
+
+    name = "version-on-overlap"
+
+    assume_no_overlap: bool = False
+    """Take every pointer argument to be `restrict`, so that it needs no test."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions_to_compile(op):
+            if self.assume_no_overlap:
+                _declare_restrict(function)
+            if not any(isinstance(o, DisjointOp | TaskOp | KernelOp) for o in function.walk()):
+                for scope, span in zip(count(), _spans_in(function)):
+                    _Versioner(span, scope).run()
