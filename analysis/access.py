@@ -15,7 +15,15 @@ from ..dialects.neura import AccessOp, Source, value_type
 from ..dialects.semantics import library_meaning
 from ..dialects.traits import READ, ROUNDS
 from ..target.types import PTR
-from .alias import MemoryObject, Promises, is_exclusive, objects_of, objects_overlap, promised_apart, promises_on
+from .alias import (
+    MemoryObject,
+    Promises,
+    is_exclusive,
+    objects_of,
+    objects_overlap,
+    promised_apart,
+    promises_on,
+)
 
 _LOADS = ("affine.load", "memref.load", "llvm.load")
 _STORES = ("affine.store", "memref.store", "llvm.store")

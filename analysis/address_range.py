@@ -195,7 +195,9 @@ class AddressRanges:
             with suppress(_Unbounded):
                 inner, bits = self._modular(atom)
                 self._require(self._bound(inner, _LEAST))
-                self._require(Linear(min(2 ** (bits - 1), _LARGEST // 2) - 1) - self._bound(inner, 1))
+                self._require(
+                    Linear(min(2 ** (bits - 1), _LARGEST // 2) - 1) - self._bound(inner, 1)
+                )
                 return inner
             del self._conditions[conditions:], self._parts[parts:]
         return Linear.of(atom)
@@ -339,7 +341,9 @@ class AddressRanges:
             most = bound(forms[1], _GREATEST) - 1
             with suppress(_Unbounded):
                 if side < 0 and name == "rem":
-                    return extreme(_GREATEST, [most * -1, extreme(side, [bound(forms[0], side), Linear()])])
+                    return extreme(
+                        _GREATEST, [most * -1, extreme(side, [bound(forms[0], side), Linear()])]
+                    )
             return most if side > 0 else most * -(name == "rem")
         # The others are as their signed forms, for operands that are not negative.
         narrow = value_type(sources[0].type) if isinstance(sources[0], SSAValue) else None

@@ -159,7 +159,9 @@ Promises: TypeAlias = tuple[OpResult | None, ...]
 
 def promises_on(pointer: Source, user: Operation | None = None) -> Promises:
     origins = _origins(pointer, user, through_promises=False)
-    found = (o if isinstance(o, OpResult) and isinstance(o.op, DisjointOp) else None for o in origins)
+    found = (
+        o if isinstance(o, OpResult) and isinstance(o.op, DisjointOp) else None for o in origins
+    )
     return tuple(dict.fromkeys(found)) or (None,)
 
 

@@ -62,7 +62,9 @@ class DisjointOp(NeuraOp):
         return frozenset((first, second)) in _pairs(self.attributes.get("pairs"))
 
     def verify_(self) -> None:
-        are_pointers = (isinstance(t, MemRefType) or t.name == "llvm.ptr" for t in self.result_types)
+        are_pointers = (
+            isinstance(t, MemRefType) or t.name == "llvm.ptr" for t in self.result_types
+        )
         if self.operand_types != self.result_types or not all(are_pointers):
             raise VerifyException("'neura.disjoint' gives the pointers or memrefs that it takes")
         numbers = syntax.int_array(listed := self.attributes.get("pairs"))

@@ -46,6 +46,9 @@ def compile(
     level: Annotated[int, Option("-O", min=0, max=3, help="0 is the plain pipeline.")] = 2,
     unroll: Annotated[int | None, Option(min=1, help="Force this unroll factor.")] = None,
     fast_math: Annotated[bool, Option("--fast-math", help="Reassociate float reductions.")] = False,
+    assume_no_overlap: Annotated[
+        bool, Option("--assume-no-overlap", help="Take every pointer argument to be restrict.")
+    ] = False,
     typical_size: Annotated[
         int | None, Option(help="What to expect of sizes that are known only at run time.")
     ] = None,
@@ -95,6 +98,7 @@ def compile(
         "optimize": level > 0,
         "unroll": unroll,
         "fast_math": fast_math,
+        "assume_no_overlap": assume_no_overlap,
         "typical_size": typical_size,
         "effort": effort,
         "seed": seed,

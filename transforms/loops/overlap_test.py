@@ -55,7 +55,9 @@ class OverlapTest:
         value = self._fetch(atom)
         if value.type == llvm.PTR:
             value = self._add(llvm.OPS["llvm.ptrtoint"].make([value], i64))
-        return Linear.of(value if value.type == INDEX else self._add(arith.IndexCastOp(value, INDEX)))
+        return Linear.of(
+            value if value.type == INDEX else self._add(arith.IndexCastOp(value, INDEX))
+        )
 
     def _fold(
         self, kind: Callable[[SSAValue, SSAValue], Operation], forms: Iterable[Linear]

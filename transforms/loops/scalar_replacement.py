@@ -21,6 +21,7 @@ from ..editing import (
     insert_before,
     is_defined_in,
     move_before,
+    terminator,
 )
 from .forwarding import cell_of, forward_values, remove_unread_buffers
 from .nests import (
@@ -63,6 +64,12 @@ def _promote(loop: affine.ForOp, group: list[Access]) -> affine.ForOp:
     """Carries a cell in a new iter_arg. Returns the loop that replaces `loop`."""
     first, last = group[0], next(access for access in reversed(group) if access.writes)
     type, body = last.op.operands[0].type, loop.body.block
+    yielded = list(terminator(body).operands)
+    if group == [last] and last.op.operands[0] in yielded:  # clang carries the value already
+        last.op.detach()
+        last.op.operands[0] = loop.results[yielded.index(last.op.operands[0])]
+        Rewriter.insert_op(last.op, InsertPoint.after(loop))
+        return loop
     current: SSAValue = body.insert_arg(type, len(body.args))
     for access in group:
         if access.writes:

@@ -165,7 +165,9 @@ class _Versioner:
         found: dict[int, list[Access]] = {}
         escaping = self.span.outputs
         for access in (access for op in self.span.ops for access in data_accesses_in(op)):
-            escaping += [access.value] if access.writes and isinstance(access.value, SSAValue) else []
+            escaping += (
+                [access.value] if access.writes and isinstance(access.value, SSAValue) else []
+            )
             for number in self._numbers(access.base):
                 found.setdefault(number, []).append(access)
         escaped = {k for value in escaping if is_memory(value) for k in self._numbers(value)}
@@ -226,7 +228,9 @@ class _Versioner:
     def _branch(self, are_apart: SSAValue) -> None:
         ops, outputs = self.span.ops, self.span.outputs
         uses = [list(output.uses) for output in outputs]
-        copies: dict[SSAValue, SSAValue] = dict(zip(self.promise.results, self.pointers, strict=True))
+        copies: dict[SSAValue, SSAValue] = dict(
+            zip(self.promise.results, self.pointers, strict=True)
+        )
         safe = Block([op.clone(copies) for op in ops])
         safe.add_op(scf.YieldOp(*(copies[output] for output in outputs)))
         fast, types = Block(), [output.type for output in outputs]
@@ -247,7 +251,9 @@ def _declare_restrict(function: Function) -> None:
     if llvm.PTR in types:
         restrict = {"llvm.noalias": UnitAttr()}
         function.arg_attrs = ArrayAttr(
-            DictionaryAttr({**argument_attributes(function, k), **(restrict if t == llvm.PTR else {})})
+            DictionaryAttr(
+                {**argument_attributes(function, k), **(restrict if t == llvm.PTR else {})}
+            )
             for k, t in enumerate(types)
         )
 

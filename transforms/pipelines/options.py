@@ -43,5 +43,7 @@ class CompileOptions(TrialOptions):
     """False maps the whole function as one kernel, with no loop transforms (`-O0`)."""
     typical_size: int | None = None
     """What the cost model takes a size to be that only a run can tell."""
+    assume_no_overlap: bool = False
+    """Take every pointer argument to be `restrict`."""
     stop_after: str | None = None
     """The last stage to run."""

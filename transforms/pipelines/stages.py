@@ -28,6 +28,7 @@ STAGES = {
         "convert-if-to-select",
         "affine-loop-unswitch",
         "reload-carried-values=inward-only",
+        "version-on-overlap",
         *CLEANUP,
     ],
     # A task for each nest.

@@ -9,7 +9,13 @@ from itertools import combinations
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...analysis.alias import function_argument, is_exclusive, objects_of, promised_apart, promises_on
+from ...analysis.alias import (
+    function_argument,
+    is_exclusive,
+    objects_of,
+    promised_apart,
+    promises_on,
+)
 from ...analysis.evolution import Evolution
 from ...dialects.location import locate
 from ...dialects.taskflow import TaskOp, YieldOp, is_memory
