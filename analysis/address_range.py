@@ -190,7 +190,7 @@ class AddressRanges:
         if isinstance(atom, Quotient):
             return self._polynomial(atom.dividend) // atom.divisor
         if isinstance(atom, OpResult) and not self._is_fixed(atom):
-            # Unsigned arithmetic, as in `a[i * n + j]`, is as on integers while the result is small.
+            # Unsigned arithmetic, as in `a[i * n + j]`, is exact while the result is small.
             conditions, parts = len(self._conditions), len(self._parts)
             with suppress(_Unbounded):
                 inner, bits = self._modular(atom)

@@ -154,7 +154,7 @@ def _origins(pointer: Source, user: Operation | None, through_promises: bool) ->
 
 
 Promises: TypeAlias = tuple[OpResult | None, ...]
-"""The results of `neura.disjoint` that a pointer may come from. None stands for any other origin."""
+"""The results of `neura.disjoint` that a pointer may come from. None is any other origin."""
 
 
 def promises_on(pointer: Source, user: Operation | None = None) -> Promises:

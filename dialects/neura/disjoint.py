@@ -39,7 +39,8 @@ def _pairs(listed: Attribute | None) -> frozenset[frozenset[int]]:
 class DisjointOp(NeuraOp):
     """Gives its pointers or memrefs again, with the promise that the listed pairs do not overlap.
 
-        %a1, %b1 = neura.disjoint %a, %b : !llvm.ptr, !llvm.ptr {pairs = array<i64: 0, 1>, scope = 0}
+        %a1, %b1 = neura.disjoint %a, %b : !llvm.ptr, !llvm.ptr
+            {pairs = array<i64: 0, 1>, scope = 0}
 
     No byte that is accessed through `%a1` is accessed through `%b1`. Like `restrict` on a local
     pointer, that says nothing of `%a` and `%b`. `scope` keeps two promises from being merged.

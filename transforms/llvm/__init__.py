@@ -5,4 +5,5 @@ PASSES = {
     "legalize-llvm": "legalize:LegalizeLlvm",
     "raise-to-affine": "raise_to_affine:RaiseToAffine",
     "reroll-loops": "reroll:RerollLoops",
+    "version-on-overlap": "version_on_overlap:VersionOnOverlap",
 }

@@ -9,12 +9,12 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.address_range import AddressRange, Extreme, extreme
-from ...analysis.linear import Atom, Linear, Monomial, Quotient
-from ...dialects import llvm
-from ...dialects.neura import ViewOp
-from ..editing import INDEX, insert_before
-from ..stock.affine_maps import value_of
+from ....analysis.address_range import AddressRange, Extreme, extreme
+from ....analysis.linear import Atom, Linear, Monomial, Quotient
+from ....dialects import llvm
+from ....dialects.neura import ViewOp
+from ...editing import INDEX, insert_before
+from ...stock.affine_maps import value_of
 
 
 def pointer_of(memory: SSAValue) -> SSAValue | None:
