@@ -60,7 +60,9 @@ def product(**changes):
 
 def assert_same_products(before, after):
     numbers = random.Random(0)
-    matrices = [buffer("f32", [numbers.uniform(-2, 2) for _ in range(144)], [12, 12]) for _ in "abc"]
+    matrices = [
+        buffer("f32", [numbers.uniform(-2, 2) for _ in range(144)], [12, 12]) for _ in "abc"
+    ]
     for n, m in ((0, 3), (2, 1), (3, 0), (6, 4), (7, 5)):
         args = [*matrices, n, m]
         assert_same_outcome(interpret(after, args), interpret(before, args))
