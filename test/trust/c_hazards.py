@@ -27,16 +27,19 @@ char text[8] = "abcab";
 char other[8] = "abd";
 float parts[4] = {1, 2, -3, 0.5f};"""
 
-_ANGLE, _SMALL = "(int)$x * 977.0", "(signed char)$x / 16.0"
+_SWEEP = "for (unsigned k = 0, x = $x + n; k < 12; k++, x = x * 2654435761u + 1)"
+"""Gives a math function many arguments, none of which clang can fold."""
+_ANGLE, _SMALL = "(int)x * 977.0", "(short)x / 3000.0"
 _INEXACT = (
     *((name, "double", _ANGLE, 0) for name in ("sin", "cos")),
     *((name, "float", f"{_ANGLE} * 1e20", 0) for name in ("sinf", "cosf", "tanf")),
     *((name, "double", _SMALL, 0) for name in ("exp", "log", "atan", "tanh")),
     *((name, "float", _SMALL, 0) for name in ("expf", "log2f", "erff", "asinhf", "expm1f")),
-    *((name, "float", _SMALL, "$i - 1.5") for name in ("powf", "atan2f")),
-    ("cos", "double", "$i", 0),
-    ("cbrt", "double", "$i * $i * $i * 27", 0),
-    ("hypot", "double", "3 * $i", "4 * $i"),
+    *((name, "float", _SMALL, "k - 5.5") for name in ("powf", "atan2f")),
+    ("cos", "double", "k", 0),
+    ("log10", "double", "(1L << k) * (k & 1 ? 625 : 125)", 0),
+    ("cbrt", "double", "k * k * k", 0),
+    ("hypot", "double", "3 * k", "4 * k"),
 )
 """A function, its type and its arguments. The oracle knows `of_<function>` to be within 1 ulp."""
 _CALLS = [(name, type, x, y, "u, v" if y else "u") for name, type, x, y in _INEXACT]
@@ -101,33 +104,33 @@ C_HAZARDS = {
     "exact math": Hazard(
         [
             Template(
-                "exact[$j] = $0;",
+                _SWEEP + " exact[k] = $0;",
                 table=[
-                    ("sqrt($x)",),
-                    ("sqrtf($x)",),
-                    ("fmod($x * 1e17, $i + 3)",),
-                    ("fmodf($x * 1e20f, $i + 0.7f)",),
-                    ("remainder($x * 1e200, 7)",),
-                    ("(int)pow($i + 7, $y & 7)",),
-                    ("log10f($i & 1 ? 10 : $i & 2 ? 1000 : 1e9f)",),
-                    ("exp2($x & 63)",),
-                    ("round((int)$x / 4.0)",),
-                    ("fmaf($x, 0.1f, -f)",),
+                    ("sqrt(x)",),
+                    ("sqrtf(x)",),
+                    ("fmod(x * 1e17, k + 3)",),
+                    ("fmodf(x * 1e20f, k + 0.7f)",),
+                    ("remainder(x * 1e200, 7)",),
+                    ("(int)pow(k + 2, x & 7)",),
+                    ("log10f(k & 1 ? 10 : k & 2 ? 1000 : 1e9f)",),
+                    ("exp2(x & 63)",),
+                    ("round((int)x / 4.0)",),
+                    ("fmaf(x, 0.1f, -f)",),
                 ],
             )
         ],
-        "#include <math.h>\ndouble exact[4];",
+        "#include <math.h>\ndouble exact[12];",
         is_costly=True,
     ),
     "inexact math": Hazard(
         [
             Template(
-                "{ $1 u = $2, v = $3; double *z = of_$0 + 3 * $j; z[0] = u; z[1] = v;"
+                _SWEEP + " { $1 u = $2, v = $3; double *z = of_$0 + 3 * k; z[0] = u; z[1] = v;"
                 " z[2] = $0($4); }",
                 table=_CALLS,
             )
         ],
-        "\n".join(["#include <math.h>", *sorted({f"double of_{f}[12];" for f, *_ in _CALLS})]),
+        "\n".join(["#include <math.h>", *sorted({f"double of_{f}[36];" for f, *_ in _CALLS})]),
         is_costly=True,
     ),
     "asserts": Hazard(

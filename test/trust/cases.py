@@ -111,6 +111,8 @@ def random_case(choices: Choices, kind: str | None = None) -> Case:
     with choices.part():
         options = choices.pick(({},) * 7 + ({"unroll": 2}, {"unroll": 3}, {"optimize": False}))
     passes = _passes(choices, is_affine)
+    if kind in C_HAZARDS and C_HAZARDS[kind].is_costly:
+        options = {name: value for name, value in options.items() if name != "unroll"}
     if kind == "effects":  # only the loop passes can be given ops that have no lowering
         passes = ["--affine-scalrep", *(flag for flag in passes if flag in _LOOP_PASSES)]
     if kind == "no tokens":
