@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 from ..analysis.loops import is_for, is_loop, ops_outside
 from ..dialects.functions import demangle, select_function
 from ..dialects.location import location_of
-from ..dialects.neura import ArrayOp, KernelOp, int_attribute, string_attribute
+from ..dialects.neura import ArrayOp, KernelOp, int_attribute, is_fallback, string_attribute
 from ..dialects.placement import mapping_info_of
 from ..dialects.taskflow import tasks_in
 from ..transforms.backend.explain import II_REASON
@@ -34,6 +34,8 @@ def _host_loops(program: Program) -> Iterator[str]:
     if entry in program.names:  # the whole function is one kernel
         return
     for loop in filter(is_loop, ops_outside(entry, lambda op: isinstance(op, KernelOp))):
+        if is_fallback(loop):
+            continue
         uncounted = "it holds other loops, and its trips are not known when it starts"
         reason = "it holds kernels of its own" if is_for(loop) else uncounted
         yield f"host loop{_where(loop)}: {string_attribute(loop, HOST_REASON) or reason}"
@@ -51,7 +53,10 @@ def summary_of(program: Program) -> Iterator[str]:
         if (info := mapping_info_of(unit)) is None:
             continue
         ops = sum(isinstance(op, ArrayOp) for op in unit.regions[0].block.ops)
-        facts = filter(None, [f"{ops} op{'s' * (ops != 1)}", string_attribute(unit, RECIPE)])
+        fallback = "only for pointers that may overlap" * is_fallback(unit)
+        facts = filter(
+            None, [f"{ops} op{'s' * (ops != 1)}", string_attribute(unit, RECIPE), fallback]
+        )
         yield f"{name}{_where(unit)}: {', '.join(facts)}; bound {max(info.rec_mii, info.res_mii)}"
         reason = string_attribute(unit, II_REASON) or "as it was mapped"
         yield f"  II {info.ii}{_pace(unit, info.ii)}: {reason}"

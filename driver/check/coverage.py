@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...dialects.neura import LaunchOp, is_fallback
 from ...execution.circuit import does_work
 from ...execution.simulator import Simulation
 from ...target.instructions.model import MOVES, Instruction
@@ -21,6 +22,9 @@ class Coverage:
         }
         self._fired = {name: set[int]() for name in program.kernels}
         self.launched = set[str]()
+        launches = [op for op in program.host.walk() if isinstance(op, LaunchOp)]
+        main = {op.kernel for op in launches if not is_fallback(op)}
+        self._fallbacks = {op.kernel for op in launches} - main
 
     def gains_from(self, run: Simulation) -> bool:
         is_new = (not run.fired(name) <= fired for name, fired in self._fired.items())
@@ -53,6 +57,11 @@ class Coverage:
         """Those that have not fired. A launch with no trips still tests its bounds, so a kernel
         that accesses memory has to have done that."""
         return [name for name in self._work if not self._has_fired(name)]
+
+    @property
+    def has_idle_main_kernel(self) -> bool:
+        """Leaves aside those for pointers that overlap, which no input may be able to reach."""
+        return not self._fallbacks.issuperset(self.idle_kernels)
 
     def _has_fired(self, name: str) -> bool:
         work = self._work[name]

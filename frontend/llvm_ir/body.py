@@ -10,12 +10,13 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ...dialects import llvm
+from ...dialects.llvm.tbaa import TBAA, tags_for
 from ...support.errors import Location, NeuraError
 from ...target.arithmetic import wrap
 from .attributes import AttributeReader
 from .expressions import FLAGS, OPCODES, read_expression
 from .intrinsics import intrinsic_op, is_hint
-from .metadata import SourcePlaces
+from .metadata import Metadata
 from .tokens import name_of
 from .values import ValueReader
 
@@ -41,12 +42,12 @@ class BodyReader:
         self,
         values: ValueReader,
         attributes: AttributeReader,
-        places: SourcePlaces,
+        metadata: Metadata,
         place: Location | None,
     ) -> None:
         """`place` is the function's own in the C source, if the file has line tables."""
         self.values, self.types, self.tokens = values, values.types, values.tokens
-        self.attributes, self.places, self.source_place = attributes, places, place
+        self.attributes, self.metadata, self.source_place = attributes, metadata, place
         self.place = place or self.tokens.location()
         self.blocks: dict[str, Block] = {}
         self.block, self.label, self.is_open = values.constants, "", False
@@ -106,7 +107,7 @@ class BodyReader:
             tokens.take()
             tokens.skip()
             return
-        self.source_place = self.places.in_rest_of_line() or self.source_place
+        self.source_place = self.metadata.place() or self.source_place
         self.place = self.source_place or tokens.location()
         name = None
         if tokens.peek(1) == "=":
@@ -157,12 +158,16 @@ class BodyReader:
     def _load(self, flags: frozenset[str]) -> Made:
         type = self.types.read_sized()
         self.tokens.expect(",")
-        return llvm.LoadOp.make([self.values.read_typed()], type, flags=flags)
+        return llvm.LoadOp.make([self.values.read_typed()], type, self._tags(), flags=flags)
 
     def _store(self, flags: frozenset[str]) -> Made:
         value = self.values.read_typed()
         self.tokens.expect(",")
-        return llvm.StoreOp.make([value, self.values.read_typed()], flags=flags)
+        return llvm.StoreOp.make([value, self.values.read_typed()], None, self._tags(), flags=flags)
+
+    def _tags(self) -> dict[str, Attribute]:
+        lineage = self.metadata.accessed_type()
+        return {TBAA: tags_for(lineage)} if lineage else {}
 
     def _alloca(self, _: frozenset[str]) -> Made:
         tokens, type = self.tokens, self.types.read_sized()

@@ -19,7 +19,7 @@ from ...support.errors import Location, NeuraError
 from .attributes import AttributeReader
 from .body import BodyReader, attribute_for
 from .expressions import OperandReader
-from .metadata import SourcePlaces
+from .metadata import Metadata
 from .outline import Outline
 from .tokens import Tokens
 from .types import TypeReader
@@ -50,7 +50,7 @@ class _ModuleReader:
         self.symbols = self.outline.starts["@"]
         self.types = TypeReader(tokens, self.outline.starts["%"])
         self.attributes = AttributeReader(self.types, self.outline.groups)
-        self.places = SourcePlaces(tokens, self.outline.starts["!"])
+        self.metadata = Metadata(tokens, self.outline.starts["!"])
 
     def read(self, function: str | None) -> ModuleOp:
         ops, failures = dict[str, Operation](), dict[str, NeuraError]()
@@ -177,7 +177,7 @@ class _ModuleReader:
 
     def _function(self) -> Operation:
         tokens, place = self.tokens, self.tokens.location()
-        source_place = self.places.in_rest_of_line()
+        source_place = self.metadata.place()
         is_definition = tokens.take() == "define"
         while tokens.peek().startswith("!"):  # a declaration's metadata comes first
             tokens.take()
@@ -200,7 +200,7 @@ class _ModuleReader:
             raise NeuraError(error.message, source_place or error.location) from None
         if is_definition:
             values = OperandReader(self.types, self.symbols)
-            reader = BodyReader(values, self.attributes, self.places, source_place)
+            reader = BodyReader(values, self.attributes, self.metadata, source_place)
             body = reader.read([(name, type) for name, type, _ in parameters])
         op = llvm.FuncOp.make(entries=entries, regions=[body])
         op.location = attribute_for(source_place or place)

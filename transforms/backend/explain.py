@@ -8,7 +8,7 @@ from ...analysis.access import Access, access_of
 from ...analysis.alias import function_argument
 from ...dialects.functions import Function, argument_name
 from ...dialects.location import location_of
-from ...dialects.neura import ArrayOp, OrderOp, access_behind
+from ...dialects.neura import ArrayOp, OrderOp, access_behind, is_fallback
 from ...mapping.bounds import bounds
 from ...mapping.mapper import explain
 from .mapped_unit import MappedUnit
@@ -55,7 +55,9 @@ def _recurrence(mapped: MappedUnit) -> str:
         freed = bounds(graph._replace(edges=tuple(kept))).ii
         if freed < mapped.result.bounds.ii:
             names = " and ".join(sorted(map(_name, ends)))
-            return f"{names} may overlap; with restrict the II would be {freed}"
+            # No II is promised: without the order the nest is transformed in other ways.
+            cure = "; restrict would lift that" * (not is_fallback(ops[0]))
+            return f"{names} may overlap, so their accesses stay in order{cure}"
     orders = [(graph.edges[k].distance, ends) for k in cycle if (ends := _ends(carriers[k]))]
     if orders:
         distance, (first, second) = max(orders, key=lambda order: (order[1][0].writes, order[0]))

@@ -16,6 +16,7 @@ from ...analysis.ranges import TaskRanges
 from ...dialects.context import array_of
 from ...dialects.functions import selected_functions
 from ...dialects.location import error_at
+from ...dialects.neura import is_fallback
 from ...dialects.placement import INFO
 from ...dialects.taskflow import TaskOp, tasks_in
 from ...dialects.taskflow.allocation import (
@@ -75,14 +76,17 @@ def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
     if not tasks_in(function):
         return
     grid, ranges = grid_of(array), TaskRanges()
-    jobs, host_ops = [], 0
+    jobs, fallbacks, host_ops = [], [], 0
     for op in ops_outside(function, lambda op: isinstance(op, TaskOp)):
+        if is_fallback(op):  # it runs in the place of other tasks, so it must not delay them
+            fallbacks += [_job(op, 0, grid, estimator, ranges)] if isinstance(op, TaskOp) else []
+            continue
         host_ops += 1
         if isinstance(op, TaskOp):
             jobs.append(_job(op, host_ops, grid, estimator, ranges))
             host_ops = 0
     plan = schedule(jobs, grid, by_edges)
-    for job, slot in plan.slots.items():
+    for job, slot in (*plan.slots.items(), *schedule(fallbacks, grid, by_edges).slots.items()):
         set_allocation(job.task, _allocation(job, slot))
         set_expected_span(job.task, round(slot.start), round(slot.end))
     makespan = round(plan.makespan + IDEAL.host(host_ops))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -12,6 +13,7 @@ from xdsl.passes import ModulePass
 from ...analysis.loops import outermost_loops
 from ...dialects.context import array_of
 from ...dialects.functions import selected_functions
+from ...dialects.neura import is_fallback
 from ...dialects.taskflow import TaskOp, tasks_in
 from ...dialects.taskflow.allocation import BINDING_KEYS, footprint_of, set_footprint, set_timing
 from ...mapping.graph import DoesNotFit
@@ -87,7 +89,11 @@ def optimize_for_grid(
         task.attributes = {k: v for k, v in task.attributes.items() if k not in BINDING_KEYS}
         split_to_fit(task, grid, estimator, names)
     pack_small_tasks(function, grid, estimator, may_pack)
-    for task, choice in balance(tasks_in(function), grid, estimator).items():
+    for task in filter(is_fallback, tasks_in(function)):
+        set_footprint(task, footprint_of(task))
+    for task, choice in balance(
+        [*filterfalse(is_fallback, tasks_in(function))], grid, estimator
+    ).items():
         for each in divide(task, choice.parts, names) if choice.parts else [task]:
             set_footprint(each, choice.footprint)
 

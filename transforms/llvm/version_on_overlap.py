@@ -21,10 +21,12 @@ from ...analysis.alias import is_exclusive, may_alias, objects_of, promises_on
 from ...analysis.linear import Linear
 from ...dialects import llvm
 from ...dialects.functions import Function, argument_attributes, functions_to_compile
+from ...dialects.llvm.tbaa import TBAA, lineage_of, types_overlap
 from ...dialects.location import locate
 from ...dialects.neura import OVERLAP_TEST, DisjointOp, KernelOp
 from ...dialects.taskflow import TaskOp, is_memory
 from ..editing import erase, free_values, substitute
+from ..loops.nest_pass import settle
 from .versioning.overlap_test import OverlapTest, pointer_of
 from .versioning.spans import Span, spans_in
 
@@ -102,10 +104,17 @@ class _Versioner:
         start = Linear(-address.constant)
         return AddressRange(start, start + size) if size else None
 
+    def _differ_in_type(self, pair: _Pair) -> bool:
+        first, second = ({lineage_of(access.op) for access in self.accesses[k]} for k in pair)
+        return not any(types_overlap(a, b) for a in first for b in second)
+
     def run(self) -> None:
         rivals = self.rivals()
         tested = [pair for pair in rivals if all(map(self.range_of, pair))]
         typed: list[_Pair] = []
+        if len(tested) < len(rivals) or len(tested) > _MOST_PAIRS:
+            typed = list(filter(self._differ_in_type, rivals))
+            tested = sorted(set(tested) - set(typed))
         ranges = {k: found for pair in tested for k in pair if (found := self.range_of(k))}
         limits = self.ranges.limits([form for each in ranges.values() for form in each.forms])
         if limits is None or len(tested) > _MOST_PAIRS:
@@ -129,6 +138,8 @@ class _Versioner:
             zip(self.promise.results, self.pointers, strict=True)
         )
         safe = Block([op.clone(copies) for op in ops])
+        for op in safe.ops:
+            settle(op)
         safe.add_op(scf.YieldOp(*(copies[output] for output in outputs)))
         fast, types = Block(), [output.type for output in outputs]
         branch = locate(scf.IfOp(are_apart, types, Region(fast), Region(safe)), ops[0])
@@ -160,7 +171,8 @@ class VersionOnOverlap(ModulePass):
     """Gives nests a second version for pointers that do not overlap, and a test that chooses.
 
     This is loop versioning. The host compares the ranges of addresses that neighbouring nests can
-    touch. Pairs that are only read are not compared.
+    touch. Pairs that are only read are not compared. Where a range is unknown, as with indirect
+    subscripts, two pointers are apart if the `tbaa` tags of their accesses say so.
 
         for %i < %n { %a[%i] = %b[%i] }
           ->  if (%a + %n <= %b || %b + %n <= %a) {
@@ -180,3 +192,6 @@ class VersionOnOverlap(ModulePass):
             if not any(isinstance(o, DisjointOp | TaskOp | KernelOp) for o in function.walk()):
                 for scope, span in zip(count(), spans_in(function)):
                     _Versioner(span, scope).run()
+            for inner in function.walk():  # the tags have served, and would only clutter the text
+                inner.attributes.pop(TBAA, None)
+                inner.properties.pop(TBAA, None)

@@ -10,6 +10,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ....analysis.evolution import Evolution
 from ....analysis.linear import Linear
 from ....dialects import llvm
+from ....dialects.llvm.tbaa import TBAA
 from ....dialects.location import locate
 from ....dialects.neura import ViewOp
 from ...editing import INDEX
@@ -90,4 +91,5 @@ def raise_subscripts(function: Operation) -> None:
         elif isinstance(op, affine.ForOp):
             subscripts.raise_bound(op)
     for old, new in subscripts.raised:  # only now, since the forms name the old loads' results
+        new.attributes |= {TBAA: old.properties[TBAA]} if TBAA in old.properties else {}
         Rewriter.replace_op(old, locate(new, old))
