@@ -21,6 +21,8 @@ ARGUMENT_NAME = "neura.name"
 """The argument attribute that holds the argument's name in the source."""
 ENTRY = "neura.entry"
 """Marks the function to compile. The C front end sets it where inlining hides which calls which."""
+RETURNS = "neura.returns"
+"""The struct whose scalars, in order, are the function's results."""
 _ANONYMOUS_NAMESPACE = "_GLOBAL__N_1"
 _LEAVES_VARIABLES_ALONE = re.compile(
     r"__cxa_|__dso_|_Z((NK?)?S|[nd]|T[VI])|llvm\.|(f?printf|f?puts|putchar|fflush|atexit|stdout|stderr)$"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Attribute
 
-from ..dialects.functions import Function, result_types
+from ..dialects import llvm
+from ..dialects.functions import RETURNS, Function, result_types
 from ..dialects.neura import payload_type, value_type
 from ..target.types import PTR, Payload
 from .data import ArgumentError, Arguments, Input, Outcome, is_buffer, unpacked
@@ -55,7 +56,10 @@ class Call:
     def outcome(self, results: Sequence[Payload]) -> Outcome:
         """What the call gave, once it has returned `results`."""
         self._machine.memory.monitor = None
-        variables, types = self._machine.globals, map(payload_type, result_types(self._function))
+        variables = self._machine.globals
+        types: Iterator[Attribute] = map(payload_type, result_types(self._function))
+        if struct := self._function.attributes.get(RETURNS):
+            results, types = [_regrouped(struct, iter(results))], iter([struct])
         # One that changed is shown whatever the analysis said: old folders have no record of it.
         changed = set(filter(variables.has_changed, variables.addresses))
         symbols = [s for s in {*self.outputs, *changed} if not is_bookkeeping(s)]
@@ -95,7 +99,14 @@ class Call:
             data = list(map(self._machine.memory.loader(element), view.addresses()))
             name = "i8" if element.bits == 1 else str(element)
             return {"type": name, "shape": list(view.sizes), "data": data}
+        if isinstance(payload, tuple) and (members := llvm.members_of(type)):
+            return [self._result(each, t) for each, (t, _) in zip(payload, members, strict=True)]
         return self._portable(payload) if value_type(type) == PTR else _listed(payload)
+
+
+def _regrouped(type: Attribute, scalars: Iterator[Payload]) -> Payload:
+    members = llvm.members_of(type)
+    return tuple(_regrouped(member, scalars) for member, _ in members) if members else next(scalars)
 
 
 def _listed(payload: Payload) -> Any:

@@ -75,6 +75,7 @@ from .layout import (
     field_offsets,
     is_bit_packed,
     member_of,
+    members_of,
     size_of,
 )
 from .memory import AccessOp, AllocaOp, GEPOp, LoadOp, StoreOp, split_offset

@@ -67,6 +67,17 @@ def member_of(type: Attribute, index: int) -> tuple[Attribute, int]:
     raise VerifyException(f"{type} has no member {index}")
 
 
+def members_of(type: Attribute) -> list[tuple[Attribute, int]]:
+    """Each member's type and offset. A scalar has none."""
+    if isinstance(type, LLVMStructType):
+        count = len(type.types.data)
+    elif isinstance(type, LLVMArrayType):
+        count = type.size.data
+    else:
+        count = type.element_count() if isinstance(type, VectorType) else 0
+    return [member_of(type, index) for index in range(count)]
+
+
 @lru_cache(maxsize=1024)
 def _struct_layout(type: LLVMStructType) -> tuple[tuple[int, ...], int, int]:
     """The offsets of the fields, the size and the alignment."""

@@ -247,13 +247,15 @@ def _cycle_limit(sample: Sample) -> int:
     return 10_000_000 + 1000 * (sample.steps + values)
 
 
+def _scalars(result: Any) -> list[Any]:
+    return [x for part in result for x in _scalars(part)] if isinstance(result, list) else [result]
+
+
 def _outputs(input: Input, outcome: Outcome) -> Iterator[tuple[NDArray[Any], bool]]:
     """Each part of an outcome that is compared, and whether the run made or changed it."""
     for result in outcome.results:
-        yield (
-            np.ravel(result["data"] if isinstance(result, Mapping) else np.array(result, object)),
-            True,
-        )
+        is_memref = isinstance(result, Mapping)
+        yield np.ravel(result["data"]) if is_memref else np.array(_scalars(result), object), True
     for before, after in zip(input.args, outcome.args, strict=True):
         if isinstance(after, Mapping) and "data" in after:
             yield np.asarray(after["data"]), packed(before)[0] != packed(after)[0]

@@ -187,6 +187,11 @@ class NativeFunction:
             ):
                 own[at : at + 8] = encode([translated(decode(content[at : at + 8], PTR)[0])], PTR)
 
-        types = [value_type(type) or PTR for type in result_types(self._function)]
-        results = [decode(answer["result"][: type.size], type)[0] for type in types]
-        return call.outcome([translated(each) for each in results] if types == [PTR] else results)
+        def result(type: Attribute, start: int) -> Payload:
+            if (held := value_type(type)) is None and (members := llvm.members_of(type)):
+                return tuple(result(member, start + offset) for member, offset in members)
+            held = held or PTR
+            payload = decode(answer["result"][start : start + held.size], held)[0]
+            return translated(payload) if held == PTR else payload
+
+        return call.outcome([result(type, 0) for type in result_types(self._function)])

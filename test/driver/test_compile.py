@@ -131,9 +131,40 @@ def test_nests_are_split_on_a_small_array(name):
     compile_and_run(name, array=small_array(2, 3), effort="low")
 
 
-def test_a_recurrence_longer_than_the_control_memory_is_refused():
-    with pytest.raises(NeuraError, match=r"at least 4, which exceeds ctrl_mem_items \(3\)"):
-        compile_and_run("gcd_while", array=small_array(2, 3))
+def test_a_recurrence_longer_than_the_control_memory_is_left_to_the_host():
+    program, _ = compile_and_run("gcd_while", array=small_array(2, 3))
+    assert "too big for one configuration" in "".join(summary_of(program))
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+@pytest.mark.parametrize("members", ["long a; double b, c[0]", "float a, b, c[1]"])
+def test_a_struct_that_is_returned_in_registers(members, optimize, tmp_path):
+    (source := tmp_path / "kernel.c").write_text(
+        f"struct s {{ {members}; }};\n"
+        "struct s kernel(const int *x) {\n"
+        "  struct s r = {1, 2};\n"
+        "  for (int i = 0; i < 9; i++) { if (x[i] == 77) return r; r.a += x[i]; r.b -= x[i]; }\n"
+        "  return r;\n"
+        "}"
+    )
+    program, _ = checked(api.load(source), optimize=optimize, effort="low")
+    wanted = [4, -1] if "long" in members else [[4, -1], 0]
+    assert program.simulate([buffer("i32", [1, 2, 77])]).results == [wanted]
+
+
+@pytest.mark.parametrize("guard", ["", "if (a[0] != 5)"])
+def test_a_loop_that_only_a_failed_assertion_ends(guard, tmp_path):
+    (source := tmp_path / "kernel.c").write_text(
+        "#include <assert.h>\n"
+        "void kernel(int *a) {\n"
+        f"  {guard} for (int i = 0;; i++) {{\n"
+        "    assert(a[i] != 7);\n"
+        "    a[i]++;\n"
+        "  }\n"
+        "}"
+    )
+    with pytest.raises(NeuraError, match=r"kernel\.c:4:.*a\[i\] != 7"):
+        api.load(source).compile(effort="low").program.simulate([buffer("i32", [1, 2, 3, 7])])
 
 
 LOOKUPS = " + ".join(f"lut[p[i + {3 * k}]]" for k in range(20))

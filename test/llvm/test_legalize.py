@@ -178,10 +178,6 @@ def test_a_pure_call_with_a_unit_stays(tmp_path: Path) -> None:
             "long kernel(void) {\n return __builtin_readcyclecounter(); }",
             "2:9: error: the intrinsic 'llvm.readcyclecounter' is not",
         ),
-        (
-            "struct s { long a, b; };\nstruct s kernel(long x) { return (struct s){x, x}; }",
-            "2:.*cannot have a value of type !llvm.struct",
-        ),
     ],
 )
 def test_refusals_name_the_cause_and_the_line(tmp_path: Path, c: str, message: str) -> None:

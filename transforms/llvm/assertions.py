@@ -13,9 +13,10 @@ from __future__ import annotations
 
 from xdsl.dialects import cf, func, scf
 from xdsl.dialects.builtin import i1
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, Region
 from xdsl.rewriter import Rewriter
 
+from ...analysis.cfg import reverse_postorder, successors
 from ...dialects import llvm
 from ...dialects.functions import Function, result_types
 from ...dialects.llvm.stops import stop_message
@@ -37,6 +38,7 @@ def lower_stops(unit: Operation) -> None:
             failing.setdefault(op.parent, check)
         emit.replace(*(emit.placeholder(type) for type in op.result_types))
     regions = dict.fromkeys(block.parent for block in failing)
+    circling = {block for region in filter(None, regions) for block in _circling(region)}
     while failing:
         block, check = failing.popitem()
         can_fail_sooner = any(isinstance(op, cf.AssertOp) and op is not check for op in block.ops)
@@ -44,13 +46,29 @@ def lower_stops(unit: Operation) -> None:
         if (
             block.prev_block
             and not can_fail_sooner
-            and all(len(b.successors) < 3 for b in branches)
+            and all(len(b.successors) < 3 and b.parent not in circling for b in branches)
         ):
             failing |= _assert_before(branches, block, check)
         else:
             _leave_region(terminator(block))
     for region in filter(None, regions):
         erase_unreachable_blocks(region)
+
+
+def _circling(region: Region) -> set[Block]:
+    """The blocks in and before loops that only a failure ends. There it has to stay the way out."""
+    blocks = reverse_postorder(region)[::-1]
+    ends = {block for block in blocks if not successors(block)}
+    failing = {block for block in ends if isinstance(block.last_op, llvm.UnreachableOp)}
+    returning, known = ends - failing, -1
+    while known < len(returning) + len(failing):
+        known = len(returning) + len(failing)
+        for block in (block for block in blocks if block not in ends):
+            if not returning.isdisjoint(successors(block)):
+                returning.add(block)
+            elif failing.issuperset(successors(block)):
+                failing.add(block)
+    return set(blocks) - returning - failing
 
 
 def _assert(holds: Value, message: str, like: Operation) -> cf.AssertOp:

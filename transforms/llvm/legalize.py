@@ -37,6 +37,7 @@ from .inline import copy_own_arguments, inline_calls, is_on_values
 from .integer_ops import EXPANSIONS, ExpandIntegerOp
 from .irreducible import make_reducible
 from .members import IsWhole, access_as_integer, is_aggregate, split_values
+from .struct_results import split_struct_result
 from .transfers import LowerTransfer
 
 _TRANSFERS = {"memset": llvm.MemsetOp, "memcpy": llvm.MemcpyOp, "memmove": llvm.MemmoveOp}
@@ -206,4 +207,4 @@ class LegalizeLlvm(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_to_compile(op, self.function):
-            legalize(function, array_of(ctx))
+            legalize(split_struct_result(function), array_of(ctx))

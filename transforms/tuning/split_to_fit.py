@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,8 +17,7 @@ from ...dialects.functions import functions_to_compile
 from ...dialects.neura import KernelOp
 from ...dialects.taskflow import tasks_in
 from ...dialects.taskflow.allocation import array_for
-from ...mapping.bounds import bounds
-from ...mapping.graph import DoesNotFit, Graph
+from ...mapping.graph import DoesNotFit
 from ...target.array import Array
 from ..editing import erase, inline_before
 from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, explain_host
@@ -32,9 +30,6 @@ from .slice import slice_of
 from .trial import Trial
 from .tune_loops import TuneLoops, Tuner, is_tuned
 from .variant import adopt, copy_in_task, slice_of_nest
-
-_MOST_OPS_IN_ONE_PLACE = 3
-"""More ops of a recurrence than this, all from one place in the source, are an expansion."""
 
 
 def _stays_on_host(op: Operation) -> bool:
@@ -72,24 +67,8 @@ class Splitter:
         try:
             trial.map()
         except DoesNotFit:
-            if not contains_loop(nest) and any(
-                map(self._source_recurs_too_long, trial.graphs.values())
-            ):
-                raise
             return False
         return True
-
-    def _source_recurs_too_long(self, graph: Graph) -> bool:
-        """No split shortens a chain of the source's ops that each iteration needs of the last.
-
-        A recurrence through memory may be there only because two pointers could overlap. And where
-        one op of the source has become a long chain, as a math function does, that is our doing.
-        """
-        values = graph._replace(edges=tuple(edge for edge in graph.edges if edge.is_value))
-        found, largest = bounds(values), self.later.array.ctrl_mem_items
-        places = Counter(values.nodes[values.edges[k].source].location for k in found.cycle)
-        expanded = sum(count - 1 for count in places.values() if count > _MOST_OPS_IN_ONE_PLACE)
-        return found.res_mii <= largest < found.rec_mii - expanded
 
     def _distribute(self, nest: Operation) -> bool:
         skip = self.later.options.skip
