@@ -47,6 +47,9 @@ CASES = [
     Case("--carry-stored-values", CLEAN, features="window", depth=1),
     Case("--affine-scalrep=carry-loads", TIDY, "--reload-carried-values", "window"),
     Case("--reload-carried-values", CLEAN, features="window"),
+    Case("--affine-loop-unroll='unroll-factor=3 mask'", CLEAN, f"{TIDY} --reassociate"),
+    Case("--flatten-loops", CLEAN, TIDY, "moving no-siblings no-while"),
+    Case("--flatten-loops=unroll-factor=3", f"--affine-loop-unswitch {TIDY}", TIDY, "moving", 2),
 ]
 
 

@@ -15,6 +15,7 @@ PASSES = {
     "affine-scalrep": "scalar_replacement:AffineScalrep",
     "carry-stored-values": "reuse:CarryStoredValues",
     "convert-if-to-select": "if_to_select:ConvertIfToSelect",
+    "flatten-loops": "flatten:FlattenLoops",
     "raise-scf-to-affine": "raise_scf:RaiseScfToAffine",
     "merge-indirect-updates": "indirect_updates:MergeIndirectUpdates",
     "reassociate": "reassociate:Reassociate",

@@ -63,6 +63,15 @@ def _as_extremum(select: arith.SelectOp) -> Operation | None:
     return kinds[test.lhs is select.rhs](test.lhs, test.rhs) if kinds else None
 
 
+def convert_ifs_in(nest: Operation) -> None:
+    apply_patterns(nest, _Speculate())
+    remove_unused(nest)
+    apply_patterns(nest, _as_extremum)
+    for loop in carrying_loops(nest):
+        factor_merges(loop)
+    remove_unused(nest)
+
+
 @dataclass(frozen=True)
 class ConvertIfToSelect(ModulePass):
     """In loops, computes both sides of a branch and selects. Only its effects stay under the if.
@@ -78,10 +87,5 @@ class ConvertIfToSelect(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for loop in outermost_loops(op):
-            apply_patterns(loop, _Speculate())
-        remove_unused(op)
-        for loop in outermost_loops(op):
-            apply_patterns(loop, _as_extremum)
-        for loop in carrying_loops(op):
-            factor_merges(loop)
+            convert_ifs_in(loop)
         remove_unused(op)

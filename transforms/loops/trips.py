@@ -24,6 +24,8 @@ from .nests import has_bounds_fixed_in, step_of, trip_count
 _SIZE_ALONE, _SIZE_IN_NEST = 250, 30
 _VARYING_TRIPS = 12
 """For an inner loop whose trips differ from one run of it to the next."""
+_SEARCH_TRIPS = 2
+"""For an inner loop that counts nothing. It follows links or retries, and tends to end at once."""
 _MOST_DEPTH = 6
 
 
@@ -59,11 +61,20 @@ def _supposed_trips(loop: affine.ForOp, size: int) -> int:
     return len(range(lower, min(upper, lower + size**2), step_of(loop))) or size
 
 
+def _counts_nothing(loop: Operation, ranges: Ranges) -> bool:
+    """Whether this is a loop of branches that has no induction variable."""
+    cycles = ranges.evolution.forest(loop.regions[0]).loops
+    forms = ((ranges.evolution.form(v), cycle) for cycle in cycles for v in cycle.header.args)
+    return bool(cycles) and not any(cycle in form.terms for form, cycle in forms)
+
+
 def guess_trips(nest: Operation) -> None:
     size = typical_size(nest, contains_loop(nest))
     ranges = Ranges()
     for loop in filter(is_loop, nest.walk()):
         trips = size if loop is nest else _VARYING_TRIPS
+        if loop is not nest and _counts_nothing(loop, ranges):
+            trips = _SEARCH_TRIPS
         if isinstance(loop, affine.ForOp) and (loop is nest or has_bounds_fixed_in(loop, nest)):
             trips = _supposed_trips(loop, size)
         known = trip_count(loop) if isinstance(loop, affine.ForOp) else None

@@ -13,6 +13,7 @@ from ...dialects.location import error_at
 from ...support.limits import MAX_OPS
 from ..editing import op_count
 from ..stock.canonicalize import canonicalize
+from .mask import unroll_masked
 from .nests import innermost_loops, trip_count
 from .replicate import Unrolled, replicate, unroll_fully, usable_factor
 
@@ -24,10 +25,13 @@ def check_growth(loop: affine.ForOp, factor: int) -> None:
         raise error_at(loop, f"{factor} copies of this loop pass the limit of {MAX_OPS} ops")
 
 
-def unroll(loop: affine.ForOp, factor: int) -> Unrolled:
+def unroll(loop: affine.ForOp, factor: int, mask: bool = False) -> Unrolled:
     """Unrolls by `factor`, or by the number of trips if that is less."""
     factor = usable_factor(loop, factor)
     check_growth(loop, factor)
+    if mask and factor > 1:
+        unroll_masked(loop, factor)
+        return Unrolled(loop, None)
     return replicate(loop, factor, jam=False) if factor > 1 else Unrolled(loop, None)
 
 
@@ -40,6 +44,10 @@ class AffineLoopUnroll(ModulePass):
 
         for %i = 0 to 9 { A(%i) }
           ->  for %i = 0 to 8 step 2 { A(%i); A(%i + 1) }; for %i = 8 to 9 { A(%i) }
+
+    With `mask` there is no second loop. A copy is skipped where its trip lies past the end:
+
+          ->  for %i = 0 to 9 step 2 { A(%i); if %i < 8 { A(%i + 1) } }
     """
 
     name = "affine-loop-unroll"
@@ -52,12 +60,14 @@ class AffineLoopUnroll(ModulePass):
     """Unroll fully only up to this many trips."""
     unroll_num_reps: int = 1
     """How often to run the pass."""
+    mask: bool = False
+    """Test in each copy whether its trip exists, and leave no second loop."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for loop in (loop for _ in range(self.unroll_num_reps) for loop in innermost_loops(op)):
             trips = trip_count(loop)
             if not self.unroll_full and self.unroll_factor != -1:
-                unroll(loop, self.unroll_factor)
+                unroll(loop, self.unroll_factor, self.mask)
             elif trips and trips <= (self.unroll_full_threshold or trips):
                 check_growth(loop, trips)
                 unroll_fully(loop)

@@ -19,6 +19,7 @@ from xdsl.transforms.canonicalization_patterns.scf import replace_op_with_region
 
 from ...analysis.linear import Linear
 from ...analysis.loop_bounds import loop_bounds_in
+from ...analysis.loops import RUNS
 from ...dialects.dominance import edge_arguments, reverse_postorder
 from ...dialects.neura import Literal, value_type
 from ...dialects.semantics import constant_of, evaluator_of, meaning_of
@@ -224,12 +225,24 @@ class SimplifyLoop(_OnForms):
                 rewriter.replace_all_uses_with(result, init)
 
 
+class MergeEqualResults(RewritePattern):
+    """A loop that runs and yields one value twice gives it twice, so one iter_arg may go."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: affine.ForOp, rewriter: PatternRewriter) -> None:
+        first: dict[SSAValue, SSAValue] = {}
+        pairs = zip(terminator(op.body.block).operands, op.results, strict=True)
+        for following, result in pairs if RUNS in op.attributes else ():
+            if first.setdefault(following, result) is not result and result.first_use:
+                rewriter.replace_all_uses_with(result, first[following])
+
+
 FOLDS = (
     Replace(Operation, _fold_arithmetic),
     Replace(arith.IndexCastOp, _fold_cast_pair),
     Replace(memref.DimOp, _fold_dim),
     Replace(cf.ConditionalBranchOp, _fold_branch),
-    *(FoldIf(), InlineExecuteRegion(), AssertTrue(), ElideUnusedAlloc()),
+    *(FoldIf(), InlineExecuteRegion(), MergeEqualResults(), AssertTrue(), ElideUnusedAlloc()),
 )
 """The patterns that keep no state, and so can run in any order and to a fixpoint."""
 

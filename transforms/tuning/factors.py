@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from math import prod
+from math import ceil, prod
 from typing import NamedTuple
 
 from ...target.timing import IDEAL, Timing
 from .recipe import Recipe
 
 LARGEST_FACTOR = 16
+_LARGEST_MASKED = 8
+"""Beyond this, a loop that turns out short would leave most copies idle."""
 _HOST_OPS = 3
 """What the host spends on each launch."""
 
@@ -27,6 +29,12 @@ class Extent(NamedTuple):
     def blocks(self, factor: int) -> float:
         return (self.trips - self.left_over(factor)) / factor
 
+    def masked_blocks(self, factor: int) -> float:
+        """The blocks, if one that is not full runs too."""
+        return (
+            ceil(self.trips / factor) if self.is_known else (self.trips + (factor - 1) / 2) / factor
+        )
+
 
 class NestSummary(NamedTuple):
     """The trips of the loops that a recipe with no factors leaves."""
@@ -41,6 +49,9 @@ class NestSummary(NamedTuple):
         trips, is_known = self.extents[level]
         # The kernel's outermost loop keeps enough rounds to be a pipeline.
         most = min(LARGEST_FACTOR, trips if level < len(self.extents) - 1 else trips // 2)
+        if self.recipe.mask and level == len(self.extents) - 1:
+            masked = range(2, min(most, _LARGEST_MASKED) + 1)
+            return [1, *(n for n in masked if not is_known or trips % n)]
         if level <= self.recipe.host:
             return [
                 n
@@ -50,7 +61,8 @@ class NestSummary(NamedTuple):
         return [n for n in range(1, max(1, most) + 1) if n == 1 or (is_known and trips % n == 0)]
 
     def has_remainder(self, recipe: Recipe) -> bool:
-        pairs = zip(reversed(self.extents), (recipe.unroll, recipe.jam), strict=False)
+        factors = 1 if recipe.mask else recipe.unroll, recipe.jam
+        pairs = zip(reversed(self.extents), factors, strict=False)
         return any(len(list(_parts(extent, factor))) > 1 for extent, factor in pairs)
 
     def cycles(self, jam: int, unroll: int, timing_of: Callable[[int, int], Timing]) -> float:
@@ -58,7 +70,8 @@ class NestSummary(NamedTuple):
         host, total = self.recipe.host, 0.0
         *outer, middle, inner = [Extent(1, True), *self.extents]
         for own_jam, middle_trips in _parts(middle, jam):
-            inner_parts = list(_parts(inner, unroll))
+            masked = [(unroll, inner.masked_blocks(unroll))]
+            inner_parts = masked if self.recipe.mask else list(_parts(inner, unroll))
             for own_unroll, inner_trips in inner_parts:
                 trips = [*(e.trips for e in outer), middle_trips, inner_trips]
                 timing = timing_of(own_jam, own_unroll)

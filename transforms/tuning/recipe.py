@@ -45,6 +45,8 @@ class Recipe(NamedTuple):
     """Whether the whole nest runs as ordinary ops, with no counters."""
     block: tuple[int, ...] = ()
     """A factor for every loop, in place of `host`, `jam` and `unroll`."""
+    mask: bool = False
+    """Whether the innermost loop is unrolled under a mask, and so leaves no trips over."""
 
     @property
     def shape(self) -> Recipe:
@@ -57,7 +59,7 @@ class Recipe(NamedTuple):
             "interchanged": self.swap,
             f"{count} inner loop{'s' * (count > 1)} unrolled fully": count,
             f"jammed by {self.jam}": self.jam > 1,
-            f"unrolled by {self.unroll}": self.unroll > 1,
+            f"unrolled by {self.unroll}{' under a mask' * self.mask}": self.unroll > 1,
             f"blocked by {' x '.join(map(str, self.block))}": self.block,
         }
         return ", ".join(step for step, applies in steps.items() if applies)
@@ -136,7 +138,11 @@ class Transformer:
                 return False
             remainders += _remainder_of(jammed, recipe.jam, main_only)
         for loop in innermost_loops(scope) if recipe.unroll > 1 else ():
-            remainders += _remainder_of(unroll(loop, recipe.unroll), recipe.unroll, main_only)
+            if recipe.mask:
+                unroll(loop, n := recipe.unroll, mask=True)
+                expect_trips(loop, trip_count(loop) or (expected_trips(loop) + n - 1) // n)
+            else:
+                remainders += _remainder_of(unroll(loop, recipe.unroll), recipe.unroll, main_only)
         for remainder in filterfalse(always_runs, remainders):
             guard_loop(remainder)  # the test is cheaper than an empty launch
         if recipe.jam > 1 or recipe.unroll > 1 or recipe.block:

@@ -12,7 +12,7 @@ from xdsl.dialects import affine
 from xdsl.ir import Operation
 
 from ...analysis.cost import expected_trips
-from ...analysis.loops import contains_loop
+from ...analysis.loops import contains_loop, is_loop
 from ...dialects.location import location_of
 from ...mapping.graph import DoesNotFit
 from ...support.errors import NeuraError
@@ -44,6 +44,10 @@ _MOST_BLOCKINGS = 2
 
 def _score(cycles: float, ops: int) -> float:
     return cycles * (1 + _OP_PRICE * ops)
+
+
+def _is_in_loop(op: Operation) -> bool:
+    return (parent := op.parent_op()) is not None and (is_loop(parent) or _is_in_loop(parent))
 
 
 def _summary(scope: Operation, shape: Recipe) -> NestSummary | None:
@@ -88,6 +92,7 @@ class NestSearch:
 
     def trial(self, recipe: Recipe) -> Trial | None:
         """The nest, transformed and lowered. None if the recipe does not apply to it."""
+        recipe = recipe._replace(mask=recipe.mask and recipe.unroll > 1)
         if recipe not in self.trials:
             self.trials[recipe] = self._lower(recipe)
         return self.trials[recipe]
@@ -127,6 +132,7 @@ class NestSearch:
         # Best-first branch and bound: a shape's bound leads to predictions, and those to trials.
         shapes = list(self._shapes())
         self._try_blockings([shape for shape in shapes if not (shape.host or shape.unroll_fully)])
+        shapes += [shape._replace(mask=True) for shape in shapes if self._may_mask(shape)]
         queue = sorted((self._bound(shape), True, shape) for shape in shapes)
         tried = 0
         while (
@@ -139,6 +145,14 @@ class NestSearch:
             elif growth := self._growth(recipe):
                 for score, predicted in self._predictions(recipe, growth):
                     heappush(queue, (score, False, predicted))
+
+    def _may_mask(self, shape: Recipe) -> bool:
+        """Whether the innermost loop is entered often, and has no good factor without a mask."""
+        extents = self.summary(shape).extents
+        trips, is_known = extents[-1]
+        divides = is_known and any(trips % n == 0 for n in (3, 4, 5))
+        is_inner = len(extents) > 1 or _is_in_loop(self.nest)
+        return is_inner and not divides and len(self._factors(shape._replace(mask=True))[1]) > 1
 
     def _try_blockings(self, shapes: list[Recipe]) -> None:
         """Lowers the best of the recipes that give every loop of a reduction a factor."""
@@ -246,7 +260,8 @@ class NestSearch:
     def _growth(self, shape: Recipe) -> Growth | None:
         jams, unrolls = self._factors(shape)
         other = self._growths.get(shape._replace(swap=not shape.swap))
-        if other and other.jam > 1 < other.unroll and other.corners[1, 1] == self._figures(shape):
+        is_alike = other and not shape.mask and other.corners[1, 1] == self._figures(shape)
+        if other and is_alike and other.jam > 1 < other.unroll:
             return other.transposed()  # as in a stencil, where the two loops are alike
         places = list(product(jams[:2], unrolls[:2]))
         corners = {}
@@ -260,7 +275,8 @@ class NestSearch:
         summary, timing = self.summary(shape), cache(growth.timing)
         for jam, unroll in product(*self._factors(shape)):
             ops = sum(growth.demand(jam, unroll).values())
-            if ops <= self.most_ops and timing(jam, unroll).ii <= self.array.ctrl_mem_items:
+            fits = ops <= self.most_ops and timing(jam, unroll).ii <= self.array.ctrl_mem_items
+            if fits and (unroll > 1 or not shape.mask):
                 yield (
                     _score(summary.cycles(jam, unroll, timing), ops),
                     shape._replace(jam=jam, unroll=unroll),
