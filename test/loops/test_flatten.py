@@ -9,7 +9,8 @@ TIDY = "--canonicalize --cse --affine-loop-invariant-code-motion --affine-scalre
 
 # A string search, as clang leaves it: the while loop is rotated, and stands under its first test.
 SEARCH = """
-func.func @f(%text: memref<16xi32>, %word: memref<4xi32>, %border: memref<4xi32>, %n: index) -> i32 {
+func.func @f(%text: memref<16xi32>,
+    %word: memref<4xi32>, %border: memref<4xi32>, %n: index) -> i32 {
   %zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %four = arith.constant 4 : i32
@@ -127,5 +128,5 @@ def test_a_nest_with_an_assertion_stays():
 def test_the_search_flattens(source, args, tmp_path):
     (path := tmp_path / "kernel.mlir").write_text(source)
     program = api.compile(path)
-    assert "flattened" in program.summary()
+    assert "flattened" in program.report()
     assert_same_outcome(program.simulate(args), run(source, args))

@@ -72,7 +72,7 @@ STAGES = {
     "mapping": ["map-to-accelerator=explain,keep-mapped"],
 }
 
-ALTERNATIVES: list[str] = []
+ALTERNATIVES = ["flatten-loops"]
 """Other forms of a nest. --tune-loops tunes each that applies, and keeps it if it is faster."""
 
 AFTER_UNROLLING = ["merge-indirect-updates", "carry-stored-values", "reassociate"]
