@@ -127,6 +127,6 @@ def test_a_nest_with_an_assertion_stays():
 )
 def test_the_search_flattens(source, args, tmp_path):
     (path := tmp_path / "kernel.mlir").write_text(source)
-    program = api.compile(path)
+    program = api.load(path).compile()
     assert "flattened" in program.report()
     assert_same_outcome(program.simulate(args), run(source, args))
