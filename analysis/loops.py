@@ -20,7 +20,7 @@ def is_for(op: Operation) -> bool:
 def is_loop(op: Operation) -> bool:
     """Whether this is a structured loop, or an `scf.execute_region` whose blocks form a cycle."""
     if op.name != "scf.execute_region":
-        return is_for(op) or op.name == "scf.while"
+        return is_for(op) or op.name in ("scf.while", "scf.parallel", "affine.parallel")
     number = {block: k for k, block in enumerate(reverse_postorder(op.regions[0]))}
     return any(number[target] <= k for block, k in number.items() for target in successors(block))
 
