@@ -51,7 +51,7 @@ _GRAPH_PASSES = (
     *("--fuse-pattern", "--fuse-classes", "--fuse-loop-control", "--transform-to-steer-control"),
     *("--simplify-data-flow", "--iter-merge-pattern"),
 )
-_STEP_BY_STEP = """--assign-accelerator --lower-affine --lower-memref-views
+_STEP_BY_STEP = """--lower-memref-views --assign-accelerator --lower-affine
 --convert-scf-to-cf --convert-cf-to-llvm
 --lower-arith-to-neura --lower-memref-to-neura --lower-builtin-to-neura --lower-llvm-to-neura
 --canonicalize-cast --promote-input-arg-to-const --fold-constant --canonicalize-return

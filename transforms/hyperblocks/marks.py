@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.ir import Attribute, Operation
 
+from ...analysis.loops import contains_loop, is_loop
 from ...dialects.location import location_of
 
 ORDINARY = "neura.ordinary"
@@ -23,6 +24,16 @@ TOO_BIG = "it is too big for one configuration of the array"
 def explain_host(loop: Operation, reason: str) -> None:
     """The first reason that a loop is given stays."""
     loop.attributes.setdefault(HOST_REASON, StringAttr(reason))
+
+
+def leave_allocation_to_host(allocation: Operation) -> None:
+    """Marks the loops around it. An innermost one still goes on the array, which refuses it."""
+    owner = allocation.parent_op()
+    while owner is not None:
+        if is_loop(owner) and contains_loop(owner):
+            owner.attributes[ON_HOST] = UnitAttr()
+            explain_host(owner, "it allocates a buffer, which only the host can")
+        owner = owner.parent_op()
 
 
 def varying_bound(inner: Operation) -> str:

@@ -13,13 +13,12 @@ from typing import Any, NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects import affine, arith, memref
-from xdsl.dialects.builtin import ModuleOp, UnitAttr, UnrankedMemRefType, i8, i64
+from xdsl.dialects.builtin import ModuleOp, UnrankedMemRefType, i8, i64
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsolatedFromAbove
 
-from ...analysis.loops import contains_loop, is_loop
 from ...dialects import llvm
 from ...dialects.dominance import Dominators
 from ...dialects.functions import functions_of
@@ -28,7 +27,7 @@ from ...dialects.neura import KernelOp, YieldOp, value_type
 from ...dialects.semantics import constant_of, meaning_of
 from ...target.types import PTR
 from ..editing import constant_before, erase, insert_before
-from ..hyperblocks.marks import ON_HOST, explain_host
+from ..hyperblocks.marks import leave_allocation_to_host
 from ..stock.merges import Merge, merges_of
 from .queries import repeated_allocations
 
@@ -159,21 +158,11 @@ def _has_static_size(allocation: Operation) -> bool:
     )
 
 
-def _leave_to_host(allocation: Operation) -> None:
-    """Marks the loops around it. An innermost one still goes on the array, which refuses it."""
-    owner = allocation.parent_op()
-    while owner is not None:
-        if is_loop(owner) and contains_loop(owner):
-            owner.attributes[ON_HOST] = UnitAttr()
-            explain_host(owner, "it allocates a buffer, which only the host can")
-        owner = owner.parent_op()
-
-
 def rotate_buffers(root: Operation) -> None:
     plans = []
     for op, aliases in _escape_analysis(root).items():
         if aliases.escape or not _has_static_size(op):
-            _leave_to_host(op)
+            leave_allocation_to_host(op)
         elif aliases.merged:
             plans.append((op, aliases, _live_aliases(op, aliases)))
     for op, aliases, holders in plans:

@@ -34,6 +34,7 @@ from ..editing import (
     op_count,
     terminator,
 )
+from ..hyperblocks.marks import leave_allocation_to_host
 from ..stock.affine_maps import map_of
 from ..stock.lower_affine import loop_bounds
 from ..stock.unused import keep_results, remove_unused
@@ -151,7 +152,9 @@ def _expand(
         lower, upper = loop_bounds(loop)
         end = insert_before(loop, arith.MaxSIOp(lower, upper))
         size = insert_before(loop, arith.SubiOp(end, lower))
-        buffer = _allocate(memref.AllocOp.get(value.type, None, [DYNAMIC_INDEX], [size]), loop)
+        allocation = memref.AllocOp.get(value.type, None, [DYNAMIC_INDEX], [size])
+        buffer = _allocate(allocation, loop)
+        leave_allocation_to_host(allocation)
         place = insert_before(start, arith.SubiOp(index_of(loop), lower))
         return memref.StoreOp.get(value, buffer, [place]), memref.LoadOp.get(buffer, [place])
     shape = [length_of(indices) for indices in known.values()]
