@@ -19,6 +19,7 @@ PASSES = {
     "version-row-lengths": "row_lengths:VersionRowLengths",
     "peel-guarded-trip": "guarded_trip:PeelGuardedTrip",
     "skew-and-jam": "skew:SkewAndJam",
+    "split-index-sets": "conflict_index:SplitIndexSets",
     "jam-triangular-loops": "triangular:JamTriangularLoops",
     "raise-scf-to-affine": "raise_scf:RaiseScfToAffine",
     "merge-indirect-updates": "indirect_updates:MergeIndirectUpdates",

@@ -6,9 +6,11 @@ from collections.abc import Callable
 
 from xdsl.dialects import affine, scf
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Block, Operation, Region
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from ...analysis.dependence_problem import satisfiable
+from ...analysis.domain import Domains
 from ...analysis.linear import Linear
 from ...analysis.loops import RUNS
 from ...dialects.location import locate
@@ -29,6 +31,26 @@ def plain_bounds(loop: affine.ForOp) -> tuple[Linear, Linear] | None:
         return None
     is_plain = forms.cannot_wrap(lowers[0], 60) and not any(map(may_wrap, lowers + uppers))
     return (lowers[0], uppers[0]) if is_plain else None
+
+
+def is_implied(fact: Linear, place: Operation) -> bool:
+    """Whether the loops and branches around an op make a form of index values 0 or more."""
+    assert place.parent is not None
+    domains = Domains()
+    if (form := sharpened(fact, domains)) is None:
+        return False
+    facts = [*domains.facts(place.parent), form * -1 - 1]
+    return not satisfiable(facts + domains.about(facts))
+
+
+def sharpened(form: Linear, domains: Domains) -> Linear | None:
+    """A sum of index values in the analysis's own atoms, which look through casts and tasks."""
+    found = Linear(form.constant)
+    for atom, factor in form.terms.items():
+        if not isinstance(atom, SSAValue):
+            return None
+        found += domains.evolution.exact(domains.evolution.form(atom)) * factor
+    return found
 
 
 def split_at(loop: affine.ForOp, middle: Linear) -> affine.ForOp:

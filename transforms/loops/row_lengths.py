@@ -17,9 +17,10 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...analysis.access import Access, accesses_in
 from ...analysis.dependence import Dependences, Gap, inside
 from ...analysis.dependence_problem import DependenceProblem, satisfiable
-from ...analysis.linear import Atom, Linear, values_in
+from ...analysis.linear import Atom, Linear
 from ..editing import constant_before, insert_before, is_defined_in
 from ..stock.affine_maps import IndexForms, may_wrap, value_of
+from .index_sets import sharpened
 from .nest_pass import FORM, NestPass, expect_rarely
 from .nests import affine_loops, has_bounds_fixed_in, index_of, innermost_loops
 from .unswitch import branch_around
@@ -37,11 +38,7 @@ class _Assuming(Dependences):
 
     def __init__(self, facts: Sequence[Linear]) -> None:
         super().__init__()
-        self.assumed = [self._sharpened(fact) for fact in facts]
-
-    def _sharpened(self, fact: Linear) -> Linear:
-        terms = (self.evolution.form(value) * fact.terms[value] for value in values_in(fact))
-        return sum(terms, Linear(fact.constant))
+        self.assumed = list(filter(None, (sharpened(fact, self.domains) for fact in facts)))
 
     def problem(
         self, first: Access, second: Access, varies: Callable[[Atom], bool]

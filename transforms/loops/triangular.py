@@ -12,15 +12,13 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...analysis.access import may_stop
 from ...analysis.cost import expect_trips, expected_trips
-from ...analysis.dependence_problem import satisfiable
-from ...analysis.domain import Domains
 from ...analysis.linear import Linear, values_in
 from ...analysis.loops import RUNS, contains_loop, is_loop
 from ...dialects.location import locate
 from ..editing import inline_before, is_defined_in, move_before, op_count, terminator
 from ..stock.affine_maps import IndexForms, value_of
 from .distribute import separate_all_inner_loops
-from .index_sets import enclose, leave_to_host, plain_bounds, rewrite_copy, split_at
+from .index_sets import enclose, is_implied, leave_to_host, plain_bounds, rewrite_copy, split_at
 from .nest_pass import FORM, NestPass, settle
 from .nests import (
     affine_loops,
@@ -42,18 +40,14 @@ _TIP = "neura.tip"
 
 def _slope(loop: affine.ForOp, outer: affine.ForOp) -> int | None:
     """By how much a loop's upper bound grows in each trip of `outer`, if nothing else varies."""
-    if (bounds := plain_bounds(loop)) is None or loop.parent is None:
+    if (bounds := plain_bounds(loop)) is None:
         return None
     (lower, upper), index = bounds, index_of(outer)
     slope = upper.terms.get(index, 0)
     fixed = values_in(lower) + values_in(upper - Linear.of(index) * slope)
     if abs(slope) != 1 or any(is_defined_in(value, outer) for value in fixed):
         return None
-    domains = Domains()
-    own = domains.ranges.bounds(loop).extents[0]
-    facts = [*domains.facts(loop.parent), own * -1 - 1]
-    is_never_negative = always_runs(loop) or not satisfiable(facts + domains.about(facts))
-    return slope if is_never_negative else None
+    return slope if always_runs(loop) or is_implied(upper - lower, loop) else None
 
 
 def _varying_loops(outer: Operation) -> dict[affine.ForOp, int]:
