@@ -4,6 +4,7 @@ import pytest
 from helpers import assert_same_behaviour, assert_same_outcome, buffer, run
 
 from neura.driver import api
+from neura.driver.summary import summary_of
 
 TIDY = "--canonicalize --cse --affine-loop-invariant-code-motion --affine-scalrep"
 
@@ -127,6 +128,6 @@ def test_a_nest_with_an_assertion_stays():
 )
 def test_the_search_flattens(source, args, tmp_path):
     (path := tmp_path / "kernel.mlir").write_text(source)
-    program = api.load(path).compile()
-    assert "flattened" in program.report()
+    program = api.load(path).compile().program
+    assert any("flattened" in line for line in summary_of(program))
     assert_same_outcome(program.simulate(args), run(source, args))

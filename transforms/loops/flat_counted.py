@@ -8,7 +8,7 @@ from functools import cached_property
 from xdsl.dialects import affine, arith
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.access import accesses_in, may_conflict
+from ...analysis.access import accesses_in
 from ...analysis.dependence_problem import satisfiable
 from ...analysis.domain import Domains
 from ...analysis.integers import MOST_TRIPS
@@ -58,6 +58,12 @@ def trips_before(loop: affine.ForOp, is_plain: bool, tests: Sequence[SSAValue]) 
     return trips
 
 
+def _shares_a_written_buffer(nest: Operation) -> bool:
+    """Whether subscripts may have to tell a store from another access."""
+    accesses = accesses_in(nest)
+    return any(a.writes and a is not b and a.base is b.base for a in accesses for b in accesses)
+
+
 class CountedRound(Round):
     """Runs `factor` trips of the inner loop, each under a mask."""
 
@@ -83,7 +89,7 @@ class CountedRound(Round):
     def build(self, trips: SSAValue, start: SSAValue, always_runs: bool) -> None:
         """The inner loop has so many `trips`, and its index starts at `start`."""
         factor, done = self.factor, Linear.of(self.reach) - self.factor
-        if may_conflict(accesses_in(self.outer)):
+        if _shares_a_written_buffer(self.outer):
             # Neither is a loop's index any more, so a bit mask tells the analyses their range.
             lower = IndexForms().form(self.inits[0])
             count = self._bounded(Linear.of(self.own[0]) - lower)
