@@ -66,13 +66,14 @@ def _copies(before: Census, after: Census) -> int:
     """How many times a body was replicated. Each copy of an op keeps its place in the source.
 
     Copies may then merge, as loads do in a jam, so the op that has the most tells their number.
-    But a later rewrite may add a few of one op, so another op or the stores must bear it out.
+    But a later rewrite may add a few of one op, so other ops or the stores must bear it out.
     """
     ratios = {kind: n // before[kind] for kind, n in after.items() if n >= before[kind] > 0}
-    stores = max((ratio for kind, ratio in ratios.items() if kind.writes), default=1)
-    counts = Counter(ratio for kind, ratio in ratios.items() if not kind.reads)
-    borne_out = (ratio for ratio, kinds in counts.items() if kinds > 1 or ratio % stores == 0)
-    return max(borne_out, default=0) or max(ratios.values(), default=0)
+    stores = max((ratio for kind, ratio in ratios.items() if kind.writes), default=0)
+    counts, quorum = Counter(ratios.values()), max(2, len(ratios) // 4)
+    claims = [ratio for kind, ratio in ratios.items() if not kind.reads]
+    borne_out = max((ratio for ratio in claims if counts[ratio] >= quorum), default=0)
+    return max(stores, borne_out) or max(claims or ratios.values(), default=0)
 
 
 def note_iterations(scope: Operation, before: Census) -> None:
