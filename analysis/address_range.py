@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import IRNode, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineBinaryOpKind
 
 from ..dialects.neura import Source, value_type
@@ -83,12 +83,14 @@ class _Unbounded(Exception):
     """The address depends on something that has no known bound."""
 
 
-def _depth(index: Atom) -> int:
-    place = index.header if isinstance(index, NaturalLoop) else index.owner  # type: ignore[attr-defined]
-    depth = len(index.blocks) ** -1 if isinstance(index, NaturalLoop) else 0
-    while place := place.parent_node:
-        depth += 1
-    return depth  # type: ignore[return-value]
+def _depth(index: Atom) -> tuple[int, int]:
+    """Greater for the index of an inner loop. Of two cycles in one region, that is the smaller."""
+    assert isinstance(index, NaturalLoop | SSAValue)
+    place: IRNode | None = index.header if isinstance(index, NaturalLoop) else index.owner
+    depth = 0
+    while place is not None:
+        place, depth = place.parent_node, depth + 1
+    return depth, -len(index.blocks) if isinstance(index, NaturalLoop) else 0
 
 
 class AddressRanges:

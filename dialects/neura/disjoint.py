@@ -42,8 +42,8 @@ class DisjointOp(NeuraOp):
         %a1, %b1 = neura.disjoint %a, %b : !llvm.ptr, !llvm.ptr
             {pairs = array<i64: 0, 1>, scope = 0}
 
-    No byte that is accessed through `%a1` is accessed through `%b1`. Like `restrict` on a local
-    pointer, that says nothing of `%a` and `%b`. `scope` keeps two promises from being merged.
+    In one call of the function, no byte is accessed through both `%a1` and `%b1`. That says nothing
+    of `%a` and `%b`. `scope` keeps two promises from being merged.
     """
 
     name = "neura.disjoint"

@@ -20,7 +20,7 @@ from ...analysis.address_range import AddressRange, AddressRanges, hull
 from ...analysis.alias import is_exclusive, may_alias, objects_of, promises_on
 from ...analysis.linear import Linear
 from ...dialects import llvm
-from ...dialects.functions import Function, argument_attributes, functions_to_compile
+from ...dialects.functions import Function, argument_attributes, callee_of, functions_to_compile
 from ...dialects.llvm.tbaa import TBAA, lineage_of, types_overlap
 from ...dialects.location import locate
 from ...dialects.neura import OVERLAP_TEST, DisjointOp, KernelOp
@@ -186,7 +186,9 @@ class VersionOnOverlap(ModulePass):
     """Take every pointer argument to be `restrict`, so that it needs no test."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions_to_compile(op):
+        # A promise holds for one call, and inlining might put it in a loop.
+        called = set(map(callee_of, op.walk()))
+        for function in (f for f in functions_to_compile(op) if f.sym_name.data not in called):
             if self.assume_no_overlap:
                 _declare_restrict(function)
             if not any(isinstance(o, DisjointOp | TaskOp | KernelOp) for o in function.walk()):

@@ -93,9 +93,8 @@ def _has_rivals(op: Operation) -> bool:
 
 def spans_in(owner: Operation) -> Iterator[Span]:
     """The longest spans of nests whose ranges are known at their start. None lies in a loop."""
-    for block in [block for region in owner.regions for block in region.blocks]:
-        if Evolution().loops_around(block):
-            continue
+    blocks, cycles = [block for region in owner.regions for block in region.blocks], Evolution()
+    for block in [block for block in blocks if not cycles.loops_around(block)]:
         holders = [op for op in block.ops if is_loop(op) or contains_loop(op)]
         while holders:
             first, *_ = group = [holders.pop(0)]

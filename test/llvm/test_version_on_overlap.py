@@ -1,0 +1,194 @@
+"""The fast version of a nest runs only if its pointers are apart, and does run when they are."""
+
+import numpy as np
+import pytest
+from helpers import assert_same_outcome, buffer, transform
+from llvm_helpers import count, file
+
+from neura.dialects.context import make_context
+from neura.dialects.neura import OVERLAP_TEST
+from neura.driver import api
+from neura.driver.check import check_program
+from neura.driver.summary import summary_of
+from neura.execution.interpreter import interpret
+from neura.support.errors import NeuraError
+from neura.transforms.editing import erase
+from neura.transforms.manager import run_passes
+
+LENGTH, MIDDLE = 200, 100
+LOOPS = {
+    "window": "for (int i = 0; i < n; i++) a[i] = b[i] + b[i + 2];",
+    "backwards": "for (int i = n; i > -m; i--) a[-2 * i] += b[i];",
+    "rows": "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) a[i * m + j] += b[j * n + i];",
+    "triangle": "for (int i = 0; i < n; i++) for (int j = i; j < m; j++) a[j - i] += b[i * 3 + j];",
+    "square": "for (int i = 0; i < n; i++) a[i * i] += b[i * (i + 1) / 2];",
+    "unsigned": "if (n > 0 && m > 0) for (unsigned i = 0; i < n; i++)"
+    " for (unsigned j = 0; j < m; j++) a[i * m + j] += b[j + 1];",
+    "wide": "for (long i = 0; i < wide; i++) a[i * wide] += b[i + wide];",
+    "walk": "for (int *p = a + n; p > a; ) *--p += *b++;",
+    "tiles": "for (int t = 0; t < n; t += 2) for (int i = t; i < (t + 2 < n ? t + 2 : n); i++)"
+    " a[i] += b[i] + t;",
+    "clamp": "for (int i = 0; i < n; i++) { int k = i - 2; a[i] += b[k < 0 ? 0 : k > m ? m : k]; }",
+    "ring": "if (m > 0) for (int i = 0; i < n; i++) a[(i + 1) % m] += b[i >> 1];",
+    "masked": "for (int i = 0; i < n; i++) a[b[i] & 7]++;",
+    "bytes": "for (int i = 0; i < n; i++) ((char *)a)[i + 3] += b[i];",
+    "exit": "for (int i = 0; i < 6; i++) { if (b[i] == 1000 + n) break; a[i] += b[i]; }",
+    "two nests": "for (int i = 0; i < n; i++) a[i] += b[i]; a[-1] = b[-2];"
+    " for (int i = 0; i < m; i++) b[2 * i] += a[i + 3];",
+}
+SOURCE = "void kernel(int n, int m, long wide, int *all, int *a, int *b) {{ {} }}"
+
+
+def arguments(n, m, distance):
+    views = [{"view_of": 3, "offset": MIDDLE + offset} for offset in (0, distance)]
+    return [n, m, n, buffer("i32", range(1, LENGTH + 1)), *views]
+
+
+def without_fallback(module):
+    """Only the fast version, with restrict arguments: a run stops if they do overlap."""
+    module = module.clone()
+    for test in [op for op in module.walk() if OVERLAP_TEST in op.attributes]:
+        assert not test.results
+        for op in reversed(list(test.regions[1].block.ops)[:-1]):
+            erase(op)
+    run_passes(make_context(), module, "--version-on-overlap=assume-no-overlap")
+    return module
+
+
+@pytest.fixture(scope="module")
+def all_loops(tmp_path_factory):
+    """One run of clang serves them all."""
+    functions = (SOURCE.format(text).replace("kernel", name_of(k)) for k, text in LOOPS.items())
+    path = file(tmp_path_factory.mktemp("loops"), "\n".join(functions), ".c")
+    return transform(path)
+
+
+def name_of(kind):
+    return kind.replace(" ", "_") + "_loop"
+
+
+@pytest.mark.parametrize("kind", LOOPS)
+def test_the_ranges_hold_every_access(all_loops, kind):
+    before = all_loops.clone()
+    run_passes(make_context(), before, f"--select-function=function={name_of(kind)}")
+    run_passes(make_context(), after := before.clone(), "--run-stages=last=loops")
+    assert count(after, "neura.disjoint") >= 1
+    fast = without_fallback(after)
+    for n, m in ((5, 3), (2, 4), (1, 1), (0, 3), (3, 0), (-2, 2), (4, -1)):
+        for distance in (*range(-28, 29), 60):
+            args = arguments(n, m, distance)
+            wanted = interpret(before, args)
+            assert_same_outcome(interpret(after, args), wanted)
+            got = interpret(fast, args)
+            if distance == 60 and min(n, m) > 0:
+                assert_same_outcome(got, wanted)
+
+
+def loops_of(folder, text, cflags=""):
+    return api.load(file(folder, text, ".c"), cflags=cflags).lower(stop_after="loops").ir
+
+
+def test_ranges_that_only_touch_are_apart(tmp_path):
+    fast = without_fallback(loops_of(tmp_path, SOURCE.format(LOOPS["window"])))
+    untouched = list(range(1, LENGTH + 1))
+    runs = {d: list(interpret(fast, arguments(5, 0, d)).args[3]["data"]) for d in range(-8, 7)}
+    assert [d for d, data in runs.items() if data != untouched] == [-8, -7, 5, 6]
+
+
+def test_a_range_that_wraps_takes_the_safe_version(tmp_path):
+    """With a stride of 2**62 elements, the end of `b`'s range would come out at its start."""
+    text = (
+        "for (long i = 0; i < 5; i++) { a[i] += 1; if (i < n) a[i] += b[(unsigned long)i * wide]; }"
+    )
+    fast = without_fallback(loops_of(tmp_path, SOURCE.format(text)))
+    for stride, runs in ((1, True), (2**60, False), (2**62, False), (-(2**63), False)):
+        args = arguments(1, 0, 60)
+        args[2] = stride
+        assert (list(interpret(fast, args).args[3]["data"]) != args[3]["data"]) == runs
+
+
+SCATTER = "void kernel(int n, {} *at, float *sums) {{ for (int i = 0; i < n; i++) sums[at[i] + n] += 1; }}"
+
+
+@pytest.mark.parametrize(
+    ("type", "cflags", "promises"),
+    [
+        ("int", "", 1),
+        ("int", "-fno-strict-aliasing", 0),
+        ("int __attribute__((may_alias)) typedef any; any", "", 0),
+    ],
+)
+def test_types_tell_where_ranges_do_not(tmp_path, type, cflags, promises):
+    declaration, _, type = type.rpartition(";")
+    module = loops_of(tmp_path, f"{declaration};" + SCATTER.format(type), cflags)
+    assert (count(module, "neura.disjoint"), count(module, "affine.for")) == (promises, 1)
+
+
+def test_char_may_be_any_type(tmp_path):
+    text = "void kernel(int n, char *c, int *at) { for (int i = 0; i < n; i++) c[at[i]]++; }"
+    assert count(loops_of(tmp_path, text), "neura.disjoint") == 0
+
+
+def test_a_global_is_compared_whole(tmp_path):
+    text = "int bins[9]; void kernel(int n, int *at) { for (int i = 0; i < n; i++) bins[at[i]]++; }"
+    module = api.load(file(tmp_path, text, ".c"))
+    compiled = module.compile()
+    assert "only for pointers that may overlap" in "\n".join(summary_of(compiled.program))
+    report = "\n".join(check_program(module, compiled.program).lines())
+    assert "not checked, since no input made it fire" in report
+
+
+def test_an_argument_that_points_into_a_global(tmp_path):
+    text = """int g[9];
+    __attribute__((noinline)) static int *inside(int k) { return g + k; }
+    int *volatile hidden;
+    void kernel(int k) {
+      hidden = inside(k);
+      int *p = hidden;
+      for (int i = 0; i < 6; i++) p[i] = g[i] + g[i + 1] + 1;
+    }"""
+    module = api.load(file(tmp_path, text, ".c"))
+    compiled = module.compile()
+    for k in range(4):
+        assert_same_outcome(compiled.program.simulate([k]), interpret(module.ir, [k]))
+
+
+PRODUCT = """void kernel(int n, int *%s c, int *%s a, int *%s b) {
+  for (int i = 0; i < n; i++) for (int k = 0; k < n; k++) c[i] += a[i * 16 + k] * b[k];
+}"""
+
+
+def test_plain_pointers_are_as_fast_as_restrict(tmp_path):
+    args = [16, *(buffer("i32", range(size)) for size in (16, 256, 16))]
+    restricted = api.load(file(tmp_path, PRODUCT % (("restrict",) * 3), ".c")).compile()
+    plain = api.load(file(tmp_path, PRODUCT % ("", "", ""), ".c"))
+    tested, assumed = plain.compile(), plain.compile(assume_no_overlap=True)
+    least = restricted.program.simulate(args).cycles
+    assert tested.program.simulate(args).cycles <= least + 20
+    assert assumed.program.simulate(args).cycles <= least + 2
+    assert "not checked" not in "\n".join(check_program(plain, tested.program).lines())
+    check_program(plain, assumed.program)
+    data = np.arange(256, dtype=np.int32)
+    assert (tested.simulate(4, data[1:], data, data).args[2] != data).any()
+    with pytest.raises(NeuraError, match="overlap, which a restrict argument"):
+        assumed.simulate(4, data[1:], data, data)
+
+
+@pytest.mark.parametrize("options", [{}, {"optimize": False}], ids=["tuned", "whole"])
+def test_versions_survive_printing(tmp_path, options):
+    source = api.load(file(tmp_path, SOURCE.format(LOOPS["window"]), ".c"))
+    text = str(source.lower(stop_after="loops"))
+    program = api.load(file(tmp_path, text, ".mlir")).compile(**options).program
+    for distance in (-1, 1, 60):
+        args = arguments(9, 0, distance)
+        assert_same_outcome(program.simulate(args), interpret(source.ir, args))
+
+
+def test_neighbouring_nests_are_fused(tmp_path):
+    text = """void kernel(int *a, int *t, int *b) {
+      for (int i = 0; i < 64; i++) t[i] = a[i] * 3;
+      for (int i = 0; i < 64; i++) b[i] = t[i] + 1;
+    }"""
+    module = api.load(file(tmp_path, text, ".c")).lower(stop_after="tasks").ir
+    (test,) = (op for op in module.walk() if OVERLAP_TEST in op.attributes)
+    assert [count(region, "taskflow.task") for region in test.regions] == [1, 2]
