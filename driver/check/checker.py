@@ -17,6 +17,7 @@ from ...dialects.location import error_at
 from ...execution.comparison import ROUNDING_TOLERANCE, difference
 from ...execution.data import Input, Outcome, packed
 from ...execution.interpreter import interpret
+from ...execution.overlap import exclusive_kind
 from ...execution.sampling.recipes import Recipe, further_recipes
 from ...execution.sampling.sampler import Sample, Sampler, describe
 from ...execution.simulator import Simulation
@@ -168,6 +169,9 @@ class _Checker:
     def check_generated(self) -> None:
         """Searches as a coverage-guided fuzzer does, and compares each input that fires more."""
         sampler = Sampler(self._ir, self._function)
+        compiled = select_function(self._program.host, self._program.function)
+        plain = [k for k in sampler.facts.plain_pointers if not exclusive_kind(compiled, k)]
+        sampler.facts = sampler.facts._replace(plain_pointers=plain)  # for --assume-no-overlap
         first = next(each for each in sampler.first_samples() if self._check_sample(each, sampler))
         spent, tried = self._work(sampler), {first.recipe}
         # A recipe that takes far longer than the first waits until the quick ones have had a turn.
@@ -190,7 +194,7 @@ class _Checker:
 
     @property
     def _is_evidence(self) -> bool:
-        return self._has_output and not self._coverage.idle_kernels
+        return self._has_output and not self._coverage.has_idle_main_kernel
 
     @property
     def _is_complete(self) -> bool:

@@ -87,7 +87,7 @@ def test_floats_keep_their_order_unless_fast_math_is_asked_for():
     ("name", "reason"),
     [
         ("histogram", "the store to bins at line 2 may feed the next iteration's load"),
-        ("overlap", "): dst and src may overlap; with restrict the II would be 1"),
+        ("overlap", "): dst and src may overlap, so their accesses stay in order"),
         ("gcd_while", "each iteration waits for the last one's"),
     ],
 )

@@ -107,7 +107,7 @@ def test_a_range_that_wraps_takes_the_safe_version(tmp_path):
         assert (list(interpret(fast, args).args[3]["data"]) != args[3]["data"]) == runs
 
 
-SCATTER = "void kernel(int n, {} *at, float *sums) {{ for (int i = 0; i < n; i++) sums[at[i] + n] += 1; }}"
+SCATTER = "void kernel(int n, {} *at, float *sums) {{ while (n--) sums[at[n]] += 1; }}"
 
 
 @pytest.mark.parametrize(
