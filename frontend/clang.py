@@ -52,6 +52,7 @@ _LIBCXX_SETTINGS = (
     "HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
     "ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
 )
+_VECTOR_HINT = re.compile(r'!"llvm\.loop\.(?=vectorize\.)')
 _WORD_OF_MAKE = re.compile(r"(?:\\ |[^ \r\n])+")
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (?:fatal )?error: (.*)$", re.MULTILINE)
 
@@ -114,7 +115,13 @@ def _attempts(source: str, word: str, is_cxx: bool) -> Iterator[list[str]]:
 def optimize(text: str, path: Path, options: SourceOptions) -> str:
     """The IR that was made from `path`, after LLVM's passes."""
     where = Location(str(path))
-    return _run([*_command(options, where, False), "-w", "-x", "ir", "-"], where, text).stdout
+    command = [*_command(options, where, False), "-w"]
+    if _VECTOR_HINT.search(text):  # LLVM takes such a pragma as leave to reassociate floats
+        if re.search(r'^!\d+ = !{!"[^"]*clang version (\d|1[0-2])\.', text, re.MULTILINE):
+            text = _VECTOR_HINT.sub('!"neura.ignored.', text)  # these lack the option
+        else:
+            command += ["-mllvm", "-hints-allow-reordering=false"]
+    return _run([*command, "-x", "ir", "-"], where, text).stdout
 
 
 def clang_command(options: SourceOptions, where: Location, is_cxx: bool) -> list[str]:

@@ -84,7 +84,9 @@ class NativeFunction:
     def _library(self, sizes: dict[str, int], sanitizes: bool) -> Library:
         if (key := (sanitizes, *sizes.items())) not in self._libraries:
             checks = f" -fsanitize={SANITIZERS} -fsanitize-trap={SANITIZERS}" * sanitizes
-            options = self._options._replace(cflags=self._options.cflags + checks)
+            # A variable that was never set reads as 0 here too. Only newer clangs have the flag.
+            zeros = " -ftrivial-auto-var-init=zero" * (not self._options.clang)
+            options = self._options._replace(cflags=self._options.cflags + checks + zeros)
             (folder := Path(self._scratch.name, str(len(self._libraries)))).mkdir(exist_ok=True)
             self._libraries[key] = build_library(self._path, options, sizes, folder)
             self.uses = self._libraries[key].uses
