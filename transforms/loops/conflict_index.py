@@ -15,6 +15,7 @@ from ...analysis.cost import expect_trips, expected_trips
 from ...analysis.linear import Linear, values_in
 from ..editing import inline_before, is_defined_in
 from ..stock.affine_maps import IndexForms, may_wrap, set_bounds
+from ..stock.canonicalize import canonicalize
 from .distribute import separate_all_inner_loops
 from .index_sets import enclose, is_implied, leave_to_host, plain_bounds, split_at
 from .nest_pass import FORM, NestPass, settle
@@ -84,6 +85,7 @@ def _split_all(ctx: Context, loop: affine.ForOp) -> None:
         each.attributes[FORM] = StringAttr("split at a conflict")
     for each in [each for each in affine_loops(holder) if trip_count(each) == 1]:
         unroll_fully(each)
+    canonicalize(holder)
     AffineLoopUnswitch().apply(ctx, cast(ModuleOp, holder))  # a load leaves only a loop that runs
     leave_to_host(holder.parent_op(), "the parts of a split loop each need a kernel")
     inline_before(holder.region.block, holder)

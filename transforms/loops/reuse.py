@@ -65,6 +65,19 @@ def _find_pair(loop: affine.ForOp, loads: bool) -> tuple[affine.LoadOp, _Access]
     return next((pair for pair in found if pair[0] not in needed), None)
 
 
+def has_sliding_window(loop: affine.ForOp) -> bool:
+    """Whether an iteration loads a cell that the one before has loaded too."""
+    index, loads = Linear.of(index_of(loop)), body_ops(loop)
+    cells = {
+        (load.memref, subscripts_at(load, loop, index)): subscripts_at(
+            load, loop, index + step_of(loop)
+        )
+        for load in loads
+        if isinstance(load, affine.LoadOp)
+    }
+    return any(now != then and (memref, then) in cells for (memref, now), then in cells.items())
+
+
 def reuse_across_iterations(loop: affine.ForOp, loads: bool = False) -> None:
     """Carries stored values, and with `loads` loaded ones too. It may replace the loop."""
     if not always_runs(loop) or len(lowers := IndexForms().bounds(loop)[0]) != 1:

@@ -21,6 +21,7 @@ from ..loops.interchange import interchange
 from ..loops.nests import always_runs, chain_of, innermost_loops, trip_count
 from ..loops.reload import reload_carried_values
 from ..loops.replicate import Unrolled, unroll_fully
+from ..loops.reuse import reuse_across_iterations
 from ..loops.unroll import unroll
 from ..loops.unroll_jam import unroll_and_jam
 from ..loops.unswitch import guard_loop
@@ -47,6 +48,8 @@ class Recipe(NamedTuple):
     """A factor for every loop, in place of `host`, `jam` and `unroll`."""
     mask: bool = False
     """Whether the innermost loop is unrolled under a mask, and so leaves no trips over."""
+    carry: bool = False
+    """Whether loaded values stay in registers for the iterations that would load them again."""
 
     @property
     def shape(self) -> Recipe:
@@ -61,6 +64,7 @@ class Recipe(NamedTuple):
             f"jammed by {self.jam}": self.jam > 1,
             f"unrolled by {self.unroll}{' under a mask' * self.mask}": self.unroll > 1,
             f"blocked by {' x '.join(map(str, self.block))}": self.block,
+            "loads kept in registers": self.carry,
         }
         return ", ".join(step for step, applies in steps.items() if applies)
 
@@ -103,6 +107,12 @@ class Transformer:
 
     def clean_up(self, scope: Operation) -> None:
         self._run(self._cleanup, scope)
+
+    @staticmethod
+    def _carry_loads(loop: affine.ForOp) -> None:
+        if not always_runs(loop):
+            guard_loop(loop)  # the first window is loaded ahead of it
+        reuse_across_iterations(loop, loads=True)
 
     def apply(self, scope: Operation, recipe: Recipe) -> bool:
         """False if a step does not apply, which leaves `scope` half done."""
@@ -147,6 +157,8 @@ class Transformer:
             guard_loop(remainder)  # the test is cheaper than an empty launch
         if recipe.jam > 1 or recipe.unroll > 1 or recipe.block:
             self.clean_up(scope)
+        if recipe.carry:
+            self._carry_loads(innermost_loops(scope)[0])
         self._run(self._after_unrolling, scope)
         _note_recipe(scope, recipe.describe())
         return True

@@ -14,12 +14,14 @@ from xdsl.ir import Operation
 from ...analysis.cost import expected_trips
 from ...analysis.loops import contains_loop, is_loop
 from ...dialects.location import location_of
+from ...mapping.bounds import resource_bound
 from ...mapping.graph import DoesNotFit
 from ...support.errors import NeuraError
 from ..editing import op_count
 from ..fusion.split_vectors import has_split_division
 from ..loops.indirect_updates import MOST_MERGED, indirect_updates
 from ..loops.nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
+from ..loops.reuse import has_sliding_window
 from ..loops.unroll_jam import can_jam
 from .blocking import Blocking, may_block
 from .factors import Extent, NestSummary
@@ -40,6 +42,8 @@ _OP_PRICE = 0.0008
 _LARGEST_BLOCK = 640
 """Ops. Mapping more takes minutes."""
 _MOST_BLOCKINGS = 2
+_MOST_WINDOWS = 4
+"""Rows that are jammed when each keeps its sliding window in registers."""
 
 
 def _score(cycles: float, ops: int) -> float:
@@ -145,6 +149,28 @@ class NestSearch:
             elif growth := self._growth(recipe):
                 for score, predicted in self._predictions(recipe, growth):
                     heappush(queue, (score, False, predicted))
+        self._try_carried_loads()
+
+    def _try_carried_loads(self) -> None:
+        """Trades loads for phis, which any tile can run, where the memory tiles set the II."""
+        tried = {r: t for r, t in self.trials.items() if t and t.graphs}
+        ranked = sorted(tried, key=lambda r: _score(tried[r].cycles, tried[r].size))
+        if not ranked or "carry-stored-values" in self.options.skip:
+            return
+        figures = tried[ranked[0]].figures
+        bound, tiles = resource_bound(figures.demand)
+        spread = sum(figures.demand.values()) / len(self.array.tiles)
+        if tiles != self.array.tiles_for("load") or max(figures.recurrence, spread) > 0.8 * bound:
+            return
+        chains = {recipe: self._chain(recipe) for recipe in ranked if not recipe.block}
+        slides = (r for r, chain in chains.items() if chain and has_sliding_window(chain[-1]))
+        if (start := next(slides, None)) is None:
+            return
+        # In a flattened nest, the loads of a row's first window would take slots in each round.
+        shape = start.shape._replace(host=len(chains[start]) - 1)
+        tallest = max(n for n in self._factors(start.shape)[0] if n <= _MOST_WINDOWS)
+        for jam, unroll in (start.jam, start.unroll), (start.jam, start.unroll // 2), (tallest, 1):
+            self.trial(shape._replace(carry=True, jam=jam, unroll=max(1, unroll)))
 
     def _may_mask(self, shape: Recipe) -> bool:
         """Whether the innermost loop is entered often, and has no good factor without a mask."""
