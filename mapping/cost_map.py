@@ -17,11 +17,14 @@ from numpy.typing import NDArray
 
 from .problem import UNREACHABLE, Problem
 
+UNIT = 256
+"""The cost of one link, in the whole numbers of the cost map."""
 BARRED = 2**40
 NOISE_SCALE = 16
 NOISE_ROWS = 251
-_FAR = 0.5
-"""What each link after the first costs on top: only long routes get in each other's way."""
+_LEVELS = np.array(
+    [round(NOISE_SCALE * math.log(-math.log((k + 0.5) / 256))) for k in range(256)], np.float32
+)
 
 
 class CostMap:
@@ -43,16 +46,13 @@ class CostMap:
         """By the source's tile, then by span from `-steps` up. One more tile stands for orders."""
         self.late_to = self._add(_lateness(hops.T, spans[::-1] + 1))
         """By the target's tile, then by span from `reach + steps` down."""
-        wire = hops + np.maximum(hops - 1, 0) * _FAR
-        self.hops_from = self._add(np.repeat(wire * 2, steps, axis=0))
-        self.hops_to = self._add(np.repeat(wire.T * 2, steps, axis=0))
         self.ramp = self._add(np.repeat(np.arange(steps, dtype=np.float32), count))
         kinds = {
             node.tiles: own for node, own in zip(problem.graph.nodes, problem.allowed, strict=True)
         }
         masks = {tiles: self._add(self._mask(own)) for tiles, own in kinds.items()}
         self.mask = [masks[node.tiles] for node in problem.graph.nodes]
-        self.noise = self._add(_gumbel((NOISE_ROWS + steps) * count, random))
+        self.noise = self._add(gumbel((NOISE_ROWS + steps) * count, random))
         self.prices = [
             self._add(np.zeros((period + steps) * count, np.float32)) for _ in range(problem.parts)
         ]
@@ -93,7 +93,6 @@ def _lateness(hops: NDArray[np.float32], spans: NDArray[np.float32]) -> NDArray[
     return late
 
 
-def _gumbel(size: int, random: Random) -> NDArray[np.float32]:
+def gumbel(size: int, random: Random) -> NDArray[np.float32]:
     """The Gumbel-max trick: with this noise added, the cheapest cell is a Boltzmann sample."""
-    levels = [round(NOISE_SCALE * math.log(-math.log((k + 0.5) / 256))) for k in range(256)]
-    return np.array(levels, np.float32)[np.frombuffer(random.randbytes(size), np.uint8)]
+    return _LEVELS.take(np.frombuffer(random.randbytes(size), np.uint8))

@@ -38,6 +38,9 @@ _GREEDY_UP_TO = 40
 """Ops. Above this the greedy search hardly ever meets the bound."""
 _NEGOTIATION_UP_TO = 600
 """Tiles. The cost map grows with their square."""
+_PLACED_FIRST_FROM = 150
+"""Ops. From here on the tiles are found first, and then the steps."""
+_PLACING_SHARE, _REFINING_SHARE, _REFINING_FROM = 1.2, 0.4, 0.6
 _LARGE = 300
 """Ops. From here on an II takes seconds."""
 _FAILURES_BEFORE_STRIDING = 6
@@ -114,12 +117,18 @@ class Heuristic(Backtracking):
         from .annealing import anneal, settle
         from .layout import Layout
         from .negotiation import Negotiation
+        from .placement import place
 
         search, near = self.search, 3 + self.size // 40
         for start in range(budget.starts if self.size < _LARGE else 1 + budget.starts // 4):
             search.attempt.counts["starts"] += 1
             layout = Layout(region, ii, Random(f"{self.options.seed} {start}"))
-            anneal(layout, min(12 + self.size // 5, 200) * min(start + 1, 4), search.tick)
+            sweeps = min(12 + self.size // 5, 200) * min(start + 1, 4)
+            if self.size >= _PLACED_FIRST_FROM:
+                place(layout, int(sweeps * _PLACING_SHARE), search.tick)
+                anneal(layout, int(sweeps * _REFINING_SHARE), search.tick, _REFINING_FROM)
+            else:
+                anneal(layout, sweeps, search.tick)
             settle(layout, budget.settling_moves, search.tick)
             guided = start == 1 and layout.faults and self._ask_solver(layout, budget)
             if ii in search.refuted:

@@ -8,19 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .bounds import windows
-from .cost_map import NOISE_ROWS, NOISE_SCALE, CostMap
+from .cost_map import NOISE_ROWS, NOISE_SCALE, UNIT, CostMap
 from .problem import Problem
-
-UNIT = 256
-"""The cost of one link, in the whole numbers of the cost map."""
-
+from .wiring import Wiring, edge_share
 
 CLASH_COST, LATE_COST = 2.8, 1.3
 """In links: of two ops in one slot, and of each step that a value lacks."""
 _WAIT_COST, _PORT_WAIT_COST = 0.1, 0.22
 """Of a step in a register, and of the ports that a waiting value takes once in each II."""
-_FAN_OUT_SHARING = 0.8
-"""An edge of a value with n readers weighs `n ** -_FAN_OUT_SHARING`, as its routes share links."""
 _FREE_SHARE = 0.55
 """A free slot costs this share of its history cost."""
 _MAX_STEPS = 16
@@ -60,12 +55,11 @@ class Layout:
         self.late: dict[int, None] = {}
 
         wait = (_WAIT_COST + _PORT_WAIT_COST / ii) * UNIT
-        shares = [
-            len(problem.nets[net]) ** -_FAN_OUT_SHARING if net >= 0 else 0.0
+        self.wiring = Wiring(problem, self.period)
+        self.wait_weights = [
+            round(edge_share(len(problem.nets[net])) * wait) if net >= 0 else 0
             for net in problem.net_of
         ]
-        self.wire_weights = [round(share * UNIT / 2) for share in shares]
-        self.wait_weights = [round(share * wait) for share in shares]
         self.inputs: list[list[tuple[int, int, bool]]] = [[] for _ in graph.nodes]
         self.outputs: list[list[tuple[int, int, bool]]] = [[] for _ in graph.nodes]
         self._pull = [0] * len(graph.nodes)
@@ -95,6 +89,7 @@ class Layout:
 
     def lift(self, node: int) -> None:
         """Takes an op off its tile. `put` must follow."""
+        self.wiring.remove(node)
         for cell in self.cells(node, self.tiles[node], self.times[node]):
             occupants = self.occupants[cell]
             occupants.remove(node)
@@ -104,6 +99,7 @@ class Layout:
 
     def put(self, node: int, tile: int, time: int) -> None:
         self.tiles[node], self.times[node] = tile, time
+        self.wiring.add(node, tile)
         for cell in self.cells(node, tile, time):
             occupants = self.occupants[cell]
             occupants.append(node)
@@ -133,7 +129,7 @@ class Layout:
         for part, step in self.problem.claims[node]:
             rows.append(table.prices[part] + (first + step) % self.period)
             weights.append(1)
-        late_weight, history, wire = self.late_weight, self.edge_history, self.wire_weights
+        late_weight, history = self.late_weight, self.edge_history
         for edge, source, is_value in self.inputs[node]:
             tile = tiles[source]
             span = first - times[source] + offsets[edge]
@@ -141,8 +137,6 @@ class Layout:
                 block = table.late_from + (tile if is_value else self.count) * span_rows
                 rows.append(block + (span + steps if span > -steps else 0))
                 weights.append(late_weight + history[edge])
-            rows.append(table.hops_from + tile * steps)
-            weights.append(wire[edge])
         for edge, target, is_value in self.outputs[node]:
             tile = tiles[target]
             span = times[target] - first + offsets[edge]
@@ -150,9 +144,9 @@ class Layout:
                 block = table.late_to + (tile if is_value else self.count) * span_rows
                 rows.append(block + reach + steps - (span if span > 0 else 0))
                 weights.append(late_weight + history[edge])
-            rows.append(table.hops_to + tile * steps)
-            weights.append(wire[edge])
         costs = table.total(rows, weights)
+        by_step = costs.reshape(steps, -1)
+        by_step += self.wiring.costs(node)
         return costs[: (most - first + 1) * self.count], first
 
     def move(self, node: int, temperature: float) -> None:
@@ -218,7 +212,7 @@ class Layout:
             self.after += 1
 
     def confine(self, length: int) -> None:
-        """Cuts the schedule to `length` steps for good, at the end where fewer ops have to move."""
+        """Cuts the schedule to `length` steps for good, at the ends where fewest ops must move."""
 
         def outside(first: int) -> list[int]:
             spare = first + length - self.shortest
@@ -227,7 +221,10 @@ class Layout:
                 k for k, t in times if not self.earliest[k] + first <= t <= self.latest[k] + spare
             ]
 
-        first = min((min(self.times), min(self.times) + 1), key=lambda step: len(outside(step)))
+        start = min(self.times)
+        end = max(t - latest for t, latest in zip(self.times, self.latest, strict=True))
+        cut = max(1, end + self.shortest - start - length)
+        first = min(range(start, start + cut + 1), key=lambda step: len(outside(step)))
         self.before, self.after, self._is_confined = -first, first + length - self.shortest, True
         for node in outside(first):
             self.move(node, 0.0)

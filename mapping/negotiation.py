@@ -10,9 +10,9 @@ import math
 from collections.abc import Callable
 
 from .annealing import DECAY_EVERY, WIDEN_EVERY, settle
-from .cost_map import BARRED
+from .cost_map import BARRED, UNIT
 from .graph import Mapping
-from .layout import UNIT, Layout
+from .layout import Layout
 from .registers import finish
 from .resources import FORBIDDEN, Resources
 from .router import Router
@@ -27,6 +27,10 @@ _WORK_PER_STEP = 400
 """This much of the router's work takes about as long as a step, and is counted as one."""
 _SHORTEN_SETTLING = 30
 """In moves for each op."""
+_STRIDES = 6
+"""Each try at a shorter schedule goes one in this many of the steps that may still be to gain."""
+_SHORTENING_WORK = 3
+"""No such try begins after this many times the patience."""
 
 
 class Negotiation:
@@ -39,18 +43,27 @@ class Negotiation:
         self.router = Router(self.problem, self.resources)
         self.blocked: dict[int, None] = {}
         """The edges that have the time for a route but find none, for want of registers."""
+        self._steps = 0
         self.fewest_faults = 0
         """How near the last `run` came."""
         self.shortage = ""
         """What it lacked."""
 
+    @property
+    def clock(self) -> float:
+        """The work so far, in steps."""
+        return self._steps + self.router.work / _WORK_PER_STEP
+
     def run(self, patience: int) -> Mapping | None:
         """Gives up after `patience` steps per op with no gain, or sooner if faults are many."""
         layout, size = self.layout, self.layout.size
-        self._reroute(sorted(range(len(layout.ends)), key=layout.lateness, reverse=True))
+        edges = range(len(layout.ends))
+        stale = (k for k in edges if not self.router.is_routed(k, layout.tiles, layout.times))
+        self._reroute(sorted(stale, key=layout.lateness, reverse=True))
         self.fewest_faults, step, deadline = 10**9, 0, math.inf
-        while (clock := step + self.router.work / _WORK_PER_STEP) < deadline:
+        while (clock := self.clock) < deadline:
             step += 1
+            self._steps += 1
             self.tick()
             faults = layout.faults + len(self.blocked) + len(self.resources.overused)
             if faults < self.fewest_faults:
@@ -72,14 +85,18 @@ class Negotiation:
         return None
 
     def shorten(self, mapping: Mapping, patience: int) -> Mapping:
-        """Takes one step after another off a schedule, for as long as it still maps."""
+        """Takes steps off a schedule, fewer and fewer at a time, for as long as it still maps."""
         layout = self.layout
-        while (length := mapping.length(self.problem.graph)) > layout.shortest:
-            layout.confine(length - 1)
+        length, failed = mapping.length(self.problem.graph), layout.shortest - 1
+        end = self.clock + _SHORTENING_WORK * patience * layout.size
+        while length > failed + 1 and self.clock < end:
+            target = length - max(1, (length - failed) // _STRIDES)
+            layout.confine(target)
             settle(layout, _SHORTEN_SETTLING, self.tick)
-            if layout.faults or not (shorter := self.run(patience)):
-                break
-            mapping = shorter
+            if not layout.faults and (shorter := self.run(patience)):
+                mapping, length = shorter, shorter.length(self.problem.graph)
+            else:
+                failed = target
         return mapping
 
     def _mend(self, fault: int) -> None:

@@ -69,9 +69,10 @@ class Problem:
             source, target = self.index[link.source], self.index[link.target]
             self.leaving[source].append(Wire(k, target, link.latency))
             self.entering[target].append(Wire(k, source, link.latency))
-        stopover = int(array.bypass_limit == 0)
-        self.hops_from = Distances(self.leaving, stopover)
-        self.hops_to = Distances(self.entering, stopover)
+        self.stopover = int(array.bypass_limit == 0)
+        """The cycles that a value spends on each tile that it passes."""
+        self.hops_from = Distances(self.leaving, self.stopover)
+        self.hops_to = Distances(self.entering, self.stopover)
 
         self.edges_at: list[list[int]] = [[] for _ in graph.nodes]
         """The edges into and out of each node."""

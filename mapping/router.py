@@ -59,13 +59,26 @@ class Router:
         cheapest = [(resources.base[w[0]] * 2, resources.base[r[0]]) for w, _, r in pools]
         self._hold_cost, self._step_cost = map(min, zip(*cheapest, strict=True))
 
+    def _stops(self, edge: int, tiles: list[int], times: list[int]) -> tuple[int, int]:
+        source, written, target, read = self._timing[edge]
+        return (
+            (times[source] + written) * self._count + tiles[source],
+            (times[target] + read) * self._count + tiles[target],
+        )
+
+    def is_routed(self, edge: int, tiles: list[int], times: list[int]) -> bool:
+        """Whether an edge has a route, and between the places that its ops have now."""
+        start, goal = self._stops(edge, tiles, times)
+        if self.ends[edge] != goal:
+            return False
+        root = self.trees[self.problem.net_of[edge]].get(start)
+        return root is not None and root.via == ROOT
+
     def connect(
         self, edge: int, tiles: list[int], times: list[int], limit: float = FORBIDDEN
     ) -> float | None:
         """Routes an edge between its ops' places and returns the cost, if that is under `limit`."""
-        source, written, target, read = self._timing[edge]
-        start = (times[source] + written) * self._count + tiles[source]
-        goal = (times[target] + read) * self._count + tiles[target]
+        start, goal = self._stops(edge, tiles, times)
         net = self.problem.net_of[edge]
         tree = self.trees[net]
         if not tree:

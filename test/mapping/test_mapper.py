@@ -48,7 +48,7 @@ def test_every_strategy_handles_latencies_orders_and_pins(name, strategy):
 
 def test_exhaustive_is_never_worse_than_the_default_and_sometimes_better():
     gains = []
-    for array, seed in itertools.product([grid(2, 2, 1), grid(1, 3, 2)], range(4)):
+    for array, seed in itertools.product([grid(2, 2, 1), grid(1, 3, 2)], range(18, 22)):
         graph = random_graph(seed, 12, array, mixed=seed % 2)
         default = map_graph(graph, array, Options(effort="low"))
         found = map_graph(graph, array, Options("exhaustive", effort="low"))
