@@ -90,10 +90,11 @@ class CountedRound(Round):
         """The inner loop has so many `trips`, and its index starts at `start`."""
         factor, done = self.factor, Linear.of(self.reach) - self.factor
         if _shares_a_written_buffer(self.outer):
-            # Neither is a loop's index any more, so a bit mask tells the analyses their range.
+            # Neither is a loop's index any more, so ops that change nothing tell their ranges.
             lower = IndexForms().form(self.inits[0])
-            count = self._bounded(Linear.of(self.own[0]) - lower)
-            self.known[index_of(self.outer)] = value_of(lower + count, self.end)
+            index = value_of(lower + self._bounded(Linear.of(self.own[0]) - lower), self.end)
+            last = value_of(Linear.of(loop_bounds(self.outer)[1]) - 1, self.outer)
+            self.known[index_of(self.outer)] = self.emit(arith.MinSIOp(index, last))
             done = self._bounded(done)
         self.emit_leading()
         trips, start = self.copies([trips, start])

@@ -38,6 +38,8 @@ class Round:
         """The next value of each part of the state."""
         self.own = [self.carry(init) for init in (lower, *outer.inits)]
         self.known: Copy = dict(zip(outer.body.block.args, self.own, strict=True))
+        self._kept: Copy = {}
+        """The state that holds a value from the first round of an outer trip on."""
         ops = body_ops(outer)
         self.leading, self.trailing = ops[: ops.index(inner)], ops[ops.index(inner) + 1 :]
 
@@ -65,10 +67,13 @@ class Round:
             copy = op.clone(self.known)
             values = branch_before(self.end, self.is_first, [copy], copy.results, kept)
             self.known |= zip(op.results, values, strict=True)
+            self._kept |= zip(op.results, kept, strict=True)
             self.following |= zip(kept, values, strict=True)
 
     def carry_inner(self, init: SSAValue) -> tuple[SSAValue, SSAValue]:
         """For a value that the inner loop carries: its state, and what it is in this round."""
+        if init in self._kept and init.has_one_use():  # its state is free for the loop's value
+            return self._kept[init], self.known[init]
         state = self.carry(placeholder(init.type, self.outer))
         return state, select(self.is_first, self.copies([init])[0], state, self.end)
 
