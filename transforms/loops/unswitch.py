@@ -42,9 +42,23 @@ def guard_loop(loop: affine.ForOp) -> None:
     loop.attributes[RUNS] = UnitAttr()
 
 
+def _conditions(loop: Operation) -> list[SSAValue]:
+    """Those that decide whether the loops inside this one run."""
+    return [op.cond for op in loop.walk() if isinstance(op, scf.IfOp) and contains_loop(op)]
+
+
+def _unswitch_parts(nest: Operation) -> None:
+    """Where the host has to run the outer loops, the largest nests in them that can be freed of
+    all their branches still gain."""
+    for part in outermost_loops(nest):
+        if any(is_defined_in(condition, part) for condition in _conditions(part)):
+            _unswitch_parts(part)
+        else:
+            _unswitch(part, _MOST_CONDITIONS)
+
+
 def _unswitch(loop: Operation, budget: int) -> None:
-    guards = (op for op in loop.walk() if isinstance(op, scf.IfOp) and contains_loop(op))
-    condition = next((op.cond for op in guards if not is_defined_in(op.cond, loop)), None)
+    condition = next((c for c in _conditions(loop) if not is_defined_in(c, loop)), None)
     if condition is None or not budget:
         return
     twin = loop.clone()
@@ -82,3 +96,5 @@ class AffineLoopUnswitch(ModulePass):
         cse(op)
         for nest in outermost_loops(op):
             _unswitch(nest, _MOST_CONDITIONS)
+        for nest in outermost_loops(op):
+            _unswitch_parts(nest)

@@ -19,3 +19,24 @@ func.func @rows(%a: memref<8x?xi32>, %b: memref<8xi32>, %n: index, %x: i32) {
   }
   return
 }
+
+// The condition changes with the outermost loop, so it leaves only the loop in between.
+// CHECK-LABEL: @inner_nest
+// CHECK:      affine.for %{{.*}} = 0 to 4 {
+// CHECK-NEXT:   %[[WANTED:.*]] = affine.load
+// CHECK:        scf.if %[[WANTED]] {
+// CHECK-NEXT:     affine.for %{{.*}} = 0 to 8 {
+// CHECK-NEXT:       affine.for %{{.*}} = 0 to 6 {
+func.func @inner_nest(%wanted: memref<4xi1>, %a: memref<4x8x6xi32>, %x: i32) {
+  affine.for %k = 0 to 4 {
+    %c = affine.load %wanted[%k] : memref<4xi1>
+    affine.for %i = 0 to 8 {
+      scf.if %c {
+        affine.for %j = 0 to 6 {
+          affine.store %x, %a[%k, %i, %j] : memref<4x8x6xi32>
+        }
+      }
+    }
+  }
+  return
+}
