@@ -12,6 +12,7 @@ from ..dialects.location import location_of
 from ..mapping.graph import DoesNotFit
 from ..support.limits import MAX_ACCESS_PAIRS
 from .access import Access, data_accesses_in
+from .alias_classes import in_different_classes
 from .dependence import Dependences
 from .dependence_problem import DependenceProblem
 from .linear import Linear
@@ -106,7 +107,9 @@ class Orderer:
         found = self.dependences.pairs(
             accesses, lambda atom: self.model.varies(atom, self.model.root)
         )
-        return ((a, b) for a, b in found if a.op is not b.op)
+        return (
+            (a, b) for a, b in found if a.op is not b.op and not in_different_classes(a.op, b.op)
+        )
 
     def question(self, first: Access, second: Access) -> Hashable:
         """Equal for pairs that are the same distance apart."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
+from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects import affine
@@ -47,16 +48,31 @@ def _jam(chain: Chain, factors: Sequence[int]) -> bool:
     return changed
 
 
-def parts_of(
-    factors: Sequence[int], peeled: Sequence[int]
-) -> Iterator[tuple[int | None, tuple[int, ...]]]:
-    """For each peeled loop, the factors of the nest of its last trips; then None and `factors`.
+class Block(NamedTuple):
+    """A factor for each loop, and the depths of the loops that have trips left over."""
 
-    Loops are peeled from the outside in, so such a nest has whole blocks of those before it.
-    """
-    for rank, level in enumerate(peeled):
-        yield level, tuple(1 if k in peeled[rank:] else n for k, n in enumerate(factors))
-    yield None, tuple(factors)
+    factors: tuple[int, ...]
+    peeled: tuple[int, ...]
+
+    def rest(self, level: int) -> Block:
+        """For the nest of the trips that are left over at a level.
+
+        Loops are peeled from the outside in, so it has whole blocks of those before. Only if that
+        leaves it no factor is it peeled again, since each peeling makes another kernel.
+        """
+        later = [k for k in self.peeled if k > level]
+        is_plain = all(n == 1 or k == level or k in later for k, n in enumerate(self.factors))
+        peeled = tuple(later[:is_plain])
+        dropped = {level, *later}.difference(peeled)
+        return Block(tuple(1 if k in dropped else n for k, n in enumerate(self.factors)), peeled)
+
+
+def _peel_and_jam(chain: Chain, plan: Block) -> bool:
+    for level in plan.peeled:
+        if rest := peel(chain, level, factor := plan.factors[level]):
+            expect_trips(rest[level], trip_count(rest[level]) or factor // 2)
+            _peel_and_jam(rest, plan.rest(level))
+    return _jam(chain, plan.factors) or bool(plan.peeled)
 
 
 def block(chain: Chain, factors: Sequence[int]) -> bool:
@@ -68,14 +84,7 @@ def block(chain: Chain, factors: Sequence[int]) -> bool:
     uneven = [k for k, loop in enumerate(chain) if not _divides(factors[k], loop)]
     peeled = [k for k in uneven if can_peel(chain, k)]
     factors = [1 if k in uneven and k not in peeled else n for k, n in enumerate(factors)]
-    changed = bool(peeled)
-    for level, own in parts_of(factors, peeled):
-        if level is None:
-            changed |= _jam(chain, own)
-        elif rest := peel(chain, level, factors[level]):
-            expect_trips(rest[level], trip_count(rest[level]) or factors[level] // 2)
-            _jam(rest, own)
-    return changed
+    return _peel_and_jam(chain, Block(tuple(factors), tuple(peeled)))
 
 
 @dataclass(frozen=True)

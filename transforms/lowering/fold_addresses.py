@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from xdsl.context import Context
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -12,6 +13,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 from ...dialects.context import array_of
 from ...dialects.neura import (
     AccessOp,
+    ArrayOp,
     DataType,
     GepOp,
     LoadIndexedOp,
@@ -55,8 +57,12 @@ class _Address:
 
     @property
     def key(self) -> object:
-        """Equal for addresses that differ in their offsets alone."""
-        return self.base, tuple(self.terms.items())
+        """Equal for addresses that differ only in their offsets and in arguments."""
+        return self.base, tuple((s, n) for s, n in self.terms.items() if _is_routed(s))
+
+
+def _is_routed(source: Source) -> bool:
+    return isinstance(folded(source), SSAValue)
 
 
 def _width(source: Source, user: Operation) -> int:
@@ -80,7 +86,28 @@ def _parts(index: Source) -> list[tuple[Source, int]] | None:
     if (number := constant_of(right)) is not None:
         return [(left, number if name == "mul" else 1 << min(number % 2**64, 64))]
     number = constant_of(left) if name == "mul" else None
-    return None if number is None else [(right, number)]
+    if number is not None:
+        return [(right, number)]
+    return _row_parts(op, left, right) or _row_parts(op, right, left) if name == "mul" else None
+
+
+def _row_parts(product: ArrayOp, row: Source, length: Source) -> list[tuple[Source, int]] | None:
+    """`(i + 2) * n` as `i * n + 2 * n`, where `n` is an argument and `i * n` is at hand.
+
+    So the rows that a jammed loop reads share one product, whatever their length.
+    """
+    if _is_routed(length) or not (add := producer_of(row)) or add.definition.name != "add":
+        return None
+    first, ahead = add.sources[0], constant_of(add.sources[1])
+    if not isinstance(first, SSAValue) or not isinstance(ahead, int):
+        return None
+    block, wanted = product.parent, {first, folded(length)}
+    for other in (use.operation for use in first.uses):
+        if type(other) is type(product) and block is not None and other.parent is block:
+            is_earlier = other.is_before_in_block(product)
+            if is_earlier and set(map(folded, other.sources)) == wanted:
+                return [(other.result, 1), (folded(length), ahead)]
+    return None
 
 
 def _address_of(access: AccessOp) -> _Address:
@@ -117,8 +144,8 @@ class _FoldAddress(RewritePattern):
         self.replaced: set[Source] = set()
 
     def _through_gep(self, address: _Address, count: int, user: AccessOp) -> _Address:
-        """Moves the first `count` routed sources, and all constants, into a gep."""
-        kept = address.routed[count:]
+        """Moves the base and the first `count` routed sources into a gep."""
+        kept = [*address.routed[count:], *filterfalse(_is_routed, address.terms)]
         moved = _Address(address.base, {s: n for s, n in address.terms.items() if s not in kept})
         if (key := moved.key) not in self.geps:
             type = address.base.type if isinstance(address.base, SSAValue) else _pointer_type(user)

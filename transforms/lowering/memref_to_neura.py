@@ -21,6 +21,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
+from ...analysis.alias_classes import with_class_of
 from ...dialects import llvm
 from ...dialects.location import error_at
 from ...dialects.neura import (
@@ -94,13 +95,15 @@ def _address(
 @replaces(memref.LoadOp)
 def _lower_load(op: Operation) -> Operation:
     indices, layout = _address(op, op.operands[0], op.operands[1:])
-    return LoadIndexedOp.build([op.operands[0], *indices], op.result_types, layout)
+    return with_class_of(
+        op, LoadIndexedOp.build([op.operands[0], *indices], op.result_types, layout)
+    )
 
 
 @replaces(memref.StoreOp)
 def _lower_store(op: Operation) -> Operation:
     indices, layout = _address(op, op.operands[1], op.operands[2:])
-    return StoreIndexedOp.build([*op.operands[:2], *indices], (), layout)
+    return with_class_of(op, StoreIndexedOp.build([*op.operands[:2], *indices], (), layout))
 
 
 @replaces(memref.DimOp)

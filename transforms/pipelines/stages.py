@@ -42,6 +42,7 @@ STAGES = {
     "tuning": ["tune-loops", "split-to-fit"],
     # Counter trees.
     "hyperblocks": [
+        "mark-alias-classes",
         "lower-array-loops",
         "canonicalize",
         "cse",

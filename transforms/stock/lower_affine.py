@@ -24,6 +24,7 @@ from xdsl.ir.affine import (
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
+from ...analysis.alias_classes import with_class_of
 from ...dialects.location import error_at
 from ...dialects.stock.affine import MaxOp
 from ...dialects.xdsl_internals import ops_under
@@ -145,6 +146,14 @@ def _subscripts(op: affine.LoadOp | affine.StoreOp) -> list[SSAValue]:
     return expand_map(op, op.map.data, op.indices)
 
 
+def _lower_load(op: affine.LoadOp) -> Operation:
+    return with_class_of(op, memref.LoadOp.get(op.memref, _subscripts(op)))
+
+
+def _lower_store(op: affine.StoreOp) -> Operation:
+    return with_class_of(op, memref.StoreOp.get(op.value, op.memref, _subscripts(op)))
+
+
 def _results(op: Any) -> list[SSAValue]:
     return expand_map(op, op.map.data, op.operands)
 
@@ -153,8 +162,8 @@ _PATTERNS = (
     Replace(affine.ForOp, _lower_for),
     Replace(affine.IfOp, _lower_if),
     Replace(affine.YieldOp, lambda op: scf.YieldOp(*op.operands)),
-    Replace(affine.LoadOp, lambda op: memref.LoadOp.get(op.memref, _subscripts(op))),
-    Replace(affine.StoreOp, lambda op: memref.StoreOp.get(op.value, op.memref, _subscripts(op))),
+    Replace(affine.LoadOp, _lower_load),
+    Replace(affine.StoreOp, _lower_store),
     Replace(affine.ApplyOp, lambda op: _results(op)[0]),
     Replace(affine.MinOp, lambda op: _fold(op, arith.MinSIOp, _results(op))),
     Replace(MaxOp, lambda op: _fold(op, arith.MaxSIOp, _results(op))),

@@ -13,7 +13,7 @@ from math import ceil, prod
 from typing import NamedTuple
 
 from xdsl.dialects import affine
-from xdsl.dialects.builtin import AnyFloat
+from xdsl.dialects.builtin import AnyFloat, i64
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.access import Access, access_of, accesses_in
@@ -25,7 +25,7 @@ from ...mapping.bounds import resource_bound
 from ...target.array import Array
 from ...target.timing import IDEAL, Timing
 from ..editing import INDEX, terminator
-from ..loops.block import is_rectangular, parts_of
+from ..loops.block import Block, is_rectangular
 from ..loops.nests import body_ops, index_of, step_of
 from ..loops.peel import Chain, can_peel
 from ..loops.unroll_jam import can_jam
@@ -78,6 +78,11 @@ def _addresses(stream: _Stream, factors: Factors) -> int:
     return copies * len(found)
 
 
+def _is_addressing(op: Operation, levels: Levels) -> bool:
+    """Whether the op is taken to fold into the accesses, as the start of a row does."""
+    return op.result_types == (INDEX,) or (op.result_types == (i64,) and len(levels) == 1)
+
+
 def may_block(chain: Chain) -> bool:
     """Whether the nest is rectangular, and has only arithmetic, loads and stores in its loops."""
     ops = (op for loop in chain for op in body_ops(loop) if not is_loop(op))
@@ -119,7 +124,7 @@ class Blocking:
                 self._read_access(access, around)
                 is_updated = any(map(access.may_alias, self._writes))
                 levels = around if is_updated else levels
-            elif levels and op.result_types != (INDEX,) and not self._fuses(op):
+            elif levels and not _is_addressing(op, levels) and not self._fuses(op):
                 meaning = meaning_of(op)
                 tiles = self.array.tiles_for(meaning.name) if meaning else None
                 self._ops[tiles or self._everywhere, levels] += 1
@@ -221,16 +226,17 @@ class Blocking:
                 continue
             pairs = enumerate(zip(self.extents, factors, strict=True))
             uneven = [k for k, (e, n) in pairs if n > 1 and (not e.is_known or e.trips % n)]
-            cycles, size = 0.0, 0
-            for level, own in parts_of(factors, uneven):
-                ops, ii = self._kernel(own)
-                rounds = prod(
-                    e.left_over(factors[k]) if k == level else e.blocks(own[k])
-                    for k, e in enumerate(self.extents)
-                )
-                timing = Timing(ii, ii + _LAUNCH_STEPS)
-                cycles, size = (
-                    cycles + IDEAL.launch(timing, rounds) + IDEAL.load(timing),
-                    size + ops,
-                )
-            yield cycles, size, factors
+            yield *self._predict_nest(Block(factors, tuple(uneven)), {}), factors
+
+    def _predict_nest(self, plan: Block, left_over: dict[int, float]) -> tuple[float, int]:
+        """The cycles and ops. `left_over` has the trips of the loops that are remainders."""
+        ops, ii = self._kernel(plan.factors)
+        trips = (e.blocks(n) for e, n in zip(self.extents, plan.factors, strict=True))
+        rounds = prod(left_over.get(k, count) for k, count in enumerate(trips))
+        timing = Timing(ii, ii + _LAUNCH_STEPS)
+        cycles = IDEAL.launch(timing, rounds) + IDEAL.load(timing)
+        for level in plan.peeled:
+            own = {level: self.extents[level].left_over(plan.factors[level])}
+            more_cycles, more_ops = self._predict_nest(plan.rest(level), left_over | own)
+            cycles, ops = cycles + more_cycles, ops + more_ops
+        return cycles, ops
