@@ -93,3 +93,15 @@ def test_random_nests(factors, before, features, seeds=range(200), enough=12):
     tested = f"--affine-loop-block=factors={factors}"
     passes = f"{before} --canonicalize {tested} {TIDY}"
     assert_same_where_changed(programs, passes, RUNS, enough, tested)
+
+
+@pytest.mark.parametrize(
+    ("changes", "nests"),
+    [({}, 2), ({"BOUND": "%n"}, 2), ({"LEFT": "%c[%i, %k]"}, 1), ({"AFTER": PLAIN["AFTER"]}, 1)],
+    ids=["scaled", "of any length", "terms from the result", "no epilogue"],
+)
+def test_an_epilogue_gets_its_own_nest_unless_a_sum_reads_what_it_stores(changes, nests):
+    text = product(**{"AFTER": SCALED, **changes})
+    after = transform(text, "--separate-epilogues")
+    assert len(outermost_loops(after)) == nests
+    assert_same_products(transform(text), after)

@@ -64,7 +64,10 @@ class Fuser:
         floor = resource_bound(self._demand)[0] * fewest_ops / max(1, len(self.nodes))
         members = {op for match in matches for op in match.ops}
         if others := _demand(node for op, node in self.nodes.items() if op not in members):
-            floor = max(floor, resource_bound(others)[0])  # such as loads, which no fusion spares
+            least = resource_bound(others)[0]  # of loads, say, which no fusion spares
+            # A recurrence that just fits the II is hard to place. Idle tiles can buy it slack.
+            has_idle_tiles = len(self.nodes) <= (least - 1) * len(self.array.tiles)
+            floor = max(floor, least - has_idle_tiles)
         lengths = {match: self.recurrences.longest_within(match.members) for match in matches}
         return {match: length if length > floor else 0 for match, length in lengths.items()}
 

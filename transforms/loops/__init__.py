@@ -4,6 +4,7 @@ PASSES = {
     "affine-loop-unroll": "unroll:AffineLoopUnroll",
     "affine-loop-unroll-jam": "unroll_jam:AffineLoopUnrollJam",
     "affine-loop-block": "block:AffineLoopBlock",
+    "separate-epilogues": "epilogues:SeparateEpilogues",
     "affine-loop-interchange": "interchange:AffineLoopInterchange",
     "affine-loop-distribute": "distribute:AffineLoopDistribute",
     "affine-loop-tile": "tile:AffineLoopTile",

@@ -12,10 +12,12 @@ from xdsl.dialects import affine
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ...analysis.access import access_of
 from ...analysis.cost import expect_trips, expected_trips
-from ...analysis.loops import contains_loop, outermost_loops
+from ...analysis.loops import contains_loop, is_loop, outermost_loops
+from ...dialects.effects import is_pure
 from ..stock.canonicalize import canonicalize
-from .nests import chain_of, has_bounds_fixed_in, trip_count
+from .nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
 from .peel import Chain, can_peel, peel
 from .replicate import repeat_body, unroll_fully, usable_factor
 from .unroll import check_growth
@@ -24,6 +26,13 @@ from .unroll_jam import can_jam
 
 def is_rectangular(chain: Chain) -> bool:
     return all(has_bounds_fixed_in(loop, chain[0]) for loop in chain[1:])
+
+
+def may_block(chain: Chain) -> bool:
+    """Whether the nest is rectangular, and has only arithmetic, loads and stores in its loops."""
+    ops = (op for loop in chain for op in body_ops(loop) if not is_loop(op))
+    is_straight = all(not op.regions and (is_pure(op) or access_of(op)) for op in ops)
+    return len(chain) > 1 and is_straight and is_rectangular(chain)
 
 
 def _divides(factor: int, loop: affine.ForOp) -> bool:

@@ -33,7 +33,7 @@ Chain = Sequence[affine.ForOp]
 """Loops from the outside in, of which each directly holds the next and no other."""
 
 
-def _homes(loop: affine.ForOp) -> list[Access] | None:
+def homes_of(loop: affine.ForOp) -> list[Access] | None:
     """For each result of the loop, the store beside the loop that is its only user."""
     users = [result.get_user_of_unique_use() for result in loop.results]
     stores = [access_of(user) for user in users if isinstance(user, affine.StoreOp)]
@@ -77,7 +77,7 @@ def can_peel(chain: Chain, level: int) -> bool:
         return True
     if any(outer.results for outer in chain[:level]) or not has_bounds_fixed_in(loop, nest):
         return False
-    if (homes := _homes(loop)) is None:
+    if (homes := homes_of(loop)) is None:
         return False
     accesses, stores = accesses_in(nest), {home.op for home in homes}
     around = [a for a in accesses if not loop.is_ancestor(a.op) and a.op not in stores]
@@ -115,7 +115,7 @@ def _has_trips(loop: affine.ForOp, nest: affine.ForOp) -> SSAValue:
 def _resume_from_homes(loop: affine.ForOp, has_begun: SSAValue | None) -> None:
     """Starts a loop's iter_args from what the first nest has stored, unless that had no trips."""
     first = len(loop.operands) - len(loop.results)
-    for k, home in enumerate(_homes(loop) or (), first):
+    for k, home in enumerate(homes_of(loop) or (), first):
         store = home.op
         assert isinstance(store, affine.StoreOp)
         value = insert_before(loop, affine.LoadOp(store.memref, store.indices, store.map))

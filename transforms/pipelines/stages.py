@@ -73,7 +73,15 @@ STAGES = {
     "mapping": ["map-to-accelerator=explain,keep-mapped"],
 }
 
-ALTERNATIVES = ["flatten-loops"]
+ALTERNATIVES = [
+    "version-row-lengths",
+    "separate-epilogues",
+    "peel-guarded-trip",
+    "skew-and-jam",
+    "jam-triangular-loops",
+    "split-index-sets",
+    "flatten-loops",
+]
 """Other forms of a nest. --tune-loops tunes each that applies, and keeps it if it is faster."""
 
 AFTER_UNROLLING = ["merge-indirect-updates", "carry-stored-values", "reassociate"]

@@ -19,13 +19,12 @@ from xdsl.ir import Operation, SSAValue
 from ...analysis.access import Access, access_of, accesses_in
 from ...analysis.linear import Linear
 from ...analysis.loops import is_loop
-from ...dialects.effects import is_pure
 from ...dialects.semantics import meaning_of
 from ...mapping.bounds import resource_bound
 from ...target.array import Array
 from ...target.timing import IDEAL, Timing
 from ..editing import INDEX, terminator
-from ..loops.block import Block, is_rectangular
+from ..loops.block import Block
 from ..loops.nests import body_ops, index_of, step_of
 from ..loops.peel import Chain, can_peel
 from ..loops.unroll_jam import can_jam
@@ -81,13 +80,6 @@ def _addresses(stream: _Stream, factors: Factors) -> int:
 def _is_addressing(op: Operation, levels: Levels) -> bool:
     """Whether the op is taken to fold into the accesses, as the start of a row does."""
     return op.result_types == (INDEX,) or (op.result_types == (i64,) and len(levels) == 1)
-
-
-def may_block(chain: Chain) -> bool:
-    """Whether the nest is rectangular, and has only arithmetic, loads and stores in its loops."""
-    ops = (op for loop in chain for op in body_ops(loop) if not is_loop(op))
-    is_straight = all(not op.regions and (is_pure(op) or access_of(op)) for op in ops)
-    return len(chain) > 1 and is_straight and is_rectangular(chain)
 
 
 class Blocking:

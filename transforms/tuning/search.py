@@ -19,11 +19,12 @@ from ...mapping.graph import DoesNotFit
 from ...support.errors import NeuraError
 from ..editing import op_count
 from ..fusion.split_vectors import has_split_division
+from ..loops.block import may_block
 from ..loops.indirect_updates import MOST_MERGED, indirect_updates
 from ..loops.nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
 from ..loops.reuse import has_sliding_window
 from ..loops.unroll_jam import can_jam
-from .blocking import Blocking, may_block
+from .blocking import Blocking
 from .factors import Extent, NestSummary
 from .growth import Growth, least_growth
 from .recipe import Recipe, Transformer, chain_in, is_branching
