@@ -9,8 +9,9 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Operation, SSAValue
 
-from ....analysis.address_range import AddressRange, Extreme, extreme
+from ....analysis.address_range import AddressRange
 from ....analysis.linear import Atom, Linear, Monomial, Quotient
+from ....analysis.symbolic_bounds import LEAST, Extreme, extreme
 from ....dialects import llvm
 from ....dialects.neura import ViewOp
 from ...editing import INDEX, insert_before
@@ -77,7 +78,7 @@ class OverlapTest:
         for form in (form for each in ranges for form in each.conditions):
             alike.setdefault(form.variable_part, []).append(form)
         for forms in alike.values():
-            strictest = extreme(-1, forms)
+            strictest = extreme(LEAST, forms)
             self._require(strictest - strictest.constant, "sge", Linear(-strictest.constant))
 
     def require_apart(self, *ranges: tuple[SSAValue, AddressRange]) -> None:
