@@ -30,6 +30,13 @@ DEFAULT_FLAGS = (
 )
 """Loops stay rolled and scalar, because Neura unrolls for the array. Lines and names are kept."""
 
+_ONE_VERSION = (
+    *("-mllvm", "-runtime-check-per-loop-load-elim=0"),
+    *("-mllvm", "-loop-load-elimination-scev-check-threshold=0"),
+)
+"""LLVM would copy an inner loop under a test of its pointers, to save a load. Neura tests them once
+for the whole nest, and a branch around the inner loop would keep the nest from being jammed."""
+
 _OLD_C = (
     *("implicit-function-declaration", "implicit-int", "int-conversion", "return-mismatch"),
     *("incompatible-pointer-types", "incompatible-function-pointer-types", "return-type"),
@@ -115,7 +122,7 @@ def _attempts(source: str, word: str, is_cxx: bool) -> Iterator[list[str]]:
 def optimize(text: str, path: Path, options: SourceOptions) -> str:
     """The IR that was made from `path`, after LLVM's passes."""
     where = Location(str(path))
-    command = [*_command(options, where, False), "-w"]
+    command = [*_command(options, where, False), "-w", *_ONE_VERSION]
     if _VECTOR_HINT.search(text):  # LLVM takes such a pragma as leave to reassociate floats
         if re.search(r'^!\d+ = !{!"[^"]*clang version (\d|1[0-2])\.', text, re.MULTILINE):
             text = _VECTOR_HINT.sub('!"neura.ignored.', text)  # these lack the option
