@@ -88,6 +88,13 @@ def test_each_row_trails_by_the_least_lag(above, lag, carried):
     assert f"skewed by {lag}, jammed by 3" in str(after)
 
 
+def test_a_bound_that_may_wrap_is_skewed_too():
+    source = _stencil((-1, 1)).replace("i32, %m32: i32", "i32, %m32: i64")
+    source = source.replace("%m32 : i32", "%m32 : i64")
+    source = source.replace("to %m {", "to affine_map<()[m] -> (m - 1)>()[%m] {")
+    assert_same_behaviour(source, SKEW, *RECTANGLES)
+
+
 def test_a_load_that_an_earlier_row_feeds_forbids_the_skew():
     source = _stencil((-1, 1), ahead=f"%a[%i * {ROW} + {ROW + 6}]")
     assert_same_behaviour(source, SKEW, *RECTANGLES, changes=False)

@@ -11,7 +11,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...analysis.dependence_problem import satisfiable
 from ...analysis.domain import Domains
-from ...analysis.linear import Linear
+from ...analysis.linear import Linear, Wrapped
 from ...analysis.loops import RUNS
 from ...dialects.location import locate
 from ..editing import erase, inline_before
@@ -29,8 +29,15 @@ def plain_bounds(loop: affine.ForOp) -> tuple[Linear, Linear] | None:
     lowers, uppers = forms.bounds(loop)
     if step_of(loop) != 1 or len(lowers) != 1 or len(uppers) != 1:
         return None
-    is_plain = forms.cannot_wrap(lowers[0], 60) and not any(map(may_wrap, lowers + uppers))
-    return (lowers[0], uppers[0]) if is_plain else None
+    if may_wrap(lowers[0]) or may_wrap(unwrapped(uppers[0])):
+        return None
+    return (lowers[0], uppers[0]) if forms.cannot_wrap(lowers[0], 60) else None
+
+
+def unwrapped(bound: Linear) -> Linear:
+    """What a bound equals modulo 2**64. `n - 1` is an atom of its own if `n` may be any index."""
+    atom = next(iter(bound.terms), None)
+    return atom.form if isinstance(atom, Wrapped) and bound == Linear.of(atom) else bound
 
 
 def is_implied(fact: Linear, place: Operation) -> bool:

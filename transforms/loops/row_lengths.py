@@ -19,8 +19,8 @@ from ...analysis.dependence import Dependences, Gap, inside
 from ...analysis.dependence_problem import DependenceProblem, satisfiable
 from ...analysis.linear import Atom, Linear
 from ..editing import constant_before, insert_before, is_defined_in
-from ..stock.affine_maps import IndexForms, may_wrap, value_of
-from .index_sets import sharpened
+from ..stock.affine_maps import IndexForms, value_of
+from .index_sets import sharpened, unwrapped
 from .nest_pass import FORM, NestPass, expect_rarely
 from .nests import affine_loops, has_bounds_fixed_in, index_of, innermost_loops
 from .unswitch import branch_around
@@ -60,7 +60,7 @@ def _greatest(form: Linear, loops: Sequence[affine.ForOp], forms: IndexForms) ->
     for loop in loops:
         if speed := form.terms.get(index_of(loop), 0):
             lowers, uppers = forms.bounds(loop)
-            end = uppers[0] - 1 if speed > 0 else lowers[0]
+            end = unwrapped(uppers[0]) - 1 if speed > 0 else unwrapped(lowers[0])
             form += (end - Linear.of(index_of(loop))) * speed
     return form
 
@@ -114,8 +114,8 @@ def _long_rows(nest: Operation, dependences: Dependences) -> Iterator[Linear]:
         if loop is nest or not isinstance(outer, affine.ForOp) or dependences.is_parallel(outer):
             continue
         lowers, uppers = forms.bounds(loop)
-        if has_bounds_fixed_in(loop, nest) and not may_wrap(extent := uppers[0] - lowers[0]):
-            yield extent - _LEAST_TRIPS
+        if has_bounds_fixed_in(loop, nest):
+            yield unwrapped(uppers[0]) - lowers[0] - _LEAST_TRIPS
 
 
 def _frees_a_loop(nest: Operation, plain: Dependences, assuming: Dependences) -> bool:

@@ -16,7 +16,7 @@ from ...analysis.linear import Linear, values_in
 from ...analysis.loops import RUNS, contains_loop, is_loop
 from ...dialects.location import locate
 from ..editing import inline_before, is_defined_in, move_before, op_count, terminator
-from ..stock.affine_maps import IndexForms, value_of
+from ..stock.affine_maps import IndexForms, may_wrap, value_of
 from .distribute import separate_all_inner_loops
 from .index_sets import enclose, is_implied, leave_to_host, plain_bounds, rewrite_copy, split_at
 from .nest_pass import FORM, NestPass, settle
@@ -74,7 +74,8 @@ def _split_off_short_rows(loop: affine.ForOp, rows: int, grows: bool) -> affine.
     if known is None or known % rows:
         if not always_runs(loop):
             guard_loop(loop)
-        whole = (upper - lower) // rows * rows
+        span = upper - lower
+        whole = (Linear.of(value_of(span, loop)) if may_wrap(span) else span) // rows * rows
         rest = split_at(loop, upper - whole if grows else lower + whole)
         main, short = (rest, loop) if grows else (loop, rest)
         settle(short)
