@@ -127,8 +127,8 @@ def _frees_a_loop(nest: Operation, plain: Dependences, assuming: Dependences) ->
         if outer is None or not nest.is_ancestor(outer):
             continue
         row, column = index_of(outer), index_of(inner)
-        gaps = Gap(row, row, 1, None), Gap(column, column, None, -_MARGIN)
-        pairs = plain.pairs(accesses_in(outer), inside(outer))
+        gaps = Gap(row, row, 1, None), Gap(column, column, None, -_MARGIN - 1)
+        pairs = plain.pairs(accesses_in(inner), inside(outer))
         crossing = [(a, b) for a, b in pairs if plain.can_meet(a, b, [outer], *gaps)]
         if crossing and not any(assuming.can_meet(a, b, [outer], *gaps) for a, b in crossing):
             return True
