@@ -61,7 +61,6 @@ class _Sum(NamedTuple):
     is_ordered: bool
 
 
-@cache
 def _addresses(stream: _Stream, factors: Factors) -> int:
     """In a convolution the copies overlap, so there are fewer addresses than copies."""
     found, copies = set(stream.starts), 1
@@ -97,6 +96,7 @@ class Blocking:
         self._forms = IndexForms()
         self._can_peel = cache(lambda level: can_peel(chain, level))
         self._can_jam = cache(lambda level: can_jam(chain[level], LARGEST_FACTOR))
+        self._addresses = cache(_addresses)
         self._kernel = cache(self._predict_kernel)
         self._read(0)
 
@@ -171,7 +171,7 @@ class Blocking:
             demand[tiles] += count * prod(factors[k] for k in levels)
         for stream in self._streams.values():
             own = tuple(n if k in stream.levels else 1 for k, n in enumerate(factors))
-            demand[self.array.tiles_for("load")] += (count := _addresses(stream, own))
+            demand[self.array.tiles_for("load")] += (count := self._addresses(stream, own))
             demand[self._everywhere] += count > 2  # they share a gep
         for each in (each for each in self.sums if each.levels.intersection(left)):
             updates = prod(factors[k] for k in each.levels)

@@ -40,8 +40,8 @@ _HOPELESS = 4
 """As one kernel, a nest pays for all its loops in each round. This far over size, that loses."""
 _OP_PRICE = 0.0008
 """Each op counts as this share of the cycles, since a larger graph maps slower and less surely."""
-_LARGEST_BLOCK = 640
-"""Ops. Mapping more takes minutes."""
+_ALWAYS_REPAID, _LARGEST = 160, 640
+"""Ops. The first number maps in a second or two, and more than the second takes minutes."""
 _MOST_BLOCKINGS = 2
 _MOST_WINDOWS = 4
 """Rows that are jammed when each keeps its sliding window in registers."""
@@ -79,7 +79,11 @@ class NestSearch:
         self._growths: dict[Recipe, Growth] = {}
         self._factors = cache(self._find_factors)
         tiles = len(self.array.tiles)
-        self.most_ops = min(max(24, 6 * tiles), 160, tiles * self.array.ctrl_mem_items)
+        slots = tiles * self.array.ctrl_mem_items
+        # A larger kernel takes longer to map, which only a nest of many iterations repays.
+        repaid = min(isqrt(prod(map(expected_trips, chain_of(nest)))), _LARGEST)
+        self.most_ops = min(max(24, 6 * tiles), max(_ALWAYS_REPAID, repaid), slots)
+        self._most_blocked_ops = max(self.most_ops, min(repaid, slots // 2))
 
     def _slice(self, shape: Recipe) -> Slice | None:
         if shape not in self._reshaped:
@@ -197,10 +201,7 @@ class NestSearch:
         chain, extents = self._chain(shape), self.summary(shape).extents
         if not may_block(chain) or not (model := Blocking(chain, extents, self.array)).sums:
             return
-        # A larger kernel takes longer to map, which only a nest of many iterations repays.
-        room = min(len(self.array.tiles) * self.array.ctrl_mem_items // 2, _LARGEST_BLOCK)
-        most_ops = max(self.most_ops, min(room, isqrt(prod(e.trips for e in extents))))
-        for cycles, ops, factors in model.predictions(most_ops):
+        for cycles, ops, factors in model.predictions(self._most_blocked_ops):
             yield _score(cycles, ops), shape._replace(block=factors)
 
     def _best_score(self) -> float:
