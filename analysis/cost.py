@@ -46,6 +46,8 @@ def expected_timing(graph: Graph, array: Array) -> Timing:
 
 def _runs_of(block: Block) -> int:
     """How often a block runs each time that its region does, by the counted cycles around it."""
+    if (owner := block.parent_op()) and TRIPS in owner.attributes and is_loop(owner):
+        return 1  # the cycles are the op's own trips, which its user counts
     domains = Domains()
     loops = domains.evolution.loops_around(block)
     return prod(max(1, (domains.most_trips(loop) or 0) - 1) for loop in loops)

@@ -131,3 +131,11 @@ def test_the_search_flattens(source, args, tmp_path):
     program = api.load(path).compile().program
     assert any("flattened" in line for line in summary_of(program))
     assert_same_outcome(program.simulate(args), run(source, args))
+
+
+def test_rounds_that_do_not_fit_are_dropped(tmp_path):
+    (path := tmp_path / "kernel.mlir").write_text(source := ROWS.replace("EFFECT", ""))
+    (array := tmp_path / "array.yaml").write_text("per_cgra_defaults: {ctrl_mem_items: 3}")
+    program = api.load(path, array=array).compile().program
+    assert not any("flattened" in line for line in summary_of(program))
+    assert_same_outcome(program.simulate(row_arguments(6)), run(source, row_arguments(6)))

@@ -141,6 +141,29 @@ C_HAZARDS = {
         ],
         "#include <assert.h>",
     ),
+    "irregular nests": Hazard(
+        [
+            Template(
+                "for (int r = 0; r < 7; r++) { unsigned sum = $x;"
+                " for (int e = $0; e < $1; e++) $2; cells[$3] ^= sum; }",
+                table=[
+                    ("ends[r]", "ends[r + 1]", "sum += cells[e] * r", "20 + r"),
+                    ("0", "r", "sum -= cells[e]", "r"),
+                    ("r + 1", "(int)(s & 7)", "cells[e] += sum", "r"),
+                    ("0", "(int)(cells[r] & 7)", "sum = sum * 3 + e", "r + 1"),
+                ],
+            ),
+            Template(
+                "{ int k = $i; for (int r = 0; r < 24; r++) { int want = cells[r] & 3;"
+                " while (k > 0 && (ends[k] & 3) != want) k = $0;"
+                " if ((ends[k] & 3) == want) k++; if (k == 6) s++, k = $j; } t += k; }",
+                table=[("k - 1",), ("ends[k] % k",)],
+            ),
+        ],
+        "int ends[8] = {0, 0, 5, 3, 4, 13, 19, 19};\n"
+        "unsigned cells[28] = {3, 0, 9, 4, 1, 7, 2, 8, 5, 5, 6, 1, 0, 3, 11};",
+        is_costly=True,
+    ),
     "library": Hazard(
         [
             Template(

@@ -50,12 +50,13 @@ from .nests import (
 )
 from .replicate import Copy
 from .unguard import guards_of, lift, unrotate
-from .unroll import check_growth
+from .unroll import check_growth, unroll
 
 _FACTORS = (8, 4, 2)
 _OPS_A_TILE = 4
 """The indices' recurrence holds the II at about 5, so this many ops on each tile come for free."""
 _OPS_A_MASK = 3
+_LONG_INSPECTION = 24
 
 
 def _inner_loop(outer: Operation) -> affine.ForOp | scf.ExecuteRegionOp | None:
@@ -132,7 +133,11 @@ def _count_rounds(round: Round, trips: SSAValue, factor: int) -> SSAValue | None
     inits = [outer.inits[list(following).index(argument)] for argument in carried]
     inspector = _for(*loop_bounds(outer), [constant_before(outer, 0), *inits], body, outer)
     inspector.attributes[FORM] = StringAttr("counts the rounds")
-    expect_trips(inspector, expected_trips(outer))
+    # It is a small part of the work, and so worth one configuration and no search.
+    copies = 4 if expected_trips(outer) >= _LONG_INSPECTION else 2
+    expect_trips(inspector, ceil(expected_trips(outer) / copies))
+    unroll(inspector, copies, mask=True)
+    settle(inspector)
     return inspector.results[0]
 
 

@@ -24,7 +24,7 @@ from ...target.array import Array
 from ..editing import erase
 from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, explain_host
 from ..loops.distribute import separate_inner_loops
-from ..loops.nest_pass import SETTLED, NestPass
+from ..loops.nest_pass import FORM, SETTLED, NestPass
 from ..loops.trips import guess_trips
 from ..manager import shared
 from ..pipelines.compile import passes_of
@@ -66,7 +66,7 @@ class Tuner:
         self.transformer = Transformer(self.later.ctx, options)
         self.log: list[str] = []
         self._alternatives = passes_of(ALTERNATIVES, options)
-        self._applied: list[ModulePass] = []
+        self._applied: list[NestPass] = []
         """The alternatives that have led to the nest that is being planned."""
         self._tuned: dict[Hashable, TaskOp] = shared(_tuned_tasks, array, options)
 
@@ -161,7 +161,9 @@ class Tuner:
             return rival
         if self.later.options.unroll and search.fits_as_written():
             raise search.errors[-1]  # splitting the loop would undo the factor that was asked for
-        if not any(isinstance(error, DoesNotFit) for error in search.errors):
+        # A form that is only an option is dropped if it does not fit, since a split may fail.
+        is_optional = FORM in nest.attributes and any(not s.only_enables for s in self._applied)
+        if is_optional or not any(isinstance(error, DoesNotFit) for error in search.errors):
             raise search.errors[0]
         if contains_loop(nest):
             return self._on_host(nest, TOO_BIG)

@@ -2,7 +2,7 @@
 
 // The rows' lengths can be read ahead, so one loop counts the rounds and another runs them.
 // CHECK-LABEL: @rows
-// CHECK:      %[[ROUNDS:.*]] = affine.for %{{.*}} = 0 to 8 iter_args
+// CHECK:      %[[ROUNDS:.*]] = affine.for %{{.*}} = 0 to 8 step 2 iter_args
 // CHECK-NOT:  affine.store
 // CHECK:      affine.for %{{.*}} = 0 to %[[ROUNDS]] iter_args
 // CHECK-NOT:  affine.for
