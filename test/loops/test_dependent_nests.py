@@ -171,3 +171,16 @@ def test_shortest_paths_split_in_both_loops():
     source = _function(f"{loops} {_update('x', cells[0], cells)} }} }} }}")
     runs = _runs((0, 0), (1, 0), (5, 0), (13, 0))
     assert_same_behaviour(source, "--version-row-lengths --split-index-sets", *runs)
+
+
+@pytest.mark.parametrize(("other", "stores"), [("%i", 1), ("%i + 1", 3)])
+def test_the_arms_of_a_table_entry_share_one_store(other, stores):
+    source = _function(f"""affine.for %i = 0 to %n {{
+      %x = affine.load %a[%i] : {MEMORY}
+      %low = arith.cmpi slt, %x, %three : i32
+      %high = arith.cmpi sgt, %x, %n32 : i32
+      scf.if %low {{ affine.store %x, %b[%i] : {MEMORY} }} else {{
+        scf.if %high {{ affine.store %three, %b[%i] : {MEMORY} }}
+        else {{ affine.store %m32, %b[{other}] : {MEMORY} }} }} }}""")
+    after = assert_same_behaviour(source, "--convert-if-to-select", *_runs((40, 7)))
+    assert str(after).count("affine.store") == stores

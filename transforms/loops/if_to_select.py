@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.rewriter import InsertPoint
 
+from ...analysis.access import access_of
 from ...analysis.loops import contains_loop, outermost_loops
 from ...dialects.effects import is_speculatable
 from ...dialects.neura import value_type
@@ -52,6 +54,36 @@ class _Speculate(RewritePattern):
                 rewriter.replace_all_uses_with(result, select.result)
 
 
+def _last_store(region: Region) -> Operation | None:
+    last = terminator(region.block).prev_op if region.first_block else None
+    access = last and access_of(last)
+    return last if access and access.writes and access.value is access.op.operands[0] else None
+
+
+class _MergeStores(RewritePattern):
+    """Sinks the stores with which both sides end, if they go to one cell, and selects the value."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, branch: scf.IfOp, rewriter: PatternRewriter) -> None:
+        while all(stores := [*map(_last_store, branch.regions)]):
+            first, second = filter(None, stores)
+            a, b = (
+                (op.name, op.properties, op.attributes, op.operand_types, [*op.operands[1:]])
+                for op in (first, second)
+            )
+            operands = (*first.operands, *second.operands)
+            if a != b or any(is_defined_in(value, branch) for value in operands):
+                return
+            if not value_type(first.operands[0].type):
+                return
+            select = arith.SelectOp(branch.cond, first.operands[0], second.operands[0])
+            merged = first.clone()
+            merged.operands[0] = select.result
+            rewriter.insert([select, merged], InsertPoint.after(branch))
+            rewriter.erase(first)
+            rewriter.erase(second)
+
+
 @replaces(arith.SelectOp)
 def _as_extremum(select: arith.SelectOp) -> Operation | None:
     """`a < b ? a : b` is one op."""
@@ -64,7 +96,7 @@ def _as_extremum(select: arith.SelectOp) -> Operation | None:
 
 
 def convert_ifs_in(nest: Operation) -> None:
-    apply_patterns(nest, _Speculate())
+    apply_patterns(nest, _Speculate(), _MergeStores())
     remove_unused(nest)
     apply_patterns(nest, _as_extremum)
     for loop in carrying_loops(nest):
@@ -78,7 +110,7 @@ class ConvertIfToSelect(ModulePass):
 
     This is if-conversion by speculation. The array fires every op in every round anyway, and a
     select is one op where a merge takes two. Where both sides update a carried value alike, the
-    choice moves off its recurrence.
+    choice moves off its recurrence. Where both end by storing to one cell, one store does.
 
         if %c { yield %n + 1 } else { yield %n }    ->    %n + select(%c, 1, 0)
     """
