@@ -191,6 +191,12 @@ def test_versions_survive_printing(tmp_path, options):
         assert_same_outcome(program.simulate(args), interpret(source.ir, args))
 
 
+def test_a_nest_with_no_ranges_leaves_its_neighbour_the_test(tmp_path):
+    text = "for (int i = 0; i < 9; i++) a[i] += b[i]; for (int i = 0; i < 9; i++) a[b[i]]++;"
+    module = loops_of(tmp_path, SOURCE.format(text))
+    assert (count(module, "neura.disjoint"), count(module, "affine.for")) == (1, 3)
+
+
 def test_neighbouring_nests_are_fused(tmp_path):
     text = """void kernel(int *a, int *t, int *b) {
       for (int i = 0; i < 64; i++) t[i] = a[i] * 3;

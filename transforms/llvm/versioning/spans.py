@@ -8,12 +8,14 @@ from itertools import combinations
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ....analysis.access import data_accesses_in
+from ....analysis.access import Access, data_accesses_in
+from ....analysis.address_range import AddressRanges
+from ....analysis.alias import is_exclusive
 from ....analysis.evolution import Evolution
 from ....analysis.loops import contains_loop, is_loop, outermost_loops
 from ....dialects.effects import is_speculatable
 from ....dialects.taskflow import is_memory
-from ...editing import INDEX, free_values, move_before
+from ...editing import move_before
 
 _MOST_NESTS = 16
 """That share one test."""
@@ -58,9 +60,20 @@ class Span:
         return self._copies.get(value, value)
 
     def knows_ranges_of(self, op: Operation) -> bool:
-        """Whether the pointers, bounds and subscripts that an op's nests take are known."""
-        taken = free_values(_nests_of(op))
-        return all(self.is_known(v) for v in taken if is_memory(v) or v.type == INDEX)
+        """Whether a test ahead of these ops can cover every access of one of them."""
+        ranges = AddressRanges(self.is_known)
+
+        def is_covered(access: Access) -> bool:
+            if all(isinstance(o, str) or is_exclusive(o) for o in access.objects or ()):
+                return True
+            origins = [o for o in access.objects or () if isinstance(o, SSAValue)]
+            return (
+                len(origins) == 1
+                and self.is_known(origins[0])
+                and bool(ranges.of(access, origins[0]))
+            )
+
+        return all(map(is_covered, data_accesses_in(op)))
 
     def hoist(self) -> None:
         """Moves pointers that are known, and what else stands between the nests, ahead of them."""
@@ -96,17 +109,20 @@ def spans_in(owner: Operation) -> Iterator[Span]:
     blocks, cycles = [block for region in owner.regions for block in region.blocks], Evolution()
     for block in [block for block in blocks if not cycles.loops_around(block)]:
         holders = [op for op in block.ops if is_loop(op) or contains_loop(op)]
+        if not any(map(_has_rivals, holders)):
+            continue
         while holders:
             first, *_ = group = [holders.pop(0)]
-            is_closed = is_loop(first) or Span(first, first).knows_ranges_of(first)
-            while is_closed and holders and len(group) < _MOST_NESTS:
+            # One access with no range would spoil its pointer's range for all the nests of a span.
+            is_covered = Span(first, first).knows_ranges_of(first)
+            while is_covered and holders and len(group) < _MOST_NESTS:
                 if not Span(first, holders[0]).knows_ranges_of(holders[0]):
                     break
                 group.append(holders.pop(0))
             if not (group := list(filter(_has_rivals, group))):
                 continue
             # Under its guards, a nest is not tested in vain, and needs no second copy of them.
-            if not is_closed or (len(group) == 1 and _only_guards(group[0])):
+            if not (is_covered or is_loop(first)) or (len(group) == 1 and _only_guards(group[0])):
                 yield from spans_in(group[0])
             else:
                 yield Span(group[0], group[-1])
