@@ -148,3 +148,17 @@ def test_a_function_that_cannot_end_is_refused(tmp_path: Path) -> None:
 def test_a_loop_with_two_entries(tmp_path: Path) -> None:
     body = "if (m & 1) goto in; while (n > 0) { a[n] += 1; in: b[n & 7] += s++; n -= 2; }"
     assert count(checked(tmp_path, kernel(body), RAISE, *INPUTS), "scf.execute_region") == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "clamps"),
+    [
+        ("for (int i = 1; i < n - 1; i++) for (int j = n - 2; j >= 1; j--) a[j] += b[i] * j;", 0),
+        ("if (n > 3) a[m] = n < 11 ? n : 11;", 1),
+    ],
+)
+def test_only_a_clamp_that_its_guard_settles_is_dropped(
+    tmp_path: Path, body: str, clamps: int
+) -> None:
+    module = checked(tmp_path, kernel(body), RAISE, *INPUTS)
+    assert sum(count(module, f"arith.{name}") for name in ("minsi", "minui")) == clamps

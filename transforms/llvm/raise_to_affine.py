@@ -16,6 +16,7 @@ from ..stock.canonicalize import canonicalize
 from ..stock.cse import cse
 from .blocks import regions_under
 from .functions import as_func
+from .raising.clamps import drop_settled_clamps
 from .raising.stock_ops import ShortenCast, UseStockOp
 from .raising.structure import structure
 from .raising.subscripts import raise_subscripts
@@ -34,6 +35,7 @@ def raise_function(function: Function) -> func.FuncOp:
         function = as_func(function, keep_settings=False)
     apply_patterns(function, UseStockOp())
     canonicalize(function)
+    drop_settled_clamps(function)
     apply_patterns(function, ShortenCast())
     cse(function)
     canonicalize(function)
