@@ -12,13 +12,16 @@ from xdsl.ir.affine import AffineMap
 
 from ...analysis.cost import TYPICAL_SIZE, expect_trips
 from ...analysis.integers import MOST_TRIPS
-from ...analysis.linear import Linear, affine_form
+from ...analysis.linear import Linear, affine_form, values_in
+from ...analysis.loop_bounds import loop_bounds_in
 from ...analysis.loops import contains_loop, is_loop
 from ...analysis.ranges import Ranges
 from ...dialects.neura import int_attribute
 from ...dialects.semantics import constant_of, evaluator_of
 from ...target.arithmetic import Trap
-from .nests import has_bounds_fixed_in, step_of, trip_count
+from ..editing import is_defined_in
+from ..stock.affine_maps import IndexForms
+from .nests import has_bounds_fixed_in, index_of, step_of, trip_count
 
 # Neither size is a multiple of 4, so that remainder loops are expected to run.
 _SIZE_ALONE, _SIZE_IN_NEST = 250, 30
@@ -68,6 +71,14 @@ def _counts_nothing(loop: Operation, ranges: Ranges) -> bool:
     return bool(cycles) and not any(cycle in form.terms for form, cycle in forms)
 
 
+def _is_triangular(loop: affine.ForOp, nest: Operation) -> bool:
+    """Whether a loop's trips change with the indices around it, and with nothing else."""
+    extents = loop_bounds_in(IndexForms(), loop).extents
+    indices = {index_of(op) for op in nest.walk() if isinstance(op, affine.ForOp)}
+    changing = [{v for v in values_in(form) if is_defined_in(v, nest)} for form in extents]
+    return all(values and values <= indices for values in changing)
+
+
 def guess_trips(nest: Operation) -> None:
     size = typical_size(nest, contains_loop(nest))
     ranges = Ranges()
@@ -77,6 +88,8 @@ def guess_trips(nest: Operation) -> None:
             trips = _SEARCH_TRIPS
         if isinstance(loop, affine.ForOp) and (loop is nest or has_bounds_fixed_in(loop, nest)):
             trips = _supposed_trips(loop, size)
+        elif isinstance(loop, affine.ForOp) and _is_triangular(loop, nest):
+            trips = max(1, size * 3 // 5)  # above the mean, since most of the work is in long rows
         known = trip_count(loop) if isinstance(loop, affine.ForOp) else None
         known = ranges.mean_trips(loop) if known is None else known
         expect_trips(loop, trips if known is None else min(known, MOST_TRIPS))

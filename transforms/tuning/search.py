@@ -301,12 +301,15 @@ class NestSearch:
 
     def _predictions(self, shape: Recipe, growth: Growth) -> Iterator[tuple[float, Recipe]]:
         summary, timing = self.summary(shape), cache(growth.timing)
+        # What the model misses is the host's code around the inner loops, which no factor spares.
+        base = self.trial(shape)
+        missed = max(0.0, base.cycles - summary.cycles(1, 1, timing)) if base else 0.0
         for jam, unroll in product(*self._factors(shape)):
             ops = sum(growth.demand(jam, unroll).values())
             fits = ops <= self.most_ops and timing(jam, unroll).ii <= self.array.ctrl_mem_items
             if fits and (unroll > 1 or not shape.mask):
                 yield (
-                    _score(summary.cycles(jam, unroll, timing), ops),
+                    _score(summary.cycles(jam, unroll, timing) + missed, ops),
                     shape._replace(jam=jam, unroll=unroll),
                 )
 
