@@ -462,3 +462,25 @@ func.func @kernel(%a: memref<64xf32>, %n: index, %o: memref<2xf32>) {
   linalg.select ins(%m, %v, %y : memref<2xi1>, memref<2xf32>, memref<2xf32, strided<[1], offset: 5>>) outs(%o : memref<2xf32>)
   return
 }
+
+// -----
+// quantized_matmul gives [13, -3, 10, 6]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<4xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [2, 3], strides: [3, 1] : memref<64xi32> to memref<2x3xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [3, 2], strides: [2, 1] : memref<64xi32> to memref<3x2xi32, strided<[2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [2, 2], strides: [2, 1] : memref<4xi32> to memref<2x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.quantized_matmul ins(%x, %y, %one, %two : memref<2x3xi32>, memref<3x2xi32, strided<[2, 1], offset: 30>>, i32, i32) outs(%z : memref<2x2xi32>)
+  return
+}
+
+// -----
+// conv_2d_nhwgc_gfhwc gives [13, -36, 23, 31, 23, 11, -36, -24]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<8xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1, 2, 3, 2, 2], strides: [24, 12, 4, 2, 1] : memref<64xi32> to memref<1x2x3x2x2xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 2, 2, 2, 2], strides: [16, 8, 4, 2, 1] : memref<64xi32> to memref<2x2x2x2x2xi32, strided<[16, 8, 4, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [1, 1, 2, 2, 2], strides: [8, 8, 4, 2, 1] : memref<8xi32> to memref<1x1x2x2x2xi32>
+  linalg.conv_2d_nhwgc_gfhwc ins(%x, %y : memref<1x2x3x2x2xi32>, memref<2x2x2x2x2xi32, strided<[16, 8, 4, 2, 1], offset: 30>>) outs(%z : memref<1x1x2x2x2xi32>)
+  return
+}
