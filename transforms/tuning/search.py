@@ -43,6 +43,9 @@ _OP_PRICE = 0.0008
 _ALWAYS_REPAID, _LARGEST = 160, 640
 """Ops. The first number maps in a second or two, and more than the second takes minutes."""
 _MOST_BLOCKINGS = 2
+_AS_PREDICTED = 1.3
+_DECISIVE = 3
+"""After a blocking of three or more loops that gains so much, no host loop or mask is tried."""
 _MOST_WINDOWS = 4
 """Rows that are jammed when each keeps its sliding window in registers."""
 
@@ -140,8 +143,12 @@ class NestSearch:
             return
         # Best-first branch and bound: a shape's bound leads to predictions, and those to trials.
         shapes = list(self._shapes())
+        unblocked = self._best_score()
         self._try_blockings([shape for shape in shapes if not (shape.host or shape.unroll_fully)])
-        shapes += [shape._replace(mask=True) for shape in shapes if self._may_mask(shape)]
+        if len(chain_of(self.nest)) > 2 and self._best_score() * _DECISIVE < unblocked:
+            shapes = [shape for shape in shapes if not shape.host]
+        else:
+            shapes += [shape._replace(mask=True) for shape in shapes if self._may_mask(shape)]
         queue = sorted((self._bound(shape), True, shape) for shape in shapes)
         tried = 0
         while (
@@ -196,6 +203,8 @@ class NestSearch:
         for score, recipe in predicted[:_MOST_BLOCKINGS]:
             if score < _WORTH_TRYING * self._best_score():
                 self.trial(recipe)
+                if self._best_score() < _AS_PREDICTED * score:
+                    return  # the next would be off by as much
 
     def _blockings(self, shape: Recipe) -> Iterator[tuple[float, Recipe]]:
         chain, extents = self._chain(shape), self.summary(shape).extents
