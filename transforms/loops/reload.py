@@ -40,9 +40,10 @@ def _ops_between(first: Operation, loop: Operation) -> list[Operation]:
 def _reload(loop: affine.ForOp, k: int, stored: bool) -> bool:
     value = terminator(loop.body.block).operands[k]
     users = (use.operation for use in value.uses if stored)
-    stores = [op for op in users if isinstance(op, affine.StoreOp)]
-    loads = [value.owner] if isinstance(value.owner, affine.LoadOp) else []
-    return any(_reload_from(loop, k, home) for home in (*loads, *stores))
+    homes: list[affine.LoadOp | affine.StoreOp] = []
+    homes += [value.owner] if isinstance(value.owner, affine.LoadOp) else []
+    homes += [op for op in users if isinstance(op, affine.StoreOp)]
+    return any(_reload_from(loop, k, home) for home in homes)
 
 
 def _reload_from(loop: affine.ForOp, k: int, later: affine.LoadOp | affine.StoreOp) -> bool:
