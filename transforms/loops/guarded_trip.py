@@ -64,6 +64,7 @@ class PeelGuardedTrip(NestPass):
 
     name = "peel-guarded-trip"
     only_enables = True
+    most_uses = 3  # an inner nest may have a guard of its own, as in a factorization
 
     def may_apply(self, ctx: Context, nest: Operation) -> bool:
         return _odd_trip(nest) is not None

@@ -38,6 +38,8 @@ class NestPass(ModulePass):
 
     only_enables: ClassVar[bool] = False
     """Whether its result allows all that the nest did, so that the search need not tune both."""
+    most_uses: ClassVar[int] = 1
+    """How often the search applies it to a nest and to the parts that come of that nest."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for nest in outermost_loops(op):

@@ -110,9 +110,8 @@ class Tuner:
         """The best of the nest as it is and of its other forms."""
         if SETTLED in nest.attributes:
             return self._plan_as_it_is(nest, may_separate=False)
-        steps = [
-            s for s in self._alternatives if isinstance(s, NestPass) and s not in self._applied
-        ]
+        steps = [s for s in self._alternatives if isinstance(s, NestPass)]
+        steps = [s for s in steps if self._applied.count(s) < s.most_uses]
         for step in (step for step in steps if step.only_enables):
             if step.may_apply(self.later.ctx, nest) and (plan := self._rewritten(nest, step)):
                 return plan
