@@ -12,7 +12,7 @@ from .cost_map import UNIT
 from .layout import CLASH_COST, LATE_COST, Layout
 from .wiring import Wiring
 
-_HOT, _COLD, _SETTLING = 1.25, 0.15, 0.1
+_HOT, _COLD, _SETTLING = 0.9, 0.1, 0.1
 _FIRST_SHARE = 0.22
 """Faults cost this share of their price at first, so that ops can pass through each other."""
 _SWEEP_PENALTY, _MOVE_PENALTY = 0.45, 0.7

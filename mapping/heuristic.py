@@ -40,7 +40,8 @@ _NEGOTIATION_UP_TO = 600
 """Tiles. The cost map grows with their square."""
 _PLACED_FIRST_FROM = 150
 """Ops. From here on the tiles are found first, and then the steps."""
-_PLACING_SHARE, _REFINING_SHARE, _REFINING_FROM = 1.2, 0.4, 0.6
+_PLACING_SHARE, _REFINING_SHARE, _REFINING_FROM = 1.2, 0.4, 0.5
+"""Of the usual sweeps: those over tiles alone, and those after. Then how cool the latter begin."""
 _LARGE = 300
 """Ops. From here on an II takes seconds."""
 _FAILURES_BEFORE_STRIDING = 6

@@ -7,7 +7,7 @@ the values that need it most have gone another way.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .annealing import DECAY_EVERY, WIDEN_EVERY, settle
 from .cost_map import BARRED, UNIT
@@ -15,13 +15,15 @@ from .graph import Mapping
 from .layout import Layout
 from .registers import finish
 from .resources import FORBIDDEN, Resources
-from .router import Router
+from .router import Route, Router
 
 _OVERUSE_COST, _NO_ROUTE_COST = 1.5, 50.0
 _RESOURCE_PENALTY, _LAYOUT_PENALTY, _KEPT = 0.6, 0.75, 0.92
 _MOVE_CHANCE = 0.4
 """Of moving an op when a new route has not relieved a resource."""
-_PLACES_TRIED, _TEMPERATURE, _NOISE = 4, 0.13, 0.23
+_PLACES_TRIED, _TEMPERATURE, _NOISE = 2, 0.13, 0.23
+_RENT_SHARE = 0.5
+"""Of a tile's rent, in the cost of a place. In full it would outweigh the links, here untolled."""
 _LEAST_EDGE_COST = 0.27
 _WORK_PER_STEP = 400
 """This much of the router's work takes about as long as a step, and is counted as one."""
@@ -126,23 +128,20 @@ class Negotiation:
         self._reroute(edges)
         self._relocate(self.layout.either_end(self.random.choice(edges)))
 
-    def _reroute(self, edges: list[int]) -> None:
+    def _reroute(self, edges: list[int], known: Sequence[Route] = ()) -> None:
+        """Takes the `known` routes as they are, and searches for those of the other edges."""
+        layout, router = self.layout, self.router
         for edge in edges:
-            self.router.disconnect(edge)
+            router.disconnect(edge)
+            self.blocked.pop(edge, None)
+        for route in known:
+            router.lay(route)
         for edge in edges:
-            if self._connect(edge, FORBIDDEN) is None:
-                self.blocked[edge] = None
-            elif edge in self.blocked:
-                del self.blocked[edge]
-
-    def _connect(self, edge: int, limit: float) -> float | None:
-        """Routes an edge if it has the time, and returns what its route or its lateness costs."""
-        layout = self.layout
-        source, target, is_value = layout.ends[edge]
-        if (late := layout.lateness(edge)) > 0:
-            hops = layout.hops[layout.tiles[source]][layout.tiles[target]] if is_value else 0
-            return late * (layout.late_weight + layout.edge_history[edge]) / UNIT + hops
-        return self.router.connect(edge, layout.tiles, layout.times, limit) if is_value else 0.0
+            if layout.ends[edge][2] and router.ends[edge] is None and edge not in layout.late:
+                if route := router.find(edge, layout.tiles, layout.times, FORBIDDEN):
+                    router.lay(route)
+                else:
+                    self.blocked[edge] = None
 
     def _relocate(self, node: int, temperature: float = _TEMPERATURE) -> None:
         """Routes an op's edges from each of its best estimated places, and takes the cheapest."""
@@ -151,7 +150,7 @@ class Negotiation:
             self.router.disconnect(edge)
         layout.lift(node)
         costs, first = layout.estimate(node, temperature)
-        chosen = int(costs.argmin())
+        chosen, chosen_routes = int(costs.argmin()), list[Route]()
         best, least_estimate = FORBIDDEN, float(costs[chosen])
         for _ in range(_PLACES_TRIED):
             cell = int(costs.argmin())
@@ -159,25 +158,44 @@ class Negotiation:
             if worse_by > min(best - _LEAST_EDGE_COST * len(edges), BARRED / UNIT / 2):
                 break
             costs[cell] = BARRED
-            cost = self._try(node, cell % layout.count, first + cell // layout.count, edges, best)
+            step, tile = divmod(cell, layout.count)
+            cost, routes = self._try(node, tile, first + step, edges, best)
             if cost < best:
-                best, chosen = cost, cell
+                best, chosen, chosen_routes = cost, cell, routes
         layout.put(node, chosen % layout.count, first + chosen // layout.count)
-        self._reroute(edges)
+        self._reroute(edges, chosen_routes)
 
-    def _try(self, node: int, tile: int, time: int, edges: list[int], limit: float) -> float:
-        layout = self.layout
-        layout.tiles[node], layout.times[node] = tile, time
+    def _try(
+        self, node: int, tile: int, time: int, edges: list[int], limit: float
+    ) -> tuple[float, list[Route]]:
+        """What a place costs, and the routes that it gets. It stops once that is over `limit`."""
+        layout, router = self.layout, self.router
+        tiles, times = layout.tiles, layout.times
+        tiles[node], times[node] = tile, time
         total = sum(map(layout.cell_price, layout.cells(node, tile, time))) / UNIT
-        total += _NOISE * self.random.random()
+        total += _NOISE * self.random.random() + _RENT_SHARE * layout.wiring.rents.item(tile)
+        timely = []
         for edge in edges:
+            source, target, is_value = layout.ends[edge]
+            if (late := layout.lateness(edge)) > 0:
+                total += late * (layout.late_weight + layout.edge_history[edge]) / UNIT
+                total += layout.hops[tiles[source]][tiles[target]] * is_value
+            elif is_value:
+                timely.append(edge)
+        routes = []
+        for edge in timely:
             if total >= limit:
                 break
-            cost = self._connect(edge, limit - total)
-            total += min(_NO_ROUTE_COST, limit) if cost is None else cost
-        for edge in edges:
-            self.router.disconnect(edge)
-        return total
+            if (route := router.find(edge, tiles, times, limit - total)) is None:
+                total += min(_NO_ROUTE_COST, limit)
+                continue
+            total += route.cost
+            routes.append(route)
+            if edge != timely[-1]:
+                router.lay(route)
+        for route in routes:
+            router.disconnect(route.edge)
+        return total, routes
 
     def _shortage(self) -> str:
         resources = self.resources

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from heapq import heapify, heappop, heappush
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from .problem import Problem
 from .resources import FORBIDDEN, LINK_COST, Resources
@@ -18,6 +18,16 @@ _DETAINED = 0.05
 """Makes a value travel first and wait last: a tile's links are free in its op's slot."""
 _GREED = 1.15
 """Overrates the way still to go, which makes the search head straight for the goal."""
+
+
+class Route(NamedTuple):
+    """What an edge adds to its value's tree, between the stops of its two ops."""
+
+    edge: int
+    start: int
+    goal: int
+    cost: float
+    path: Path
 
 
 class Branch:
@@ -78,21 +88,29 @@ class Router:
         self, edge: int, tiles: list[int], times: list[int], limit: float = FORBIDDEN
     ) -> float | None:
         """Routes an edge between its ops' places and returns the cost, if that is under `limit`."""
+        if (route := self.find(edge, tiles, times, limit)) is None:
+            return None
+        self.lay(route)
+        return route.cost
+
+    def find(self, edge: int, tiles: list[int], times: list[int], limit: float) -> Route | None:
+        """The cheapest route under `limit`, which takes nothing until it is laid."""
         start, goal = self._stops(edge, tiles, times)
+        tree = self.trees[self.problem.net_of[edge]] or {start: Branch(start, ROOT, ())}
+        cost, path = (0.0, []) if goal in tree else self._search(tree, goal, limit)
+        return Route(edge, start, goal, cost, path) if cost < limit else None
+
+    def lay(self, route: Route) -> None:
+        """Its value's tree must be as it was when the route was found."""
+        edge, start, goal, _, path = route
         net = self.problem.net_of[edge]
         tree = self.trees[net]
         if not tree:
             tree[start] = Branch(start, ROOT, ())
-        cost, path = (0.0, []) if goal in tree else self._search(tree, goal, limit)
-        if cost >= limit:
-            if not tree[start].users:
-                tree.clear()
-            return None
         for stop, parent, via in path:
             self._grow(net, stop, parent, via)
         tree[goal].users += 1
         self.ends[edge] = goal
-        return cost
 
     def disconnect(self, edge: int) -> None:
         """Frees what only this edge uses. An edge with no route is left alone."""

@@ -19,9 +19,9 @@ _FAR = 0.5
 _BRANCH_SHARE, _STAR_SHARE = 0.9, 0.4
 """A reader of a shared value pays for its branch, and for its share of the way from the source."""
 _FAN_OUT_SHARING = 0.8
-_CROWDED, _JAMMED = 0.8, 1.5
+_CROWDED, _JAMMED = 0.7, 1.5
 """A toll rises with the share of the link's slots that are wanted, between these two."""
-_TOLL_STEP, _TOLL_KEPT = 0.6, 0.985
+_TOLL_STEP, _TOLL_KEPT = 0.8, 0.985
 _DETOUR = 2
 """In links: how far the global routing goes round a full link."""
 _RENT_STEP, _RENT_KEPT = 0.7, 0.99
