@@ -33,6 +33,8 @@ PASSES = {
     "--affine-loop-unroll",
     "--raise-scf-to-affine --affine-loop-unroll --lower-affine --convert-scf-to-cf":
     "--affine-loop-unroll --lower-affine --convert-scf-to-cf",
+    "--raise-scf-to-affine --affine-loop-unroll='unroll-factor=3 mask' --canonicalize":
+    "--affine-loop-unroll",
     "--raise-scf-to-affine --canonicalize --lower-to-data-flow": "--lower-to-data-flow",
     f"{TO_GRAPH} --fuse-loop-control": "--transform-ctrl-to-data-flow",
 }  # fmt: skip
@@ -100,6 +102,27 @@ def test_constant_bounds(lower: int, upper: int, step: int) -> None:
     _same_after_passes(source, [[0, 0]])
     assert_same_behaviour(source, "--affine-loop-unroll=unroll-full", [0, 0])
     _same_when_compiled(source, [[0, 0]])
+
+
+def test_flattened_rows_near_the_ends() -> None:
+    source = """
+    func.func @kernel(%l: index, %u: index) -> index {
+      %c1 = arith.constant 1 : index
+      %c3 = arith.constant 3 : index
+      %all = affine.for %i = %l to %u iter_args(%r = %c1) -> index {
+        %row = affine.for %j = affine_map<(i) -> (i)>(%i) to %u iter_args(%s = %r) -> index {
+          %t = arith.muli %s, %c3 : index
+          %v = arith.addi %t, %j : index
+          affine.yield %v : index
+        }
+        affine.yield %row : index
+      }
+      return %all : index
+    }"""
+    inputs = [list(pair) for pair in BOUNDS]
+    passes = "--flatten-loops=unroll-factor=4 --canonicalize"
+    assert_same_behaviour(source, passes, *inputs, tested="--flatten-loops")
+    _same_when_compiled(source, inputs)
 
 
 def test_a_step_that_only_a_run_knows() -> None:

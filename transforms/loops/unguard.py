@@ -140,7 +140,7 @@ def unrotate(loop: scf.ExecuteRegionOp) -> None:
     if not isinstance(branch, scf.IfOp) or not isinstance(latch, cf.ConditionalBranchOp):
         return
     sides = [block for region in branch.regions for block in region.blocks]
-    if loop.parent is not sides[0] or latch.then_block is not header:
+    if loop.parent_region() is not branch.true_region or latch.then_block is not header:
         return
     ops = [op for side in sides for op in list(side.ops)[:-1] if op is not loop]
     if not all(map(is_speculatable, ops)) or loop.next_op is not terminator(sides[0]):
