@@ -25,7 +25,7 @@ def matrices(n, m, p):
 
 @pytest.mark.parametrize(
     ("shape", "sizes"),
-    [("16x16", [(16, 16, 16)]), ("?x?", [(1, 1, 1), (5, 9, 3), (7, 3, 11), (16, 16, 16)])],
+    [("20x20", [(20, 20, 20)]), ("?x?", [(1, 1, 1), (5, 9, 3), (7, 3, 11), (16, 16, 16)])],
 )
 def test_a_product_is_blocked_and_exact(tmp_path, shape, sizes):
     (source := tmp_path / "k.mlir").write_text(PRODUCT.replace("MATRIX", f"memref<{shape}xf32>"))
@@ -35,4 +35,4 @@ def test_a_product_is_blocked_and_exact(tmp_path, shape, sizes):
     loops = transform(source, "--lower-high-level-ops")
     for args in (matrices(*size) for size in sizes):
         assert_same_outcome(outcome := program.simulate(args), interpret(loops, args))
-    assert outcome.cycles < 16**3 / 3
+    assert outcome.cycles < sizes[-1][0] ** 3 / 3
