@@ -44,7 +44,7 @@ _ALWAYS_REPAID, _LARGEST = 160, 640
 """Ops. The first number maps in a second or two, and more than the second takes minutes."""
 _MOST_BLOCKINGS = 2
 _AS_PREDICTED = 1.3
-_DECISIVE = 3
+_DECISIVE = 2
 """After a blocking of three or more loops that gains so much, no host loop or mask is tried."""
 _MOST_WINDOWS = 4
 """Rows that are jammed when each keeps its sliding window in registers."""

@@ -23,8 +23,10 @@ from ...support.errors import NeuraError
 from ...target.array import Array
 from ..editing import erase
 from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, explain_host
+from ..loops.block import may_block
 from ..loops.distribute import separate_inner_loops
 from ..loops.nest_pass import FORM, SETTLED, NestPass
+from ..loops.nests import chain_of
 from ..loops.trips import guess_trips
 from ..manager import shared
 from ..pipelines.compile import passes_of
@@ -170,11 +172,15 @@ class Tuner:
 
     def _best_in_parts(self, nest: Operation, may_separate: bool) -> Plan:
         """For a nest that is not one chain of loops, the best way to tune its parts one by one."""
-        plans = [self._on_host(nest)]
         may_separate &= "affine-loop-distribute" not in self.later.options.skip
-        if may_separate and loop_depth(nest) <= _DEEPEST_SEPARATED:
-            plans += filter(None, [self._separated(nest)])
-        return _cheapest(plans)
+        may_separate &= loop_depth(nest) <= _DEEPEST_SEPARATED
+        if not may_separate or (separated := self._separated(nest)) is None:
+            return self._on_host(nest)
+        # A product that is blocked whole has all the factors that it would have under the host.
+        chains = [chain_of(part.nest) for part in separated.parts]
+        if max(map(len, chains)) > 2 and all(map(may_block, chains)):
+            return separated
+        return _cheapest([self._on_host(nest), separated])
 
     def _on_host(self, nest: Operation, reason: str = "") -> Plan:
         """The host runs the outer loop, and each nest in it is tuned on its own."""
