@@ -40,8 +40,6 @@ _NEGOTIATION_UP_TO = 600
 """Tiles. The cost map grows with their square."""
 _PLACED_FIRST_FROM = 150
 """Ops. From here on the tiles are found first, and then the steps."""
-_PLACING_SHARE, _REFINING_SHARE, _REFINING_FROM = 1.2, 0.4, 0.5
-"""Of the usual sweeps: those over tiles alone, and those after. Then how cool the latter begin."""
 _LARGE = 300
 """Ops. From here on an II takes seconds."""
 _FAILURES_BEFORE_STRIDING = 6
@@ -118,7 +116,7 @@ class Heuristic(Backtracking):
         from .annealing import anneal, settle
         from .layout import Layout
         from .negotiation import Negotiation
-        from .placement import place
+        from .placement import place_and_refine
 
         search, near = self.search, 3 + self.size // 40
         for start in range(budget.starts if self.size < _LARGE else 1 + budget.starts // 4):
@@ -126,8 +124,7 @@ class Heuristic(Backtracking):
             layout = Layout(region, ii, Random(f"{self.options.seed} {start}"))
             sweeps = min(12 + self.size // 5, 200) * min(start + 1, 4)
             if self.size >= _PLACED_FIRST_FROM:
-                place(layout, int(sweeps * _PLACING_SHARE), search.tick)
-                anneal(layout, int(sweeps * _REFINING_SHARE), search.tick, _REFINING_FROM)
+                place_and_refine(layout, sweeps, search.tick)
             else:
                 anneal(layout, sweeps, search.tick)
             settle(layout, budget.settling_moves, search.tick)

@@ -35,7 +35,8 @@ class Layout:
         )
         self.map = CostMap(problem, self.period, min(ii + 4, _MAX_STEPS), random)
         self.earliest, self.latest, self.shortest = windows(graph, ii)
-        self.before, self.after = 0, 2 + ii // 2 + self.map.reach // 3
+        self.leeway = 2 + ii // 2 + self.map.reach // 3
+        self.before, self.after = 0, self.leeway
         """How many steps the schedule may run over the shortest one, at its start and its end."""
         self._is_confined = False
         self.tiles = [random.choice(allowed) for allowed in problem.allowed]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .annealing import update_prices
+from .annealing import anneal, update_prices
 from .bounds import arcs_of, longest_paths
 from .cost_map import BARRED, NOISE_SCALE, UNIT, gumbel
 from .layout import Layout
@@ -21,6 +21,21 @@ _OVERFULL_COST = 1.5
 _FIRST_SHARE = 0.3
 _TIME_PER_HOP = 1.2
 """In steps. What is over one lets a value go round a full link, or wait for it."""
+_QUICK_SHARE, _FULL_SHARE = 0.4, 1.2
+"""Of the sweeps that annealing with steps would get."""
+_REFINING_SHARE, _REFINING_FROM = 1 / 3, 0.5
+"""The sweeps with steps for each one without, and the share of the cooling that they leave out."""
+_TOLERATED_OVERFLOW = 0.01
+"""Of all uses of links. Negotiation soon mends so few."""
+
+
+def place_and_refine(layout: Layout, sweeps: int, tick: Callable[[], None]) -> None:
+    """Places quickly, and again with care if links overflow. Then anneals tiles and steps."""
+    place(layout, spent := int(sweeps * _QUICK_SHARE), tick)
+    loads = layout.wiring.loads()
+    if sum(max(load - layout.period, 0) for load in loads) > _TOLERATED_OVERFLOW * sum(loads):
+        place(layout, spent := int(sweeps * _FULL_SHARE), tick)
+    anneal(layout, int(spent * _REFINING_SHARE), tick, _REFINING_FROM)
 
 
 def place(layout: Layout, sweeps: int, tick: Callable[[], None]) -> None:
@@ -29,7 +44,7 @@ def place(layout: Layout, sweeps: int, tick: Callable[[], None]) -> None:
     times = _schedule(layout)
     overrun = max(time - latest for time, latest in zip(times, layout.latest, strict=True))
     places = list(zip(layout.wiring.tiles, times, strict=True))
-    layout.adopt(places, layout.shortest + max(overrun, layout.after))
+    layout.adopt(places, layout.shortest + max(overrun, layout.leeway))
 
 
 def _anneal_tiles(layout: Layout, sweeps: int, tick: Callable[[], None]) -> None:
