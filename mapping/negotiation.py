@@ -137,11 +137,9 @@ class Negotiation:
         for route in known:
             router.lay(route)
         for edge in edges:
-            if layout.ends[edge][2] and router.ends[edge] is None and edge not in layout.late:
-                if route := router.find(edge, layout.tiles, layout.times, FORBIDDEN):
-                    router.lay(route)
-                else:
-                    self.blocked[edge] = None
+            is_due = layout.ends[edge][2] and router.ends[edge] is None and edge not in layout.late
+            if is_due and router.connect(edge, layout.tiles, layout.times) is None:
+                self.blocked[edge] = None
 
     def _relocate(self, node: int, temperature: float = _TEMPERATURE) -> None:
         """Routes an op's edges from each of its best estimated places, and takes the cheapest."""
