@@ -36,10 +36,10 @@ def grid(side):
     return parse_array(f"multi_cgra_defaults: {{rows: {side}, columns: {side}}}\n{one}")
 
 
-def compiled(module, name, passes):
+def compiled(module, name, passes, **options):
     if name in RUN_TIME_SIZES:
         module.ir.attributes[TYPICAL_SIZE] = IntegerAttr(RUN_TIME_SIZES[name], 64)
-    return module.run_passes(passes).compile().program
+    return module.run_passes(passes).compile(**options).program
 
 
 def run_kernel(name, array, passes=""):
@@ -51,9 +51,11 @@ def run_kernel(name, array, passes=""):
     return program, outcome.cycles
 
 
-def run_model(name, array, passes=""):
+def run_model(name, array, passes="", **options):
     model = name.removesuffix(" model")
-    program = compiled(api.load(MODELS / f"{model}.mlir", array=array).on_buffers(), name, passes)
+    program = compiled(
+        api.load(MODELS / f"{model}.mlir", array=array).on_buffers(), name, passes, **options
+    )
     outcome = program.simulate(NUMPY["arguments"](model))
     NUMPY["check"](model, outcome.args)
     return program, outcome.cycles

@@ -122,8 +122,9 @@ def register(monkeypatch):
 
 
 def copies_of_the_body(module):
-    (recipe,) = {string_attribute(op, RECIPE) for op in module.lower().ir.walk()} - {None}
-    return math.prod(map(int, re.findall(r"by (\d+)", recipe)))
+    lowered = module.lower(skip=["affine-loop-block"])  # so that trials alone pick the factors
+    (recipe,) = {string_attribute(op, RECIPE) for op in lowered.ir.walk()} - {None}
+    return math.prod(map(int, re.findall(r"(?:by|x) (\d+)", recipe)))
 
 
 def test_the_search_sees_a_pass_that_is_added_after_it(register):

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pytest
 from array_helpers import fused_ops
-from helpers import ROOT
+from helpers import ROOT, source_of
 
 from neura.dialects.neura import ArrayOp
 from neura.dialects.placement import locations_of
+from neura.driver import api
 from neura.support.errors import NeuraError
 
 SCRIPT = runpy.run_path(str(ROOT / "benchmarks" / "on_arrays.py"))
@@ -38,8 +39,10 @@ def test_calls_and_fused_ops_go_on_tiles_of_their_kind():
     assert placed["complex-CoT"] <= {8, 9, 10, 11}
 
 
-def test_a_bound_beyond_the_control_memory_is_an_error():
+def test_a_bound_beyond_the_control_memory_is_an_error_unless_the_loop_is_split():
+    array = replace(array_named("nonlinear"), ctrl_mem_items=3)
     with pytest.raises(
         NeuraError, match=r"the II is at least \d+, which exceeds ctrl_mem_items \(3\)"
     ):
-        compile_and_check("gcd_while", replace(array_named("nonlinear"), ctrl_mem_items=3))
+        api.load(source_of("gcd_while"), array=array).compile(skip=["split-to-fit"])
+    assert compile_and_check("gcd_while", array)[1] > 0
