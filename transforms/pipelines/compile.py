@@ -23,7 +23,7 @@ from .stages import AFTER_UNROLLING, ALTERNATIVES, PLAIN_STAGES, STAGES
 
 TRIED_BY_TUNING = (
     *("affine-loop-unroll", "affine-loop-unroll-jam", "affine-loop-interchange"),
-    *("affine-loop-distribute", "reload-carried-values"),
+    *("affine-loop-block", "affine-loop-distribute", "reload-carried-values"),
 )
 """The transforms that --tune-loops applies to single loops. Skipping one takes it off the menu."""
 
