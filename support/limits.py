@@ -21,6 +21,8 @@ MAX_TYPE_PARTS = 10_000
 """The fields and element types of one LLVM type, with named structs written out."""
 MAX_II = 4096
 MAX_LATENCY = 256
+MAX_BANKS = 1024
+MAX_BUS_BITS = 4096
 MAX_REGISTERS = 1000
 """Of one tile. A register's id in a mapping is 1000 * tile + its number."""
 MAX_TRACE_CHANGES = 20_000_000

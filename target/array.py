@@ -19,8 +19,10 @@ from .fabric import (
     make_fabric,
     specs_of,
 )
+from .hardware import Host, InstructionLimits, Scratchpad
 from .ops import OPS
 from .patterns import STRATEGIES, Pattern
+from .timing import TimingRule
 from .units import VECTOR_UNIT, all_units, provides
 
 DEFAULT_REGISTERS = 64
@@ -67,6 +69,11 @@ class Array:
     spatial_only: bool = False
     exhaustive: bool = False
     """Whether the file asks for the exhaustive search."""
+    word_bits: int = 64
+    """The width of links, registers, literals and addresses."""
+    memory: Scratchpad = Scratchpad()  # noqa: RUF009 (a tuple)
+    host: Host = Host()  # noqa: RUF009 (a tuple)
+    limits: InstructionLimits = InstructionLimits()  # noqa: RUF009 (a tuple)
     file: str = field(default="", compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What the user should hear once about the file."""
@@ -91,6 +98,15 @@ class Array:
     @cached_property
     def tile_by_id(self) -> dict[int, Tile]:
         return {tile.id: tile for tile in self.tiles}
+
+    @property
+    def bank_word_bytes(self) -> int:
+        """What a bank serves in one cycle."""
+        return min(self.memory.interleave_bytes, self.word_bits // 8)
+
+    @cached_property
+    def timing_rule(self) -> TimingRule:
+        return TimingRule(self.host.cycles_per_op, self.host.bus_bits, self.word_bits)
 
     def tile_at(self, x: int, y: int) -> Tile | None:
         return self.tile_by_id.get(y * self.columns + x) if 0 <= x < self.columns else None

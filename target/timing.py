@@ -1,7 +1,8 @@
 """The rule by which cycles are counted. The simulator and every estimate take it from here.
 
-A program takes each launch from its first instruction to its last, the time to load each
-configuration that is not the current one, and the time of each op that the host runs.
+A program takes each launch from its first instruction to its last, with its stalls, the time to
+pass its arguments and results, the time to load each configuration that is not resident, and the
+time of each op that the host runs.
 """
 
 from __future__ import annotations
@@ -19,19 +20,37 @@ class Timing(NamedTuple):
     ii: int
     length: int
     """The steps of one round."""
+    bits: int = 0
+    """Of its bitstream."""
+    arguments: int = 0
+    """The words that a launch passes in."""
+    results: int = 0
 
 
 @dataclass(frozen=True)
 class TimingRule:
     cycles_per_host_op: int = 1
+    bus_bits: int | None = None
+    word_bits: int = 64
 
     def launch(self, kernel: Timing, rounds: _Count) -> _Count:
         """A round starts every II cycles, and the last one runs to its end."""
         return max(rounds - 1, 0) * kernel.ii + kernel.length
 
     def load(self, kernel: Timing) -> int:
-        """The tiles fill their control memories in parallel, one slot a cycle."""
-        return kernel.ii
+        """With no bus, the tiles fill their control memories in parallel, one slot a cycle."""
+        return self._bus_words(kernel.bits) if self.bus_bits else kernel.ii
+
+    def start(self, kernel: Timing) -> int:
+        """Passing the arguments, and one cycle to start."""
+        return self._bus_words(kernel.arguments * self.word_bits) + 1 if self.bus_bits else 0
+
+    def finish(self, kernel: Timing) -> int:
+        """Fetching the results."""
+        return self._bus_words(kernel.results * self.word_bits)
+
+    def _bus_words(self, bits: int) -> int:
+        return -(-bits // self.bus_bits) if self.bus_bits else 0
 
     def host(self, ops: int) -> int:
         return ops * self.cycles_per_host_op

@@ -11,6 +11,7 @@ import yaml
 from ..array import Array
 from ..fabric import Fabric, LinkSpec, Point, Shape, TileSpec, specs_of
 from ..patterns import Pattern
+from .hardware_keys import hardware_keys, host_keys
 
 _Keys: TypeAlias = dict[str, object]
 
@@ -25,7 +26,9 @@ def to_architecture_file(array: Array) -> str:
     sections = {
         "multi_cgra_defaults": _shape(array.grid),
         "per_cgra_defaults": _shape(array.shape)
-        | _given(ctrl_mem_items=array.ctrl_mem_items, bypass_limit=array.bypass_limit),
+        | _given(ctrl_mem_items=array.ctrl_mem_items, bypass_limit=array.bypass_limit)
+        | hardware_keys(array),
+        "host": host_keys(array),
         "tile_defaults": _tile(usual),
         "link_defaults": array.link_defaults._asdict(),
         "tile_overrides": [

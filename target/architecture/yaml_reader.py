@@ -18,11 +18,12 @@ from ..fabric import TOPOLOGIES, Fabric, LinkSpec, Point, Shape, TileSpec, make_
 from ..ops import known_units
 from ..units import ONE_WAY_MEMORY, all_units, is_named_unit
 from . import common
+from .hardware_keys import HARDWARE_KEYS, with_hardware
 
 _SECTIONS = (
     *("multi_cgra_defaults", "per_cgra_defaults", "cgra_defaults"),
     *("tile_defaults", "link_defaults", "tile_overrides", "link_overrides"),
-    *("kernel", "multi_cycle", "fusion", "vector", "mapping"),
+    *("kernel", "multi_cycle", "fusion", "vector", "mapping", "host"),
 )
 _OTHER_TOOLS = ("architecture", "extensions", "simulator", "memory")
 _SHAPE_KEYS = ("rows", "columns", "base_topology", *_OTHER_TOOLS)
@@ -49,7 +50,7 @@ def read_array(document: Entry) -> Array:
             "'cgra_defaults' is another spelling of 'per_cgra_defaults'; give only one"
         )
     per_cgra = sections["per_cgra_defaults"] or sections["cgra_defaults"]
-    cgra_keys = per_cgra.fields(*_SHAPE_KEYS, "ctrl_mem_items", "bypass_limit")
+    cgra_keys = per_cgra.fields(*_SHAPE_KEYS, "ctrl_mem_items", "bypass_limit", *HARDWARE_KEYS)
     shape = _read_shape(cgra_keys, 4)
     grid = _read_shape(sections["multi_cgra_defaults"].fields(*_SHAPE_KEYS), 1)
     common.check_size(shape, per_cgra, grid.rows * grid.columns)
@@ -73,7 +74,7 @@ def read_array(document: Entry) -> Array:
         cgra_keys["ctrl_mem_items"].integer(1, MAX_II, DEFAULT_CTRL_MEM_ITEMS),
         bypass.integer(0, MAX_TILES) if bypass else None,
     )
-    return _with_settings(array, sections)
+    return with_hardware(_with_settings(array, sections), cgra_keys, sections["host"])
 
 
 def _read_shape(keys: dict[str, Entry], size: int) -> Shape:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 from ...support.errors import Location
@@ -142,6 +143,22 @@ class Configuration:
     rows: int
     ii: int
     instructions: tuple[Instruction, ...]
+
+    @property
+    def actions(self) -> Iterator[Action]:
+        """Those of the instructions, and those fused into them."""
+        return (action for each in self.instructions for action in each.action.walk())
+
+    @cached_property
+    def arguments(self) -> tuple[Parameter | Global, ...]:
+        """What the host passes to a launch, a word each, in the order of their first uses."""
+        sources = (source for action in self.actions for source in action.sources)
+        return tuple(dict.fromkeys(s for s in sources if isinstance(s, Parameter | Global)))
+
+    @cached_property
+    def result_count(self) -> int:
+        returns = (action for action in self.actions if action.name == "return_value")
+        return max((action.first_result + len(action.sources) for action in returns), default=0)
 
     @property
     def first_step(self) -> int:
