@@ -13,7 +13,7 @@ from ..mapping.bounds import windows
 from ..mapping.cuts import least_ii
 from ..mapping.graph import Graph
 from ..target.array import Array
-from ..target.timing import IDEAL, Timing
+from ..target.timing import Timing, TimingRule
 from .domain import Domains
 from .loops import is_loop, outermost_loops
 
@@ -44,6 +44,11 @@ def expected_timing(graph: Graph, array: Array) -> Timing:
     return Timing(ii, round(1.2 * windows(graph, ii).length) + 2)
 
 
+def launch_cycles(rule: TimingRule, kernel: Timing, rounds: float) -> float:
+    """One launch of a kernel whose configuration is resident. Every estimate prices it here."""
+    return rule.start(kernel) + rule.launch(kernel, rounds) + rule.finish(kernel)
+
+
 def _runs_of(block: Block) -> int:
     """How often a block runs each time that its region does, by the counted cycles around it."""
     if (owner := block.parent_op()) and TRIPS in owner.attributes and is_loop(owner):
@@ -67,6 +72,7 @@ def expected_launches(owner: Operation) -> dict[KernelOp, int]:
 
 def expected_cycles(
     owner: Operation,
+    rule: TimingRule,
     timing_of: Callable[[KernelOp], Timing] | None = None,
     known: Mapping[Operation, float] | None = None,
 ) -> float:
@@ -84,11 +90,11 @@ def expected_cycles(
         if isinstance(op, KernelOp) and timing_of:
             timing = timing_of(op)
             rounds = expected_trips(op) + bool(op.results)  # one more returns the results
-            return IDEAL.host(1) + IDEAL.launch(timing, rounds) + IDEAL.load(timing) * reloads
+            return rule.host(1) + launch_cycles(rule, timing, rounds) + rule.load(timing) * reloads
         if not is_loop(op):
-            return IDEAL.host(1) + max((of_region(r, reloads) for r in op.regions), default=0)
+            return rule.host(1) + max((of_region(r, reloads) for r in op.regions), default=0)
         takes_turns = sum(isinstance(inner, KernelOp) for inner in op.walk()) > 1
-        return IDEAL.host(1) + expected_trips(op) * sum(
+        return rule.host(1) + expected_trips(op) * sum(
             of_region(r, takes_turns) for r in op.regions
         )
 

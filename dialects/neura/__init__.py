@@ -38,6 +38,8 @@ from .control import (
     UndefOp as UndefOp,
     YieldOp as YieldOp,
     accelerated_ops as accelerated_ops,
+    holds_array_code as holds_array_code,
+    holds_kernels as holds_kernels,
     is_accelerated as is_accelerated,
     is_dataflow as is_dataflow,
 )

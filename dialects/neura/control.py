@@ -15,7 +15,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ..xdsl_internals import ops_in
 from . import syntax
-from .base import NeuraOp, string_attribute
+from .base import ArrayOp, NeuraOp, string_attribute
 from .types import payload_type, value_type
 
 ACCELERATOR = StringAttr("neura")
@@ -341,6 +341,16 @@ def is_accelerated(op: Operation) -> bool:
 def is_dataflow(op: Operation) -> bool:
     """Whether this function or kernel is one graph that fires every round."""
     return "dataflow_mode" in op.attributes
+
+
+def holds_kernels(op: Operation) -> bool:
+    """Whether the op is or has a kernel, or the launch that stands for one in host code."""
+    return any(isinstance(inner, KernelOp | LaunchOp) for inner in op.walk())
+
+
+def holds_array_code(op: Operation) -> bool:
+    """Whether the op has been lowered for the array, in kernels or in place."""
+    return holds_kernels(op) or any(isinstance(inner, ArrayOp) for inner in op.walk())
 
 
 def accelerated_ops(root: Operation) -> list[Operation]:

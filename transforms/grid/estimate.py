@@ -20,12 +20,12 @@ from ...analysis.cost import (
 from ...analysis.loops import outermost_loops
 from ...analysis.ranges import TaskRanges
 from ...dialects.location import location_of
-from ...dialects.neura import CounterOp, KernelOp, counter_parents
+from ...dialects.neura import CounterOp, KernelOp, counter_parents, holds_kernels
 from ...dialects.taskflow import TaskOp
 from ...mapping.graph import DoesNotFit
 from ...support.errors import NeuraError
 from ...target.array import Array
-from ...target.timing import Timing
+from ...target.timing import Timing, TimingRule
 from ..editing import erase
 from ..hyperblocks.to_scf import lower_hyperblocks
 from ..loops.trips import guess_trips, typical_size
@@ -48,12 +48,13 @@ class TaskCost(NamedTuple):
     """The rounds of all its launches."""
 
 
-def cost_of(task: Operation, timing_of: Callable[[KernelOp], Timing]) -> TaskCost:
+def cost_of(task: Operation, rule: TimingRule, timing_of: Callable[[KernelOp], Timing]) -> TaskCost:
     """The cost of a task whose loops and kernels have their expected trips."""
     rounds = {k: n * expected_trips(k) for k, n in expected_launches(task).items()}
     main = max(rounds, key=lambda kernel: rounds[kernel] * timing_of(kernel).ii, default=None)
     timing = timing_of(main) if main else Timing(1, 1)
-    return TaskCost(expected_cycles(task, timing_of), *timing, sum(rounds.values()))
+    cycles = expected_cycles(task, rule, timing_of)
+    return TaskCost(cycles, timing.ii, timing.length, sum(rounds.values()))
 
 
 ESTIMATION_MODES = ("compiled", "analytical", "tuned")
@@ -89,7 +90,7 @@ class Estimator:
 
     def _measure(self, copy: TaskOp, array: Array, key: Hashable) -> TaskCost:
         """Costs a copy of a task, which it changes."""
-        has_kernels = any(isinstance(op, KernelOp) for op in copy.walk())
+        has_kernels = holds_kernels(copy)
         if not has_kernels:
             lower_hyperblocks(copy)  # the trips of a loop are guessed from its bounds
         if self._mode == "tuned" and not is_sealed(copy):
@@ -112,7 +113,7 @@ class Estimator:
                     f"but ctrl_mem_items is {array.ctrl_mem_items}",
                     location_of(kernel),
                 )
-        return cost_of(trial.subject, trial.timings.__getitem__)
+        return cost_of(trial.subject, array.timing_rule, trial.timings.__getitem__)
 
     def _tune(self, copy: TaskOp, tuner: Tuner, key: Hashable) -> LaterPasses:
         if TuneLoops.name not in self._options.skip:

@@ -18,7 +18,7 @@ from ...analysis.loops import contains_loop, outermost_loops
 from ...dialects.context import array_of
 from ...dialects.effects import is_pure
 from ...dialects.location import locate
-from ...dialects.neura import KernelOp, LaunchOp
+from ...dialects.neura import KernelOp, holds_kernels
 from ...dialects.taskflow import (
     CounterOp,
     HyperblockOp,
@@ -53,7 +53,7 @@ def construct_hyperblocks(
     if _has_counters(task):
         return
     _flatten_nests(task, counter_units, ordinary_innermost)
-    if len(task.body.blocks) == 1 and not _holds_a_kernel(task):
+    if len(task.body.blocks) == 1 and not holds_kernels(task):
         for run in _runs_between(task.body.block, lambda op: op.dialect_name() == "taskflow"):
             if not all(map(is_pure, run)):
                 wrap_in_hyperblock(run)
@@ -65,10 +65,6 @@ def wrap_in_hyperblock(ops: Sequence[Operation]) -> list[Operation]:
     place = InsertPoint.before(ops[-1].next_op)
     Rewriter.insert_op(hyperblock := _straight_hyperblock(ops, None, place), place)
     return hyperblock
-
-
-def _holds_a_kernel(op: Operation) -> bool:
-    return any(isinstance(inner, KernelOp | LaunchOp) for inner in op.walk())
 
 
 def _choose_counted_loops(
@@ -84,7 +80,7 @@ def _choose_counted_loops(
         loop = waiting.popleft()
         if ORDINARY in loop.attributes or loop in in_kernels:
             continue
-        is_hosts = ON_HOST in loop.attributes or (in_kernels and _holds_a_kernel(loop))
+        is_hosts = ON_HOST in loop.attributes or (in_kernels and holds_kernels(loop))
         if isinstance(loop, scf.ForOp) and isinstance(loop.lb.type, IndexType) and not is_hosts:
             if len(counted) == units or (ordinary_innermost and not contains_loop(loop)):
                 loop.attributes[ORDINARY] = UnitAttr()

@@ -7,12 +7,6 @@ from itertools import groupby
 
 from xdsl.ir import Operation
 
-from ...dialects.neura import ArrayOp, KernelOp
-
-
-def holds_kernels(op: Operation) -> bool:
-    return any(isinstance(inner, ArrayOp | KernelOp) for inner in op.walk())
-
 
 def runs_between(owner: Operation, stays: Callable[[Operation], bool]) -> list[list[Operation]]:
     """The longest runs of ops in `owner`'s own blocks with no op that `stays` on the host.

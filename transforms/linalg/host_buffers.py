@@ -11,11 +11,11 @@ from xdsl.passes import ModulePass
 
 from ...dialects.effects import is_allocation, is_pure
 from ...dialects.functions import functions_of
-from ...dialects.neura import KernelOp
+from ...dialects.neura import holds_array_code, holds_kernels
 from ...dialects.stock.layouts import is_static
 from ..editing import constant_before, terminator
 from ..hyperblocks.marks import ON_HOST
-from ..kernels.host_code import holds_kernels, runs_between
+from ..kernels.host_code import runs_between
 from ..kernels.outline import outline
 
 
@@ -48,7 +48,7 @@ def _outline_in(owner: Operation) -> None:
 
 def _keep_a_kernel(function: Operation) -> None:
     """With no kernel at all, the function itself would go on the array."""
-    if not any(isinstance(op, KernelOp) for op in function.walk()):
+    if not holds_kernels(function):
         end = terminator(function.regions[0].blocks[0])
         constant_before(end, 0)
         assert end.prev_op is not None
@@ -69,6 +69,6 @@ class OutlineAroundBuffers(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_of(op).values():
-            if any(map(_needs_host, function.walk())) and not holds_kernels(function):
+            if any(map(_needs_host, function.walk())) and not holds_array_code(function):
                 _outline_in(function)
                 _keep_a_kernel(function)

@@ -11,21 +11,15 @@ from xdsl.passes import ModulePass
 
 from ...dialects.context import array_of
 from ...dialects.functions import select_function
-from ...dialects.neura import ArrayOp, KernelOp, accelerated_ops, is_dataflow
+from ...dialects.neura import accelerated_ops, holds_array_code, is_dataflow
 from ...dialects.taskflow import tasks_in
 from ...dialects.taskflow.allocation import ALLOCATION
 from ...support.errors import NeuraError, did_you_mean
 from ...target.array import Array
 from ..manager import PassManager
 from ..registry import flag_name, make_pass
-from .options import CompileOptions, TrialOptions
+from .options import CompileOptions, Searched, TrialOptions
 from .stages import AFTER_UNROLLING, ALTERNATIVES, PLAIN_STAGES, STAGES
-
-TRIED_BY_TUNING = (
-    *("affine-loop-unroll", "affine-loop-unroll-jam", "affine-loop-interchange"),
-    *("affine-loop-block", "affine-loop-distribute", "reload-carried-values"),
-)
-"""The transforms that --tune-loops applies to single loops. Skipping one takes it off the menu."""
 
 
 def _check_choice(what: str, name: str, known: Iterable[str]) -> None:
@@ -86,7 +80,7 @@ def _stages_for(
     """The stages, without what the source has behind it or the array has no use for."""
     entry, stages = select_function(module, function), dict(STAGES)
     tasks, units = tasks_in(entry), accelerated_ops(entry)
-    if not optimize or any(isinstance(op, ArrayOp | KernelOp) for op in entry.walk()):
+    if not optimize or holds_array_code(entry):
         stages = {name: stages[name] if name in PLAIN_STAGES else [] for name in stages}
         stages["grid"] = ["allocate-cgra-to-task"] if tasks else []
     if units and all(map(is_dataflow, units)):
@@ -109,7 +103,7 @@ def pipeline_for(
         *AFTER_UNROLLING,
     )
     for name in options.skip:
-        _check_choice("pass", name, [*map(flag_name, listed), *TRIED_BY_TUNING])
+        _check_choice("pass", name, [*map(flag_name, listed), *Searched])
     if options.stop_after is not None:
         _check_choice("stage", options.stop_after, STAGES)
     passes: list[ModulePass] = []

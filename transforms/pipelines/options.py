@@ -3,8 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from ...support.errors import NeuraError
+
+
+class Searched(StrEnum):
+    """The transforms that --tune-loops tries on single loops, unless they are skipped."""
+
+    UNROLL = "affine-loop-unroll"
+    JAM = "affine-loop-unroll-jam"
+    INTERCHANGE = "affine-loop-interchange"
+    BLOCK = "affine-loop-block"
+    DISTRIBUTE = "affine-loop-distribute"
+    RELOAD = "reload-carried-values"
+    CARRY = "carry-stored-values"
 
 
 @dataclass(frozen=True)

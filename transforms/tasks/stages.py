@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from xdsl.dialects.builtin import BoolAttr
 from xdsl.ir import Attribute, Operation
 
-from ...dialects.neura import KernelOp, LaunchOp
+from ...dialects.neura import holds_kernels
 from ...dialects.taskflow import CounterOp, HyperblockOp, TaskOp, tasks_in
 from ...dialects.taskflow.allocation import BINDING_KEYS
 from ..hyperblocks.classify_counters import classify_counters
@@ -24,8 +24,7 @@ _HAD_HYPERBLOCKS = "taskflow.had_hyperblocks"
 
 def is_sealed(task: TaskOp) -> bool:
     """Whether the task's loops have become kernels or branches, and can no longer be rearranged."""
-    has_kernels = any(isinstance(op, KernelOp | LaunchOp) for op in task.walk())
-    return has_kernels or len(task.body.blocks) > 1
+    return holds_kernels(task) or len(task.body.blocks) > 1
 
 
 def inherited_attributes(*tasks: TaskOp) -> dict[str, Attribute]:

@@ -17,12 +17,13 @@ from xdsl.dialects.builtin import AnyFloat, i64
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.access import Access, access_of, accesses_in
+from ...analysis.cost import launch_cycles
 from ...analysis.linear import Linear
 from ...analysis.loops import is_loop
 from ...dialects.semantics import meaning_of
 from ...mapping.bounds import resource_bound
 from ...target.array import Array
-from ...target.timing import IDEAL, Timing
+from ...target.timing import Timing
 from ..editing import INDEX, terminator
 from ..loops.block import Block
 from ..loops.nests import body_ops, index_of, step_of
@@ -225,8 +226,8 @@ class Blocking:
         ops, ii = self._kernel(plan.factors)
         trips = (e.blocks(n) for e, n in zip(self.extents, plan.factors, strict=True))
         rounds = prod(left_over.get(k, count) for k, count in enumerate(trips))
-        timing = Timing(ii, ii + _LAUNCH_STEPS)
-        cycles = IDEAL.launch(timing, rounds) + IDEAL.load(timing)
+        timing, rule = Timing(ii, ii + _LAUNCH_STEPS), self.array.timing_rule
+        cycles = launch_cycles(rule, timing, rounds) + rule.load(timing)
         for level in plan.peeled:
             own = {level: self.extents[level].left_over(plan.factors[level])}
             more_cycles, more_ops = self._predict_nest(plan.rest(level), left_over | own)

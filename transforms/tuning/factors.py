@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from math import ceil, prod
 from typing import NamedTuple
 
-from ...target.timing import IDEAL, Timing
+from ...analysis.cost import launch_cycles
+from ...target.timing import Timing, TimingRule
 from .recipe import Recipe
 
 LARGEST_FACTOR = 16
@@ -65,7 +66,9 @@ class NestSummary(NamedTuple):
         pairs = zip(reversed(self.extents), factors, strict=False)
         return any(len(list(_parts(extent, factor))) > 1 for extent, factor in pairs)
 
-    def cycles(self, jam: int, unroll: int, timing_of: Callable[[int, int], Timing]) -> float:
+    def cycles(
+        self, rule: TimingRule, jam: int, unroll: int, timing_of: Callable[[int, int], Timing]
+    ) -> float:
         """Of the main kernel, and of those for the trips that the factors leave over."""
         host, total = self.recipe.host, 0.0
         *outer, middle, inner = [Extent(1, True), *self.extents]
@@ -75,9 +78,9 @@ class NestSummary(NamedTuple):
             for own_unroll, inner_trips in inner_parts:
                 trips = [*(e.trips for e in outer), middle_trips, inner_trips]
                 timing = timing_of(own_jam, own_unroll)
-                launch = IDEAL.launch(timing, prod(trips[host + 1 :])) + IDEAL.host(_HOST_OPS)
-                reload = IDEAL.load(timing) * (len(inner_parts) > 1)
-                total += prod(trips[: host + 1]) * (launch + reload) + IDEAL.load(timing)
+                launch = launch_cycles(rule, timing, prod(trips[host + 1 :])) + rule.host(_HOST_OPS)
+                reload = rule.load(timing) * (len(inner_parts) > 1)
+                total += prod(trips[: host + 1]) * (launch + reload) + rule.load(timing)
         return total
 
 

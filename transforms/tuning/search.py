@@ -24,6 +24,7 @@ from ..loops.indirect_updates import MOST_MERGED, indirect_updates
 from ..loops.nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
 from ..loops.reuse import has_sliding_window
 from ..loops.unroll_jam import can_jam
+from ..pipelines.options import Searched
 from .blocking import Blocking
 from .factors import Extent, NestSummary
 from .growth import Growth, least_growth
@@ -167,7 +168,7 @@ class NestSearch:
         """Trades loads for phis, which any tile can run, where the memory tiles set the II."""
         tried = {r: t for r, t in self.trials.items() if t and t.graphs}
         ranked = sorted(tried, key=lambda r: _score(tried[r].cycles, tried[r].size))
-        if not ranked or "carry-stored-values" in self.options.skip:
+        if not ranked or Searched.CARRY in self.options.skip:
             return
         figures = tried[ranked[0]].figures
         bound, tiles = resource_bound(figures.demand)
@@ -194,7 +195,7 @@ class NestSearch:
 
     def _try_blockings(self, shapes: list[Recipe]) -> None:
         """Lowers the best of the recipes that give every loop of a reduction a factor."""
-        needed = {"affine-loop-block", "affine-loop-unroll", "affine-loop-unroll-jam"}
+        needed = {Searched.BLOCK, Searched.UNROLL, Searched.JAM}
         if needed.intersection(self.options.skip) or has_split_division(self.nest, self.array):
             return
         if any(indirect_updates(chain_of(self.nest)[-1])):
@@ -218,9 +219,9 @@ class NestSearch:
 
     def _shapes(self) -> Iterator[Recipe]:
         """The recipes with no factors that apply."""
-        may_reload = "reload-carried-values" not in self.options.skip
+        may_reload = Searched.RELOAD not in self.options.skip
         start = Recipe(reload=may_reload and self.trial(Recipe(reload=True)) is not None)
-        may_swap = "affine-loop-interchange" not in self.options.skip
+        may_swap = Searched.INTERCHANGE not in self.options.skip
         for shape in (start, *[start._replace(swap=True)] * may_swap, *self._unrolled_fully(start)):
             if (trial := self.trial(shape)) is None or self._summaries[shape] is None:
                 continue
@@ -245,7 +246,7 @@ class NestSearch:
                 and prod(e.trips for e in inner) * body <= self.most_ops * 3 // 4
             ):
                 found = [start._replace(unroll_fully=depth)]
-        return [] if self.options.unroll or "affine-loop-unroll" in self.options.skip else found
+        return [] if self.options.unroll or Searched.UNROLL in self.options.skip else found
 
     def _force(self, shape: Recipe, factor: int) -> None:
         """Tries a factor that was asked for. One far too large is refused before any copying."""
@@ -272,13 +273,13 @@ class NestSearch:
         if any(indirect_updates(chain_of(self.nest)[-1])):
             room = min(room, MOST_MERGED)
 
-        def factors(level: int, transform: str) -> list[int]:
+        def factors(level: int, transform: Searched) -> list[int]:
             most = 1 if transform in self.options.skip else max(1, room)
             return [n for n in summary.factors(len(chain) + level) if n <= most]
 
-        jams = factors(-2, "affine-loop-unroll-jam")
+        jams = factors(-2, Searched.JAM)
         is_legal = len(jams) > 1 and can_jam(chain[-2], jams[1])
-        return jams if is_legal else [1], factors(-1, "affine-loop-unroll")
+        return jams if is_legal else [1], factors(-1, Searched.UNROLL)
 
     def _figures(self, recipe: Recipe) -> Figures | None:
         """Of the main kernel. Remainders do not bear on it, so they are not lowered for this."""
@@ -309,16 +310,16 @@ class NestSearch:
         return self._growths.setdefault(shape, Growth(*places[-1], corners))
 
     def _predictions(self, shape: Recipe, growth: Growth) -> Iterator[tuple[float, Recipe]]:
-        summary, timing = self.summary(shape), cache(growth.timing)
+        summary, timing, rule = self.summary(shape), cache(growth.timing), self.array.timing_rule
         # What the model misses is the host's code around the inner loops, which no factor spares.
         base = self.trial(shape)
-        missed = max(0.0, base.cycles - summary.cycles(1, 1, timing)) if base else 0.0
+        missed = max(0.0, base.cycles - summary.cycles(rule, 1, 1, timing)) if base else 0.0
         for jam, unroll in product(*self._factors(shape)):
             ops = sum(growth.demand(jam, unroll).values())
             fits = ops <= self.most_ops and timing(jam, unroll).ii <= self.array.ctrl_mem_items
             if fits and (unroll > 1 or not shape.mask):
                 yield (
-                    _score(summary.cycles(jam, unroll, timing) + missed, ops),
+                    _score(summary.cycles(rule, jam, unroll, timing) + missed, ops),
                     shape._replace(jam=jam, unroll=unroll),
                 )
 

@@ -14,17 +14,17 @@ from xdsl.passes import ModulePass
 from ...analysis.loops import contains_loop, outermost_loops
 from ...dialects.context import array_of
 from ...dialects.functions import functions_to_compile
-from ...dialects.neura import KernelOp
+from ...dialects.neura import KernelOp, holds_array_code
 from ...dialects.taskflow import tasks_in
 from ...dialects.taskflow.allocation import array_for
 from ...mapping.graph import DoesNotFit
 from ...target.array import Array
 from ..editing import erase, inline_before
 from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, explain_host
-from ..kernels.host_code import holds_kernels, runs_between
+from ..kernels.host_code import runs_between
 from ..kernels.outline import outline
 from ..loops.distribute import distribute
-from ..pipelines.options import TrialOptions
+from ..pipelines.options import Searched, TrialOptions
 from ..tasks.edges import inline_tasks
 from .slice import slice_of
 from .trial import Trial
@@ -55,7 +55,7 @@ class Splitter:
                 nest.attributes[ON_HOST] = UnitAttr()
                 explain_host(nest, TOO_BIG)
                 self.split_loops(nest)
-            elif not (is_free and self._distribute(nest)) and not holds_kernels(nest):
+            elif not (is_free and self._distribute(nest)) and not holds_array_code(nest):
                 nest.attributes[ON_HOST] = UnitAttr()
                 explain_host(nest, TOO_BIG)
                 self.launch_in_pieces(nest)
@@ -73,7 +73,7 @@ class Splitter:
     def _distribute(self, nest: Operation) -> bool:
         skip = self.later.options.skip
         (loop,) = outermost_loops(copy := copy_in_task(nest))
-        may_cut = "affine-loop-distribute" not in skip
+        may_cut = Searched.DISTRIBUTE not in skip
         if not (may_cut and isinstance(loop, affine.ForOp) and distribute(loop)):
             erase(copy)
             return False
@@ -130,7 +130,7 @@ class SplitToFit(TrialOptions, ModulePass):
             return splitters[array]
 
         for function in functions_to_compile(op):
-            if holds_kernels(function):
+            if holds_array_code(function):
                 continue
             if not contains_loop(function):
                 inline_tasks(function)

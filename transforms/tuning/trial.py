@@ -74,12 +74,12 @@ class Trial:
         for kernel in _kernels_in(self.subject):
             self.graphs[kernel] = graph = graph_of(kernel, later.array).graph
             if not all(node.tiles for node in graph.nodes):
-                self.map_kernel(kernel)  # raises the error that names the missing unit
+                later.mapper.solve(later.ctx, kernel)  # raises the error that names the unit
             self.timings[kernel] = expected_timing(graph, later.array)
 
     @property
     def cycles(self) -> float:
-        return expected_cycles(self.subject, self.timings.__getitem__)
+        return expected_cycles(self.subject, self.later.array.timing_rule, self.timings.__getitem__)
 
     @property
     def size(self) -> int:
@@ -96,7 +96,7 @@ class Trial:
 
     def map_kernel(self, kernel: KernelOp, largest_ii: int | None = None) -> None:
         result = self.later.mapper.solve(self.later.ctx, kernel, largest_ii).result
-        self.timings[kernel] = Timing(result.ii, result.length)
+        self.timings[kernel] = self.timings[kernel]._replace(ii=result.ii, length=result.length)
 
     def map(self, to_beat: float | None = None) -> None:
         """Maps the kernels. Raises DoesNotFit if they cannot come under `to_beat` cycles."""

@@ -30,7 +30,7 @@ from ..loops.nests import chain_of
 from ..loops.trips import guess_trips
 from ..manager import shared
 from ..pipelines.compile import passes_of
-from ..pipelines.options import TrialOptions
+from ..pipelines.options import Searched, TrialOptions
 from ..pipelines.stages import ALTERNATIVES
 from ..tasks.identity import Body
 from ..tasks.stages import is_sealed
@@ -133,7 +133,7 @@ class Tuner:
         try:
             for part in (part for part in outermost_loops(copy) if TRIPS not in part.attributes):
                 guess_trips(part)
-            return _of_parts(nest, copy, [self._plan(part) for part in outermost_loops(copy)])
+            return self._of_parts(nest, copy, [self._plan(part) for part in outermost_loops(copy)])
         except NeuraError:  # the array lacks something that only this form needs
             erase(copy)
             return None
@@ -172,7 +172,7 @@ class Tuner:
 
     def _best_in_parts(self, nest: Operation, may_separate: bool) -> Plan:
         """For a nest that is not one chain of loops, the best way to tune its parts one by one."""
-        may_separate &= "affine-loop-distribute" not in self.later.options.skip
+        may_separate &= Searched.DISTRIBUTE not in self.later.options.skip
         may_separate &= loop_depth(nest) <= _DEEPEST_SEPARATED
         if not may_separate or (separated := self._separated(nest)) is None:
             return self._on_host(nest)
@@ -188,7 +188,7 @@ class Tuner:
         outer.attributes[ON_HOST] = UnitAttr()
         if reason:
             explain_host(outer, reason)
-        return _of_parts(nest, copy, [self._plan(inner) for inner in outermost_loops(outer)])
+        return self._of_parts(nest, copy, [self._plan(inner) for inner in outermost_loops(outer)])
 
     def _separated(self, nest: Operation) -> Plan | None:
         """Each inner loop gets its own copy of the outer one, where the dependences allow."""
@@ -202,7 +202,16 @@ class Tuner:
             return None
         self.transformer.clean_up(copy)
         plans = [self._plan(part, may_separate=False) for part in outermost_loops(copy)]
-        return _of_parts(nest, copy, plans)
+        return self._of_parts(nest, copy, plans)
+
+    def _of_parts(self, nest: Operation, copy: TaskOp, parts: Sequence[Plan]) -> Plan:
+        known = {part.nest: part.cycles for part in parts} | {p.copy: 0 for p in parts if p.copy}
+        return Plan(
+            nest,
+            expected_cycles(copy, self.later.array.timing_rule, known=known),
+            copy=copy,
+            parts=parts,
+        )
 
 
 def _tuned_tasks(array: Array, options: TrialOptions) -> dict[Hashable, TaskOp]:
@@ -215,11 +224,6 @@ def _cheapest(plans: Sequence[Plan]) -> Plan:
     for copy in filter(None, (other.copy for other in others)):
         erase(copy)
     return best
-
-
-def _of_parts(nest: Operation, copy: TaskOp, parts: Sequence[Plan]) -> Plan:
-    known = {part.nest: part.cycles for part in parts} | {p.copy: 0 for p in parts if p.copy}
-    return Plan(nest, expected_cycles(copy, known=known), copy=copy, parts=parts)
 
 
 @dataclass(frozen=True)
