@@ -6,7 +6,7 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
@@ -23,6 +23,8 @@ ENTRY = "neura.entry"
 """Marks the function to compile. The C front end sets it where inlining hides which calls which."""
 RETURNS = "neura.returns"
 """The struct whose scalars, in order, are the function's results."""
+BANK_OFFSET = "neura.bank_offset"
+"""On an argument, a global or an allocation: its address modulo the period of the banks."""
 _ANONYMOUS_NAMESPACE = "_GLOBAL__N_1"
 _LEAVES_VARIABLES_ALONE = re.compile(
     r"__cxa_|__dso_|_Z((NK?)?S|[nd]|T[VI])|llvm\.|(f?printf|f?puts|putchar|fflush|atexit|stdout|stderr)$"
@@ -59,6 +61,12 @@ def callees_of(function: Function) -> list[str]:
 
 def argument_attributes(function: Function, number: int) -> Mapping[str, Attribute]:
     return function.arg_attrs.data[number].data if function.arg_attrs else {}
+
+
+def bank_offset(attributes: Mapping[str, Attribute]) -> int | None:
+    """Where the compiler has placed the object that has these attributes, if it has."""
+    found = attributes.get(BANK_OFFSET)
+    return found.value.data if isinstance(found, IntegerAttr) else None
 
 
 def argument_name(function: Function, number: int) -> str:

@@ -60,7 +60,7 @@ class Program:
         self, max_cycles: int = DEFAULT_MAX_CYCLES, trace: Trace | None = None
     ) -> Simulation:
         """A machine that is ready for one run."""
-        machine = Simulation(self.host, self.kernels, max_cycles, trace, self.sources)
+        machine = Simulation(self.host, self.kernels, max_cycles, trace, self.sources, self.array)
         self._spread_over_grid(machine, moves_data=True)
         return machine
 
@@ -94,7 +94,7 @@ class Program:
         from .report.timeline_view import Timeline
 
         if args is None:
-            run: Simulation = (dry := DryRun(self.host, self.kernels))
+            run: Simulation = (dry := DryRun(self.host, self.kernels, self.array))
             self._spread_over_grid(dry, moves_data=False)
             part = "" if dry.finishes(self.function) else "the start only, "
             note = (

@@ -28,14 +28,21 @@ from .memory import MemRef
 
 if TYPE_CHECKING:
     from .machine import Machine
+    from .scratchpad import Banks
 
 
 class Launch:
     """What the ops of one kernel share while it runs. `start` makes it ready for the next run."""
 
-    def __init__(self, machine: Machine, actions: Iterable[Action], is_graph: bool = True) -> None:
+    def __init__(
+        self,
+        machine: Machine,
+        actions: Iterable[Action],
+        is_graph: bool = True,
+        banks: Banks | None = None,
+    ) -> None:
         everything = [member for action in actions for member in action.walk()]
-        self.machine = machine
+        self.machine, self.banks = machine, banks
         self.loops = {action.loop: action for action in everything if action.name in LOOPS}
         self._returns = any(action.name in RETURNS for action in everything)
         asserts = is_graph and any(action.name == "assert" for action in everything)
@@ -147,17 +154,28 @@ def _address(action: Action) -> Function:
 
 
 def _load(action: Action, launch: Launch) -> Function:
-    load, address = launch.machine.memory.loader(action.result_types[0]), _address(action)
+    type, address = action.result_types[0], _address(action)
+    load = launch.machine.memory.loader(type)
+    if launch.banks:
+        load = launch.banks.loader(load, type)
     if not action.strides and not action.offset:
         return load
     return lambda *sources: load(address(*sources))
 
 
 def _store(action: Action, launch: Launch) -> Function:
-    store, address = launch.machine.memory.storer(action.source_types[0]), _address(action)
+    type, address = action.source_types[0], _address(action)
+    store = launch.machine.memory.storer(type)
+    if launch.banks:
+        store = launch.banks.storer(store, type)
     if not action.strides and not action.offset:
         return store
     return lambda value, *sources: store(value, address(*sources))
+
+
+def _memset(_: Action, launch: Launch) -> Function:
+    fill = launch.machine.memory.fill
+    return launch.banks.filler(fill) if launch.banks else fill
 
 
 def _alloca(action: Action, launch: Launch) -> Function:
@@ -253,7 +271,7 @@ _STRICT: dict[str, _Builder] = {
     "load_indexed": _load,
     "store": _store,
     "store_indexed": _store,
-    "memset": lambda _, launch: launch.machine.memory.fill,
+    "memset": _memset,
     "alloca": _alloca,
     "assert": lambda action, _: assertion(action.message),
     "call": lambda action, launch: launch.machine.special_function(action.callee),

@@ -16,7 +16,7 @@ from ..target.types import PTR, Payload
 from .data import ArgumentError, Arguments, Input, Outcome, is_buffer, unpacked
 from .library import run_constructors
 from .machine import Machine
-from .memory import address_in, object_of, offset_of, start_of
+from .memory import address_in, object_of
 from .overlap import OverlapMonitor, exclusive_kind
 from .variables import is_bookkeeping, output_symbols
 
@@ -45,8 +45,8 @@ class Call:
         sharers = defaultdict[int, list[int]](list)
         for number, arg in enumerate(self._input.args):
             if is_buffer(arg):
-                sharers[start_of(payloads[number])].append(number)
-        monitor = OverlapMonitor(self._function)
+                sharers[memory.start_of(payloads[number])].append(number)
+        monitor = OverlapMonitor(self._function, memory)
         for buffer, numbers in sharers.items():
             if len(numbers) > 1 and any(exclusive_kind(self._function, k) for k in numbers):
                 memory.monitor, size = monitor, len(memory.contents(buffer))
@@ -84,11 +84,12 @@ class Call:
     def _portable(self, address: int) -> int:
         """An address as every run shows it, in whatever order that lays out its objects."""
         count, variables = len(self.arguments.buffers), self._machine.globals
-        if object_of(address) <= count:  # null, or in an argument's buffer
-            return int(address)
+        number, offset = object_of(int(address)), self._machine.memory.offset_of(address)
+        if number <= count:  # null, or in an argument's buffer
+            return address_in(number, offset)
         for symbol, start in variables.addresses.items():
-            if start == start_of(address) and not variables.variables[symbol].is_constant:
-                return address_in(count + 1, offset_of(int(address)))
+            if object_of(start) == number and not variables.variables[symbol].is_constant:
+                return address_in(count + 1, offset)
         return address_in(count + 2, 0)
 
     def _result(self, payload: Payload, type: Attribute) -> Any:

@@ -83,6 +83,8 @@ class Circuit:
         self._variables: list[str] = []
         self._cells: dict[Cell, str] = {}
         self._cycles = [_Cycle([], [], [], []) for _ in range(config.ii)]
+        self._accessing: set[int] = set()
+        """The slots in which some op accesses memory."""
         results = [
             self._instruction(instruction, reads)
             for instruction, reads in zip(config.instructions, wiring.reads, strict=True)
@@ -155,6 +157,8 @@ class Circuit:
             fire, strict = behaviour_of(action, self._launch, owner)
             function = f"f{len(self._names)}"
             self._names[function] = fire
+            if OPS[action.name].memory:
+                self._accessing.add((owner.time_step - self.origin) % self._ii)
             if works:
                 self.workers += 1
                 self._note_first_firing(function, owner)
@@ -217,6 +221,10 @@ class Circuit:
             " = ".join(["_", *self._variables, "None"]),
             "for lap in count():",
         ]
+        if self._launch.banks:
+            self._names["settle"] = self._launch.banks.settle
+            for slot in self._accessing:
+                self._cycles[slot].stores.append(_Line(f"settle(lap * {self._ii} + {slot})"))
         body = [line for cycle in self._cycles for part in cycle for line in part]
         body.append(_Line(f"yield ({''.join(f'{name}, ' for name in shown)})"))
         return [

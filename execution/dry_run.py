@@ -13,6 +13,7 @@ from ..dialects.neura import LaunchOp, value_type
 from ..dialects.semantics import required_type
 from ..support.errors import NeuraError
 from ..target.arithmetic import Trap, fit
+from ..target.array import Array
 from ..target.instructions.wiring import Wiring
 from ..target.types import Payload, ValueType
 from .behaviours import Launch, zero_of
@@ -38,8 +39,8 @@ class _BlankMemory(Memory):
 class DryRun(Simulation):
     """A kernel with no counters is taken to run one round."""
 
-    def __init__(self, host: ModuleOp, kernels: Mapping[str, Wiring]) -> None:
-        super().__init__(host, kernels, _HOST_OPS)
+    def __init__(self, host: ModuleOp, kernels: Mapping[str, Wiring], array: Array) -> None:
+        super().__init__(host, kernels, _HOST_OPS * array.host.cycles_per_op, array=array)
         self.memory = _BlankMemory()
 
     def finishes(self, function: str) -> bool:
@@ -66,11 +67,15 @@ class DryRun(Simulation):
             else fit(ASSUMED_SIZE, held)
         )
 
+    def launch(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
+        start = self.clock
+        results = super().launch(op, arguments)
+        self.limit += self.clock - start  # only the host's ops take time to run
+        return results
+
     def run_kernel(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
         config = self.wirings[op.kernel].config
         launch = Launch(self, (instruction.action for instruction in config.instructions))
         launch.start(arguments)
-        cycles = self.timing_rule.launch(self.timings[op.kernel], launch.rounds.count)
-        self.clock += cycles
-        self.limit += cycles
+        self.clock += self.timing_rule.launch(self.timings[op.kernel], launch.rounds.count)
         return [zero_of(required_type(result, op)) for result in op.results]

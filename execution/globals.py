@@ -8,6 +8,7 @@ from zlib import adler32, crc32
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialects.functions import bank_offset
 from ..support.errors import did_you_mean
 from ..support.limits import MAX_GLOBAL_BYTES
 from ..target.arithmetic import Trap
@@ -50,7 +51,8 @@ class Globals:
         return self.addresses[symbol]
 
     def define(self, symbol: str, size: int) -> int:
-        self.addresses[symbol] = self._memory.allocate(size, f"@{symbol}")
+        place = bank_offset(self.variables[symbol].op.attributes)
+        self.addresses[symbol] = self._memory.allocate(size, f"@{symbol}", place)
         return self.addresses[symbol]
 
     def contents(self, symbol: str) -> bytearray:

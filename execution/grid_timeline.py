@@ -22,14 +22,15 @@ from ..target.fabric import Point
 from ..target.grid import grid_of
 from ..target.types import Payload, ValueType
 from .memory import Loader, Memory, Storer, object_of
+from .scratchpad import Allocator
 from .simulator import Simulation
 
 
 class WatchedMemory(Memory):
     """Notes each access as (address, size), apart from reads of what was just written."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, allocator: Allocator | None) -> None:
+        super().__init__(allocator)
         self._reads: set[tuple[int, int]] = set()
         self._writes: set[tuple[int, int]] = set()
 
@@ -96,7 +97,7 @@ class GridTimeline:
 
     def __init__(self, machine: Simulation, array: Array, moves_data: bool = True) -> None:
         """Takes over the timing of the machine's tasks. A dry run has no data to move."""
-        self._machine, self._memory = machine, WatchedMemory()
+        self._machine, self._memory = machine, WatchedMemory(machine.memory.allocator)
         machine.run_task = self._run_task
         if moves_data:
             machine.memory = self._memory

@@ -1,4 +1,8 @@
-"""A flat byte memory whose objects lie far apart, so that a stray access hits nothing."""
+"""A byte memory whose objects lie far apart, so that a stray access hits nothing.
+
+The high bits of an address number its object. The low bits are the offset into it, or, in a
+scratchpad, the physical address, which is all that hardware sees.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +15,7 @@ from typing import Protocol, Self, TypeAlias
 from ..support.limits import MAX_MEMORY_BYTES
 from ..target.arithmetic import Trap, from_bits, pack_floats, unpack_floats, wrap
 from ..target.types import F32, I64, Payload, ValueType
+from .scratchpad import Allocator
 
 Loader: TypeAlias = Callable[[int], Payload]
 Storer: TypeAlias = Callable[[Payload, int], None]
@@ -27,11 +32,6 @@ _INT_FORMATS = {8: "b", 16: "h", 32: "i", 64: "q"}
 def object_of(address: int) -> int:
     """The number of the object that an address lies in."""
     return address >> _SHIFT
-
-
-def offset_of(address: int) -> int:
-    """How far into its object an address lies."""
-    return address & _MASK
 
 
 def address_in(number: int, offset: int) -> int:
@@ -71,11 +71,6 @@ class MemRef(int):
         for size, stride in zip(self.sizes, self.strides, strict=True):
             found = [address + k * stride for address in found for k in range(size)]
         return found
-
-
-def start_of(address: int) -> int:
-    """The address of the object that `address` lies in."""
-    return address & ~_MASK
 
 
 @cache
@@ -120,21 +115,35 @@ class Monitor(Protocol):
 class Memory:
     """The objects of one run. Every access outside a live object raises `Trap`."""
 
-    def __init__(self) -> None:
+    def __init__(self, allocator: Allocator | None = None) -> None:
+        self.allocator = allocator
+        self.bases: dict[int, int] = {}
+        """In a scratchpad, the physical address of each live object, by its number."""
         self._objects: dict[int, bytearray] = {}
         self._names: dict[int, str] = {}
         self._count = 0
         self._used = 0
         self.monitor: Monitor | None = None
 
-    def allocate(self, size: int, name: str) -> int:
+    def allocate(self, size: int, name: str, bank_offset: int | None = None) -> int:
         """The address of `size` new bytes, all 0. Errors call the object `name`."""
         if size < 0:
             raise Trap(f"{name} cannot have {size} bytes")
         self._take(size, name, self._count + 1 < _MAX_OBJECTS)
         self._count += 1
+        if self.allocator:
+            self.bases[self._count] = self.allocator.place(self._count, size, name, bank_offset)
         self._objects[self._count], self._names[self._count] = bytearray(size), name
-        return self._count << _SHIFT
+        return self.start_of(self._count << _SHIFT)
+
+    def start_of(self, address: int) -> int:
+        """The address of the object that `address` lies in."""
+        number = int(address) >> _SHIFT
+        return address_in(number, self.bases.get(number, 0))
+
+    def offset_of(self, address: int) -> int:
+        """How far into its object an address lies."""
+        return int(address) - self.start_of(address)
 
     def extend(self, address: int, size: int) -> None:
         """Lengthens an object to `size` bytes."""
@@ -150,10 +159,13 @@ class Memory:
 
     def free(self, address: int) -> None:
         number = address >> _SHIFT
-        if address & _MASK or number not in self._objects:
+        if self.offset_of(address) or number not in self._objects:
             raise Trap(f"address {address:#x} is not the start of a live object")
         self._used -= len(self._objects.pop(number))
         del self._names[number]
+        if self.allocator:
+            self.allocator.release(number)
+            del self.bases[number]
 
     def contents(self, address: int) -> bytearray:
         """The bytes of the object that an address lies in. To use them is no access of the run."""
@@ -185,7 +197,7 @@ class Memory:
         return self.monitor.storer(plain, type) if self.monitor else plain
 
     def _loader(self, type: ValueType) -> Loader:
-        if type.lanes or (layout := _layout(type)) is None:
+        if self.allocator or type.lanes or (layout := _layout(type)) is None:
             return lambda address: decode(self.read(address, type.size), type)[0]
         objects, unpack = self._objects, layout.unpack_from
 
@@ -208,7 +220,7 @@ class Memory:
         return load_single if type == F32 else load
 
     def _storer(self, type: ValueType) -> Storer:
-        if type.lanes or (layout := _layout(type)) is None:
+        if self.allocator or type.lanes or (layout := _layout(type)) is None:
             return lambda payload, address: self.write(address, encode([payload], type))
         objects, pack = self._objects, layout.pack_into
 
@@ -228,8 +240,8 @@ class Memory:
         if self.monitor:
             self.monitor.note(address, size, access == "store")
         address = wrap(address, 64)  # the quick paths leave a sum that has overflowed to this one
-        data, start = self._objects.get(address >> _SHIFT), address & _MASK
-        if data is None or size < 0 or start + size > len(data):
+        data, start = self._objects.get(address >> _SHIFT), self.offset_of(address)
+        if data is None or size < 0 or start < 0 or start + size > len(data):
             raise self._fault(address, size, access)
         return data, start
 
@@ -238,5 +250,5 @@ class Memory:
         what = f"out-of-bounds {access} of {size} bytes"
         if nearest not in self._objects:
             return Trap(f"{what} at address {address:#x}, which is in no live object")
-        offset, name = address - (nearest << _SHIFT), self._names[nearest]
+        offset, name = address - self.start_of(nearest << _SHIFT), self._names[nearest]
         return Trap(f"{what} at byte {offset} of {name}, which has {len(self._objects[nearest])}")

@@ -18,7 +18,7 @@ from ..dialects.functions import Function, argument_attributes, argument_name
 from ..dialects.neura import payload_type
 from ..target.arithmetic import Trap, wrap
 from ..target.types import PTR, Payload, ValueType
-from .memory import Loader, MemRef, Storer, offset_of, start_of
+from .memory import Loader, Memory, MemRef, Storer, object_of
 
 _READ, _WRITTEN = b"\1", b"\2"
 
@@ -60,7 +60,7 @@ def _keeping_origin(compute: Callable[[int, int], int], is_reflected: bool) -> A
         result = compute(int(other), int(self)) if is_reflected else compute(int(self), int(other))
         if not isinstance(other, _Derived):
             return _derived(result, self.origin)
-        if compute is operator.sub and start_of(int(self)) == start_of(int(other)):
+        if compute is operator.sub and object_of(int(self)) == object_of(int(other)):
             return result  # the distance between two addresses belongs to neither
         return _derived(result, max(self, other, key=abs).origin)
 
@@ -76,8 +76,8 @@ for _compute in (operator.add, operator.sub, operator.and_, operator.or_, operat
 class OverlapMonitor:
     """The `Monitor` of a memory in which some arguments share a buffer."""
 
-    def __init__(self, function: Function) -> None:
-        self._function = function
+    def __init__(self, function: Function, memory: Memory) -> None:
+        self._function, self._memory = function, memory
         self._origins: list[_Origin] = []
         self._stored: dict[int, Payload] = {}
         """The addresses that the run has put in memory, which itself keeps only their bits."""
@@ -85,7 +85,7 @@ class OverlapMonitor:
     def follow(self, number: int, payload: int, buffer_size: int) -> int:
         """The payload to pass for an argument, so that the accesses through it are noted."""
         name, kind = argument_name(self._function, number), exclusive_kind(self._function, number)
-        origin = _Origin(name, kind, start_of(payload), bytearray(buffer_size))
+        origin = _Origin(name, kind, self._memory.start_of(payload), bytearray(buffer_size))
         for other in self._origins:
             if other.buffer == origin.buffer and (kind or other.kind):
                 other.rivals.append(origin)
@@ -99,9 +99,9 @@ class OverlapMonitor:
     def note(self, address: int, size: int, writes: bool) -> None:
         if not isinstance(address, _Derived):
             return
-        origin, place = address.origin, wrap(int(address), 64)
-        start, end = offset_of(place), offset_of(place) + size
-        if start_of(place) != origin.buffer or not start < end <= len(origin.marks):
+        origin = address.origin
+        start = wrap(int(address), 64) - origin.buffer
+        if not 0 <= start < (end := start + size) <= len(origin.marks):
             return
         for rival in origin.rivals:
             if (byte := rival.marks.find(_WRITTEN, start, end)) >= 0:

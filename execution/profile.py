@@ -19,7 +19,9 @@ class KernelProfile:
     """None in a folder that has no source lines."""
     launches: int = 0
     cycles: int = 0
-    """On the array. The loads of its configuration are not among them."""
+    """On the array. The loads of its configuration are not among them, nor its stalls."""
+    stalls: int = 0
+    """Waiting for banks."""
     firings: int = 0
     """Of its loads, stores and arithmetic ops, each of which fires once in every II."""
     useful_firings: int = 0
@@ -36,6 +38,7 @@ class KernelProfile:
             "line": self.source and self.source.line,
             "launches": self.launches,
             "cycles": self.cycles,
+            "stalls": self.stalls,
             "useful_share": round(self.useful_share, 4),
         }
 
@@ -47,7 +50,7 @@ class Profile:
     array: int
     """Each launch from its first instruction to its last."""
     stalls: int
-    """Waiting for data."""
+    """Waiting for a bank, or for data from another CGRA."""
     host: int
     launch: int
     """Passing arguments and results."""

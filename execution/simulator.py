@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -14,15 +15,18 @@ from ..dialects.neura import LaunchOp
 from ..support.errors import Location, NeuraError
 from ..support.limits import DEFAULT_MAX_CYCLES
 from ..target.arithmetic import Trap, fit
-from ..target.instructions.model import MOVES, Configuration, Constant, Instruction
+from ..target.array import Array, uniform_array
+from ..target.instructions.model import MOVES, Constant, Instruction
 from ..target.instructions.wiring import Wiring
-from ..target.timing import Timing
+from ..target.timing import Residency, Timing
 from ..target.types import Payload, ValueType
 from .behaviours import Launch
 from .circuit import Circuit
 from .data import Input, Outcome
 from .interpreter import Interpreter, run_function
+from .memory import Memory
 from .profile import KernelProfile, Profile
+from .scratchpad import Allocator, Banks, is_flat
 
 if TYPE_CHECKING:
     from .trace import Trace
@@ -42,8 +46,10 @@ class Span(NamedTuple):
     end: int
 
 
-def timing_of(config: Configuration) -> Timing:
-    return Timing(config.ii, config.last_step - config.first_step + 1)
+def timing_of(wiring: Wiring) -> Timing:
+    config = wiring.config
+    length = config.last_step - config.first_step + 1
+    return Timing(config.ii, length, 0, len(config.arguments), config.result_count)
 
 
 class Simulation(Interpreter):
@@ -56,11 +62,16 @@ class Simulation(Interpreter):
         max_cycles: int = DEFAULT_MAX_CYCLES,
         trace: Trace | None = None,
         sources: Sources | None = None,
+        array: Array | None = None,
     ) -> None:
+        """`array` is the whole grid, where the kernels' own arrays are only parts of it."""
         super().__init__(host, max_cycles)
+        self.array = array or next((each.array for each in kernels.values()), uniform_array())
+        self.timing_rule = self.array.timing_rule
+        self.memory = Memory(Allocator(self.array) if is_flat(self.array) else None)
         self.trace, self.sources = trace, sources or {}
         self.stalls = 0
-        """The cycles that CGRAs have waited for data."""
+        """The cycles that CGRAs have waited for their banks, or for data from another CGRA."""
         self.cgra = 0
         """The CGRA that takes the next launch. Each has a configuration of its own loaded."""
         self.timeline: list[Span] = []
@@ -70,11 +81,12 @@ class Simulation(Interpreter):
         self.firings = 0
         """The instructions that have fired, moves included."""
         self.host, self.wirings = host, kernels
-        self.timings = {name: timing_of(wiring.config) for name, wiring in kernels.items()}
+        self.timings = {name: timing_of(wiring) for name, wiring in kernels.items()}
         self._kernels: dict[str, _Kernel] = {}
-        self._loaded: dict[int, str] = {}
+        slots = self.array.ctrl_mem_items if self.array.host.bus_bits else 0
+        self._resident = defaultdict[int, Residency](lambda: Residency(slots))
         self._tallies: dict[LaunchOp, KernelProfile] = {}
-        self._loading = self._skipped = 0
+        self._loading = self._passing = self._skipped = 0
 
     def run(self, args: Input | Sequence[Any], function: str | None = None) -> Outcome:
         """Calls a function of the host program on `args`, which are as in an input file."""
@@ -85,8 +97,9 @@ class Simulation(Interpreter):
         """Of the run so far. The host's ops have taken what nothing else has added to the clock."""
         kernels = tuple({id(tally): tally for tally in self._tallies.values()}.values())
         array = sum(kernel.cycles for kernel in kernels)
-        host = self.clock - self._skipped - array - self._loading
-        return Profile(array, self.stalls, host, 0, self._loading, kernels)
+        launches = array + sum(kernel.stalls for kernel in kernels) + self._passing
+        host = self.clock - self._skipped - launches - self._loading
+        return Profile(array, self.stalls, host, self._passing, self._loading, kernels)
 
     def skip_to(self, cycle: int) -> None:
         """Sets the clock, forward or back, with no work done."""
@@ -117,7 +130,7 @@ class Simulation(Interpreter):
     def unload(self, cgras: Sequence[int]) -> None:
         """Makes these CGRAs load their next configuration, whichever it is."""
         for cgra in cgras:
-            self._loaded.pop(cgra, None)
+            self._resident.pop(cgra, None)
 
     def overrun(self) -> Trap:
         return Trap(f"the run is past its limit of {self.limit} cycles")
@@ -126,12 +139,14 @@ class Simulation(Interpreter):
         name = op.kernel
         if name not in self.wirings:
             raise Trap(f"there is no instruction file for the kernel '{name}'")
-        start = self.clock
-        if self._loaded.get(self.cgra) != name:
-            self._loaded[self.cgra] = name
-            self.clock += self.timing_rule.load(self.timings[name])
+        start, rule, timing = self.clock, self.timing_rule, self.timings[name]
+        if self._resident[self.cgra].load(name, timing.ii):
+            self.clock += rule.load(timing)
             self._loading += self.clock - start
+        self.clock += rule.start(timing)
         results = self.run_kernel(op, arguments)
+        self.clock += rule.finish(timing)
+        self._passing += rule.start(timing) + rule.finish(timing)
         if self.launches and self.launches[-1][:2] == (name, self.cgra):
             start = min(start, self.launches.pop().start)
         if len(self.launches) < _MAX_SPANS:
@@ -151,7 +166,10 @@ class _Kernel:
     def __init__(self, name: str, wiring: Wiring, machine: Simulation) -> None:
         self._name, self._wiring, self._machine = name, wiring, machine
         self._config = wiring.config
-        self._launch = Launch(machine, (each.action for each in self._config.instructions))
+        self._banks = Banks(wiring.array)
+        actions = (each.action for each in self._config.instructions)
+        banks = self._banks if wiring.array.memory.banks else None
+        self._launch = Launch(machine, actions, banks=banks)
         self._circuit = Circuit(wiring, self._launch)
         self.fired = self._circuit.fired
         self._lead = self._config.first_step - self._circuit.origin
@@ -165,31 +183,37 @@ class _Kernel:
         self._sources, idle = machine.sources.get(op, {}), circuit.idle_firings
         launch.start(arguments)
         laps = circuit.laps([self._constant(*constant) for constant in circuit.constants])
+        banks, depth = self._banks, circuit.depth
+        banks.stalls = 0
         if machine.trace:
+            banks.on_stall = machine.trace.stall
             laps = machine.trace.watch(laps, self._wiring, machine.cgra, zero, circuit.origin)
-        depth, allowed = circuit.depth, (machine.limit - zero) // ii
         settled = depth + launch.rounds.count
         lap, unchanged, previous, failures = 0, 0, None, launch.failures
-        while lap < allowed:
+        allowed = machine.limit - zero - ii
+        while lap * ii + banks.stalls <= allowed:
             try:
                 results = next(laps)
             except NeuraError:
                 raise
             except Exception as error:  # a trap, or arithmetic on what a corrupt file describes
-                raise self._fault(error, zero + lap * ii) from None
+                raise self._fault(error, zero + lap * ii + banks.stalls) from None
             lap += 1
             if failures and (failure := failures.first):
                 if lap > failure.round + depth:
                     step = failure.culprit.time_step - circuit.origin + failure.round * ii
-                    raise self._error(failure.culprit, zero + step, failure.trap)
+                    raise self._error(failure.culprit, zero + step + banks.stalls, failure.trap)
             elif launch.last_round is not None:
                 if lap > launch.last_round + depth:
                     timing = machine.timings[self._name]
-                    machine.clock = start + machine.timing_rule.launch(timing, lap - depth)
+                    cycles = machine.timing_rule.launch(timing, lap - depth)
+                    machine.clock = start + cycles + banks.stalls
+                    machine.stalls += banks.stalls
                     machine.firings += lap * len(self._config.instructions)
                     tally, firings = machine.tally(op), lap * circuit.workers
                     tally.launches += 1
-                    tally.cycles += machine.clock - start
+                    tally.cycles += cycles
+                    tally.stalls += banks.stalls
                     tally.firings += firings
                     tally.useful_firings += firings - (circuit.idle_firings - idle)
                     return launch.results(len(op.results))
@@ -199,9 +223,9 @@ class _Kernel:
                 if unchanged > circuit.longest_delay + 2:
                     raise Trap(
                         f"the kernel '{self._name}' never returns: "
-                        f"no value in it changes after cycle {zero + lap * ii}"
+                        f"no value in it changes after cycle {zero + lap * ii + banks.stalls}"
                     )
-        raise self._overrun(zero)
+        raise self._overrun(zero + banks.stalls)
 
     def _constant(self, operand: Constant, type: ValueType, user: Instruction) -> Payload:
         try:

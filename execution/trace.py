@@ -2,7 +2,7 @@
 
 Each tile has a signal `op`, the id of the instruction that starts on its unit, and one for each
 register and incoming link in use. A value shows from the cycle in which it can be read. A false
-value is `x`, and a float shows its bits.
+value is `x`, and a float shows its bits. On an array with banks, `stall` is 1 during a stall.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ class _Signal(NamedTuple):
     cgra: int
     x: int
     y: int
+    """Both are -1 for a signal of the whole CGRA."""
     name: str
 
 
@@ -41,11 +42,30 @@ class _Probe(NamedTuple):
     lasts: bool
 
 
+class _Launch(NamedTuple):
+    """What one launch has done, by cycles that count from its lap 0 and leave out its stalls."""
+
+    zero: int
+    changes: dict[int, dict[_Signal, str]]
+    stalls: dict[int, int]
+    stall_signal: _Signal
+
+    def timed(self) -> Iterator[tuple[int, dict[_Signal, str]]]:
+        """The changes by the cycles of the run."""
+        start = self.zero
+        for cycle in sorted({*self.changes, *self.stalls}):
+            yield start + cycle, self.changes[cycle]
+            if waited := self.stalls.get(cycle):
+                yield start + cycle, {self.stall_signal: "1"}
+                start += waited
+                yield start + cycle, {self.stall_signal: "0"}
+
+
 class Trace:
     """Give one to a `Simulation`, and call `to_vcd` when it has run or failed."""
 
     def __init__(self) -> None:
-        self._changes: dict[int, dict[_Signal, str]] = defaultdict(dict)
+        self._launches: list[_Launch] = []
         self._widths: dict[_Signal, int] = {}
         self._count = 0
 
@@ -58,10 +78,15 @@ class Trace:
     ) -> Iterator[tuple[Payload, ...]]:
         """Passes on the laps of a launch whose lap 0, at time step `origin`, is at cycle `zero`."""
         probes = list(_probes(wiring, cgra, origin))
+        launch = _Launch(zero, defaultdict(dict), {}, _Signal(cgra, -1, -1, "stall"))
+        self._launches.append(launch)
+        first = launch.changes[wiring.config.first_step - origin]
+        if wiring.array.memory.banks:
+            self._widths[launch.stall_signal], first[launch.stall_signal] = 1, "0"
         for probe in probes:
             self._widths[probe.signal] = max(self._widths.get(probe.signal, 1), probe.type.size * 8)
             if probe.lasts:  # a launch starts with every register false
-                self._changes[zero + wiring.config.first_step - origin][probe.signal] = "x"
+                first[probe.signal] = "x"
         for lap, results in enumerate(laps):
             self._count += len(probes)
             if self._count > MAX_TRACE_CHANGES:
@@ -70,17 +95,22 @@ class Trace:
                 )
             for probe in probes:
                 if lap >= probe.first_lap:
-                    self._set(probe, zero + lap * wiring.config.ii + probe.delay, results)
+                    self._set(probe, lap * wiring.config.ii + probe.delay, results)
             yield tuple(results)
+
+    def stall(self, cycle: int, waited: int) -> None:
+        """Notes a stall of the launch that is being watched."""
+        self._launches[-1].stalls[cycle] = waited
 
     def _set(self, probe: _Probe, cycle: int, results: Sequence[Payload]) -> None:
         payload = probe.id if probe.position is None else results[probe.position]
         bits = "x"
         if payload is not None:
             bits = f"{int.from_bytes(encode([payload], probe.type), 'little'):b}"
-        self._changes[cycle][probe.signal] = bits
+        changes = self._launches[-1].changes
+        changes[cycle][probe.signal] = bits
         if not probe.lasts:
-            self._changes[cycle + 1].setdefault(probe.signal, "x")
+            changes[cycle + 1].setdefault(probe.signal, "x")
 
     def to_vcd(self) -> str:
         codes = {signal: f"s{k}" for k, signal in enumerate(sorted(self._widths))}
@@ -88,14 +118,18 @@ class Trace:
         for cgra, signals in groupby(codes, lambda signal: signal.cgra):
             lines.append(f"$scope module cgra_{cgra} $end")
             for (x, y), own in groupby(signals, lambda signal: (signal.x, signal.y)):
-                lines.append(f"$scope module tile_{x}_{y} $end")
-                lines += [f"$var wire {self._widths[s]} {codes[s]} {s.name} $end" for s in own]
-                lines.append("$upscope $end")
+                wires = [f"$var wire {self._widths[s]} {codes[s]} {s.name} $end" for s in own]
+                scope = [f"$scope module tile_{x}_{y} $end", *wires, "$upscope $end"]
+                lines += scope if x >= 0 else wires
             lines.append("$upscope $end")
         lines += ["$enddefinitions $end", "#0", "$dumpvars"]
         lines += [*(f"bx {code}" for code in codes.values()), "$end"]
         now = dict.fromkeys(codes, "x")
-        for cycle, values in sorted(self._changes.items()):
+        changes = defaultdict[int, dict[_Signal, str]](dict)
+        for launch in self._launches:
+            for cycle, values in launch.timed():
+                changes[cycle] |= values
+        for cycle, values in sorted(changes.items()):
             if changed := [(s, bits) for s, bits in values.items() if now[s] != bits]:
                 lines += [f"#{cycle}", *(f"b{bits} {codes[s]}" for s, bits in changed)]
                 now.update(changed)

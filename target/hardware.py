@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import lcm
 from typing import NamedTuple
 
 
@@ -21,6 +22,11 @@ class Scratchpad(NamedTuple):
     def period(self) -> int:
         """The bytes after which the banks repeat."""
         return self.interleave_bytes * (self.banks or 1)
+
+    @property
+    def origin(self) -> int:
+        """The address of its first byte. That is in bank 0, and is not the null pointer."""
+        return lcm(self.period, 64)
 
 
 class Host(NamedTuple):

@@ -7,6 +7,7 @@ time of each op that the host runs.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -58,3 +59,21 @@ class TimingRule:
 
 IDEAL = TimingRule()
 """For an array whose memory never stalls it, and whose host passes values at no cost."""
+
+
+class Residency:
+    """The configurations in one CGRA's control memories, which are filled as a ring."""
+
+    def __init__(self, slots: int) -> None:
+        """With no slots to spare, as on an array with no host bus, each load replaces the last."""
+        self._slots = slots
+        self._resident: dict[Hashable, int] = {}
+
+    def load(self, configuration: Hashable, ii: int) -> bool:
+        """Makes a configuration resident, over the oldest. False if it was resident already."""
+        if configuration in self._resident:
+            return False
+        while self._resident and sum(self._resident.values()) + ii > self._slots:
+            del self._resident[next(iter(self._resident))]
+        self._resident[configuration] = ii
+        return True

@@ -22,7 +22,7 @@ from ...execution.call import Call
 from ...execution.data import Input, Outcome
 from ...execution.interpreter import Interpreter
 from ...execution.machine import Machine
-from ...execution.memory import address_in, decode, encode, offset_of, start_of
+from ...execution.memory import address_in, decode, encode
 from ...execution.variables import is_bookkeeping
 from ...frontend.options import SourceOptions
 from ...support.errors import NeuraError
@@ -111,7 +111,7 @@ class NativeFunction:
         def passed(payload: Payload, type: Attribute) -> object:
             held = value_type(type) or PTR
             if held == PTR and payload:
-                return owners[start_of(payload)], offset_of(int(payload))
+                return owners[machine.memory.start_of(payload)], machine.memory.offset_of(payload)
             return encode([int(payload) if held == PTR else payload], held)
 
         types, results = self._function.function_type.inputs, result_types(self._function)

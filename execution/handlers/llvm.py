@@ -8,6 +8,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl.traits import SymbolTable
 
 from ...dialects import llvm
+from ...dialects.functions import bank_offset
 from ...dialects.llvm.startup import registers_destructor
 from ...dialects.neura import value_type
 from ...dialects.semantics import constant_of, required_type
@@ -142,9 +143,10 @@ def _store(op: llvm.StoreOp, scope: Scope) -> Step:
 @handles("llvm.alloca")
 def _alloca(op: llvm.AllocaOp, scope: Scope) -> Step:
     machine, size = scope.machine, llvm.size_of(op.elem_type)
+    place = bank_offset(op.attributes)
 
     def allocate(count: int) -> int:
-        machine.stack.append(machine.memory.allocate(count * size, "a local variable"))
+        machine.stack.append(machine.memory.allocate(count * size, "a local variable", place))
         return machine.stack[-1]
 
     return scope.apply(allocate, [op.count], op.result)

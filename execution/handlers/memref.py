@@ -11,6 +11,7 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, DenseArrayBase, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ...dialects.functions import bank_offset
 from ...dialects.neura import element_strides, payload_type
 from ...dialects.semantics import FOREIGN_OPS, required_type
 from ...dialects.stock.dma import DmaStartOp
@@ -21,7 +22,7 @@ from ...dialects.stock.rules import kept_dimensions
 from ...target.arithmetic import Function, Trap
 from ...target.ops import evaluator
 from ...target.types import Payload, Signature, ValueType
-from ..memory import MemRef, start_of
+from ..memory import Memory, MemRef
 from ..scope import Frame, Reader, Scope, Step, handles
 from ..variables import element_of
 from .scf import region_step
@@ -39,11 +40,11 @@ class _View(MemRef):
     base: int
 
 
-def _base(view: MemRef, type: Any) -> int:
+def _base(view: MemRef, type: Any, memory: Memory) -> int:
     if isinstance(view, _View):
         return view.base
     offset = static_offset(type) if isinstance(type, MemRefType) else None
-    return start_of(view) if offset is None else view - offset * element_of(type).size
+    return memory.start_of(view) if offset is None else view - offset * element_of(type).size
 
 
 def _derived(view: MemRef, base: int) -> _View:
@@ -113,7 +114,7 @@ def _store(op: memref.StoreOp, scope: Scope) -> Step:
 def _alloc(op: memref.AllocOp | memref.AllocaOp, scope: Scope) -> Step:
     type, machine = _type(op.memref), scope.machine
     shape, size = type.get_shape(), element_of(type).size
-    offset = (static_offset(type) or 0) * size
+    offset, place = (static_offset(type) or 0) * size, bank_offset(op.attributes)
 
     def allocate(*dynamic: int) -> MemRef:
         if min(sizes := _filled(shape, dynamic), default=0) < 0:
@@ -122,7 +123,7 @@ def _alloc(op: memref.AllocOp | memref.AllocaOp, scope: Scope) -> Step:
         if not isinstance(type.layout, NoneAttr):
             strides = [size * (stride or 0) for stride in element_strides(type)]
         last = sum((n - 1) * stride for n, stride in zip(sizes, strides, strict=True))
-        address = machine.memory.allocate(offset + (last + size) * all(sizes), f"a {type}")
+        address = machine.memory.allocate(offset + (last + size) * all(sizes), f"a {type}", place)
         if op.name == "memref.alloca":
             machine.stack.append(address)
         return MemRef(address + offset, sizes, strides)
@@ -133,7 +134,7 @@ def _alloc(op: memref.AllocOp | memref.AllocaOp, scope: Scope) -> Step:
 @handles("memref.dealloc")
 def _dealloc(op: Operation, scope: Scope) -> Step:
     free, type = scope.machine.memory.free, op.operands[0].type
-    return scope.apply(lambda view: free(_base(view, type)), op.operands)
+    return scope.apply(lambda view: free(_base(view, type, scope.machine.memory)), op.operands)
 
 
 @handles("memref.alloca_scope")
@@ -244,7 +245,9 @@ def _cast(op: Operation, scope: Scope) -> Step | None:
 @handles("memref.extract_aligned_pointer_as_index")
 def _pointer(op: Operation, scope: Scope) -> Step:
     type = op.operands[0].type
-    return scope.apply(lambda view: int(_base(view, type)), op.operands, op.results[0])
+    return scope.apply(
+        lambda view: int(_base(view, type, scope.machine.memory)), op.operands, op.results[0]
+    )
 
 
 @handles("memref.extract_strided_metadata")
@@ -252,7 +255,7 @@ def _metadata(op: Operation, scope: Scope) -> Step:
     size = element_of(type := _type(op.operands[0])).size
 
     def parts(operands: Sequence[Payload]) -> list[Payload]:
-        base = _base(view := operands[0], type)
+        base = _base(view := operands[0], type, scope.machine.memory)
         strides = [stride // size for stride in view.strides]
         return [MemRef(base, (), ()), (view - base) // size, *view.sizes, *strides]
 
@@ -301,7 +304,9 @@ def _view_step(op: Operation, make: Any, parts: Sequence[Reader], scope: Scope) 
 
     def step(frame: Frame) -> None:
         view = frame[source]
-        frame[target] = _derived(make(view, *(part(frame) for part in parts)), _base(view, type))
+        frame[target] = _derived(
+            make(view, *(part(frame) for part in parts)), _base(view, type, scope.machine.memory)
+        )
 
     return step
 
@@ -331,7 +336,9 @@ def _reinterpret_cast(op: memref.ReinterpretCastOp, scope: Scope) -> Step:
 
     def make(view: MemRef, offsets: list[int], sizes: list[int], strides: list[int]) -> MemRef:
         return MemRef(
-            _base(view, op.source.type) + offsets[0] * size, sizes, [s * size for s in strides]
+            _base(view, op.source.type, scope.machine.memory) + offsets[0] * size,
+            sizes,
+            [s * size for s in strides],
         )
 
     return _view_step(op, make, _window(op, scope), scope)

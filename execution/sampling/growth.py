@@ -23,8 +23,6 @@ from ..memory import (
     Storer,
     data_type,
     encode,
-    offset_of,
-    start_of,
 )
 from .values import Style
 
@@ -120,7 +118,7 @@ class GrowthMonitor:
         self._settle(address, size, None)
 
     def _settle(self, address: int, size: int, type: ValueType | None) -> None:
-        base, start = start_of(address), offset_of(address)
+        base, start = self._memory.start_of(address), self._memory.offset_of(address)
         if size <= 0 or (growth := self._growing.get(base)) is None:
             return
         if (end := start + size) <= growth.filled:
