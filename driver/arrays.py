@@ -9,10 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..execution.data import Input, Outcome, numpy_type
-from ..execution.memory import DATA_TYPES
+from ..execution.memory import DATA_TYPES, decode
 from ..support.errors import NeuraError
-from ..target.arithmetic import from_bits
-from ..target.types import F32
 
 
 def to_input(values: Sequence[Any], variables: Mapping[str, Any]) -> Input:
@@ -45,15 +43,17 @@ def _scalar(value: Any) -> Any:
     """The Python number for a NumPy scalar, also among a vector's lanes."""
     if isinstance(value, list | tuple):
         return [*map(_scalar, value)]
-    if isinstance(value, np.float32):  # `item` widens as C does, which quiets a signalling NaN
-        return from_bits(int(value.view(np.uint32)), F32)
+    if isinstance(value, np.float16 | np.float32):  # `item` would quiet a signalling NaN
+        return decode(value.tobytes(), DATA_TYPES[f"f{8 * value.itemsize}"])[0]
     return value.item() if isinstance(value, np.generic) else value
 
 
 def _buffer(array: NDArray[Any], what: str) -> dict[str, Any]:
     name = f"{'i' if array.dtype.kind in 'bu' else array.dtype.kind}{array.itemsize * 8}"
+    if array.dtype.name == "bfloat16":  # of the package ml_dtypes
+        name = "bf16"
     if name not in DATA_TYPES:
-        known = "integers of up to 64 bits, float32 or float64"
+        known = "integers of up to 64 bits, float16, float32 or float64"
         raise NeuraError(f"{what}: an array holds {known}, not {array.dtype}")
     return {"type": name, "shape": list(array.shape), "data": array.ravel()}
 

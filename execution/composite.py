@@ -20,6 +20,7 @@ from ..target.arithmetic import (
     to_bits,
     wrap,
 )
+from ..target.float_formats import largest_exponent
 from ..target.ops import evaluator
 from ..target.types import F64, Signature
 from .scope import Scope, Step, handles
@@ -134,7 +135,7 @@ def _extended(op: Operation, scope: Scope) -> Step:
 def _float_class(op: Operation, scope: Scope) -> Step:
     """Bits 0 and 1 of the mask ask for NaNs, and 2 to 9 for the classes from -inf to +inf."""
     mask = int_attribute(op, "bit") or 0
-    least_normal = 2.0 ** (-126 if required_type(op.operands[0], op).bits == 32 else -1022)
+    least_normal = 2.0 ** (1 - largest_exponent(required_type(op.operands[0], op)))
 
     def is_in_class(x: float) -> int:
         if math.isnan(x):

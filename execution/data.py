@@ -18,7 +18,8 @@ from ..dialects.stock.layouts import static_offset
 from ..support.errors import Location, NeuraError, did_you_mean
 from ..support.files import read_text
 from ..target.arithmetic import Trap, fit
-from ..target.types import Payload, ValueType
+from ..target.float_formats import unpack_floats
+from ..target.types import BF16, F32, Payload, ValueType
 from .memory import DATA_TYPES, Memory, MemRef, decode, encode
 from .profile import Profile
 
@@ -102,7 +103,9 @@ def packed(buffer: Mapping[str, Any]) -> tuple[bytes, ValueType]:
         raise ArgumentError(f"the type must be one of {', '.join(DATA_TYPES)}, not {name!r}")
     data, element = buffer["data"], DATA_TYPES[name]
     if hasattr(data, "dtype"):
-        return data.astype(numpy_type(element), copy=False).tobytes(), element
+        if not element.is_brain:
+            return data.astype(numpy_type(element), copy=False).tobytes(), element
+        data = unpack_floats(data.astype("<f4").tobytes(), F32)
     if not isinstance(data, list | tuple):
         raise ArgumentError(f'"data" must be a flat list, not {shown(data)}')
     try:
@@ -117,11 +120,14 @@ def unpacked(content: bytes | bytearray, element: ValueType, as_array: bool) -> 
         return decode(bytes(content), element)
     import numpy as np
 
+    if element.is_brain:
+        return (np.frombuffer(content, "<u2").astype("<u4") << 16).view("<f4")
     return np.frombuffer(content, numpy_type(element))
 
 
 def numpy_type(element: ValueType) -> str:
-    return f"<{element.kind[0]}{element.size}"
+    """NumPy has no bf16, so an array holds those as the f32 of the same value."""
+    return "<f4" if element.is_brain else f"<{element.kind[0]}{element.size}"
 
 
 class Buffer(NamedTuple):
@@ -143,7 +149,7 @@ class Arguments:
         try:
             for number, arg in enumerate(args):
                 if isinstance(arg, Mapping) and "view_of" not in arg:
-                    self.buffers[number] = self._allocate(arg, number)
+                    self.buffers[number] = self._allocate(_as_held(arg, types[number]), number)
             for number, type in enumerate(types):
                 self.payloads.append(self._payload(number, payload_type(type)))
         except ArgumentError as error:
@@ -194,6 +200,13 @@ class Arguments:
         return Buffer(address + offset * element.size, element, count - offset)
 
 
+def _as_held(arg: Mapping[str, Any], type: Attribute) -> Mapping[str, Any]:
+    """A NumPy array of f32 also serves a memref of bf16."""
+    is_brain = isinstance(type, MemRefType) and value_type(type.element_type) == BF16
+    is_single = arg.get("type") == "f32" and hasattr(arg.get("data"), "dtype")
+    return {**arg, "type": "bf16"} if is_brain and is_single else arg
+
+
 def shown(value: object) -> str:
     from reprlib import repr as shortened
 
@@ -226,9 +239,13 @@ def _scalar(value: Any, type: ValueType) -> Payload:
     return fit(value, type)
 
 
+def _stored(type: ValueType) -> tuple[str, int, bool]:
+    return type.kind, type.size, type.is_brain
+
+
 def _memref(buffer: Buffer, shape: Any, type: MemRefType[Attribute], whole: bool) -> MemRef:
     element, static = value_type(type.element_type), type.get_shape()
-    if not element or (element.kind, element.size) != (buffer.element.kind, buffer.element.size):
+    if not element or _stored(element) != _stored(buffer.element):
         raise ArgumentError(f"a {type} cannot hold data of type {buffer.element}")
     if shape is None:
         known = prod(size for size in static if size != DYNAMIC_INDEX)

@@ -13,14 +13,17 @@ from math import prod
 from typing import Protocol, Self, TypeAlias
 
 from ..support.limits import MAX_MEMORY_BYTES
-from ..target.arithmetic import Trap, from_bits, pack_floats, unpack_floats, wrap
+from ..target.arithmetic import Trap, from_bits, wrap
+from ..target.float_formats import pack_floats, unpack_floats
 from ..target.types import F32, I64, Payload, ValueType
 from .scratchpad import Allocator
 
 Loader: TypeAlias = Callable[[int], Payload]
 Storer: TypeAlias = Callable[[Payload, int], None]
 
-DATA_TYPES = {name: ValueType.parse(name) for name in ("i8", "i16", "i32", "i64", "f32", "f64")}
+DATA_TYPES = {
+    name: ValueType.parse(name) for name in ("i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64")
+}
 """The types in which files give the contents of memory."""
 
 _SHIFT = 40
@@ -76,7 +79,9 @@ class MemRef(int):
 @cache
 def _layout(type: ValueType) -> struct.Struct | None:
     """How `struct` reads the type, for the widths that it knows."""
-    code = {32: "f", 64: "d"}[type.bits] if type.kind == "float" else _INT_FORMATS.get(type.bits)
+    code = (
+        {32: "f", 64: "d"}.get(type.bits) if type.kind == "float" else _INT_FORMATS.get(type.bits)
+    )
     return struct.Struct(f"<{type.lanes or 1}{code}") if code else None
 
 
@@ -85,7 +90,7 @@ def encode(payloads: Sequence[Payload], type: ValueType) -> bytes:
     if type.lanes:
         return encode([lane for vector in payloads for lane in vector], type.element)
     if type.kind == "float":
-        return pack_floats(payloads, type.bits)
+        return pack_floats(payloads, type)
     if code := _INT_FORMATS.get(type.bits):
         return struct.pack(f"<{len(payloads)}{code}", *payloads)
     mask = (1 << type.bits) - 1
@@ -95,7 +100,7 @@ def encode(payloads: Sequence[Payload], type: ValueType) -> bytes:
 def decode(data: bytes, type: ValueType) -> list[Payload]:
     """The inverse of `encode`."""
     if not type.lanes and type.kind == "float":
-        return unpack_floats(data, type.bits)
+        return unpack_floats(data, type)
     if not type.lanes and (code := _INT_FORMATS.get(type.bits)):
         return list(struct.unpack(f"<{len(data) // type.size}{code}", data))
     pieces = [data[start : start + type.size] for start in range(0, len(data), type.size)]

@@ -1,19 +1,21 @@
-"""Bit-exact scalar arithmetic. Each builder turns a signature into a function of payloads.
-
-The payload of an f32 is the double of the same value. That of an f32 NaN is the double with the
-same sign and leading fraction bits, so that it keeps whether it signals. C's conversions between
-the two widths, which `struct` and `array` use, would quiet it.
-"""
+"""Bit-exact scalar arithmetic. Each builder turns a signature into a function of payloads."""
 
 from __future__ import annotations
 
 import math
 import operator
-import struct
 from array import array
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import TypeAlias
 
+from .float_formats import (
+    double_bits,
+    double_from_bits,
+    narrowed_nan,
+    pack_floats,
+    rounder,
+    unpack_floats,
+)
 from .types import F64, I64, Payload, Signature, ValueType
 
 Function: TypeAlias = Callable[..., Payload]
@@ -34,10 +36,6 @@ def wrap(value: int, bits: int) -> int:
     return (value + _bias(bits) & (1 << bits) - 1) - _bias(bits)
 
 
-def round_f32(value: float) -> float:
-    return array("f", (value,))[0]
-
-
 def fit(value: Payload, type: ValueType) -> Payload:
     """`value` as a payload of `type`: wrapped or rounded, in each lane of a vector."""
     if type.lanes:
@@ -46,7 +44,7 @@ def fit(value: Payload, type: ValueType) -> Payload:
         return wrap(value, type.bits)
     if type.bits == 64:
         return float(value)
-    return round_f32(value) if value == value else _f32_nan(_f32_nan_bits(value))
+    return rounder(type)(value) if value == value else narrowed_nan(value, type)
 
 
 def integer(compute: Function) -> Arithmetic:
@@ -82,6 +80,9 @@ def floating(compute: Function) -> Arithmetic:
     def build(signature: Signature) -> Function:
         if signature.result.bits == 64:
             return compute
+        if signature.result.is_half:
+            rounded = rounder(signature.result)
+            return lambda *sources: rounded(compute(*sources))
         if len(signature.sources) == 2:
             return lambda a, b: array("f", (compute(a, b),))[0]
         return lambda *sources: array("f", (compute(*sources),))[0]
@@ -100,6 +101,9 @@ def chained(first: Function, second: Function) -> Arithmetic:
     def build(signature: Signature) -> Function:
         if signature.result.bits == 64:
             return lambda a, b, c: second(first(a, b), c)
+        if signature.result.is_half:
+            rounded = rounder(signature.result)
+            return lambda a, b, c: rounded(second(rounded(first(a, b)), c))
         return lambda a, b, c: array("f", (second(array("f", (first(a, b),))[0], c),))[0]
 
     return build
@@ -189,19 +193,19 @@ def compare_floats(signature: Signature) -> Function:
 
 
 def _to_float(signature: Signature) -> Function:
-    bits, is_single = signature.sources[0].bits, signature.result.bits == 32
+    bits, rounded = signature.sources[0].bits, rounder(signature.result)
 
     def convert(payload: int) -> float:
         if signature.kind == "uitofp":
             value = payload & (1 << bits) - 1
         else:
             value = -payload if bits == 1 else payload
-        if not is_single:
+        if signature.result.bits == 64:
             return float(value)
         # Keep a sticky bit, so that going through a double does not round twice.
         excess = max(0, value.bit_length() - 50)
         sticky = value >> excess << excess != value
-        return round_f32(float((value >> excess | sticky) << excess))
+        return rounded(float((value >> excess | sticky) << excess))
 
     return convert
 
@@ -211,52 +215,12 @@ def _to_int(signature: Signature) -> Function:
     return lambda value: wrap(int(value), bits) if math.isfinite(value) else 0
 
 
-_FLOAT_CODES = {32: "f", 64: "d"}
-_DOUBLE, _LONG = struct.Struct("<d"), struct.Struct("<q")
-_EXTRA_BITS = 52 - 23
-_F32_FRACTION, _F32_QUIET = (1 << 23) - 1, 1 << 22
-
-
-def _double_bits(value: float) -> int:
-    return int(_LONG.unpack(_DOUBLE.pack(value))[0])
-
-
-def _f32_nan(bits: int) -> float:
-    wide = (bits >> 31 << 63) | 0x7FF << 52 | (bits & _F32_FRACTION) << _EXTRA_BITS
-    return float(_DOUBLE.unpack(wide.to_bytes(8, "little"))[0])
-
-
-def _f32_nan_bits(value: float) -> int:
-    wide = _double_bits(value)
-    return (wide < 0) << 31 | 0xFF << 23 | (wide >> _EXTRA_BITS & _F32_FRACTION or _F32_QUIET)
-
-
-def pack_floats(values: Sequence[float], bits: int) -> bytes:
-    """The bytes of floats that lie side by side, with every bit of each NaN."""
-    data = bytearray(struct.pack(f"<{len(values)}{_FLOAT_CODES[bits]}", *values))
-    if bits == 32 and any(map(math.isnan, values)):
-        for k, value in enumerate(values):
-            if value != value:
-                struct.pack_into("<I", data, 4 * k, _f32_nan_bits(value))
-    return bytes(data)
-
-
-def unpack_floats(data: bytes, bits: int) -> list[float]:
-    """The inverse of `pack_floats`."""
-    values = list(struct.unpack(f"<{len(data) * 8 // bits}{_FLOAT_CODES[bits]}", data))
-    if bits == 32 and any(map(math.isnan, values)):
-        for k, value in enumerate(values):
-            if value != value:
-                values[k] = _f32_nan(struct.unpack_from("<I", data, 4 * k)[0])
-    return values
-
-
 def to_bits(value: Payload, type: ValueType) -> int:
     """The unsigned number with the bits of `value`; lane 0 of a vector is lowest."""
     if type.lanes:
         return sum(to_bits(lane, type.element) << k * type.bits for k, lane in enumerate(value))
     if type.kind == "float":
-        return int.from_bytes(pack_floats((value,), type.bits), "little")
+        return int.from_bytes(pack_floats((value,), type), "little")
     return int(value) & (1 << type.bits) - 1
 
 
@@ -267,15 +231,15 @@ def from_bits(bits: int, type: ValueType) -> Payload:
     if type.kind != "float":
         return wrap(bits, type.bits)
     raw = (bits & (1 << type.bits) - 1).to_bytes(type.size, "little")
-    return unpack_floats(raw, type.bits)[0]
+    return unpack_floats(raw, type)[0]
 
 
 def _bitcast(signature: Signature) -> Function:
     # Math functions are full of the first two.
     if (signature.sources[0], signature.result) == (F64, I64):
-        return _double_bits
+        return double_bits
     if (signature.sources[0], signature.result) == (I64, F64):
-        return lambda bits: _DOUBLE.unpack(_LONG.pack(bits))[0]
+        return double_from_bits
     return lambda value: from_bits(to_bits(value, signature.sources[0]), signature.result)
 
 
@@ -338,4 +302,4 @@ def identity_of(payload: Payload) -> Hashable:
     and `repr` one NaN for another."""
     if isinstance(payload, tuple):
         return tuple(map(identity_of, payload))
-    return _DOUBLE.pack(payload) if isinstance(payload, float) else payload
+    return (double_bits(payload),) if isinstance(payload, float) else payload

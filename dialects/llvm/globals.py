@@ -26,8 +26,8 @@ from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, NoTerminator, SymbolOpInterface
 
 from ...support.limits import MAX_GLOBAL_BYTES
-from ...target.arithmetic import pack_floats
-from ..float_literals import dense_values
+from ...target.float_formats import pack_floats
+from ..float_literals import FLOAT_TYPES, dense_values
 from ..location import error_at
 from .aggregates import InsertValueOp, member_at
 from .arithmetic import ConstantOp, FillerOp
@@ -194,8 +194,8 @@ def _packed_elements(op: Operation, value: DenseIntOrFPElementsAttr, type: Attri
 
 def _packed(op: Operation, numbers: Sequence[Any], type: Attribute) -> bytes:
     size = size_of(type)
-    if str(type) in ("f32", "f64"):
-        return pack_floats(numbers, 8 * size)
+    if type.name in FLOAT_TYPES:
+        return pack_floats(numbers, FLOAT_TYPES[type.name])
     integers = [number for number in numbers if isinstance(number, int)]
     if len(integers) < len(numbers):
         raise error_at(op, f"cannot initialize a global of {type}")

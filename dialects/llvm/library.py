@@ -16,7 +16,8 @@ from xdsl.ir import Operation
 from .functions import FuncOp
 from .types import outputs_of
 
-_TYPE_VARIABLES = {"$F": ("f32", "f64"), "$T": ("i16", "i32", "i64", "f32", "f64", "!llvm.ptr")}
+_FLOATS = ("f16", "f32", "f64")
+_TYPE_VARIABLES = {"$F": _FLOATS, "$T": ("i16", "i32", "i64", *_FLOATS, "!llvm.ptr")}
 _TYPE_SUFFIXES = re.compile(r"(\.[ifp]\d+)+$")
 """An intrinsic's name ends in the types of its arguments."""
 

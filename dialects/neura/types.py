@@ -6,9 +6,8 @@ from functools import lru_cache
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    AnyFloat,
     ArrayAttr,
-    Float32Type,
-    Float64Type,
     IndexType,
     IntAttr,
     IntegerType,
@@ -22,7 +21,8 @@ from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.utils.exceptions import VerifyException
 
-from ...target.types import F32, F64, I64, PTR, ValueType
+from ...target.types import I64, PTR, ValueType
+from ..float_literals import FLOAT_TYPES
 
 
 @irdl_attr_definition
@@ -69,8 +69,8 @@ def value_type(type: Attribute) -> ValueType | None:
         return ValueType("int", type.width.data)
     if isinstance(type, IndexType):
         return I64
-    if isinstance(type, Float32Type | Float64Type):
-        return F32 if isinstance(type, Float32Type) else F64
+    if isinstance(type, AnyFloat):
+        return FLOAT_TYPES.get(type.name)
     if isinstance(type, MemRefType) or type.name == "llvm.ptr":
         return PTR
     if isinstance(type, VectorType) and type.get_num_dims() == 1:

@@ -56,7 +56,7 @@ class Report:
     def lines(self, input_name: object = None) -> Iterator[str]:
         yield from (f"generated input: {sizes}" for sizes in self.inputs)
         coverage, idle = self.coverage, self.coverage.idle_kernels
-        how = f"within {self.tolerance:g}" if self.tolerance == ROUNDING_TOLERANCE else "exactly"
+        how = f"within {self.tolerance:g}" if self.tolerance >= ROUNDING_TOLERANCE else "exactly"
         yield (
             f"{self.kernels - len(idle)} of {self.kernels} kernels fired, and {coverage.ops_fired} "
             f"of their {coverage.ops} loads, stores and arithmetic ops; "

@@ -11,7 +11,7 @@ from xdsl.ir import Operation
 from ...analysis.writes import ops_run_by
 from ...dialects.functions import Function, callee_of, functions_of
 from ...dialects.llvm import flags_of
-from ...dialects.semantics import meaning_of
+from ...dialects.semantics import meaning_of, value_type
 from ...execution.comparison import ROUNDING_TOLERANCE
 from ...target.special import EXACT_FUNCTIONS, SPECIAL_FUNCTIONS
 
@@ -40,11 +40,18 @@ def tolerance_for(
     # The interpreter and the array share each function's formula, but for whole powers.
     inexact = _POWERS if native_uses is None else _INEXACT
     if fast_math or names & inexact or flags & allowed:
-        return ROUNDING_TOLERANCE
+        return _rounding_tolerance(ops)
     if native_uses is not None and "fmuladd" in names:  # it may be fused there
-        return ROUNDING_TOLERANCE
+        return _rounding_tolerance(ops)
     is_sign_open = "nsz" in flags or names & {"fmin", "fmax"}  # C lets fmax(0, -0) be either
     return _ONLY_THE_SIGN_OF_ZERO if native_uses is not None and is_sign_open else 0.0
+
+
+def _rounding_tolerance(ops: Iterable[Operation]) -> float:
+    """One rounding of a half is more than `ROUNDING_TOLERANCE`, so eight are allowed for."""
+    types = {value_type(type) for op in ops for type in op.result_types}
+    halves = (2.0 ** (3 - type.fraction_bits) for type in types if type and type.is_half)
+    return max(halves, default=ROUNDING_TOLERANCE)
 
 
 def _flags_in(ops: Iterable[Operation]) -> set[str]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...target.arithmetic import Trap, fit
 from ...target.types import Payload, ValueType
-from ..data import numpy_type
+from ..data import unpacked
 from ..memory import data_type, encode
 
 _PERIOD = 8191
@@ -50,4 +50,4 @@ class Style(NamedTuple):
         """The `data` of a buffer with `count` values of `type`."""
         block = encode([self.draw(type, random, k) for k in range(min(count, _PERIOD))], type)
         held = data_type(type)
-        return np.resize(np.frombuffer(block, numpy_type(held)), count * type.size // held.size)
+        return np.resize(unpacked(block, held, as_array=True), count * type.size // held.size)

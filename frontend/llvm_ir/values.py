@@ -12,18 +12,16 @@ from xdsl.dialects.builtin import (
     IntegerType,
     TensorType,
     VectorType,
-    f32,
-    f64,
     i8,
     i32,
 )
 from xdsl.ir import Attribute, Block, SSAValue
 
 from ...dialects import llvm
-from ...dialects.float_literals import dense_attribute, float_attribute
+from ...dialects.float_literals import FLOAT_TYPES, dense_attribute, float_attribute
 from ...support.errors import NeuraError
-from ...target.arithmetic import fit, wrap
-from ...target.types import F32, F64
+from ...target.arithmetic import fit, from_bits, wrap
+from ...target.types import ValueType
 from .tokens import name_of, unescape
 from .types import TypeReader
 
@@ -97,8 +95,8 @@ class ValueReader:
             if word in ("true", "false"):
                 return int(tokens.take() == "true")
             return wrap(tokens.take_integer(), type.bitwidth)
-        if type in (f32, f64):
-            return float(fit(self._float(), F32 if type == f32 else F64))
+        if held := FLOAT_TYPES.get(type.name):
+            return float(fit(self._float(held), held))
         if isinstance(type, VectorType | llvm.LLVMArrayType | llvm.LLVMStructType):
             return self._members(type)
         raise self._unsupported(type)
@@ -108,8 +106,13 @@ class ValueReader:
             f"the constant '{self.tokens.peek()}' of type {type} is not supported"
         )
 
-    def _float(self) -> float:
+    def _float(self, type: ValueType) -> float:
+        """In hexadecimal, a half has a letter and its own bits, and others those of a double."""
         word = self.tokens.peek()
+        if type.is_half and re.fullmatch(
+            f"0x{'R' if type.is_brain else 'H'}[0-9A-Fa-f]{{4}}", word
+        ):
+            return float(from_bits(int(self.tokens.take()[3:], 16), type))
         if _HEXADECIMAL.fullmatch(word):
             return float(struct.unpack("<d", int(self.tokens.take(), 16).to_bytes(8, "little"))[0])
         if not _DECIMAL.fullmatch(word):
@@ -177,7 +180,7 @@ class ValueReader:
 
 
 def _is_number(type: Attribute) -> bool:
-    return isinstance(type, IntegerType) or type in (f32, f64)
+    return isinstance(type, IntegerType) or type.name in FLOAT_TYPES
 
 
 def attribute_of(constant: Constant, type: Attribute) -> Attribute | None:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...support.errors import Location, NeuraError
-from ..arithmetic import pack_floats
+from ..float_formats import pack_floats
 from ..hardware import InstructionLimits
 from ..types import Payload, ValueType
 from .model import (
@@ -59,7 +59,9 @@ def literal_words(payload: Payload, type: ValueType) -> tuple[int, ...]:
     lanes = payload if type.lanes else (payload,)
     if type.kind != "float":
         return tuple(lanes)
-    return tuple(int.from_bytes(pack_floats([x], type.bits), "little", signed=True) for x in lanes)
+    return tuple(
+        int.from_bytes(pack_floats([x], type.element), "little", signed=True) for x in lanes
+    )
 
 
 def literals_of(action: Action) -> list[tuple[int, ...]]:

@@ -7,7 +7,8 @@ import re
 import struct
 from collections.abc import Callable
 
-from ..arithmetic import fit, pack_floats, unpack_floats
+from ..arithmetic import fit
+from ..float_formats import pack_floats, unpack_floats
 from ..types import Payload, ValueType
 from .model import (
     Global,
@@ -45,7 +46,7 @@ def _literal_text(payload: Payload, type: ValueType) -> str:
     if type.kind != "float":
         return str(payload)
     if not math.isfinite(payload):
-        return "0x" + pack_floats([payload], type.bits)[::-1].hex().upper()
+        return "0x" + pack_floats([payload], type)[::-1].hex().upper()
     shorter = (f"{payload:f}", f"{payload:.9g}")
     return next((t for t in shorter if fit(float(t), type) == payload), repr(payload))
 
@@ -73,6 +74,6 @@ def _parse_literal(text: str, type: ValueType) -> Payload:
     if type.kind != "float":
         return fit(int(text), type)
     if text.startswith("0x"):
-        (value,) = unpack_floats(bytes.fromhex(text[2:])[::-1], type.bits)
+        (value,) = unpack_floats(bytes.fromhex(text[2:])[::-1], type)
         return value
     return fit(float(text), type)

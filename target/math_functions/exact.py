@@ -11,11 +11,10 @@ from .floats import (
     is_ordinary,
     power_of_two,
     scaled_by,
+    sign_bit,
     with_sign,
 )
 from .terms import Term
-
-_FRACTION_BITS = {32: 23, 64: 52}
 
 
 def copysign(x: Term, y: Term) -> Term:
@@ -24,7 +23,7 @@ def copysign(x: Term, y: Term) -> Term:
 
 def nearest(magnitude: Term) -> Term:
     """Adding a number whose last place is 1 rounds away the fraction."""
-    whole = 2.0 ** _FRACTION_BITS[magnitude.type.bits]
+    whole = 2.0**magnitude.type.fraction_bits
     return (magnitude + whole - whole).where(magnitude.test("olt", whole), magnitude)
 
 
@@ -63,7 +62,8 @@ def nextafter(x: Term, y: Term) -> Term:
     """Floats of one sign are in the order of their bits."""
     bits = x.as_integer()
     step = bits.like(-1).where(x.test("olt", y) ^ x.test("ogt", 0), 1)
-    found = (bits + step).as_float().unless(x.test("oeq", 0), with_sign(bits.like(1).as_float(), y))
+    least = (sign_bit(y) | 1).cast("bitcast", x.type)
+    found = (bits + step).cast("bitcast", x.type).unless(x.test("oeq", 0), least)
     return found.unless(x.test("oeq", y), y).unless(x.test("uno", y), math.nan)
 
 
@@ -83,7 +83,7 @@ def ldexp(x: Term, n: Term, single: bool) -> Term:
 
 def _integer_parts(size: Term) -> tuple[Term, Term]:
     """The significand as an integer, and the biased exponent. That of a subnormal is 1."""
-    bits, width = size.as_integer().extended(I64), _FRACTION_BITS[size.type.bits]
+    bits, width = size.as_integer().extended(I64), size.type.fraction_bits
     exponent = (bits >> width).at_least(1)
     return bits - (exponent - 1 << width), exponent
 
@@ -112,7 +112,7 @@ def _modulo(a: Term, b: Term) -> Term:
     odd_bits = distance & (1 << squarings) - 1
     rest = product(power, p << odd_bits if single else product(p.op("rem", m), one << odd_bits))
     rest = rest if single else rest + (rest >> 63 & m)
-    width = _FRACTION_BITS[a.type.bits]
+    width = a.type.fraction_bits
     unit = (exponent << width).cast("trunc", a.as_integer().type).as_float()
     found = (rest.cast("sitofp", a.type) * 2.0**-width * unit).unless(a.test("olt", b), a)
     return found.where(a.test("olt", math.inf) & b.test("ogt", 0), math.nan)

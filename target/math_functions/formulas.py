@@ -70,7 +70,16 @@ def _in_double(function: Callable[..., Term], *arguments: Term) -> Term:
     widened = (
         x.cast("fpext", F64) if x.type.kind == "float" else x.extended(I64) for x in arguments
     )
-    return function(*widened, type == F32).cast("fptrunc", type)
+    return function(*widened, type != F64).cast("fptrunc", type)
+
+
+def _in_single(function: Callable[..., Term], *arguments: Term) -> Term:
+    """Halves are computed as f32, as C and PyTorch compute them."""
+    type = arguments[0].type
+    if not type.is_half:
+        return function(*arguments)
+    widened = (x.cast("fpext", F32) if x.type.is_half else x for x in arguments)
+    return function(*widened).cast("fptrunc", type)
 
 
 @cache
@@ -78,13 +87,16 @@ def formula_of(name: str, types: tuple[ValueType, ...]) -> Formula:
     """The formula of a function on arguments of these scalar types."""
     if name == "pow" and types[1].kind == "int":
         name = "powi"
-    return trace(_IN_OWN_TYPE.get(name) or partial(_in_double, _IN_DOUBLE[name]), types)
+    function = _IN_OWN_TYPE.get(name) or partial(_in_double, _IN_DOUBLE[name])
+    # As f32, a fused product would be rounded twice, and the next float would be too near.
+    return trace(function if name in ("fma", "nextafter") else partial(_in_single, function), types)
 
 
 @cache
 def whole_power(n: int, type: ValueType) -> Formula:
     """The formula of x^n, for a small n other than 0 and 1."""
-    return trace(partial(_in_double, partial(logarithmic.whole_power, n)), [type])
+    power = partial(_in_double, partial(logarithmic.whole_power, n))
+    return trace(partial(_in_single, power), [type])
 
 
 def domain_of(name: str, type: ValueType) -> tuple[Formula, str] | None:

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects import cf
-from xdsl.dialects.builtin import IntegerType, ModuleOp, VectorType, f32, f64, i32
+from xdsl.dialects import builtin, cf
+from xdsl.dialects.builtin import IntegerType, ModuleOp, VectorType, i32
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ...dialects import llvm
 from ...dialects.context import array_of
 from ...dialects.functions import callee_of, functions_of, functions_to_compile
-from ...dialects.location import error_at, locate
+from ...dialects.location import locate
 from ...dialects.neura import ArrayOp, op_class
 from ...dialects.semantics import (
     Meaning,
@@ -78,8 +78,6 @@ def _expand_named(op: Operation, name: str, array: Array) -> None:
 
 def _expanded(name: str, arguments: list[Value]) -> Value:
     x, anchor = arguments[0], arguments[0].emit.anchor
-    if (type := llvm.scalar_of(x.type)) not in (f32, f64):
-        raise error_at(anchor, f"'{name}' is expanded for f32 and f64, not {type}")
     types = tuple(required_type(argument.ssa, anchor).element for argument in arguments)
     known = [constant_of(argument.ssa) for argument in arguments]
     if name in OPS and all(isinstance(payload, int | float) for payload in known):
@@ -144,7 +142,7 @@ def _written(formula: Formula, arguments: Sequence[Value]) -> Value:
 
 def _step(step: Step, sources: Sequence[Value], model: Value) -> Value:
     held, kind = step.signature.result, step.signature.kind
-    element = {32: f32, 64: f64}[held.bits] if held.kind == "float" else IntegerType(held.bits)
+    element = getattr(builtin, str(held)) if held.kind == "float" else IntegerType(held.bits)
     if not sources:
         return model.emit.constant(step.payload, llvm.shaped_like(model.type, element))
     first, *others = sources

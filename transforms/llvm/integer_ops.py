@@ -15,7 +15,7 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ...dialects import llvm
-from ...dialects.semantics import constant_of
+from ...dialects.semantics import constant_of, required_type
 from .emitter import Emitter, Value
 from .members import assemble
 
@@ -115,7 +115,7 @@ def _is_in_class(x: Value) -> Value:
     """Bits 0 and 1 of the mask ask for NaNs, and 2 to 9 for the classes from -inf to +inf."""
     mask = x.emit.anchor.properties["bit"]
     assert isinstance(mask, IntegerAttr)
-    fraction_bits = 23 if x.bits == 32 else 52
+    fraction_bits = required_type(x.ssa, x.emit.anchor).fraction_bits
     sign = 1 << x.bits - 1
     infinity, bits = sign - (1 << fraction_bits), x.as_integer()
     starts = [0, 1, 1 << fraction_bits, infinity, infinity + 1]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from xdsl.dialects import affine, arith
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, f32, f64, i8, i16, i32, i64
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, bf16, f16, f32, f64, i8, i16, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -16,7 +16,7 @@ from ....dialects.neura import ViewOp
 from ...editing import INDEX
 from ...stock.affine_maps import map_of, set_bounds
 
-_ELEMENTS = (i8, i16, i32, i64, f32, f64)
+_ELEMENTS = (i8, i16, i32, i64, f16, bf16, f32, f64)
 
 
 class _ValueForms(Evolution):
