@@ -28,7 +28,7 @@ class Call:
         self._machine, self._function, self._input = machine, function, input
         self.outputs = output_symbols(machine.module, function)
         """The globals that the function may write."""
-        self.arguments = Arguments(input.args, function.function_type.inputs.data, machine.memory)
+        self.arguments = Arguments(input.args, function, machine.memory)
         self._watch_shared_buffers()
         variables = machine.globals
         self.given = dict(variables.given(*entry) for entry in input.globals.items())

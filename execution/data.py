@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeGuard
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute
 
+from ..dialects.functions import Function, argument_attributes, bank_offset
 from ..dialects.neura import element_strides, payload_type, value_type
 from ..dialects.stock.layouts import static_offset
 from ..support.errors import Location, NeuraError, did_you_mean
@@ -114,7 +115,7 @@ def packed(buffer: Mapping[str, Any]) -> tuple[bytes, ValueType]:
         return encode([_scalar(item, element) for item in data], element), element
 
 
-def unpacked(content: bytes | bytearray, element: ValueType, as_array: bool) -> Any:
+def unpacked(content: bytes | bytearray | memoryview, element: ValueType, as_array: bool) -> Any:
     """The `data` of a buffer."""
     if not as_array:
         return decode(bytes(content), element)
@@ -139,10 +140,11 @@ class Buffer(NamedTuple):
 class Arguments:
     """A function's arguments, laid out in memory. `payloads` is what the function is called on."""
 
-    def __init__(self, args: Sequence[Any], types: Sequence[Attribute], memory: Memory) -> None:
+    def __init__(self, args: Sequence[Any], function: Function, memory: Memory) -> None:
+        types = function.function_type.inputs.data
         if len(args) != len(types):
             raise ArgumentError(f"the function takes {len(types)} arguments, not {len(args)}")
-        self._args, self._memory = args, memory
+        self._args, self._function, self._memory = args, function, memory
         self.buffers: dict[int, Buffer] = {}
         self.payloads: list[Payload] = []
         number = 0
@@ -168,7 +170,8 @@ class Arguments:
 
     def _allocate(self, arg: Mapping[str, Any], number: int) -> Buffer:
         content, element = packed(arg)
-        address = self._memory.allocate(len(content), f"argument {number}")
+        place = bank_offset(argument_attributes(self._function, number))
+        address = self._memory.allocate(len(content), f"argument {number}", place)
         self._memory.contents(address)[:] = content
         return Buffer(address, element, len(content) // element.size)
 

@@ -86,7 +86,7 @@ class GrowthMonitor:
         growth.reach(end)
         if end > len(content):
             self._memory.extend(base, end)
-        drawn = growth.style.draw_array(type, end // type.size, self._random).view(np.uint8)
+        drawn = growth.style.draw_encoded(type, end // type.size, self._random)
         is_open = ~np.frombuffer(growth.settled, np.bool_)[:end]
         for table in (growth.first, content):
             np.copyto(np.frombuffer(table, np.uint8)[:end], drawn, where=is_open)

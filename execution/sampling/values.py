@@ -46,8 +46,11 @@ class Style(NamedTuple):
         )
         return b"".join((word % 2**32).to_bytes(4, "little") for word in words)[:size]
 
-    def draw_array(self, type: ValueType, count: int, random: Random) -> NDArray[Any]:
-        """The `data` of a buffer with `count` values of `type`."""
+    def draw_encoded(self, type: ValueType, count: int, random: Random) -> NDArray[np.uint8]:
+        """The bytes of `count` values of `type`."""
         block = encode([self.draw(type, random, k) for k in range(min(count, _PERIOD))], type)
-        held = data_type(type)
-        return np.resize(unpacked(block, held, as_array=True), count * type.size // held.size)
+        return np.resize(np.frombuffer(block, np.uint8), count * type.size)
+
+    def draw_array(self, type: ValueType, count: int, random: Random) -> Any:
+        """The `data` of a buffer with `count` values of `type`."""
+        return unpacked(self.draw_encoded(type, count, random).data, data_type(type), as_array=True)

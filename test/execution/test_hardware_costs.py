@@ -74,6 +74,12 @@ def test_accesses_in_different_cycles_do_not_meet():
     assert not run([load(0, 0), replace(load(1, 16), time_step=1)], iis=(2,)).profile.stalls
 
 
+def test_an_argument_lies_where_the_compiler_put_it():
+    both = [load(0, 0), load(1, 0, argument=1)]
+    assert run(both).profile.stalls == ROUNDS
+    assert run(both, place="{neura.bank_offset = 4}").profile.stalls == 0
+
+
 def test_overlapping_arguments_keep_their_distance():
     args = [buffer("i32", range(16)), {"view_of": 0, "offset": 4}]
     both = [load(0, 0), load(1, 0, argument=1)]

@@ -8,9 +8,10 @@ from functools import cache
 
 import numpy as np
 import pytest
-
 from helpers import buffer, run
-from neura import api
+
+from neura.driver import api
+from neura.driver.check import check_program
 from neura.support.errors import NeuraError
 from neura.target.arithmetic import from_bits, to_bits
 from neura.target.float_formats import pack_floats, unpack_floats
@@ -108,8 +109,8 @@ func.func @kernel(%a: memref<6xTYPE>, %s: TYPE) -> TYPE {
 def test_the_array_rounds_after_each_op(type, tmp_path):
     (source := tmp_path / "scale.mlir").write_text(SCALE.replace("TYPE", str(type)))
     data = np.array([0.3, -7.7, 1e-7, 300.0, 60000.0, -0.0], "f4" if type.is_brain else "f2")
-    api.compile(source).save(tmp_path / "build")
-    outcome = api.load(tmp_path / "build").simulate(data, 3.0)
+    api.load(source).compile().save(tmp_path / "build")
+    outcome = api.load_compiled(tmp_path / "build").simulate(data, 3.0)
 
     def rounded(x):
         return nearest(Fraction(x), type) if math.isfinite(x) else x
@@ -120,13 +121,26 @@ def test_the_array_rounds_after_each_op(type, tmp_path):
         run(source, [buffer("f16" if type.is_brain else "bf16", [0] * 6), 1.0])
 
 
+def test_llvm_writes_a_half_as_its_own_bits(tmp_path):
+    (source := tmp_path / "literals.ll").write_text("""
+    define bfloat @kernel() {
+      %wide = fpext half 0xH3E00 to float
+      %narrow = fptrunc float %wide to bfloat
+      %sum = fadd bfloat %narrow, 0xRC040
+      ret bfloat %sum
+    }""")
+    assert run(source).results == [1.5 - 3]
+
+
 def test_halves_of_c_agree_with_native_code(tmp_path):
     (source := tmp_path / "halves.c").write_text("""
     static const _Float16 table[2] = {1.5f16, 0.1f16};
-    void kernel(int n, _Float16 *restrict a, __bf16 *restrict b, double *restrict d) {
+    void kernel(int n, _Float16 *restrict a, double *restrict d) {
       for (int i = 0; i < n; i++) {
         a[i] = (_Float16)d[i] / a[i] + table[i & 1] * 0.7f16;
-        b[i] = b[i] * (__bf16)0.3f + __builtin_isinf(a[i]);
+        d[i] = __builtin_isinf(a[i]) + (int)table[i & 1];
       }
     }""")
-    assert api.compile(source).check().reference == "native"
+    module = api.load(source)
+    report = check_program(module, module.compile().program)
+    assert report.reference == "run natively" and report.tolerance == 0
