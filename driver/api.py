@@ -109,7 +109,6 @@ class Module:
     def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html for mapped IR. `args`, as in an input file, time its timeline."""
         from .report.page import render_report
-        from .report.timeline_view import Timeline
 
         try:
             program = self.generate().program
@@ -118,7 +117,7 @@ class Module:
                 raise
             # A mapping that cannot run, such as one with no strides, can still be shown.
             mappings = self.mappings
-            return render_report(", ".join(mappings), list(mappings.values()), Timeline())
+            return render_report(", ".join(mappings), list(mappings.values()), None)
         return program.report(args)
 
     def __str__(self) -> str:

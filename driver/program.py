@@ -61,14 +61,11 @@ class Program:
     ) -> Simulation:
         """A machine that is ready for one run."""
         machine = Simulation(self.host, self.kernels, max_cycles, trace, self.sources, self.array)
-        self._spread_over_grid(machine, moves_data=True)
-        return machine
-
-    def _spread_over_grid(self, machine: Simulation, moves_data: bool) -> None:
         if len(self.array.fabrics) > 1:
             from ..execution.grid_timeline import GridTimeline
 
-            GridTimeline(machine, self.array, moves_data)
+            GridTimeline(machine, self.array)
+        return machine
 
     def simulate(
         self,
@@ -89,24 +86,11 @@ class Program:
 
     def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html. Its timeline is simulated on `args`, or else estimated."""
-        from ..execution.dry_run import ASSUMED_SIZE, DryRun
         from .report.page import render_report
-        from .report.timeline_view import Timeline
+        from .report.run import estimated_run, simulated_run
 
-        if args is None:
-            run: Simulation = (dry := DryRun(self.host, self.kernels, self.array))
-            self._spread_over_grid(dry, moves_data=False)
-            part = "" if dry.finishes(self.function) else "the start only, "
-            note = (
-                f"{part}estimated: scalar arguments and dynamic sizes are taken as {ASSUMED_SIZE}, "
-                "and a loop with no counter as one round"
-            )
-            note += "; no time is counted for moving data" * (len(self.array.fabrics) > 1)
-        else:
-            run = self.simulation()
-            note = f"simulated: {run.run(args, self.function).cycles:,} cycles"
-        timeline = Timeline(run.timeline, run.launches, note)
-        return render_report(demangle(self.function), list(self.mappings.values()), timeline)
+        run = estimated_run(self) if args is None else simulated_run(self, args)
+        return render_report(demangle(self.function), list(self.mappings.values()), run)
 
     def save(self, folder: Path) -> None:
         """Writes the compiled folder, whole or not at all."""

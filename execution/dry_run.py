@@ -77,5 +77,8 @@ class DryRun(Simulation):
         config = self.wirings[op.kernel].config
         launch = Launch(self, (instruction.action for instruction in config.instructions))
         launch.start(arguments)
-        self.clock += self.timing_rule.launch(self.timings[op.kernel], launch.rounds.count)
+        cycles = self.timing_rule.launch(self.timings[op.kernel], launch.rounds.count)
+        self.clock += cycles
+        self.tally(op).launches += 1
+        self.tally(op).cycles += cycles
         return [zero_of(required_type(result, op)) for result in op.results]

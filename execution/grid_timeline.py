@@ -24,6 +24,7 @@ from ..target.types import Payload, ValueType
 from .memory import Loader, Memory, Storer, object_of
 from .scratchpad import Allocator
 from .simulator import Simulation
+from .timeline import HOST, TaskRun
 
 
 class WatchedMemory(Memory):
@@ -95,12 +96,11 @@ _NEVER = _Run(0, "")
 class GridTimeline:
     """The host hands each task to its CGRAs and goes on, until it needs memory or a result."""
 
-    def __init__(self, machine: Simulation, array: Array, moves_data: bool = True) -> None:
-        """Takes over the timing of the machine's tasks. A dry run has no data to move."""
+    def __init__(self, machine: Simulation, array: Array) -> None:
+        """Takes over the timing of the machine's tasks."""
         self._machine, self._memory = machine, WatchedMemory(machine.memory.allocator)
         machine.run_task = self._run_task
-        if moves_data:
-            machine.memory = self._memory
+        machine.memory = self._memory
         self._grid = grid_of(array)
         self._is_in_task = False
         self._free = dict.fromkeys(self._grid.numbers, 0)
@@ -127,7 +127,7 @@ class GridTimeline:
         results = self._run_from(start, allocation, body)
         self._account(task, start, allocation)
         waits = host_waits_after(task, lambda op: ALLOCATION in op.attributes)
-        self._machine.skip_to(max(self._free.values()) if waits else host_clock)
+        self._machine.skip_to(max(self._free.values()) if waits else host_clock, HOST)
         return results
 
     def _run_from(
@@ -135,7 +135,7 @@ class GridTimeline:
     ) -> Sequence[Payload]:
         numbers = [self._grid.numbers[cgra] for cgra in allocation.cgras]
         shared = numbers if len(numbers) > 1 else []  # a joined array's configuration spans all
-        self._machine.skip_to(start)
+        self._machine.skip_to(start, numbers[0])
         self._machine.cgra, self._is_in_task = numbers[0], True
         self._machine.unload(shared)
         results = body()
@@ -157,10 +157,12 @@ class GridTimeline:
         self._writers |= dict.fromkeys(written, run)
         self._readers |= {byte: max(run, self._readers.get(byte, run)) for byte in read}
         self._ends[task] = run.end
-        for cgra in cgras:
-            self._free[cgra], self._machine.cgra = run.end, self._grid.numbers[cgra]
-            self._machine.record(name, start, run.end)
-        self._machine.cgra = 0
+        self._free |= dict.fromkeys(cgras, run.end)
+        if timeline := self._machine.timeline:
+            timeline.advance(self._machine.clock, "host")
+            timeline.advance(run.end, "stalls")
+            numbers = tuple(self._grid.numbers[cgra] for cgra in cgras)
+            timeline.add_task(TaskRun(task, numbers, start, run.end))
 
     def _fetch(self, read: set[int], cgras: tuple[Point, ...]) -> Counter[Point]:
         """Copies bytes to the task's SRAM. Returns how many came from each nearest holder."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -29,21 +29,11 @@ from .profile import KernelProfile, Profile
 from .scratchpad import Allocator, Banks, is_flat
 
 if TYPE_CHECKING:
+    from .timeline import Timeline
     from .trace import Trace
-
-_MAX_SPANS = 2000
 
 Sources: TypeAlias = Mapping[LaunchOp, Mapping[int, Location]]
 """For each launch, the place in the source of each instruction, by its id."""
-
-
-class Span(NamedTuple):
-    """The cycles from `start` up to `end` that a launch or a task took on one CGRA."""
-
-    name: str
-    cgra: int
-    start: int
-    end: int
 
 
 def timing_of(wiring: Wiring) -> Timing:
@@ -74,10 +64,7 @@ class Simulation(Interpreter):
         """The cycles that CGRAs have waited for their banks, or for data from another CGRA."""
         self.cgra = 0
         """The CGRA that takes the next launch. Each has a configuration of its own loaded."""
-        self.timeline: list[Span] = []
-        """What `record` was told."""
-        self.launches: list[Span] = []
-        """The first launches. Those of one kernel that follow each other share a span."""
+        self.timeline: Timeline | None = None
         self.firings = 0
         """The instructions that have fired, moves included."""
         self.host, self.wirings = host, kernels
@@ -101,8 +88,11 @@ class Simulation(Interpreter):
         host = self.clock - self._skipped - launches - self._loading
         return Profile(array, self.stalls, host, self._passing, self._loading, kernels)
 
-    def skip_to(self, cycle: int) -> None:
-        """Sets the clock, forward or back, with no work done."""
+    def skip_to(self, cycle: int, lane: int) -> None:
+        """Sets the clock, forward or back, with no work done, to go on in a timeline's lane."""
+        if self.timeline:
+            self.timeline.advance(self.clock, "host")
+            self.timeline.move(lane, cycle)
         self._skipped += cycle - self.clock
         self.clock = cycle
 
@@ -123,10 +113,6 @@ class Simulation(Interpreter):
         """The ids of a kernel's instructions that do work, and have done it on true values."""
         return self._kernels[name].fired if name in self._kernels else set()
 
-    def record(self, name: str, start: int, end: int) -> None:
-        """Notes that a task took these cycles on the current CGRA."""
-        self.timeline.append(Span(name, self.cgra, start, end))
-
     def unload(self, cgras: Sequence[int]) -> None:
         """Makes these CGRAs load their next configuration, whichever it is."""
         for cgra in cgras:
@@ -139,18 +125,26 @@ class Simulation(Interpreter):
         name = op.kernel
         if name not in self.wirings:
             raise Trap(f"there is no instruction file for the kernel '{name}'")
-        start, rule, timing = self.clock, self.timing_rule, self.timings[name]
-        if self._resident[self.cgra].load(name, timing.ii):
-            self.clock += rule.load(timing)
-            self._loading += self.clock - start
-        self.clock += rule.start(timing)
+        rule, timing = self.timing_rule, self.timings[name]
+        loading = rule.load(timing) if self._resident[self.cgra].load(name, timing.ii) else 0
+        start, stalls, before, after = (
+            self.clock,
+            self.stalls,
+            rule.start(timing),
+            rule.finish(timing),
+        )
+        self.clock += loading + before
         results = self.run_kernel(op, arguments)
-        self.clock += rule.finish(timing)
-        self._passing += rule.start(timing) + rule.finish(timing)
-        if self.launches and self.launches[-1][:2] == (name, self.cgra):
-            start = min(start, self.launches.pop().start)
-        if len(self.launches) < _MAX_SPANS:
-            self.launches.append(Span(name, self.cgra, start, self.clock))
+        if timeline := self.timeline:
+            timeline.advance(start, "host")
+            timeline.advance(start + loading, "configuration", op)
+            timeline.advance(start + loading + before, "launch", op)
+            timeline.advance(self.clock - (self.stalls - stalls), "array", op)
+            timeline.advance(self.clock, "stalls", op)
+            timeline.advance(self.clock + after, "launch", op)
+        self.clock += after
+        self._loading += loading
+        self._passing += before + after
         return results
 
     def run_kernel(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:

@@ -13,9 +13,10 @@ from ...support.files import read_text
 from ...target.instructions.writer import operand_label
 from .array_view import slots_picture, use_picture
 from .graph_view import graph_picture
-from .picture import asset, marks, shortened
+from .picture import asset, shortened
 from .placement import Placement
-from .timeline_view import Timeline, timeline_picture
+from .run import Run
+from .timeline_view import timeline_picture
 
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".ll", ".mlir")
 
@@ -76,16 +77,16 @@ def _kernel(prefix: str, mapping: Placement) -> _Kernel:
     return _Kernel(prefix, mapping, _loop_tree(mapping), *(view.inline() for view in views))
 
 
-def render_report(title: str, mappings: Sequence[Placement], timeline: Timeline) -> str:
+def render_report(title: str, mappings: Sequence[Placement], run: Run | None) -> str:
     """The text of report.html."""
     kernels = [_kernel(f"k{number}", mapping) for number, mapping in enumerate(mappings)]
-    ops = {k.mapping.name: marks(k.prefix, range(len(k.mapping.ops))) for k in kernels}
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(asset("page.html")).render(
         title=title,
         kernels=kernels,
         sources=_Sources(),
         style=asset("picture.css"),
-        timeline=timeline.spans and timeline_picture(timeline, ops).inline(),
-        timeline_note=timeline.note,
+        timeline=run
+        and timeline_picture(run, {k.mapping.name: k.prefix for k in kernels}).inline(),
+        timeline_note=run and run.note,
     )

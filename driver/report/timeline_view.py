@@ -1,55 +1,158 @@
-"""Draws when each task or kernel runs, with one lane for each CGRA."""
+"""Draws what each CGRA does when: its tasks, and under them how each cycle is spent."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, groupby
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
-from ...execution.simulator import Span
+from ...dialects.neura import LaunchOp
+from ...execution.profile import PARTS
+from ...execution.timeline import HOST, Activity, Column, TaskRun
 from .picture import Picture, draw, shortened
+from .run import Run, launch_name
 
-_LEFT, _WIDTH, _LANE, _AXIS, _LETTER = 64, 1050, 30, 22, 6
-_MAX_BARS = 1000
-
-
-class Timeline(NamedTuple):
-    """The tasks and the launches of one run, and how they were timed."""
-
-    tasks: Sequence[Span] = ()
-    launches: Sequence[Span] = ()
-    note: str = ""
-
-    @property
-    def spans(self) -> Sequence[Span]:
-        return (self.tasks or self.launches)[:_MAX_BARS]
-
-    def kernels_in(self, span: Span) -> list[str]:
-        """What runs within a span. A task on several CGRAs launches on the first of them."""
-        parts = (s for s in self.spans if s._replace(cgra=span.cgra) == span)
-        cgras = {part.cgra for part in parts}
-        during = (k for k in self.launches if k.start < span.end and span.start < k.end)
-        return list(dict.fromkeys(k.name for k in during if k.cgra in cgras))
+_LEFT, _WIDTH, _BAR, _GAP, _FOOT, _LETTER = 64, 1050, 22, 8, 44, 5.6
+_DOING = {
+    "array": "running",
+    "stalls": "stalled",
+    "host": "host code",
+    "launch": "arguments and results",
+    "configuration": "loading a configuration",
+}
 
 
-def timeline_picture(timeline: Timeline, ops: Mapping[str, str]) -> Picture:
-    """`ops` gives the `data-ops` for a kernel's name."""
-    spans = timeline.spans
-    lanes = {cgra: k for k, cgra in enumerate(sorted({span.cgra for span in spans}))}
-    end = max(span.end for span in spans) or 1
-    picture = Picture(_LEFT + _WIDTH + 40, len(lanes) * _LANE + _AXIS)
-    for cgra, lane in lanes.items():
-        draw(picture.root, "text", f"CGRA {cgra}", y=lane * _LANE + 17, kind="axis")
-    for tick in sorted({end * k // 5 for k in range(6)}):
-        x = _LEFT + _WIDTH * tick / end
-        draw(picture.root, "path", d=f"M{x:.0f} 0v{len(lanes) * _LANE + 4}", kind="tile")
-        draw(picture.root, "text", f"{tick:,}", x=x, y=len(lanes) * _LANE + 16, kind="minor")
-    for span in spans:
-        x, y = _LEFT + _WIDTH * span.start / end, lanes[span.cgra] * _LANE
-        width = max(1.0, _WIDTH * (span.end - span.start) / end)
-        marked = " ".join(ops.get(name, "") for name in timeline.kernels_in(span))
-        group = draw(picture.root, "g", kind="op compute", data_ops=marked)
-        draw(group, "title", f"{span.name}: cycles {span.start:,} to {span.end:,}")
-        draw(group, "rect", x=x, y=y + 2, width=width, height=_LANE - 6, rx=3)
-        if (room := int(width / _LETTER)) > 3:
-            draw(group, "text", shortened(span.name, room), x=x + width / 2, y=y + 17)
+class _Canvas(NamedTuple):
+    root: Element
+    scale: float
+    """Pixels for each cycle."""
+    prefixes: Mapping[str, str]
+    numbers: Iterator[int]
+
+    def bar(self, kind: str, title: str, launch: LaunchOp | None) -> Element:
+        """A group that the keyboard reaches, and that leads to the mapping of `launch`."""
+        key = f"bar-{next(self.numbers)}"
+        group = draw(self.root, "g", kind=f"bar {kind}", data_key=key, tabindex=-1, role="button")
+        if launch:
+            group.set("data-kernel", self.prefixes[launch.kernel])
+        draw(group, "title", title)
+        return group
+
+    def box(self, bar: Element, start: int, end: int, y: float, height: float, kind: str) -> None:
+        x, width = _LEFT + start * self.scale, max(0.5, (end - start) * self.scale)
+        draw(bar, "rect", x=x, y=y, width=width, height=height, kind=kind)
+
+    def label(self, bar: Element, text: str, start: int, end: int, y: float) -> None:
+        if (room := int((end - start) * self.scale / _LETTER)) > 3:
+            x = _LEFT + (start + end) / 2 * self.scale
+            draw(bar, "text", shortened(text, room), x=x, y=y + _BAR / 2 + 3)
+
+
+def timeline_picture(run: Run, prefixes: Mapping[str, str]) -> Picture:
+    """`prefixes` gives the page's key for each configuration."""
+    timeline, end = run.timeline, max(run.cycles, 1)
+    lanes = sorted({*timeline.lanes, *(cgra for task in timeline.tasks for cgra in task.cgras)})
+    rows = [(lane, kind) for lane in lanes for kind in ("tasks", "cycles") if _has(run, lane, kind)]
+    tops = {row: k * _BAR + lanes.index(row[0]) * _GAP for k, row in enumerate(rows)}
+    bottom = len(rows) * _BAR + len(lanes) * _GAP
+    picture = Picture(_LEFT + _WIDTH + 40, bottom + _FOOT)
+    canvas = _Canvas(picture.root, _WIDTH / end, prefixes, count())
+    for tick in _ticks(end):
+        x = _LEFT + tick * canvas.scale
+        draw(picture.root, "path", d=f"M{x:.0f} 0v{bottom}", kind="tile")
+        draw(picture.root, "text", f"{tick:,}", x=x, y=bottom + 12, kind="minor")
+    draw(picture.root, "text", "cycle", y=bottom + 12, kind="axis")
+    for lane, own in groupby(rows, lambda row: row[0]):
+        draw(picture.root, "text", _lane_name(lane), y=tops[next(own)] + 15, kind="axis")
+    for task in sorted(timeline.tasks, key=lambda task: task.start):
+        _draw_task(canvas, run, task, [tops[cgra, "tasks"] for cgra in task.cgras])
+    parts: set[str] = set()
+    for lane, kept in sorted(timeline.lanes.items()):
+        columns = kept.columns
+        parts.update(part for column in columns for part, _ in column.cycles)
+        for _, group in groupby(columns, _main_launch if kept.width else id):
+            _draw_columns(canvas, list(group), lane, tops[lane, "cycles"])
+    _draw_legend(picture.root, [part for part in PARTS if part in parts], bottom + 26)
     return picture
+
+
+def _has(run: Run, lane: int, kind: str) -> bool:
+    if kind == "tasks":
+        return any(lane in task.cgras for task in run.timeline.tasks)
+    return lane in run.timeline.lanes
+
+
+def _lane_name(lane: int) -> str:
+    return "Host" if lane == HOST else f"CGRA {lane}"
+
+
+def _ticks(end: int) -> list[int]:
+    """Round numbers, and the end itself."""
+    step = next(s for k in count() for s in (10**k, 2 * 10**k, 5 * 10**k) if end <= 8 * s)
+    return [*(tick for tick in range(0, end, step) if end - tick > 0.07 * end), end]
+
+
+def _span(start: int, end: int) -> str:
+    return f"cycles {start:,} to {end:,} ({end - start:,})"
+
+
+def _draw_task(canvas: _Canvas, run: Run, task: TaskRun, tops: Sequence[int]) -> None:
+    name = task.task.task_name.data
+    launches = [op for op in task.task.walk() if isinstance(op, LaunchOp)]
+    main = max(launches, key=lambda op: run.kernel_cycles.get(op, 0), default=None)
+    where = " and ".join(map(_lane_name, task.cgras))
+    times = f", run {task.runs:,} times" * (task.runs > 1)
+    bar = canvas.bar("task", f"{name} on {where}{times}: {_span(task.start, task.end)}", main)
+    for top in tops:
+        canvas.box(bar, task.start, task.end, top, _BAR - 1, "task")
+        canvas.label(bar, name, task.start, task.end, top)
+
+
+def _by_launch(cycles: Counter[Activity]) -> Counter[LaunchOp]:
+    found = Counter[LaunchOp]()
+    for (_, launch), spent in cycles.items():
+        if launch:
+            found[launch] += spent
+    return found
+
+
+def _main_launch(column: Column) -> LaunchOp | None:
+    return next((launch for launch, _ in _by_launch(column.cycles).most_common(1)), None)
+
+
+def _by_part(cycles: Counter[Activity]) -> dict[str, int]:
+    sums = {part: sum(n for (own, _), n in cycles.items() if own == part) for part in PARTS}
+    return {part: spent for part, spent in sums.items() if spent}
+
+
+def _draw_columns(canvas: _Canvas, columns: Sequence[Column], lane: int, top: int) -> None:
+    """One bar. Where a column holds several parts, each has its share of the height."""
+    whole = Column(columns[0].start, columns[-1].end, sum((c.cycles for c in columns), Counter()))
+    launch, parts = _main_launch(whole), _by_part(whole.cycles)
+    doing = ", ".join(_DOING[p] + f" {n:,}" * (len(parts) > 1) for p, n in parts.items())
+    name = launch_name(launch) if launch else "The host" if "host" in parts else "A task"
+    others = " and others" * (len(_by_launch(whole.cycles)) > 1)
+    title = f"{name}{others} on {_lane_name(lane)}: {_span(whole.start, whole.end)}, {doing}"
+    bar = canvas.bar("cycles", title.replace("The host on Host", "The host"), launch)
+    for shares, group in groupby(columns, _shares):
+        same, y = list(group), float(top + _BAR)
+        for part, height in shares:
+            y -= height
+            canvas.box(bar, same[0].start, same[-1].end, y, height, f"part-{part}")
+    if launch and "array" in parts:
+        canvas.label(bar, name, whole.start, whole.end, top)
+
+
+def _shares(column: Column) -> list[tuple[str, float]]:
+    scale = _BAR / (column.end - column.start)
+    return [(part, round(spent * scale, 1)) for part, spent in _by_part(column.cycles).items()]
+
+
+def _draw_legend(root: Element, parts: Sequence[str], y: float) -> None:
+    x: float = _LEFT
+    for part in parts:
+        draw(root, "rect", x=x, y=y, width=12, height=12, kind=f"part-{part}")
+        draw(root, "text", _DOING[part], x=x + 16, y=y + 10, kind="axis")
+        x += 40 + 6 * len(_DOING[part])

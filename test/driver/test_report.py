@@ -50,7 +50,7 @@ def test_the_estimated_timeline_of_a_counted_kernel_is_the_simulated_one(module)
     measured = module.report(POWERS_ARGS)
     assert f"simulated: {cycles} cycles" in measured
     for page in (module.report(), measured):
-        assert f"powers: cycles 2 to {cycles}" in page
+        assert f"powers on CGRA 0: cycles 5 to {cycles}" in page
 
 
 def test_a_mapping_that_cannot_run_is_still_shown(module):
@@ -89,7 +89,7 @@ def test_selecting_an_op_marks_it_in_every_view(module, tmp_path):
         [CHROMIUM, *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120
     )
     seen = json.loads(re.search("<title>(.*?)</title>", done.stdout)[1])
-    assert seen["marked"] == [".limit", ".slots", ".graph", ".use", ".ops", "#timeline"]
+    assert seen["marked"] == [".limit", ".slots", ".graph", ".use", ".ops"]
     assert [op.partition("#")[0] for op in seen["ops"]] == ["mul"]
     assert "powers.mlir:8" in seen["inspector"] and '"neura.mul"(%x)' in seen["inspector"]
     assert seen["images"] == 0
