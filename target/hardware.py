@@ -69,6 +69,10 @@ class InstructionLimits(NamedTuple):
     same_register: bool = True
     """Whether an op may write a register that it reads."""
 
+    @property
+    def are_set(self) -> bool:
+        return self != InstructionLimits()
+
 
 BUILT_LIMITS = InstructionLimits(
     operands=5,

@@ -182,6 +182,6 @@ def breaches(
 
 def check_limits(config: Configuration, limits: InstructionLimits) -> None:
     """Raises the first limit that a configuration breaks."""
-    if limits != InstructionLimits():
+    if limits.are_set:
         for subject, breach, location in breaches(config, limits):
             raise breach.error(subject, limits, location)

@@ -17,7 +17,7 @@ from ...mapping.graph import DoesNotFit, Graph, Hop
 from ...mapping.mapper import Result, map_graph
 from ...mapping.search import Options
 from ...target.array import Array
-from ..dataflow.insert_data_mov import insert_data_movs
+from ..dataflow.insert_data_mov import insert_data_movs, remove_data_movs
 from .generate_code.numbering import number_ops
 
 SPATIAL_ONLY, SPATIAL_TEMPORAL = "spatial-only", "spatial-temporal"
@@ -67,14 +67,18 @@ def map_unit(
     options: Options | None = None,
     solve: Callable[[Graph, Array, Options], Result] = map_graph,
 ) -> MappedUnit:
-    """Maps a unit in dataflow form. It gains only the moves and parts that it lacks."""
+    """Maps a unit in dataflow form. It is legalized, and gains the moves and parts it lacks."""
     options = options or default_options(array)
     _keep_an_op(unit)
+    if array.limits.are_set and len(unit.regions[0].blocks) == 1:
+        from .legalize.instructions import require_legal
+
+        require_legal(unit, array)
     if array.multi_cycle_strategy == "distributed":
         _split_into_parts(unit, array)
     source = graph_of(unit, array)
     if not _has_own_moves(source):
-        _remove_data_movs(unit)
+        remove_data_movs(unit)
         insert_data_movs(unit)
         source = graph_of(unit, array)
     return MappedUnit(unit, source, array, options, solve(source.graph, array, options))
@@ -93,12 +97,6 @@ def _has_own_moves(source: OpGraph) -> bool:
     moves = [move for move in source.carriers if move is not None]
     chained = (isinstance(m.operands[0].owner, neura.DataMovOp | neura.ReserveOp) for m in moves)
     return len(set(moves)) == len(source.carriers) and not any(chained)
-
-
-def _remove_data_movs(unit: Operation) -> None:
-    for op in list(unit.regions[0].block.ops):
-        if isinstance(op, neura.DataMovOp):
-            Rewriter.replace_op(op, [], [op.value])
 
 
 def _split_into_parts(unit: Operation, array: Array) -> None:

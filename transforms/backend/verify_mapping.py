@@ -45,6 +45,10 @@ def verify_mapping(unit: Operation, array: Array) -> None:
         where = None if edge_number is None else carriers[edge_number]
         others = [f"also, {other.message}" for other in found[1 : 1 + _MAX_NOTES]]
         raise error_at(where or (unit if node is None else ops[node]), message, *others)
+    if array.limits.are_set:
+        from .legalize.instructions import check_legal
+
+        check_legal(unit, array.limits)
 
 
 def _steps(op: Operation, ii: int, first: int | None = None) -> tuple[Loc, ...]:

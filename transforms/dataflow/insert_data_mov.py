@@ -46,6 +46,12 @@ def insert_data_movs(unit: Operation) -> None:
                 op.operands[k] = insert_before(op, DataMovOp(operand))
 
 
+def remove_data_movs(unit: Operation) -> None:
+    for op in top_level_ops(unit):
+        if isinstance(op, DataMovOp):
+            Rewriter.replace_op(op, [], [op.value])
+
+
 @dataclass(frozen=True)
 class InsertCtrlMov(AcceleratedPass):
     """Gives each consumer of a carried value a reserve and a ctrl_mov of its own, for its route.

@@ -119,10 +119,11 @@ class Rounds:
                 nexts.append(output)
         for (reserve, _), value in zip(state, nexts, strict=True):
             self.graph.add(locate(CtrlMovOp(value, reserve), end))
-        return [state[self._state_of(k, end, nexts)][1] for k in range(len(end.outputs))]
+        return [state[self.state_of(k, end, nexts)][1] for k in range(len(end.outputs))]
 
     @staticmethod
-    def _state_of(result: int, end: YieldOp, nexts: list[SSAValue]) -> int:
+    def state_of(result: int, end: YieldOp, nexts: list[SSAValue]) -> int:
+        """Which of the carried values a result is."""
         # Equal values may start from different inits, which a loop with no trips returns.
         output = end.outputs[result]
         return result if nexts[result : result + 1] == [output] else nexts.index(output)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from xdsl.ir import Attribute, Block, Operation, Region
 
@@ -12,10 +13,13 @@ from ...dialects.location import error_at
 from ...dialects.neura import ArrayOp, FusedOp
 from ...dialects.placement import pin_of
 from ...dialects.xdsl_internals import top_level_ops
+from ...execution.actions import Describer
 from ...mapping.bounds import resource_bound
 from ...mapping.graph import Node
 from ...support.errors import NeuraError
 from ...target.array import Array
+from ...target.instructions.limits import action_breaches
+from ...target.instructions.model import Action, Value
 from .fused_op import inner_orders, outside_sources, wrap
 from .matcher import Match
 from .recurrences import Recurrences
@@ -45,7 +49,7 @@ class Fuser:
     """Follows the bounds on one unit's II while its ops are fused, and lets neither rise."""
 
     def __init__(self, unit: Operation, array: Array) -> None:
-        self.array = array
+        self._unit, self.array = unit, array
         ops = top_level_ops(unit)
         self.nodes = {op: node_of(op, array) for op in ops if isinstance(op, ArrayOp)}
         try:
@@ -121,4 +125,18 @@ class Fuser:
         return fused
 
     def fused_node(self, members: Sequence[ArrayOp], attributes: Mapping[str, Attribute]) -> Node:
-        return self.node_for(_prototype(members, attributes), len(outside_sources(members)))
+        """It has no tiles if one instruction cannot hold its members' sources."""
+        node = self.node_for(_prototype(members, attributes), len(outside_sources(members)))
+        return node if self.encodes(members) else node._replace(tiles=frozenset())
+
+    def encodes(self, members: Sequence[ArrayOp]) -> bool:
+        """Whether a fused op of these members keeps the array's instruction limits."""
+        if not self.array.limits.are_set:
+            return True
+        body = tuple(self._describer.action(op, lambda _: Value(0)) for op in members)
+        action = Action("fused_op", (Value(0),) * len(outside_sources(members)), body=body)
+        return not any(action_breaches(action, self.array.limits))
+
+    @cached_property
+    def _describer(self) -> Describer:
+        return Describer(self._unit)

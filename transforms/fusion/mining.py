@@ -124,7 +124,11 @@ class Miner:
         """Mining looks for hardware that is yet to be built, so a pattern need have no tile."""
         fuser, ops = pair
         ports = max(self.array.read_ports.values())
-        if not fuser.are_fusable(ops) or len(outside_sources(ops)) > ports:
+        if (
+            not fuser.are_fusable(ops)
+            or len(outside_sources(ops)) > ports
+            or not fuser.encodes(ops)
+        ):
             return False
         node = fuser.fused_node(ops, {"pattern_name": StringAttr(name)})
         return (not node.tiles or fuser.has_room(ops, node)) and fuser.is_legal(ops, ops, node)

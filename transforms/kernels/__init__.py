@@ -4,4 +4,5 @@ PASSES = {
     "convert-taskflow-to-neura": "partition:ConvertTaskflowToNeura",
     "fuse-hyperblocks": "partition:FuseHyperblocks",
     "outline-kernels": "partition:OutlineKernels",
+    "spill-kernel-operands": "spill:SpillKernelOperands",
 }

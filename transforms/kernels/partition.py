@@ -21,6 +21,9 @@ from ...dialects.location import locate
 from ...dialects.neura import KernelOp, LaunchOp, string_attribute
 from ...dialects.taskflow import CounterOp, CounterTree, HyperblockOp, nest_of, tasks_in
 from ...dialects.taskflow.allocation import array_for
+from ...target.array import Array
+from ...target.hardware import InstructionLimits
+from ...target.instructions.limits import fits, launch_breaches, signed_bits
 from ..hyperblocks.construct import wrap_in_hyperblock
 from ..hyperblocks.marks import ITERATIONS, ON_HOST, ORDINARY, RECIPE, explain_host, varying_bound
 from ..hyperblocks.to_scf import HostEmitter
@@ -40,6 +43,16 @@ def _rounds(tree: CounterTree) -> int:
     return max(1, expected_trips(tree.counter) * max(1, sum(map(_rounds, tree.children))))
 
 
+def _bounds_fit(counter: CounterOp, limits: InstructionLimits) -> bool:
+    """Whether one instruction holds the bounds, with arguments for the literals that it cannot."""
+    lower, upper, step = counter.bounds
+    # The host raises the upper bound of a loop that may have no trips.
+    runs = isinstance(lower, int) and isinstance(upper, int) and lower < upper
+    bounds = {lower, upper if runs else None, step}
+    narrow = [b for b in bounds if isinstance(b, int) and fits(signed_bits(b), limits.literal_bits)]
+    return fits(len(bounds) - len(narrow[: limits.literals]), limits.argument_slots)
+
+
 def _describe(kernel: KernelOp, loops: Sequence[Operation], rounds: int | None) -> None:
     """Hands what tuning noted on the loops on to their kernel."""
     if rounds is not None:
@@ -53,9 +66,9 @@ def _describe(kernel: KernelOp, loops: Sequence[Operation], rounds: int | None) 
 class _Partition(HostEmitter):
     """Makes a kernel of each largest subtree that counters can drive. The host runs the rest."""
 
-    def __init__(self, block: Block, items: _Items, has_counters: bool, fuse: bool) -> None:
+    def __init__(self, block: Block, items: _Items, array: Array, fuse: bool) -> None:
         super().__init__(block, items)
-        self.has_counters, self.fuse = has_counters, fuse
+        self.array, self.fuse = array, fuse
 
     def emit_tree(self, tree: CounterTree, inits: Assignment, before: Operation) -> Assignment:
         changing = self._hoist_invariants(tree, before)
@@ -85,8 +98,13 @@ class _Partition(HostEmitter):
     def _why_not_on_counters(self, root: CounterTree, changing: set[SSAValue]) -> str | None:
         """Counters drive loops that run unconditionally, between bounds known at the launch."""
         counters = [tree.counter for tree in root.walk()]
-        if not self.has_counters:
+        array, limits = self.array, self.array.limits
+        if not (array.supports("counter") and array.supports("extract_predicate")):
             return "the array has no counter unit"
+        for breach in launch_breaches(limits, counters=len(counters)):
+            return breach.message("it", limits)
+        if not all(_bounds_fit(counter, limits) for counter in counters):
+            return "a counter's bounds exceed instruction.literals and .argument_slots"
         if any(mark in c.attributes for c in counters for mark in (ON_HOST, ORDINARY)):
             return "it holds a loop that no counter runs"
         if varying := [c for c in counters if not changing.isdisjoint(c.bounds)]:
@@ -144,19 +162,19 @@ class _MakeKernels(ModulePass):
             is_static = all(isinstance(b, int) for counter in counters for b in counter.bounds)
             copies: dict[SSAValue, SSAValue] = {}
             summary = [c.clone(copies) for c in counters if is_static and self.keep_summary]
-            self._partition(task, array.supports("counter") and array.supports("extract_predicate"))
+            self._partition(task, array)
             Rewriter.insert_op(summary, InsertPoint.at_start(entry))
 
-    def _partition(self, owner: Operation, has_counters: bool) -> None:
+    def _partition(self, owner: Operation, array: Array) -> None:
         for block in [block for region in owner.regions for block in region.blocks]:
             if any(isinstance(op, CounterOp | HyperblockOp) for op in block.ops):
                 items = nest_of(block)
                 if self.share_root and owner.name == "taskflow.task":
                     items = _share_one_root(items)
-                _Partition(block, items, has_counters, self.fuse).run()
+                _Partition(block, items, array, self.fuse).run()
             for op in [op for op in block.ops if op.regions and not isinstance(op, KernelOp)]:
                 if not _runs_as_ordinary_ops(op):
-                    self._partition(op, has_counters)
+                    self._partition(op, array)
                     continue
                 rounds = expected_rounds(op) if TRIPS in op.attributes else None
                 _describe(outline([op]), list(op.walk()), rounds)

@@ -50,7 +50,12 @@ STAGES = {
         "construct-hyperblock-from-task=share-counter-units,keep-host-code",
     ],
     # A kernel for each configuration of the array, and host code around them.
-    "kernels": ["outline-kernels", "affine-loop-invariant-code-motion", "remove-dead-values"],
+    "kernels": [
+        "outline-kernels",
+        "affine-loop-invariant-code-motion",
+        "remove-dead-values",
+        "spill-kernel-operands",
+    ],
     # Each kernel as one predicated graph of the array's ops.
     "dataflow": [
         "outline-around-buffers",  # at -O0, for what only the host can allocate
@@ -68,6 +73,7 @@ STAGES = {
         "simplify-data-flow",
         "fuse-ops",
         "fold-constant",
+        "legalize-instructions",
     ],
     # A tile and a time step for each op. The driver reads the instructions off the result.
     "mapping": ["map-to-accelerator=explain,keep-mapped"],

@@ -1,0 +1,186 @@
+"""--spill-kernel-operands"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import MemRefType, ModuleOp, SymbolRefAttr
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.traits import IsolatedFromAbove
+
+from ...dialects.context import array_of
+from ...dialects.location import locate
+from ...dialects.neura import (
+    CounterOp,
+    KernelOp,
+    LoopControlOp,
+    UndefOp,
+    YieldOp,
+    is_dataflow,
+    syntax,
+    value_type,
+)
+from ...dialects.semantics import constant_of
+from ...target.hardware import InstructionLimits
+from ..dataflow.rounds import Rounds
+from ..editing import constant_before, insert_before
+
+_LOOPS = (CounterOp, LoopControlOp)
+
+
+def _is_storable(value: SSAValue) -> bool:
+    held = value_type(value.type)
+    return held is not None and held.kind != "ptr" and not held.lanes
+
+
+def _argument_words(kernel: KernelOp) -> int:
+    """About how many words the launch will pass, once the kernel is a graph."""
+    words = 0
+    for given, inside in zip(kernel.operands, kernel.body.blocks[0].args, strict=True):
+        if inside.uses and constant_of(given) is None and not isinstance(given.owner, UndefOp):
+            shape = given.type.get_shape() if isinstance(given.type, MemRefType) else ()
+            words += 1 + sum(size < 0 for size in shape[1:])
+    settings = (value for op in kernel.body.walk() for value in op.properties.values())
+    return words + len({value for value in settings if isinstance(value, SymbolRefAttr)})
+
+
+class _Spiller:
+    """Passes values of one kernel through a buffer for each type, which is one argument."""
+
+    def __init__(self, kernel: KernelOp) -> None:
+        self.kernel, self.entry = kernel, kernel.body.blocks[0]
+        self.ends = [end for b in kernel.body.blocks if isinstance(end := b.last_op, YieldOp)]
+        self.results: list[SSAValue] = []
+        self.inputs: list[SSAValue] = []
+
+    def choose(self, limits: InstructionLimits) -> bool:
+        """Takes values of the commonest types first, so as to need few buffers."""
+        kernel = self.kernel
+        excess = 0 if limits.results is None else len(kernel.results) - limits.results
+        for group in _by_type(kernel.results) if excess > 0 else ():
+            self.results += group[: excess - len(self.results)]
+        buffers = {value.type for value in self.results}
+        if limits.arguments is not None:
+            excess = _argument_words(kernel) + len(buffers) - limits.arguments
+            free = [
+                inside
+                for inside in self.entry.args[: len(kernel.inputs)]
+                if inside.uses and not any(isinstance(u.operation, _LOOPS) for u in inside.uses)
+            ]
+            for group in _by_type(free):
+                cost = group[0].type not in buffers
+                if excess > 0 and len(group) > cost:
+                    self.inputs += group[: excess + cost]
+                    excess -= len(group) - cost
+        return bool(self.results or self.inputs)
+
+    def run(self) -> None:
+        kernel, entry = self.kernel, self.entry
+        given = dict(zip(entry.args, kernel.operands, strict=True))
+        count = len(kernel.inputs)
+        for group in _by_type([*self.inputs, *self.results]):
+            buffer = self._allocate(group[0].type, len(group))
+            given[inside := entry.insert_arg(buffer.type, count)] = buffer
+            count += 1
+            for slot, value in enumerate(group):
+                if value in self.inputs:
+                    self._pass_in(given[value], value, buffer, inside, slot)
+                else:
+                    self._pass_out(value, buffer, inside, slot)
+        for argument in self.inputs:
+            entry.erase_arg(argument)  # type: ignore[arg-type]
+        kept = [k for k, result in enumerate(kernel.results) if result not in self.results]
+        for end in self.ends:
+            outputs = [end.outputs[k] for k in kept]
+            Rewriter.replace_op(end, locate(YieldOp(end.iter_args_next, outputs), end))
+        new = kernel.create(
+            operands=[given[argument] for argument in entry.args],
+            result_types=[kernel.result_types[k] for k in kept],
+            properties=kernel.properties
+            | syntax.segments(count - len(self.inputs), len(kernel.iter_args_init)),
+            attributes=kernel.attributes,
+            regions=[Rewriter.move_region_contents_to_new_regions(kernel.body)],
+        )
+        results = dict(zip(kept, new.results, strict=True))
+        Rewriter.replace_op(
+            kernel, locate(new, kernel), [*map(results.get, range(len(kernel.results)))]
+        )
+
+    def _allocate(self, element: Attribute, size: int) -> SSAValue:
+        """Outside any loop around the kernel, so that it is made once."""
+        anchor: Operation = self.kernel
+        while (owner := anchor.parent_op()) and not (
+            owner.has_trait(IsolatedFromAbove) or owner.name == "llvm.func"
+        ):
+            anchor = owner
+        first = owner and owner.regions[0].blocks[0].first_op
+        assert first is not None
+        return insert_before(first, memref.AllocaOp.get(element, shape=[size]))
+
+    def _pass_in(
+        self, given: SSAValue, value: SSAValue, buffer: SSAValue, inside: SSAValue, slot: int
+    ) -> None:
+        _store(given, buffer, slot, self.kernel)
+        assert self.entry.first_op is not None
+        value.replace_all_uses_with(_load(inside, slot, self.entry.first_op))
+
+    def _pass_out(self, result: SSAValue, buffer: SSAValue, inside: SSAValue, slot: int) -> None:
+        """With counters each round stores the result, and the host its value after no round."""
+        kernel = self.kernel
+        number = list(kernel.results).index(result)
+        for end in self.ends:
+            _store(output := end.outputs[number], inside, slot, end)
+            if any(isinstance(op, _LOOPS) for op in self.entry.ops):
+                nexts = list(end.iter_args_next)
+                state = Rounds.state_of(number, end, nexts) if output in nexts else None
+                start = (
+                    constant_before(kernel, 0, output.type)
+                    if state is None
+                    else kernel.iter_args_init[state]
+                )
+                _store(start, buffer, slot, kernel)
+        assert kernel.next_op is not None
+        result.replace_all_uses_with(_load(buffer, slot, kernel.next_op))
+
+
+def _by_type(values: Sequence[SSAValue]) -> list[list[SSAValue]]:
+    groups: dict[Attribute, list[SSAValue]] = defaultdict(list)
+    for value in filter(_is_storable, values):
+        groups[value.type].append(value)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _load(buffer: SSAValue, slot: int, before: Operation) -> SSAValue:
+    return insert_before(before, memref.LoadOp.get(buffer, [constant_before(before, slot)]))
+
+
+def _store(value: SSAValue, buffer: SSAValue, slot: int, before: Operation) -> None:
+    store = memref.StoreOp.get(value, buffer, [constant_before(before, slot)])
+    Rewriter.insert_op(locate(store, before), InsertPoint.before(before))
+
+
+@dataclass(frozen=True)
+class SpillKernelOperands(ModulePass):
+    """Passes through memory the numbers that exceed `instruction.arguments` and `.results`.
+
+    Pointers, the bounds of counters and the starts of iter_args stay arguments.
+
+        neura.kernel inputs(%x, %y) { use %x, %y }
+          ->  store %x, %b[0]; store %y, %b[1]; neura.kernel inputs(%b) { use %b[0], %b[1] }
+    """
+
+    name = "spill-kernel-operands"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        limits = array_of(ctx).limits
+        if limits.arguments is None and limits.results is None:
+            return
+        for kernel in [each for each in op.walk() if isinstance(each, KernelOp)]:
+            if not is_dataflow(kernel) and (spiller := _Spiller(kernel)).choose(limits):
+                spiller.run()
