@@ -74,18 +74,34 @@ def unsigned(compute: Function) -> Arithmetic:
     return build
 
 
+def nan_of(a: float, b: float) -> float:
+    """The NaN that arithmetic on two sources gives: the first NaN among them, quieted, or else the
+    negative quiet NaN with no payload. Processors and compilers differ here, so none is asked."""
+    bits = double_bits(a) if a != a else double_bits(b) if b != b else -1 << 52
+    return double_from_bits(bits | 1 << 51)
+
+
 def floating(compute: Function) -> Arithmetic:
     """`compute` in double precision, rounded to the result's type."""
 
     def build(signature: Signature) -> Function:
-        if signature.result.bits == 64:
-            return compute
-        if signature.result.is_half:
-            rounded = rounder(signature.result)
+        rounded = rounder(signature.result)
+        if len(signature.sources) != 2:
+            if signature.result.bits == 64:
+                return compute
             return lambda *sources: rounded(compute(*sources))
-        if len(signature.sources) == 2:
-            return lambda a, b: array("f", (compute(a, b),))[0]
-        return lambda *sources: array("f", (compute(*sources),))[0]
+
+        def double(a: float, b: float) -> Payload:
+            result = compute(a, b)
+            return result if result == result else nan_of(a, b)
+
+        def single(a: float, b: float) -> Payload:
+            result = compute(a, b)
+            return array("f", (result,))[0] if result == result else nan_of(a, b)
+
+        if signature.result.is_half:
+            return lambda a, b: rounded(double(a, b))
+        return double if signature.result.bits == 64 else single
 
     return build
 
@@ -99,12 +115,9 @@ def chained(first: Function, second: Function) -> Arithmetic:
     """`second(first(a, b), c)` on floats, rounded after each step like the two separate ops."""
 
     def build(signature: Signature) -> Function:
-        if signature.result.bits == 64:
-            return lambda a, b, c: second(first(a, b), c)
-        if signature.result.is_half:
-            rounded = rounder(signature.result)
-            return lambda a, b, c: rounded(second(rounded(first(a, b)), c))
-        return lambda a, b, c: array("f", (second(array("f", (first(a, b),))[0], c),))[0]
+        pair = Signature(signature.sources[:2], signature.result)
+        inner, outer = floating(first)(pair), floating(second)(pair)
+        return lambda a, b, c: outer(inner(a, b), c)
 
     return build
 

@@ -7,8 +7,9 @@ all read it. To add an op, call `register_op` before any IR is read.
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from . import arithmetic as a
 from .arithmetic import Arithmetic, Function, exact, floating, integer, unsigned
@@ -38,10 +39,18 @@ class OpDef(NamedTuple):
     memory: Literal["read", "write"] | None = None
     lanewise: bool = True
     """Whether the arithmetic, given vectors, applies to each lane."""
+    circuit: Callable[..., Any] | None = None
+    """For a plugin's op, its hardware: from a `rtl.units.stages.Stages` and the sources, as
+    Amaranth values, to the result."""
 
     def opcode(self, kind: str = "") -> str:
         shown = f"_{kind}" if self.kind_key in ("cmpType", "cast_type") else ""
         return f"{self.name}{shown}".upper()
+
+    def timing_names(self, units: Iterable[str] | None = None) -> list[str]:
+        """The keys under which a file may give the op's timing, the most particular first."""
+        own = self.units if units is None else units
+        return [*(unit for unit in own if unit.startswith(("call-", "complex"))), self.name]
 
     @property
     def has_effects(self) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import networkx as nx
 
-FOLDERS = "analysis dialects driver execution frontend mapping support target tools transforms"
+FOLDERS = "analysis dialects driver execution frontend mapping rtl support target tools transforms"
 
 
 def modules():

@@ -1,0 +1,70 @@
+"""Runs Yosys, and turns Amaranth designs into its input and into Verilog."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from amaranth.back import rtlil
+from amaranth.lib import wiring
+
+from ..support.errors import NeuraError
+
+# In a process of its own, since Yosys keeps global state and exits on an error.
+_MAIN = "from pyosys import libyosys; libyosys.run_pass('script script.ys')"
+
+
+def package_folder(name: str) -> Path:
+    """Where a package is installed, without importing it."""
+    spec = find_spec(name)
+    assert spec and spec.origin
+    return Path(spec.origin).parent
+
+
+def run_tool(
+    name: str, command: Sequence[str | Path], folder: Path, variables: Mapping[str, str] = {}
+) -> str:
+    """What a program prints when run in `folder`. If it fails, the error has its last words."""
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env={**os.environ, **variables},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except OSError as error:
+        raise NeuraError(f"cannot run {name}: {error.strerror}") from None
+    if done.returncode:
+        lines = done.stdout.strip().splitlines()
+        causes = [line for line in lines if "error" in line.lower()][:3] or lines[-3:]
+        raise NeuraError(f"{name} failed with status {done.returncode}", notes=causes)
+    return done.stdout
+
+
+def run_yosys(script: str, files: Mapping[str, str], outputs: Sequence[str] = ()) -> dict[str, str]:
+    """Runs a script in a folder that has `files`, and gives the `outputs` that it writes there."""
+    with TemporaryDirectory(prefix="neura-") as name:
+        folder = Path(name)
+        for file, text in {**files, "script.ys": script}.items():
+            (folder / file).write_text(text, encoding="utf-8")
+        run_tool("Yosys", [sys.executable, "-P", "-c", _MAIN], folder)
+        return {file: (folder / file).read_text(encoding="utf-8") for file in outputs}
+
+
+def to_rtlil(design: wiring.Component, name: str = "top") -> str:
+    """The design in Yosys's own language. It has no paths, so it is the same on every machine."""
+    return str(rtlil.convert(design, name=name, emit_src=False))
+
+
+def to_verilog(design: wiring.Component, name: str = "top") -> str:
+    script = "read_rtlil in.il; proc -nomux -norom; memory_collect; write_verilog -norename out.v"
+    return run_yosys(script, {"in.il": to_rtlil(design, name)}, ["out.v"])["out.v"]
