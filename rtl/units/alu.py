@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from traceback import extract_tb
 from typing import Any
 
-from amaranth.hdl import Cat, Const, EnableInserter, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, EnableInserter, Fragment, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -62,9 +61,8 @@ class Unit(wiring.Component):
             m.d.sync += busy[stage].eq(Mux(self.enable, busy[stage - 1], busy[stage]) & ~self.clear)
         spans = None
         if latency > 1:
-            with warnings.catch_warnings(action="ignore"):  # of the module that is never used
-                steps = self._build(Module(), busy, None).steps
-            spans = schedule(steps, latency)
+            spans = schedule(self._build(trial := Module(), busy, None).steps, latency)
+            Fragment.get(trial, platform)  # or Amaranth warns that it is unused
         m.submodules.stages = EnableInserter(self.enable)(inner := Module())
         self._build(inner, busy, spans)
         m.d.comb += self.done.eq(busy[-1])

@@ -43,7 +43,9 @@ def comparator(stages: Stages, a: Value, b: Value) -> Value:
     w.greater = ~w.unordered & ~w.equal & ~w.below
 
     def is_true_by(outcome: str) -> Value:
-        return getattr(w, outcome) & stages.runs_where(lambda *op: _holds(*op, outcome))
+        return getattr(w, outcome) & stages.runs_where(
+            lambda name, kind: _holds(name, kind, outcome)
+        )
 
     takes_a = Mux(
         w.unordered,
