@@ -17,7 +17,7 @@ from typing import NamedTuple
 from ..execution.data import read_json
 from ..support.drafts import drafting, drafting_in, is_drafted, write_drafts
 from ..support.errors import Location, NeuraError
-from ..support.files import make_folder, read_text, writing_folder
+from ..support.files import make_folder, read_bytes, read_text, writing_folder
 from ..transforms.backend.generate_code.naming import KERNEL_NAME
 
 FORMAT = 1
@@ -25,7 +25,7 @@ MANIFEST = "neura-folder.json"
 
 _OURS = re.compile(
     r"(mapped|host)\.mlir|(architecture|schedule)\.yaml|report\.html|sources\.json"
-    rf"|(kernels|arrays)/{KERNEL_NAME.pattern}\.(yaml|asm)"
+    rf"|(kernels|arrays)/{KERNEL_NAME.pattern}\.(yaml|asm|bin)"
 )
 
 
@@ -95,7 +95,7 @@ def files_of(folder: Path) -> list[Path]:
     return [folder / name for name in (MANIFEST, *_read_manifest(folder).files)]
 
 
-def write_folder(folder: Path, files: dict[str, str], function: str) -> None:
+def write_folder(folder: Path, files: dict[str, str | bytes], function: str) -> None:
     """Writes the files and their manifest, whole or not at all."""
     with writing_folder(folder):
         _require_folder(folder)
@@ -108,19 +108,22 @@ def _require_folder(path: Path) -> None:
         raise _error(path, "this is a file, where the compiled program needs a folder")
 
 
-def _leave_others_alone(folder: Path, files: dict[str, str], earlier: Collection[str]) -> None:
+def _leave_others_alone(
+    folder: Path, files: dict[str, str | bytes], earlier: Collection[str]
+) -> None:
     """Refuses to replace a file that is not ours. One that has our text stays the user's."""
     for name in list(files):
         path = folder / name
         _require_folder(path.parent)
         if path.is_dir() or (os.path.lexists(path) and name not in earlier):
-            if not path.is_file() or read_text(path) != files[name]:
+            read = read_text if isinstance(files[name], str) else read_bytes
+            if not path.is_file() or read(path) != files[name]:
                 message = "this is in the way, and 'neura compile' did not write it"
                 raise _error(path, message, "move it, or choose another folder with -o")
             del files[name]
 
 
-def _create(folder: Path, files: dict[str, str], function: str) -> bool:
+def _create(folder: Path, files: dict[str, str | bytes], function: str) -> bool:
     """Makes a new folder appear whole. False if it exists, or another writer was quicker."""
     if folder.exists() and not is_drafted(folder):
         return False
@@ -134,7 +137,7 @@ def _create(folder: Path, files: dict[str, str], function: str) -> bool:
     return True
 
 
-def _update(folder: Path, files: dict[str, str], function: str) -> None:
+def _update(folder: Path, files: dict[str, str | bytes], function: str) -> None:
     """Writes everything aside, and marks the folder as unfinished while it renames."""
     with drafting_in(folder) as draft:
         earlier = _read_manifest(folder).files if os.path.lexists(folder / MANIFEST) else []

@@ -27,6 +27,7 @@ from ..support.files import read_text
 from ..support.limits import DEFAULT_MAX_CYCLES
 from ..target.architecture import load_array
 from ..target.array import Array
+from ..target.instructions.bitstream import encode
 from ..target.instructions.model import MOVES
 from ..target.instructions.reader import read_configuration
 from ..target.instructions.wiring import Wiring
@@ -124,19 +125,22 @@ def _read_program(folder: Path, manifest: Manifest) -> Program:
     return Program(host, kernels, array, manifest.function, sources=sources)
 
 
-def _contents(program: Program) -> dict[str, str]:
+def _contents(program: Program) -> dict[str, str | bytes]:
     from ..dialects.printer import print_module
     from ..target.architecture.writer import to_architecture_file
 
-    files = {
-        "host.mlir": print_module(program.host),
+    host = print_module(program.host)
+    files: dict[str, str | bytes] = {
+        "host.mlir": host,
         "architecture.yaml": to_architecture_file(program.array),
     }
     if program.sources or program.mapped is not None:
-        files[SOURCE_MAP] = source_map_text(program.host, files["host.mlir"], program.sources)
+        files[SOURCE_MAP] = source_map_text(program.host, host, program.sources)
     for name, wiring in program.kernels.items():
         files[f"kernels/{name}.yaml"] = to_yaml(wiring.config)
         files[f"kernels/{name}.asm"] = to_assembly(wiring.config)
+        if wiring.array.host.bus_bits:
+            files[f"kernels/{name}.bin"] = encode(wiring.config, wiring.array)
         if wiring.array != program.array:
             files[f"arrays/{name}.yaml"] = to_architecture_file(wiring.array)
     if len(program.array.fabrics) > 1:

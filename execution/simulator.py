@@ -16,6 +16,7 @@ from ..support.errors import Location, NeuraError
 from ..support.limits import DEFAULT_MAX_CYCLES
 from ..target.arithmetic import Trap, fit
 from ..target.array import Array, uniform_array
+from ..target.instructions.bitstream import bitstream_bits
 from ..target.instructions.model import MOVES, Constant, Instruction
 from ..target.instructions.wiring import Wiring
 from ..target.timing import Residency, Timing
@@ -39,7 +40,8 @@ Sources: TypeAlias = Mapping[LaunchOp, Mapping[int, Location]]
 def timing_of(wiring: Wiring) -> Timing:
     config = wiring.config
     length = config.last_step - config.first_step + 1
-    return Timing(config.ii, length, 0, len(config.arguments), config.result_count)
+    bits = bitstream_bits(config, wiring.array)
+    return Timing(config.ii, length, bits, len(config.arguments), config.result_count)
 
 
 class Simulation(Interpreter):

@@ -87,13 +87,16 @@ def _is_at(descriptor: int, path: Path) -> bool:
         return False
 
 
-def write_drafts(draft: Path, folder: Path, files: Mapping[str, str]) -> None:
+def write_drafts(draft: Path, folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Writes files under `draft`, each with the mode of the one in `folder` that it replaces."""
-    for name, text in files.items():
+    for name, content in files.items():
         (path := draft / name).parent.mkdir(parents=True, exist_ok=True)
         replaces = (folder / name).is_file()
         path.touch(0o600 if replaces else 0o666)
-        path.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+        if isinstance(content, str):
+            path.write_text(content, encoding="utf-8", errors="replace", newline="\n")
+        else:
+            path.write_bytes(content)
         if replaces:
             _copy_permissions((folder / name).stat(), path)
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import IO, AnyStr
 
 from .drafts import drafting, drafting_in, write_drafts
 from .errors import Location, NeuraError
@@ -24,16 +26,25 @@ def read_stdin() -> str:
     return _read(0, "<stdin>")
 
 
+def read_bytes(path: Path) -> bytes:
+    return _limited(partial(open, path, "rb"), str(path))
+
+
 def _read(source: Path | int, name: str) -> str:
+    opener = partial(open, source, encoding="utf-8-sig", errors="replace", closefd=source != 0)
+    return _limited(opener, name)
+
+
+def _limited(opener: Callable[[], IO[AnyStr]], name: str) -> AnyStr:
     try:
-        with open(source, encoding="utf-8-sig", errors="replace", closefd=source != 0) as file:
-            text = file.read(MAX_FILE_BYTES + 1)
+        with opener() as file:
+            content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise NeuraError(f"cannot read the file: {error.strerror}", Location(name)) from None
-    if len(text) > MAX_FILE_BYTES:
+    if len(content) > MAX_FILE_BYTES:
         limit = MAX_FILE_BYTES // 2**20
         raise NeuraError(f"the file is larger than the limit of {limit} MiB", Location(name))
-    return text
+    return content
 
 
 def refuse_too_many_ops(text: str, file: str, op_line: str) -> None:
@@ -57,7 +68,7 @@ def write_text(path: Path, text: str) -> None:
         raise NeuraError(f"cannot write the file: {error.strerror}", Location(str(path))) from None
 
 
-def write_files(folder: Path, files: Mapping[str, str]) -> None:
+def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Writes files that belong together. Two writers to one folder take turns."""
     with writing_folder(folder), drafting_in(make_folder(folder)) as draft:
         write_drafts(draft, folder, files)

@@ -153,6 +153,13 @@ class Array:
         """The cycles that the file gives an op or a pattern, if it names it."""
         return next((cycles for key, cycles in self.latencies if key == name), None)
 
+    def pattern_latency(self, pattern: Pattern) -> int:
+        """The cycles for which a declared fused op takes its unit."""
+        if self.multi_cycle_strategy == "distributed":
+            return 1
+        given = map(self.latency_of, (pattern.name, pattern.unit, "fused_op"))
+        return pattern.latency or next(filter(None, given), 1)
+
     def joined(self, cgras: Collection[Point]) -> Array:
         """The CGRAs at these places of the grid as one array, whose origin is their corner.
 

@@ -66,6 +66,8 @@ class InstructionLimits(NamedTuple):
     """The loops in a kernel's tree of counters."""
     prologue: int | None = None
     """The most laps of II cycles that an instruction waits before its round 0."""
+    fused_grants: int | None = None
+    """The negations and grants inside one fused op."""
     same_register: bool = True
     """Whether an op may write a register that it reads."""
 
@@ -85,5 +87,6 @@ BUILT_LIMITS = InstructionLimits(
     offset_bits=20,
     counters=8,
     prologue=63,
+    fused_grants=4,
 )
 """For the limits that a file with a host bus leaves out, since a bitstream's words are finite."""

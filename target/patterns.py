@@ -11,6 +11,8 @@ from .ops import OPS
 
 BRANCH = "br"
 """Stands for the `not` and the grant_predicates on a comparison."""
+GLUE = ("not", "grant_predicate")
+"""What a match takes in beyond its pattern's own ops, to branch or to close a recurrence."""
 
 _FAMILIES = {
     "add": ("add", "sub", "fadd", "fsub"),
@@ -20,7 +22,7 @@ _FAMILIES = {
     "cmp": ("icmp", "fcmp"),
     "load": ("load", "load_indexed"),
     "store": ("store", "store_indexed"),
-    BRANCH: ("not", "grant_predicate"),
+    BRANCH: GLUE,
     # LLVM's spellings, which CGRA-Mapper's files use.
     "select": ("sel",),
     "getelementptr": ("gep",),
@@ -52,6 +54,10 @@ class Pattern(NamedTuple):
     latency: int | None = None
     recurrence: bool = False
     """Whether the ops must also carry a value around the loop among themselves."""
+
+    @property
+    def unit(self) -> str:
+        return f"complex-{self.fusion_class}" if self.fusion_class else "complex"
 
 
 def make_pattern(

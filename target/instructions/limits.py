@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ...support.errors import Location, NeuraError
 from ..float_formats import pack_floats
 from ..hardware import InstructionLimits
+from ..patterns import GLUE
 from ..types import Payload, ValueType
 from .model import (
     LOOPS,
@@ -112,6 +113,7 @@ def action_breaches(action: Action, limits: InstructionLimits) -> Iterator[Breac
         ("indices", sum(len(each.strides) for each in members), "has {} index term{s}"),
         ("operands", _operand_count(action), "has {} source{s}"),
         ("literals", len(literals), "has {} literal{s}"),
+        ("fused_grants", sum(m.name in GLUE for m in action.body), "takes in {} grant{s}"),
         ("argument_slots", len(arguments_of(action)), "reads {} argument{s}"),
     )
     return _over(limits, needs)

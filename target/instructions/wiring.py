@@ -120,7 +120,7 @@ class Wiring:
         arrival = instruction.last_step + link.latency
         return Cell(link.target, link.arrival, arrival % self.config.ii), arrival - 1
 
-    def _last_write(self, number: int, source: int) -> Write | None:
+    def last_write(self, number: int, source: int) -> Write | None:
         """The write that a source sees. Every instruction writes in every round, if only false."""
         cell = self.reads[number][source]
         if cell is None or not (writes := self._writes_to.get(cell)):
@@ -137,7 +137,7 @@ class Wiring:
             self._types[write] = None if is_move else action.result_types[write.result]
             if is_move:
                 trail.append(write)
-                write = self._last_write(write.writer, 0)
+                write = self.last_write(write.writer, 0)
         type = self._types[write] if write else None
         self._types.update(dict.fromkeys(trail, type))
         return type
@@ -146,6 +146,6 @@ class Wiring:
         for number, instruction in enumerate(self.config.instructions):
             action = instruction.action
             for k, due in enumerate(() if action.name in MOVES else action.source_types):
-                if (found := self.type_of(self._last_write(number, k))) not in (None, due):
+                if (found := self.type_of(self.last_write(number, k))) not in (None, due):
                     port = operand_text(action.sources[k])
                     raise error_in(instruction, f"needs {due} from {port}, which holds {found}")

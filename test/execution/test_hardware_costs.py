@@ -12,6 +12,7 @@ from neura.execution.trace import Trace
 from neura.support.errors import NeuraError
 from neura.target.architecture import parse_array
 from neura.target.arithmetic import Trap
+from neura.target.instructions.bitstream import encode
 from neura.target.instructions.model import Action, Configuration, Destination, Instruction
 from neura.target.instructions.operands import parse_operand
 from neura.target.instructions.wiring import Wiring
@@ -144,3 +145,10 @@ def test_a_load_overwrites_the_oldest_configurations():
     memory, iis = Residency(10), {"a": 4, "b": 4, "c": 3}
     loaded = [name for name in "abacbab" if memory.load(name, iis[name])]
     assert "".join(loaded) == "abcab"
+
+
+def test_a_load_takes_a_cycle_for_each_bus_word_of_the_bitstream():
+    array = f"{BANKED}host: {{bus_bits: 16}}"
+    counter = instruction(0, 3, "counter", f"#0 #{ROUNDS} #1", (I32,) * 3, I32)
+    stream = encode(Configuration(4, 4, 1, (counter, load(0, 0))), parse_array(array))
+    assert run([load(0, 0)], array, launches="aa").profile.configuration == len(stream) // 2
