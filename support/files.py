@@ -27,7 +27,7 @@ def read_stdin() -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    return _limited(partial(open, path, "rb"), str(path))
+    return _limited(lambda: open(path, "rb"), str(path))
 
 
 def _read(source: Path | int, name: str) -> str:

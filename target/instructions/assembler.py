@@ -18,9 +18,11 @@ from .model import (
     MOVES,
     RETURNS,
     Action,
+    Global,
     Immediate,
     Instruction,
     Operand,
+    Parameter,
     Port,
     Register,
     Side,
@@ -59,7 +61,9 @@ class Assembly:
         self._preorder = {loop: k for k, loop in enumerate(self._below(None))}
         self._ranks = sorted({a.rank for a in self._config.actions if a.name == "assert"})
         self._finishing: dict[tuple[int, int], Instruction] = {}
-        for number, instruction in enumerate(self._config.instructions):
+        for number, instruction in sorted(
+            enumerate(self._config.instructions), key=lambda e: e[1].id
+        ):
             if instruction.action.name in MOVES:
                 _check_move(wiring, number)
             self._add(instruction)
@@ -131,8 +135,9 @@ class Assembly:
         """`whole` is the op that holds the constants, and `names` are those of its values."""
         values: Values = {"opcode": _operation(action)}
         for k, (source, type) in enumerate(zip(action.sources, action.source_types, strict=True)):
-            is_value = isinstance(source, Value)
-            values[f"source{k}"] = names[source.number] if is_value else _input(source, type, whole)
+            values[f"source{k}"] = (
+                names[source.number] if isinstance(source, Value) else _input(source, type, whole)
+            )
         bits, indices = self._array.word_bits, action.source_types[-len(action.strides) :]
         for k, (stride, type) in enumerate(zip(action.strides, indices, strict=False)):
             # An index is signed, so a set i1 is -1, while its word is 1.
@@ -194,6 +199,7 @@ class Assembly:
                 if isinstance(bound, Immediate):
                     yield f"loop{k}_{name}", wrap(bound.payload, self._array.word_bits)
                 else:
+                    assert isinstance(bound, Parameter | Global)
                     yield f"loop{k}_{name}", self._arguments[bound]
                     yield f"loop{k}_{name}_is_argument", 1
 

@@ -151,9 +151,16 @@ class Configuration:
 
     @cached_property
     def arguments(self) -> tuple[Parameter | Global, ...]:
-        """What the host passes to a launch, a word each, in the order of their first uses."""
-        sources = (source for action in self.actions for source in action.sources)
-        return tuple(dict.fromkeys(s for s in sources if isinstance(s, Parameter | Global)))
+        """What the host passes to a launch, a word each: arguments by number, then globals."""
+        sources = {source for action in self.actions for source in action.sources}
+        parameters = (source for source in sources if isinstance(source, Parameter))
+        variables = (source for source in sources if isinstance(source, Global))
+        return (
+            *sorted(
+                parameters, key=lambda p: (p.number, -1 if p.dimension is None else p.dimension)
+            ),
+            *sorted(variables, key=lambda variable: variable.name),
+        )
 
     @cached_property
     def result_count(self) -> int:

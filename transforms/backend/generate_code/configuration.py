@@ -15,6 +15,7 @@ from ....execution.actions import Describer
 from ....mapping.graph import Edge
 from ....target.array import Array
 from ....target.fabric import Tile
+from ....target.instructions.bitstream import bitstream_bits
 from ....target.instructions.limits import check_limits
 from ....target.instructions.model import (
     Action,
@@ -79,6 +80,7 @@ class _Generator:
         config = Configuration(self._array.columns, self._array.rows, self._ii, tuple(everything))
         wiring = Wiring(config, self._array)
         check_limits(config, self._array.limits)
+        bitstream_bits(config, self._array)  # refuses what does not encode
         starts: dict[Operation, int] = {
             op: place[1] for op, place in zip(self._ops, self._places, strict=True)
         }
