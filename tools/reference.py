@@ -25,7 +25,7 @@ from ..transforms.registry import option_fields, option_text, pass_class, pass_n
 _NOTICE = "<!-- Made from the code by `python -m neura.tools.reference docs`. -->"
 _STAGES = (
     *("source", "linalg", "llvm", "loops", "stock", "tasks", "grid", "tuning", "hyperblocks"),
-    *("kernels", "lowering", "dataflow", "control", "fusion", "pipelines", "backend"),
+    *("kernels", "lowering", "words", "dataflow", "control", "fusion", "pipelines", "backend"),
 )
 """In the order in which a program meets them."""
 _ARROW = re.compile(r"(^|  )->(  |$)", re.MULTILINE)

@@ -28,6 +28,7 @@ from ....target.instructions.model import (
 )
 from ....target.instructions.wiring import Wiring
 from ....target.types import I64
+from ...words.width import check_word_width
 from .numbering import number_ops
 from .order_check import check_memory_order
 
@@ -53,6 +54,7 @@ def generate(unit: Operation, array: Array) -> Code:
     """The code of a mapped function or kernel. Its ops get their `dfg_id`s."""
     if (info := mapping_info_of(unit)) is None or info.ii < 1:
         raise error_at(unit, "code needs a mapping", "run --map-to-accelerator first")
+    check_word_width(unit, array)
     return _Generator(unit, array, info.ii).code()
 
 

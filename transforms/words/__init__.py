@@ -1,0 +1,6 @@
+"""For arrays with 32-bit words: leaves no wider value in a kernel, or refuses it."""
+
+PASSES = {
+    "split-wide-integers": "split_integers:SplitWideIntegers",
+    "narrow-to-words": "narrow_to_words:NarrowToWords",
+}
