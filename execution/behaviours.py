@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import mul
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from ..target.arithmetic import Function, Trap, fit
 from ..target.instructions.model import (
@@ -21,7 +21,7 @@ from ..target.instructions.model import (
     Parameter,
 )
 from ..target.ops import OPS, evaluator
-from ..target.types import Payload, Signature, ValueType
+from ..target.types import PTR, Payload, Signature, ValueType
 from .failures import Failures
 from .loops import LoopRange, Rounds
 from .memory import MemRef
@@ -29,6 +29,14 @@ from .memory import MemRef
 if TYPE_CHECKING:
     from .machine import Machine
     from .scratchpad import Banks
+
+
+_MAX_KNOWN_ROUNDS = 1024
+
+
+class Access(NamedTuple):
+    kind: Literal["load", "store", "fill"]
+    type: ValueType
 
 
 class Launch:
@@ -40,15 +48,21 @@ class Launch:
         actions: Iterable[Action],
         is_graph: bool = True,
         banks: Banks | None = None,
+        word_bits: int = 64,
     ) -> None:
         everything = [member for action in actions for member in action.walk()]
-        self.machine, self.banks = machine, banks
+        self.machine, self.banks, self.word_bits = machine, banks, word_bits
         self.loops = {action.loop: action for action in everything if action.name in LOOPS}
         self._returns = any(action.name in RETURNS for action in everything)
         asserts = is_graph and any(action.name == "assert" for action in everything)
         self.failures = Failures[Any]() if asserts else None
         """Where the traps of a graph with assertions wait."""
+        self.accessors: dict[Function, Access] = {}
+        """The functions through which the ops reach memory."""
         self.rounds = Rounds({})
+        bounds = (bound for action in self.loops.values() for bound in action.sources[-3:])
+        self._varying = list(dict.fromkeys(b for b in bounds if not isinstance(b, Immediate)))
+        self._known_rounds: dict[tuple[int, ...], Rounds] = {}
         self.last_round: int | None = None
         """The round that ends the launch, once that is known."""
         self._arguments: Sequence[Payload] = ()
@@ -59,13 +73,21 @@ class Launch:
         if self.failures:
             self.failures.first = None
         if self.loops:
-            self.rounds = Rounds(
-                {
-                    number: LoopRange(action.parent, *map(self.constant, action.sources[-3:]))
-                    for number, action in self.loops.items()
-                }
-            )
+            bounds = tuple(map(self.constant, self._varying))
+            self.rounds = self._known_rounds.get(bounds) or self._new_rounds(bounds)
         self.last_round = None if self._returns else self.rounds.count - 1
+
+    def _new_rounds(self, bounds: tuple[int, ...]) -> Rounds:
+        rounds = Rounds(
+            {
+                number: LoopRange(action.parent, *map(self.constant, action.sources[-3:]))
+                for number, action in self.loops.items()
+            }
+        )
+        # A subclass of int says where an address comes from, which equal bounds need not share.
+        if len(self._known_rounds) < _MAX_KNOWN_ROUNDS and all(type(b) is int for b in bounds):
+            self._known_rounds[bounds] = rounds
+        return rounds
 
     def constant(self, operand: Operand) -> Payload:
         """The payload of a literal, an argument or a global's address."""
@@ -148,34 +170,49 @@ def addresser(strides: Sequence[int], offset: int, types: Sequence[ValueType]) -
     return lambda base, *indices: base + sum(map(mul, indices, strides), offset)
 
 
-def _address(action: Action) -> Function:
+def _address(action: Action, launch: Launch) -> Function:
     indices = action.source_types[len(action.source_types) - len(action.strides) :]
-    return addresser(action.strides, action.offset, indices)
+    if launch.word_bits == 64:
+        return addresser(action.strides, action.offset, indices)
+    # The distance from the base wraps at the word's width. The object's number stays as it is.
+    bias, mask = 1 << launch.word_bits - 1, (1 << launch.word_bits) - 1
+    biased = addresser(action.strides, action.offset, indices)
+    return lambda base, *indices: base + ((biased(bias, *indices) & mask) - bias)
+
+
+def _gep(action: Action, launch: Launch) -> Function:
+    address, bias, mask = _address(action, launch), 1 << PTR.bits - 1, (1 << PTR.bits) - 1
+    return lambda *sources: (address(*sources) + bias & mask) - bias
 
 
 def _load(action: Action, launch: Launch) -> Function:
-    type, address = action.result_types[0], _address(action)
+    type, address = action.result_types[0], _address(action, launch)
     load = launch.machine.memory.loader(type)
     if launch.banks:
         load = launch.banks.loader(load, type)
+    launch.accessors[load] = Access("load", type)
     if not action.strides and not action.offset:
         return load
     return lambda *sources: load(address(*sources))
 
 
 def _store(action: Action, launch: Launch) -> Function:
-    type, address = action.source_types[0], _address(action)
+    type, address = action.source_types[0], _address(action, launch)
     store = launch.machine.memory.storer(type)
     if launch.banks:
         store = launch.banks.storer(store, type)
+    launch.accessors[store] = Access("store", type)
     if not action.strides and not action.offset:
         return store
     return lambda value, *sources: store(value, address(*sources))
 
 
 def _memset(_: Action, launch: Launch) -> Function:
-    fill = launch.machine.memory.fill
-    return launch.banks.filler(fill) if launch.banks else fill
+    fill: Function = launch.machine.memory.fill
+    if launch.banks:
+        fill = launch.banks.filler(fill)
+    launch.accessors[fill] = Access("fill", ValueType("int", 8))
+    return fill
 
 
 def _alloca(action: Action, launch: Launch) -> Function:
@@ -266,7 +303,7 @@ _STRICT: dict[str, _Builder] = {
     "grant_predicate": _always(lambda value, condition: value if condition else None),
     "true_steer": _always(lambda value, condition: value if condition else None),
     "false_steer": _always(lambda value, condition: None if condition else value),
-    "gep": lambda action, _: _address(action),
+    "gep": _gep,
     "load": _load,
     "load_indexed": _load,
     "store": _store,

@@ -25,7 +25,7 @@ class LoopRange(NamedTuple):
         return length_of(range(self.start, self.end, self.step))
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
     """Where a loop lies within one step of its parent, in rounds."""
 
     first: int
@@ -40,7 +40,7 @@ class Rounds:
     """
 
     def __init__(self, loops: Mapping[int, LoopRange]) -> None:
-        self._loops = loops
+        self.loops = loops
         self._children: dict[int | None, list[int]] = defaultdict(list)
         for number in sorted(loops):
             self._children[loops[number].parent].append(number)
@@ -48,23 +48,24 @@ class Rounds:
         for number in sorted(loops, reverse=True):
             period[loops[number].parent] += max(1, loops[number].trips * (period[number] or 1))
         self.count = period[None] or 1
-        self._paths: dict[int | None, Sequence[_Span]] = {None: ()}
+        self.paths: dict[int | None, Sequence[Span]] = {None: ()}
+        """For each loop, the spans from its outermost ancestor's down to its own."""
         taken: dict[int | None, int] = defaultdict(int)
         for number in sorted(loops):
             parent, each = loops[number].parent, period[number] or 1
-            span = _Span(taken[parent], loops[number].trips * each, each)
-            self._paths[number] = (*self._paths[parent], span)
+            span = Span(taken[parent], loops[number].trips * each, each)
+            self.paths[number] = (*self.paths[parent], span)
             taken[parent] += max(1, span.length)
 
     def index(self, number: int, round: int) -> int | None:
         """A loop's index in a round, or None if the round is not inside the loop."""
         trip = 0
-        for first, length, period in self._paths[number]:
+        for first, length, period in self.paths[number]:
             round -= first
             if not 0 <= round < length:
                 return None
             trip, round = divmod(round, period)
-        loop = self._loops[number]
+        loop = self.loops[number]
         return loop.start + trip * loop.step
 
     @property

@@ -2,12 +2,43 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from ..support.errors import Location
 
 PARTS = ("array", "stalls", "host", "launch", "configuration")
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The events that take energy. Only true values count, each with its whole route."""
+
+    firings: Mapping[str, int] = field(default_factory=dict)
+    """By opcode. A fused op counts as its members, and a move only as the traffic it causes."""
+    link_transfers: int = 0
+    register_reads: int = 0
+    register_writes: int = 0
+    bank_accesses: tuple[int, ...] = ()
+    """The words that each bank has served. An ideal memory has one entry, its accesses."""
+    control_reads: int = 0
+    """Each tile that has an instruction reads its control memory in each cycle but a stall."""
+
+    def __add__(self, other: Counts) -> Counts:
+        return Counts(
+            dict(sorted((Counter(self.firings) + Counter(other.firings)).items())),
+            self.link_transfers + other.link_transfers,
+            self.register_reads + other.register_reads,
+            self.register_writes + other.register_writes,
+            tuple(map(sum, zip_longest(self.bank_accesses, other.bank_accesses, fillvalue=0))),
+            self.control_reads + other.control_reads,
+        )
+
+    def to_document(self) -> dict[str, Any]:
+        return {**vars(self), "bank_accesses": list(self.bank_accesses)}
 
 
 @dataclass
@@ -26,6 +57,7 @@ class KernelProfile:
     """Of its loads, stores and arithmetic ops, each of which fires once in every II."""
     useful_firings: int = 0
     """Those on true values. The others fill or drain the pipeline, or lie on a path not taken."""
+    counts: Counts = Counts()
 
     @property
     def useful_share(self) -> float:
@@ -62,5 +94,11 @@ class Profile:
     def parts(self) -> dict[str, int]:
         return {part: getattr(self, part) for part in PARTS}
 
+    @property
+    def counts(self) -> Counts:
+        """Of all launches, on all CGRAs."""
+        return sum((kernel.counts for kernel in self.kernels), Counts())
+
     def to_document(self) -> dict[str, Any]:
-        return {**self.parts, "kernels": [kernel.to_document() for kernel in self.kernels]}
+        kernels = [kernel.to_document() for kernel in self.kernels]
+        return {**self.parts, "kernels": kernels, "counts": self.counts.to_document()}

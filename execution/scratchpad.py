@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect, insort
-from collections import Counter
 from collections.abc import Callable
 
 from ..support.limits import MAX_MEMORY_BYTES
@@ -60,25 +59,36 @@ class Allocator:
         insort(self._holes, (start, end))
 
 
+def counters(count: int) -> memoryview:
+    """Zeroed 64-bit words, which native code can share."""
+    return memoryview(bytearray(8 * count)).cast("q")
+
+
 class Banks:
     """Collects the accesses of one cycle, and counts the cycles for which they stall the array."""
 
     def __init__(self, array: Array) -> None:
-        self._bank_of, self._word = array.memory.bank_of, array.bank_word_bytes
+        self.memory, self.word_bytes = array.memory, array.bank_word_bytes
         self._pointer_bytes = array.word_bits // 8
         self._loaded: set[int] = set()
         self._stored: list[int] = []
+        self.served = counters(array.memory.banks or 1)
+        """The words that each bank has served."""
         self.stalls = 0
         self.on_stall: Callable[[int, int], None] | None = None
         """Is told the cycle of the launch, stalls left out, and how long it stalls."""
 
     def _words(self, address: int, size: int) -> range:
         start = address & _LOW_BITS
-        return range(start - start % self._word, start + size if size else 0, self._word)
+        return range(start - start % self.word_bytes, start + size if size else 0, self.word_bytes)
+
+    def loaded_bytes(self, type: ValueType) -> int:
+        """Of a pointer, the array reads only one word."""
+        return self._pointer_bytes if type.kind == "ptr" else type.size
 
     def loader(self, plain: Function, type: ValueType) -> Function:
         """`plain`, as an access through the banks. One that traps takes no bank."""
-        size = self._pointer_bytes if type.kind == "ptr" else type.size
+        size = self.loaded_bytes(type)
 
         def load(address: int) -> Payload:
             payload = plain(address)
@@ -103,11 +113,28 @@ class Banks:
 
     def settle(self, cycle: int) -> None:
         """Ends a cycle. A bank serves one word in each, which the loads of that word share."""
-        if len(self._loaded) + len(self._stored) > 1:
-            served = Counter(map(self._bank_of, (*self._loaded, *self._stored)))
-            if waited := max(served.values()) - 1:
-                self.stalls += waited
-                if self.on_stall:
-                    self.on_stall(cycle, waited)
+        if not (self._loaded or self._stored):
+            return
+        busy, served = dict[int, int](), self.served
+        for bank in map(self.memory.bank_of, (*self._loaded, *self._stored)):
+            busy[bank] = busy.get(bank, 0) + 1
+            served[bank] += 1
         self._loaded.clear()
         self._stored.clear()
+        if waited := max(busy.values()) - 1:
+            self.stalls += waited
+            if self.on_stall:
+                self.on_stall(cycle, waited)
+
+    def take_words(self) -> list[tuple[int, bool]]:
+        """Hands over the words of this cycle so far, and whether each is written."""
+        words = [*((word, False) for word in self._loaded), *((w, True) for w in self._stored)]
+        self._loaded.clear()
+        self._stored.clear()
+        return words
+
+    def take_served(self) -> tuple[int, ...]:
+        """The words that each bank has served since the last call."""
+        served = tuple(self.served)
+        self.served[:] = counters(len(served))
+        return served
