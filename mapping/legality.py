@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..target.array import Array
 from ..target.fabric import REGISTERS_PER_FILE
+from ..target.instructions.limits import prologue_breaches, register_breaches, slot_breaches
 from .graph import Graph, Hop, Mapping
 
 
@@ -31,7 +33,43 @@ def violations(
     found = [Violation(m, node=k) for k in range(len(graph.nodes)) for m in check.node(k)]
     if any(place.tile not in array.tile_by_id for place in mapping.places):
         return found
-    return found + [Violation(m, edge=k) for k in range(len(graph.edges)) for m in check.edge(k)]
+    found += [Violation(m, edge=k) for k in range(len(graph.edges)) for m in check.edge(k)]
+    return found or list(limit_violations(graph, array, mapping))
+
+
+def limit_violations(graph: Graph, array: Array, mapping: Mapping) -> Iterator[Violation]:
+    """The instruction limits that a mapping breaks, whose routes are sound."""
+    limits, ii = array.limits, mapping.ii
+    if not limits.are_set:
+        return
+    read, written = defaultdict[int, set[int]](set), defaultdict[int, set[int]](set)
+    moves = defaultdict[tuple[int, int], set[Hop]](set)
+    busy = {(tile, start % ii) for tile, start in mapping.places}
+    for k, (edge, route) in enumerate(zip(graph.edges, mapping.routes, strict=True)):
+        if not route:
+            continue
+        for used, end in ((written[edge.source], route[0]), (read[edge.target], route[-1])):
+            if end.register is not None:
+                used.add(end.register)
+        first = mapping.places[edge.source].time + graph.nodes[edge.source].latency
+        for step, (before, hop) in enumerate(pairwise(route), first):
+            if hop == before:
+                continue
+            tile = array.links[hop.id].source if hop.register is None else hop.id
+            moves[slot := (tile, step % ii)].add(hop)
+            for breach in slot_breaches(limits, len(moves[slot]), slot in busy):
+                yield Violation(breach.message(_tile_name(array, tile), limits), edge=k)
+            for breach in prologue_breaches(limits, step, ii):
+                yield Violation(breach.message("a move", limits), edge=k)
+    for k, (node, place) in enumerate(zip(graph.nodes, mapping.places, strict=True)):
+        late = prologue_breaches(limits, place.time, ii)
+        for breach in (*late, *register_breaches(limits, read[k], written[k])):
+            yield Violation(breach.message(f"'{node.name}'", limits), node=k)
+
+
+def _tile_name(array: Array, id: int) -> str:
+    tile = array.tile_by_id[id]
+    return f"tile ({tile.x}, {tile.y})"
 
 
 class _Check:
@@ -49,8 +87,7 @@ class _Check:
             yield f"{resource} is used twice {when}"
 
     def tile_name(self, id: int) -> str:
-        tile = self.array.tile_by_id[id]
-        return f"tile ({tile.x}, {tile.y})"
+        return _tile_name(self.array, id)
 
     def node(self, k: int) -> Iterator[str]:
         node, (tile, start) = self.graph.nodes[k], self.mapping.places[k]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import cached_property
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from .bounds import windows
 from .graph import Graph, Node
 
 UNREACHABLE = 10**6
+NO_DEADLINE = 10**9
 START, FINISH = 0, 1
 
 
@@ -156,6 +158,28 @@ class Problem:
         """The longest schedule for the solver: the shortest, two IIs and one crossing."""
         crossing = max(hops for hops in self.hops_from[0] if hops < UNREACHABLE)
         return windows(self.graph, ii).length + 2 * ii + crossing
+
+    def last_step(self, ii: int) -> int:
+        """The last step in which the array's prologue lets an op or a move start."""
+        laps = self.array.limits.prologue
+        return NO_DEADLINE if laps is None else (laps + 1) * ii - 1
+
+    def spare_steps(self, ii: int) -> int:
+        """How much longer than the shortest one the prologue lets a schedule be."""
+        if self.array.limits.prologue is None:
+            return NO_DEADLINE
+        return self.last_step(ii) - max(windows(self.graph, ii).latest, default=0)
+
+    def move_capacity(self, tile: int) -> tuple[int, int]:
+        """The moves that a tile can make in a slot without an op, and in one with an op."""
+        limits, ports = self.array.limits, self.ports_out(tile)
+        alone = ports if limits.moves is None else min(ports, limits.moves)
+        beside = limits.moves_beside_op
+        return alone, alone if beside is None else min(alone, beside)
+
+    @cached_property
+    def are_moves_limited(self) -> bool:
+        return any(self.move_capacity(k)[1] < self.ports_out(k) for k in range(len(self.tiles)))
 
     def offsets(self, ii: int) -> list[int]:
         """For each edge, what to add to its target's start less its source's to get its span.

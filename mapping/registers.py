@@ -58,6 +58,26 @@ def assign(holds: Sequence[Hold], registers: int) -> list[int] | None:
     return None if waiting else chosen
 
 
+def _keep_apart(
+    holds: dict[int, dict[tuple[int, int], Hold]], router: Router, times: Sequence[int]
+) -> None:
+    """Makes what an op reads overlap what it writes, in an extra slot that stands for the op."""
+    problem, ii = router.problem, router.resources.ii
+
+    def mark(net: int, stop: int, node: int) -> None:
+        own = holds[stop % len(problem.tiles)]
+        hold = own[net, stop]
+        own[net, stop] = hold._replace(kept=hold.kept | 1 << ii + times[node] % ii)
+
+    for edge, net, end in zip(problem.graph.edges, problem.net_of, router.ends, strict=True):
+        if end is not None and (last := router.trees[net][end]).via == HELD:
+            mark(net, last.parent, edge.target)
+    for net, tree in enumerate(router.trees):
+        for stop, branch in tree.items():
+            if branch.via == ROOT and branch.holds:
+                mark(net, stop, problem.graph.edges[problem.nets[net][0]].source)
+
+
 def finish(router: Router, tiles: Sequence[int], times: Sequence[int]) -> Mapping | int:
     """The mapping of a routing that overuses nothing, or a tile whose registers do not suffice."""
     problem, ii = router.problem, router.resources.ii
@@ -70,6 +90,8 @@ def finish(router: Router, tiles: Sequence[int], times: Sequence[int]) -> Mappin
                 reads = sum({1 << (time + steps) % ii for steps in branch.holds})
                 kept = sum(1 << (time + step) % ii for step in range(max(branch.holds)))
                 holds.setdefault(tile, {})[net, stop] = Hold(1 << time % ii, reads, kept)
+    if not problem.array.limits.same_register:
+        _keep_apart(holds, router, times)
     registers: dict[tuple[int, int], int] = {}
     for tile, own in holds.items():
         if (chosen := assign(list(own.values()), problem.tiles[tile].registers)) is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import Counter
 from operator import itemgetter
 
 from ..target.fabric import Tile
@@ -59,6 +60,14 @@ class Resources:
         """Empty unless the array's limit can bind."""
         if limit is not None and limit < max(map(len, problem.leaving)):
             self.bypass = [self._add("pass-throughs of", t, limit, 0.0, ii) for t in tiles]
+        self.moves: list[list[int]] = []
+        """Likewise. An op takes the share of its slot that may not move beside it."""
+        self._op_shares: list[int] = []
+        self._ops = Counter[int]()
+        for k, tile in enumerate(tiles if problem.are_moves_limited else ()):
+            alone, beside = problem.move_capacity(k)
+            self.moves.append(self._add("moves of", tile, alone, 0.0, ii))
+            self._op_shares.append(alone - beside)
         self.history = [0.0] * len(self.room)
         """Grows while a resource is overused, so that those who can avoid it learn to."""
         self.price = [
@@ -87,6 +96,14 @@ class Resources:
             self._reprice(resource)
         elif room == 0:
             del self.overused[resource]
+
+    def count_op(self, tile: int, step: int, change: int) -> None:
+        """An op comes (1) or goes (-1). Ops that clash in a slot take its share once."""
+        resource = self.moves[tile][step % self.ii]
+        self._ops[resource] += change
+        if self._ops[resource] == (change > 0):
+            for _ in range(self._op_shares[tile]):
+                (self.take if change > 0 else self.release)(resource)
 
     def _reprice(self, resource: int) -> None:
         history = self.history[resource]

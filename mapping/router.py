@@ -68,6 +68,34 @@ class Router:
         pools = zip(resources.write, resources.read, resources.register, strict=True)
         cheapest = [(resources.base[w[0]] * 2, resources.base[r[0]]) for w, _, r in pools]
         self._hold_cost, self._step_cost = map(min, zip(*cheapest, strict=True))
+        self.last_move = problem.last_step(resources.ii)
+        """The last step in which a move may start."""
+        self._seats: dict[int, tuple[int, int]] = {}
+        self._barred_holds: list[list[int]] = [[] for _ in problem.nets]
+        """The waits in the register that its op wrote after which that op would read a value."""
+        if not problem.array.limits.same_register:
+            for net, (source, written, target, read) in zip(
+                problem.net_of, self._timing, strict=True
+            ):
+                if net >= 0 and source == target:
+                    self._barred_holds[net].append(read - written)
+
+    def seat(self, node: int, place: tuple[int, int] | None) -> float:
+        """Notes an op's tile and step, or that it has none, where that limits the tile's moves.
+
+        Returns the cost of the moves that it crowds out.
+        """
+        resources = self.resources
+        if not resources.moves:
+            return 0.0
+        if old := self._seats.pop(node, None):
+            resources.count_op(*old, -1)
+        if place is None:
+            return 0.0
+        tile, step = self._seats[node] = place
+        resources.count_op(tile, step, 1)
+        slot = resources.moves[tile][step % resources.ii]
+        return max(0, -resources.room[slot]) * resources.price[slot]
 
     def _stops(self, edge: int, tiles: list[int], times: list[int]) -> tuple[int, int]:
         source, written, target, read = self._timing[edge]
@@ -96,8 +124,9 @@ class Router:
     def find(self, edge: int, tiles: list[int], times: list[int], limit: float) -> Route | None:
         """The cheapest route under `limit`, which takes nothing until it is laid."""
         start, goal = self._stops(edge, tiles, times)
-        tree = self.trees[self.problem.net_of[edge]] or {start: Branch(start, ROOT, ())}
-        cost, path = (0.0, []) if goal in tree else self._search(tree, goal, limit)
+        net = self.problem.net_of[edge]
+        tree = self.trees[net] or {start: Branch(start, ROOT, ())}
+        cost, path = (0.0, []) if goal in tree else self._search(net, tree, goal, limit)
         return Route(edge, start, goal, cost, path) if cost < limit else None
 
     def lay(self, route: Route) -> None:
@@ -129,20 +158,24 @@ class Router:
             if branch.via == HELD:
                 steps = (stop - branch.parent) // self._count
                 parent.holds.remove(steps)
-                taken += self._hold(branch.parent, max(parent.holds, default=0), steps)
+                taken += self._hold(branch.parent, parent, max(parent.holds, default=0), steps)
             for resource in taken:
                 release(resource)
                 users[resource].remove(net)
             stop, branch = branch.parent, parent
             branch.users -= 1
 
-    def _hold(self, stop: int, had: int, steps: int) -> tuple[int, ...]:
+    def _hold(self, stop: int, branch: Branch, had: int, steps: int) -> tuple[int, ...]:
         """What it takes to keep a register written at `stop` for `steps` rather than `had`."""
         time, tile = divmod(stop, self._count)
         resources, ii = self.resources, self.resources.ii
         slots = resources.register[tile]
         kept = tuple([slots[step % ii] for step in range(time + had, time + steps)])
-        return kept if had else (resources.write[tile][time % ii], *kept)
+        if had:
+            return kept
+        if resources.moves and branch.via != ROOT:
+            kept += (resources.moves[tile][time % ii],)
+        return (resources.write[tile][time % ii], *kept)
 
     def _grow(self, net: int, stop: int, before: int, via: int) -> None:
         resources, parent = self.resources, self.trees[net][before]
@@ -151,12 +184,14 @@ class Router:
         if via == HELD:
             steps = (stop - before) // self._count
             taken = (resources.read[tile][(time + steps) % resources.ii],)
-            wanted = taken + self._hold(before, max(parent.holds, default=0), steps)
+            wanted = taken + self._hold(before, parent, max(parent.holds, default=0), steps)
             parent.holds.append(steps)
         else:
             taken = (resources.link[via][time % resources.ii],)
             if resources.bypass and parent.via >= 0:
                 taken += (resources.bypass[tile][time % resources.ii],)
+            if resources.moves and parent.via != ROOT:
+                taken += (resources.moves[tile][time % resources.ii],)
             wanted = taken
         for resource in wanted:
             resources.take(resource)
@@ -172,19 +207,23 @@ class Router:
         while (branch := tree[stop]).via != ROOT:
             if resource in branch.taken:
                 return True
-            steps = (stop - branch.parent) // self._count
-            if branch.via == HELD and resource in self._hold(branch.parent, 0, steps):
+            steps, parent = (stop - branch.parent) // self._count, tree[branch.parent]
+            if branch.via == HELD and resource in self._hold(branch.parent, parent, 0, steps):
                 return True
             stop = branch.parent
         return False
 
-    def _search(self, tree: dict[int, Branch], goal: int, limit: float) -> tuple[float, Path]:
+    def _search(
+        self, net: int, tree: dict[int, Branch], goal: int, limit: float
+    ) -> tuple[float, Path]:
         """A* from all stops of the tree. This is the mapper's inner loop, hence in one piece."""
         resources, count, wires = self.resources, self._count, self._wires
         ii, price, room, bypass = resources.ii, resources.price, resources.room, resources.bypass
         penalty, end = resources.penalty, goal // count
         hops = self.problem.hops_to[goal % count]
         hop_cost, hold_cost, step_cost = LINK_COST * _GREED, self._hold_cost, self._step_cost
+        moves, last_move, barred = resources.moves, self.last_move, self._barred_holds[net]
+        are_moves_limited = bool(moves) or last_move < end
         best = dict.fromkeys(tree, 0.0)
         came: dict[int, tuple[int, int]] = {}
         # The last field lists what the path itself takes, for when it meets its own slots again.
@@ -204,7 +243,10 @@ class Router:
             time, tile = divmod(stop, count)
             left, slot = end - time, time % ii
             wraps = left > ii or bool(own) or self.problem.spatial_only
-            sent = cost + price[bypass[tile][slot]] if bypass and via >= 0 else cost
+            moved = cost
+            if are_moves_limited and via != ROOT:
+                moved += FORBIDDEN if time > last_move else price[moves[tile][slot]] if moves else 0
+            sent = moved + price[bypass[tile][slot]] if bypass and via >= 0 else moved
             for link, other, latency, slots in wires[tile]:
                 if (slack := left - latency - hops[other]) < 0:
                     continue
@@ -228,7 +270,7 @@ class Router:
             )
             held, ahead, after = cost, hops[tile] * hop_cost, stop
             if not had:
-                held += price[write] + (ahead and _DETAINED)
+                held = moved + (price[write] + (ahead and _DETAINED))
                 if own and 0 < room[write] <= own.count(write):
                     held += penalty + resources.history[write]
             for step in range(min(slack, ii)):
@@ -244,6 +286,8 @@ class Router:
                     total += penalty + resources.history[read]
                 guess = total + ahead + (slack and (0 if ahead else hold_cost) + slack * step_cost)
                 if guess < limit and total < best.get(after, FORBIDDEN):
+                    if barred and via == ROOT and step + 1 in barred:
+                        continue
                     best[after], came[after] = total, (stop, HELD)
                     heappush(
                         heap, (guess, -after, total, HELD, (*own, write, read) if wraps else ())

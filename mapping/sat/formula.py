@@ -33,7 +33,7 @@ class Formula:
         if TRUE not in literals:
             self._solver.add_clause(literals or [FALSE])
 
-    def at_most(self, limit: int, literals: Sequence[int]) -> None:
+    def at_most(self, limit: int, literals: Sequence[int], condition: int = TRUE) -> None:
         if len(literals) <= limit:
             return
         clauses: Iterable[Sequence[int]] = combinations([-k for k in literals], limit + 1)
@@ -41,7 +41,7 @@ class Formula:
             encoded = CardEnc.atmost(list(literals), limit, self._top, encoding=EncType.seqcounter)
             clauses, self._top = encoded.clauses, max(self._top, encoded.nv)
         for clause in clauses:
-            self._solver.add_clause(clause)
+            self._solver.add_clause(clause if condition == TRUE else [-condition, *clause])
 
     def solve(self, conflicts: int) -> bool | None:
         """Whether the clauses can all hold; None if the budget ran out first."""

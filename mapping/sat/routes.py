@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from ...target.fabric import REGISTERS_PER_FILE
-from ..graph import Hop, Mapping, Place
+from ..graph import Edge, Hop, Mapping, Place
 from ..problem import Problem
-from .formula import FALSE
+from .formula import FALSE, TRUE
 from .schedule import Schedule
 
 
@@ -58,6 +58,8 @@ class Routes:
         self._users: dict[Hashable, list[int]] = defaultdict(list)
         """Of each resource in each slot."""
         self._bypasses: dict[Hashable, list[int]] = defaultdict(list)
+        self._moves: dict[tuple[int, int], dict[Hashable, int]] = defaultdict(dict)
+        """For each tile and slot, whether a move writes each link and register file."""
         self._owners: dict[tuple[int, int], int] = {}
         self.nets = [self._net(edges) for edges in self.problem.nets]
         for users in self._users.values():
@@ -65,6 +67,49 @@ class Routes:
             self.formula.at_most(1, users)
         for users in self._bypasses.values():
             self.formula.at_most(self.problem.array.bypass_limit or 0, users)
+        self._limit_moves()
+        if not self.problem.array.limits.same_register:
+            for edge, net in zip(self.problem.graph.edges, self.problem.net_of, strict=True):
+                if edge.is_value:
+                    self._keep_registers_apart(edge, self.nets[net])
+
+    def _count_move(self, net: _Net, tile: int, step: int, port: Hashable, written: int) -> None:
+        """A write to a port is a move, unless the value's own op makes it."""
+        made = self._made(net, tile, step)
+        if step > self.problem.last_step(self.ii):
+            self.formula.require(-written, made)
+        elif self.problem.are_moves_limited:
+            if port not in (moves := self._moves[tile, step % self.ii]):
+                moves[port] = self.formula.variable()
+            self.formula.require(-written, made, moves[port])
+
+    def _limit_moves(self) -> None:
+        formula = self.formula
+        has_op = {slot: formula.variable() for slot in self._moves}
+        for (tile, slot), moves in self._moves.items():
+            alone, beside = self.problem.move_capacity(tile)
+            formula.at_most(alone, list(moves.values()))
+            if beside < alone:
+                formula.at_most(beside, list(moves.values()), has_op[tile, slot])
+        for places in self.schedule.at if has_op else ():
+            for (tile, step), there in places.items():
+                formula.require(-there, has_op.get((tile, step % self.ii), TRUE))
+
+    def _keep_registers_apart(self, edge: Edge, net: _Net) -> None:
+        """The target of an edge writes no result to the register from which it reads this one."""
+        for result in (other for other in self.nets if other.source == edge.target):
+            for (tile, start), there in self.schedule.at[edge.target].items():
+                read, write = start + edge.distance * self.ii, start + result.latency - 1
+                # In a whole file the slot of the write is the register, so only a value that
+                # goes straight back to its op can meet itself.
+                for bank in (b for b in self.banks[tile] if not b.is_file or result is net):
+                    later = range(write + 1, read) if bank.is_file else ()
+                    self.formula.require(
+                        -there,
+                        -net.read.get((tile, bank, read), FALSE),
+                        -result.written.get((tile, bank, write), FALSE),
+                        *(net.written.get((tile, bank, step), FALSE) for step in later),
+                    )
 
     def _use(self, *resource: Hashable) -> int:
         self._users[resource].append(literal := self.formula.variable())
@@ -95,8 +140,11 @@ class Routes:
 
     def _local(self, net: _Net, tile: int, step: int) -> list[int]:
         """The ways to have a value on a tile other than over a link: made there, or read."""
-        made = self.schedule.at[net.source].get((tile, step - net.latency + 1), FALSE)
-        return [made, *(net.read.get((tile, bank, step), FALSE) for bank in self.banks[tile])]
+        reads = (net.read.get((tile, bank, step), FALSE) for bank in self.banks[tile])
+        return [self._made(net, tile, step), *reads]
+
+    def _made(self, net: _Net, tile: int, step: int) -> int:
+        return self.schedule.at[net.source].get((tile, step - net.latency + 1), FALSE)
 
     def _arrivals(self, net: _Net, tile: int, step: int) -> dict[int, int]:
         wires = self.problem.entering[tile]
@@ -119,6 +167,7 @@ class Routes:
             file, slot = bank.first // REGISTERS_PER_FILE, step % self.ii
             written = net.written[tile, bank, step] = self._use("write", tile, file, slot)
             self.formula.require(-written, here)
+            self._count_move(net, tile, step, ("file", file), written)
             if not bank.is_file:
                 kept = net.kept[tile, bank, step] = self._use("register", tile, bank.first, slot)
                 self.formula.require(-kept, written, net.kept.get((tile, bank, step - 1), FALSE))
@@ -128,6 +177,7 @@ class Routes:
         for link, _, _ in self.problem.leaving[tile]:
             sent = net.sent[link, step] = self._use("link", link, step % self.ii)
             formula.require(-sent, here)
+            self._count_move(net, tile, step, link, sent)
             if self.problem.spatial_only:
                 if (link, name) not in self._owners:
                     self._owners[link, name] = self._use("owner", link)
