@@ -18,7 +18,7 @@ from neura.execution.data import Outcome
 from neura.execution.sampling import sample_input
 
 HERE = Path(__file__).parent
-ARRAY = HERE / "arch" / "mesh4x4.yaml"
+ARRAY = "ideal4x4"
 PAGE = HERE.parent / "docs" / "benchmarks.md"
 START, END = "<!-- cycles -->\n", "<!-- /cycles -->"
 SIZES = (12, 64)

@@ -16,7 +16,7 @@ from neura.driver import api
 from neura.driver.task_schedule import estimated_makespan
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
 from neura.execution.data import Outcome
-from neura.target.architecture import parse_array
+from neura.target.architecture import parse_array, preset_text
 
 HERE = Path(__file__).parent
 MODELS = HERE.parent / "examples" / "models"
@@ -32,7 +32,7 @@ ANALYTICAL = """--expand-math --convert-affine-to-taskflow
 
 def grid(side):
     """So many rows and columns of the benchmark array."""
-    one = (HERE / "arch" / "mesh4x4.yaml").read_text()
+    one = preset_text("ideal4x4")
     return parse_array(f"multi_cgra_defaults: {{rows: {side}, columns: {side}}}\n{one}")
 
 

@@ -27,11 +27,11 @@ _FILES = {
     "holed_mesh": "holed_mesh.yaml",
     **dict.fromkeys(MULTI_CYCLE_STRATEGIES, "multi_cycle.param.json"),
 }
-ARRAYS = list(_FILES)
+ARRAYS = [*_FILES, "plain4x4"]
 
 
 def array_named(name: str) -> Array:
-    array = load_array(HERE / "arrays" / _FILES[name])
+    array = load_array(HERE / "arrays" / _FILES[name] if name in _FILES else name)
     return replace(array, multi_cycle_strategy=name) if name in MULTI_CYCLE_STRATEGIES else array
 
 

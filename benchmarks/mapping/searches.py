@@ -16,7 +16,7 @@ from neura.target.architecture import load_array
 from neura.transforms.manager import run_passes
 
 BENCHMARKS = Path(__file__).parent.parent
-SPEC = BENCHMARKS / "arch" / "mesh4x4.yaml"
+SPEC = Path("ideal4x4")
 ARRAY = load_array(SPEC)
 
 

@@ -2,18 +2,39 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
+from ...support.errors import Location, NeuraError, did_you_mean
 from ...support.files import read_text
 from ..array import Array, uniform_array
 
+_PRESETS = Path(__file__).with_name("presets")
 
-def load_array(path: Path | None = None) -> Array:
-    """Reads an architecture file, or a `.json` file in CGRA-Mapper's form. None gives 4 x 4."""
+
+def load_array(path: Path | str | None = None) -> Array:
+    """Reads an architecture file, a `.json` file in CGRA-Mapper's form, or a preset by its name.
+
+    A file wins over a preset. None gives 4 x 4.
+    """
     if path is None:
         return uniform_array()
-    return parse_array(read_text(path), str(path))
+    file = Path(path)
+    is_name = str(path) == file.stem and (os.path.isdir(file) or not os.path.lexists(file))
+    return parse_array(preset_text(file.stem) if is_name else read_text(file), str(path))
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.glob("*.yaml"))
+
+
+def preset_text(name: str) -> str:
+    """The architecture file of an array that comes with the package."""
+    if name not in (known := preset_names()):
+        notes = [*did_you_mean(name, known), f"the presets are {', '.join(known)}"]
+        raise NeuraError("there is no such file or preset", Location(name), notes)
+    return read_text(_PRESETS / f"{name}.yaml")
 
 
 def parse_array(text: str, file: str = "architecture.yaml") -> Array:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 from ...support.document import Entry
+from ...support.errors import NeuraError
 from ...support.limits import MAX_II, MAX_REGISTERS, MAX_TILES
 from ..array import DEFAULT_CTRL_MEM_ITEMS, MULTI_CYCLE_STRATEGIES, Array
 from ..fabric import LinkSpec, Point, Shape, TileSpec, make_fabric
@@ -67,7 +69,10 @@ def read_array(document: Entry) -> Array:
     patterns = _patterns(keys["fusionPattern"], "ctrl_flow" in strategies)
     names = common.pattern_names(patterns)
     bypass = keys["bypassConstraint"]
-    idle = [key for key in _WITHOUT_EFFECT if keys[key].is_on]
+    idle = [key for key in _WITHOUT_EFFECT if _is_set(keys, key)]
+    idle += [key for key in ("tiles", "links") if keys[key] and not is_custom]
+    if len(patterns) < len(keys["fusionPattern"].pairs()):
+        idle.append("fusionPattern")
     idle += [old for old, new in _REPLACED_BY.items() if keys[old].is_on and keys[new]]
     return Array(
         shape,
@@ -88,6 +93,20 @@ def read_array(document: Entry) -> Array:
         exhaustive=not keys["heuristicMapping"].boolean(True),
         notes=(f"switched on, but without effect here: {', '.join(idle)}",) if idle else (),
     )
+
+
+def _is_set(keys: dict[str, Entry], name: str) -> bool:
+    """Whether a switch is on, or a number asks for more than what is done anyway."""
+    entry = keys[name]
+    if name == "DVFSIslandDim":
+        return bool(entry) and keys["supportDVFS"].is_on
+    if name in ("targetLoopsID", "opcodeOffset", "testingOpcodeOffset"):
+        with suppress(NeuraError):
+            return any(
+                item.text("0") != "0" for item in (entry.items() if entry.is_list else [entry])
+            )
+        return True
+    return entry.is_on
 
 
 def _older_switch(keys: dict[str, Entry], name: str) -> bool | None:

@@ -30,7 +30,7 @@ def to_architecture_file(array: Array) -> str:
         | hardware_keys(array),
         "host": host_keys(array),
         "tile_defaults": _tile(usual),
-        "link_defaults": array.link_defaults._asdict(),
+        "link_defaults": _link_spec(array.link_defaults, LinkSpec()),
         "tile_overrides": [
             _point("cgra", cgra) | keys
             for cgra, fabric in cgras.items()
@@ -45,7 +45,7 @@ def to_architecture_file(array: Array) -> str:
             *(
                 _point("src_cgra", bridge.source_cgra)
                 | _point("dst_cgra", bridge.target_cgra)
-                | _link(bridge.source, bridge.target, bridge.spec)
+                | _link(bridge.source, bridge.target, bridge.spec, array)
                 for bridge in array.bridges
             ),
         ],
@@ -80,9 +80,15 @@ def _tile(spec: TileSpec) -> _Keys:
     return {"num_registers": spec.registers, "fu_types": sorted(spec.units)}
 
 
-def _link(source: Point, target: Point, spec: LinkSpec | None) -> _Keys:
+def _link_spec(spec: LinkSpec, usual: LinkSpec) -> _Keys:
+    """A bandwidth gets a note where it has no effect, so the usual one is left out."""
+    bandwidth = None if spec.bandwidth == usual.bandwidth else spec.bandwidth
+    return _given(latency=spec.latency, bandwidth=bandwidth)
+
+
+def _link(source: Point, target: Point, spec: LinkSpec | None, array: Array) -> _Keys:
     ends = _point("src_tile", source) | _point("dst_tile", target)
-    return ends | (spec._asdict() if spec else {"existence": False})
+    return ends | (_link_spec(spec, array.link_defaults) if spec else {"existence": False})
 
 
 def _tile_overrides(shape: Shape, fabric: Fabric, usual: TileSpec) -> Iterator[_Keys]:
@@ -103,7 +109,7 @@ def _link_overrides(array: Array, fabric: Fabric) -> Iterator[_Keys]:
     for source, target in usual | links:
         spec = links.get((source, target))
         if source in tiles and target in tiles and spec != usual.get((source, target)):
-            yield _link(source, target, spec)
+            yield _link(source, target, spec, array)
 
 
 def _pattern(pattern: Pattern) -> _Keys:

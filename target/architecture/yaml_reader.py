@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,13 +19,13 @@ from ..fabric import TOPOLOGIES, Fabric, LinkSpec, Point, Shape, TileSpec, make_
 from ..ops import known_units
 from ..units import ONE_WAY_MEMORY, all_units, is_named_unit
 from . import common
-from .hardware_keys import HARDWARE_KEYS, with_hardware
+from .hardware_keys import HARDWARE_KEYS, idle_memory_keys, with_hardware
 
-_SECTIONS = (
+_FABRIC_SECTIONS = (
     *("multi_cgra_defaults", "per_cgra_defaults", "cgra_defaults"),
     *("tile_defaults", "link_defaults", "tile_overrides", "link_overrides"),
-    *("kernel", "multi_cycle", "fusion", "vector", "mapping", "host"),
 )
+_SECTIONS = (*_FABRIC_SECTIONS, "kernel", "multi_cycle", "fusion", "vector", "mapping", "host")
 _OTHER_TOOLS = ("architecture", "extensions", "simulator", "memory")
 _SHAPE_KEYS = ("rows", "columns", "base_topology", *_OTHER_TOOLS)
 _TILE_KEYS = ("fu_types", "num_registers", *_OTHER_TOOLS)
@@ -74,7 +75,25 @@ def read_array(document: Entry) -> Array:
         cgra_keys["ctrl_mem_items"].integer(1, MAX_II, DEFAULT_CTRL_MEM_ITEMS),
         bypass.integer(0, MAX_TILES) if bypass else None,
     )
-    return with_hardware(_with_settings(array, sections), cgra_keys, sections["host"])
+    array = with_hardware(_with_settings(array, sections), cgra_keys, sections["host"])
+    idle = [*_idle_keys(sections, per_cgra, len(fabrics) > 1)]
+    idle += (
+        f"{per_cgra.name}.memory.{k}" for k in idle_memory_keys(cgra_keys["memory"], array.memory)
+    )
+    note = f"read, but without effect here: {', '.join(dict.fromkeys(idle))}"
+    return replace(array, notes=(*array.notes, note)) if idle else array
+
+
+def _idle_keys(sections: dict[str, Entry], per_cgra: Entry, is_grid: bool) -> Iterator[str]:
+    """The keys that belong to other tools, and bandwidths that no transfer depends on."""
+    yield from (name for name in _OTHER_TOOLS if sections[name])
+    for section in map(sections.__getitem__, _FABRIC_SECTIONS):
+        idle = {*_OTHER_TOOLS, "bandwidth"}
+        idle -= {"memory"} if section is per_cgra else set()
+        idle -= {"bandwidth"} if section.name == "link_defaults" and is_grid else set()
+        for item in section.items() if section.is_list else [section]:
+            names = (value.name for _, value in item.pairs() if value)
+            yield from (f"{section.name}.{name}" for name in names if name in idle)
 
 
 def _read_shape(keys: dict[str, Entry], size: int) -> Shape:

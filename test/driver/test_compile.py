@@ -16,7 +16,7 @@ from neura.support.errors import NeuraError
 from neura.target.architecture import parse_array
 from neura.tools.cli import main
 
-ARRAY = ROOT / "benchmarks" / "arch" / "mesh4x4.yaml"
+ARRAY = "ideal4x4"
 
 
 def source_of(name):

@@ -22,7 +22,7 @@ from neura.transforms.pipelines.compile import add_to_stage
 from neura.transforms.pipelines.stages import STAGES
 from neura.transforms.registry import flag_name
 
-ARRAY = ROOT / "benchmarks" / "arch" / "mesh4x4.yaml"
+ARRAY = "ideal4x4"
 GEMV = ROOT / "examples" / "gemv.mlir"
 NEEDED = {
     *("assign-accelerator", "lower-to-cfg", "lower-memref-to-neura", "lower-llvm-to-neura"),

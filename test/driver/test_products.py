@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from helpers import ROOT, assert_same_outcome, buffer, transform
+from helpers import assert_same_outcome, buffer, transform
 
 from neura.driver import api
 from neura.driver.summary import summary_of
@@ -29,7 +29,7 @@ def matrices(n, m, p):
 )
 def test_a_product_is_blocked_and_exact(tmp_path, shape, sizes):
     (source := tmp_path / "k.mlir").write_text(PRODUCT.replace("MATRIX", f"memref<{shape}xf32>"))
-    module = api.load(source, array=ROOT / "benchmarks" / "arch" / "mesh4x4.yaml")
+    module = api.load(source, array="ideal4x4")
     program = module.compile(effort="low").program
     assert any("blocked by" in line for line in summary_of(program))
     loops = transform(source, "--lower-high-level-ops")

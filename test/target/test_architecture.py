@@ -4,12 +4,12 @@ import pytest
 from helpers import ROOT
 
 from neura.support.errors import NeuraError
-from neura.target.architecture import load_array, parse_array
+from neura.target.architecture import load_array, parse_array, preset_names
 from neura.target.architecture.common import load_latencies
 from neura.target.architecture.writer import to_architecture_file
 from neura.target.array import uniform_array
 
-FILES = [*ROOT.glob("benchmarks/arch/*.yaml"), *ROOT.glob("benchmarks/arrays/*")]
+FILES = [*preset_names(), *ROOT.glob("benchmarks/arrays/*")]
 FUSE_ALL = ["ctrl_flow", "nonlinear"]
 EVERYTHING = """
 architecture: {name: ignored, anything: [1, 2]}

@@ -38,7 +38,8 @@ def explore(
     ] = None,
     function: options.Function = None,
     architecture_spec: Annotated[
-        Path | None, Option(help="The array that gives the base units, timing and control memory.")
+        Path | None,
+        Option(help="The array or preset that gives the base units, timing and control memory."),
     ] = None,
     clang: options.Clang = None,
     includes: options.Includes = None,

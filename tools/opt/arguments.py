@@ -18,7 +18,9 @@ class Option(NamedTuple):
 
 OPTIONS = {
     "o": Option("FILE", "Write the IR there, whole or not at all. Default: stdout."),
-    "architecture-spec": Option("FILE", "The array, as YAML or param.json. Default: a 4 x 4 mesh."),
+    "architecture-spec": Option(
+        "FILE", "The array: YAML, param.json, or a preset such as ideal4x4."
+    ),
     "latency-spec": Option("FILE", "The cycles of each op, for --init-exec-latency."),
     "pass-pipeline": Option("TEXT", "Passes in MLIR's form: builtin.module(cse,name{a=1 b=2})."),
     "load-plugin": Option("FILE", "Load a Python file that adds ops, passes or the like."),
