@@ -14,6 +14,7 @@ from neura.target.architecture import parse_array
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 PRINTED = {
+    "architecture.md": "check passed",
     "checking.md": "same results as the source, run natively",
     "compiling.md": "the store to bins at line 2 may feed the next iteration's load",
     "explore.md": "sweep",
