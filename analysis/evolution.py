@@ -57,6 +57,9 @@ class Evolution:
     With `outward`, the arguments of a kernel or task are read as the operands that they get.
     """
 
+    ignores_wrapping = False
+    """Whether all integers are taken to keep within their widths. That is for estimates only."""
+
     def __init__(self, outward: bool = False) -> None:
         self.outward = outward
         self._forms: dict[SSAValue, Linear] = {}
@@ -245,10 +248,10 @@ class Evolution:
 
     def cannot_wrap(self, form: Linear, bits: int = 64) -> bool:
         """Whether the form is known to stay within a signed integer of this width."""
-        return False
+        return self.ignores_wrapping
 
     def _is_natural(self, form: Linear) -> bool:
-        return False
+        return self.ignores_wrapping
 
     def _product(self, left: Linear, right: Linear) -> Linear | None:
         return None
@@ -275,7 +278,7 @@ class Evolution:
         type = value_type(value.type)
         if len(starts) != 1 or step is None or type is None or type.lanes:
             return None
-        if type.bits < 64 and "nsw" not in step.flags:
+        if type.bits < 64 and "nsw" not in step.flags and not self.ignores_wrapping:
             return None
         return starts.pop() + Linear.of(iteration) * step.distance.constant
 

@@ -56,7 +56,13 @@ def graph_of(accelerated: Operation, array: Array) -> OpGraph:
                 edges.append(Edge(source, numbers[op], distance, result))
                 carriers.append(move)
     nodes = tuple(node_of(op, array) for op in ops)
-    return OpGraph(Graph(nodes, tuple(edges), location_of(accelerated)), ops, tuple(carriers))
+    graph = Graph(nodes, tuple(edges), location_of(accelerated))
+    if array.memory.banks:
+        from .banks import BankAnalysis
+
+        if (banks := BankAnalysis(accelerated, ops, array)).traffic.accesses:
+            graph = graph._replace(traffic=banks.traffic)
+    return OpGraph(graph, ops, tuple(carriers))
 
 
 def _is_bare_return(op: Operation) -> bool:

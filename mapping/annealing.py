@@ -19,6 +19,8 @@ _SWEEP_PENALTY, _MOVE_PENALTY = 0.45, 0.7
 _KEPT_BY_SWEEP, _KEPT_WHILE_SETTLING = 0.95, 0.92
 _TOLLS_EVERY, _TOLLS_FROM = 3, 0.15
 """In sweeps, and in progress: while ops lie about at random, every link is crowded."""
+_OBJECTS_EVERY = 5
+"""In sweeps."""
 DECAY_EVERY, WIDEN_EVERY = 2, 4
 """In moves for each op."""
 
@@ -46,6 +48,8 @@ def anneal(layout: Layout, sweeps: int, tick: Callable[[], None], begun: float =
             layout.penalize_edge(edge, _SWEEP_PENALTY)
         layout.decay(_KEPT_BY_SWEEP)
         update_prices(layout.wiring, sweep, progress)
+        if layout.banks and sweep % _OBJECTS_EVERY == 1:
+            layout.banks.place_objects()
 
 
 def update_prices(wiring: Wiring, sweep: int, progress: float) -> None:

@@ -20,6 +20,8 @@ class Award(NamedTuple):
     """For a tile whose slots are all taken, or promised to ops that run nowhere else."""
     congestion: float = 2.0
     """For a tile whose outgoing links are all taken when the result is ready."""
+    stalls: float = 12.0
+    """For making the banks stall the array for one more cycle in each round."""
 
     def of_tile(self, from_producers: int, to_consumers: int, load: float) -> float:
         distance = self.producers * from_producers + self.carried_consumers * to_consumers

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, takewhile
+from typing import TYPE_CHECKING
 
 from .award import Award
 from .bounds import windows
@@ -14,10 +15,25 @@ from .registers import finish
 from .resources import Resources
 from .router import Router
 from .search import CONFIGS, Limits, Search, Strategy, register_strategy
+from .traffic import Traffic
+
+if TYPE_CHECKING:
+    from .stalls import BankTable
 
 _BUDGETS = {"low": 10_000, "default": 100_000, "high": None}
 """The candidates that a search may try at one II."""
 _NO_DEADLINE = 10**9
+
+
+def _bank_table(traffic: Traffic, ii: int) -> BankTable:
+    """Objects that are not placed yet are taken to start evenly spread over the banks."""
+    from .stalls import BankTable
+
+    table, period = BankTable(traffic, ii), traffic.memory.period
+    for k, (offset, alignment) in enumerate(traffic.objects):
+        if offset is None:
+            table.move_object(k, k * period // len(traffic.objects) // alignment * alignment)
+    return table
 
 
 class Backtracker:
@@ -38,6 +54,7 @@ class Backtracker:
         self.trail: list[list[tuple[int, int]]] = []
         """For each placed op, the deadlines that it moved and what they were."""
         self.busy: set[tuple[int, int, int]] = set()
+        self.banks = self.graph.traffic and _bank_table(self.graph.traffic, ii)
         self.load = self._promised_load()
         self.order = sorted(range(count), key=self.latest.__getitem__)
         """By their steps in the shortest schedule, so producers come before their consumers."""
@@ -103,7 +120,7 @@ class Backtracker:
         inputs, outputs = self._placed_neighbours(node)
         soonest = max([self.earliest[node], *(time + bool(hops) for time, hops in inputs)])
         target, finish = max(soonest, self.latest[node]), self.graph.nodes[node].latency - 1
-        ranked = []
+        ranked, stalls = [], dict[int, float]()
         for tile in problem.allowed[node]:
             first = max([soonest, *(time + hops[tile] for time, hops in inputs if hops)])
             last = min([deadline, *(time - hops[tile] for time, hops in outputs if hops)])
@@ -119,6 +136,10 @@ class Backtracker:
                     of_step = award.of_step(
                         time - target, (time - soonest) / (deadline - soonest + 1)
                     )
+                    if self.banks:
+                        if time not in stalls:
+                            (stalls[time],) = self.banks.added_stalls(node, range(time, time + 1))
+                        of_step -= award.stalls * stalls[time]
                     jam = award.congestion * self._busy_links(tile, time + finish)
                     ranked.append(
                         (jam - of_tile - of_step, -len(problem.leaving[tile]), tile, time)
@@ -151,6 +172,8 @@ class Backtracker:
         self.tiles[node], self.times[node] = tile, time
         self.busy.update(self._cells(node, tile, time))
         self._shift_load(node, 1)
+        if self.banks:
+            self.banks.add(node, time)
         self.trail.append([])
         for k in sorted(self.problem.edges_at[node], key=self._span):
             edge = self.graph.edges[k]
@@ -193,6 +216,8 @@ class Backtracker:
         for edge in self.problem.edges_at[node]:
             self.router.disconnect(edge)
         self._shift_load(node, -1)
+        if self.banks:
+            self.banks.remove(node)
         self.busy.difference_update(self._cells(node, self.tiles[node], self.times[node]))
         self.tiles[node] = -1
 
@@ -204,9 +229,8 @@ class Backtracking(Strategy):
 
     def map_at(self, ii: int) -> Mapping | None:
         limits = self.options.limits or self.limits
-        found = Backtracker(self.search, self.problem, ii, self.award).run(
-            limits, _BUDGETS[self.options.effort]
-        )
-        if found:
-            self.search.offer(found, f"backtracking {limits}")
+        tracker = Backtracker(self.search, self.problem, ii, self.award)
+        if found := tracker.run(limits, _BUDGETS[self.options.effort]):
+            offsets = tracker.banks.starts if tracker.banks else ()
+            self.search.offer(found, f"backtracking {limits}", offsets)
         return found

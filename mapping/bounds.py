@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..support.errors import NeuraError
 from .graph import Graph
+from .traffic import bank_bound
 
 Arc: TypeAlias = tuple[int, int, int, int]
 """Source, target, latency and distance."""
@@ -23,10 +24,16 @@ class Bounds(NamedTuple):
     """The tiles whose load sets `res_mii`."""
     scarce_nodes: tuple[int, ...]
     """The nodes that make that load."""
+    bank_mii: int = 1
+    """Below this II a mapping may exist, but its stalls make a round last as long."""
 
     @property
     def ii(self) -> int:
         return max(self.rec_mii, self.res_mii)
+
+    def with_banks(self, largest_ii: int) -> int:
+        """The first II worth trying. Where the banks need too high a one, the array must stall."""
+        return max(self.ii, self.bank_mii) if self.bank_mii <= largest_ii else self.ii
 
 
 def arcs_of(graph: Graph) -> list[Arc]:
@@ -40,7 +47,8 @@ def bounds(graph: Graph) -> Bounds:
     except NeuraError as error:
         raise NeuraError(error.message, graph.location) from None
     res_mii, tiles, nodes = _scarcest(graph)
-    return Bounds(rec_mii, res_mii, cycle, tiles, nodes)
+    bank_mii = bank_bound(graph.traffic)[0] if graph.traffic else 1
+    return Bounds(rec_mii, res_mii, cycle, tiles, nodes, bank_mii)
 
 
 def _scarcest(graph: Graph) -> tuple[int, frozenset[int], tuple[int, ...]]:

@@ -20,7 +20,7 @@ class Exact(Strategy):
     def run(self) -> None:
         search = self.search
         Heuristic(search).run()
-        for ii in range(search.iis.start, search.best.ii if search.best else search.iis.stop):
+        for ii in range(search.iis.start, search.lowest_ii):
             if ii not in search.refuted and search.try_ii(ii, self.map_at):
                 return
 

@@ -43,9 +43,7 @@ class Exhaustive(Backtracking):
             super().run()
             return
         Heuristic(search).run()
-        for ii in reversed(
-            range(search.iis.start, search.best.ii if search.best else search.iis.stop)
-        ):
+        for ii in reversed(range(search.iis.start, search.lowest_ii)):
             if ii in search.refuted or not search.try_ii(ii, self._improve):
                 return
 

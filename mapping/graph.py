@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from ..support.errors import Location, NeuraError
+from .traffic import Traffic
 
 
 class Node(NamedTuple):
@@ -47,6 +48,8 @@ class Graph(NamedTuple):
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...]
     location: Location | None = None
+    traffic: Traffic | None = None
+    """Its accesses, if it has any and the memory has banks."""
 
     def latency(self, edge: Edge) -> int:
         """The least cycles from the start of an edge's source to the start of its target."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +16,7 @@ from .search import CONFIGS, Search, register_strategy
 
 if TYPE_CHECKING:
     from .layout import Layout
+    from .negotiation import Negotiation
 
 
 class Budget(NamedTuple):
@@ -69,6 +71,7 @@ class Heuristic(Backtracking):
             found = any(search.try_ii(ii, self.map_at) for ii in nearest)
         if not found:
             self._stride(nearest[-1])
+        search.trade_stalls(self.map_at)
 
     def _stride(self, failed: int) -> None:
         """Far above the bound: raises the II by a quarter at a time, then halves the last gap."""
@@ -106,7 +109,9 @@ class Heuristic(Backtracking):
             greedy = Backtracker(search, region, ii).run(CONFIGS["greedy"], candidates)
         if greedy:
             search.offer(greedy, f"backtracking {CONFIGS['greedy']}")
-            if not budget.shortening_patience or greedy.length(graph) <= windows(graph, ii).length:
+            if not search.stalls and (
+                not budget.shortening_patience or greedy.length(graph) <= windows(graph, ii).length
+            ):
                 return greedy
         if is_huge:
             return greedy
@@ -122,6 +127,7 @@ class Heuristic(Backtracking):
         for start in range(budget.starts if self.size < _LARGE else 1 + budget.starts // 4):
             search.attempt.counts["starts"] += 1
             layout = Layout(region, ii, Random(f"{self.options.seed} {start}"))
+            layout.stall_weight >>= 2 * start  # to stall is better than to miss the II
             sweeps = min(12 + self.size // 5, 200) * min(start + 1, 4)
             if self.size >= _PLACED_FIRST_FROM:
                 place_and_refine(layout, sweeps, search.tick)
@@ -137,15 +143,21 @@ class Heuristic(Backtracking):
             negotiation = Negotiation(layout, search.tick)
             if found := negotiation.run(budget.patience):
                 name = "negotiation from the solver's schedule" if guided else "negotiation"
-                search.offer(found, name)
-                if budget.shortening_patience:
-                    found = negotiation.shorten(found, budget.shortening_patience)
-                    search.offer(found, name)
-                return found
+                return self._improve(negotiation, found, name, budget.shortening_patience)
             search.attempt.shortage = negotiation.shortage
             if negotiation.fewest_faults > near + budget.starts // 4:
                 return None
         return None
+
+    def _improve(
+        self, negotiation: Negotiation, first: Mapping, name: str, patience: int
+    ) -> Mapping:
+        """Offers a mapping, and those with fewer stalls or steps that follow from it."""
+        banks, found = negotiation.layout.banks, first
+        better = chain(negotiation.spread(patience), negotiation.shorten(first, patience))
+        for found in chain([first], better if patience else ()):
+            self.search.offer(found, name, banks.starts if banks else ())
+        return found
 
     def _ask_solver(self, layout: Layout, budget: Budget) -> bool:
         """Has the solver find the tiles and steps that annealing missed, or show there are none."""

@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 from .bounds import windows
 from .cost_map import NOISE_ROWS, NOISE_SCALE, UNIT, CostMap
 from .problem import Problem
+from .stalls import BankTable
 from .wiring import Wiring, edge_share
 
 CLASH_COST, LATE_COST = 2.8, 1.3
 """In links: of two ops in one slot, and of each step that a value lacks."""
+STALL_COST = 5.0
+"""Of one stall in every round."""
 _WAIT_COST, _PORT_WAIT_COST = 0.2, 0.22
 """Of a step in a register, and of the ports that a waiting value takes once in each II."""
 _FREE_SHARE = 0.55
@@ -47,6 +50,8 @@ class Layout:
 
         self.clash_weight = round(CLASH_COST * UNIT)
         self.late_weight = round(LATE_COST * UNIT)
+        self.banks = graph.traffic and BankTable(graph.traffic, ii)
+        self.stall_weight = round(STALL_COST * UNIT)
         self.edge_history = [0] * len(graph.edges)
         cells = problem.parts * self.period * self.count
         self.cell_history = [0] * cells
@@ -91,6 +96,8 @@ class Layout:
     def lift(self, node: int) -> None:
         """Takes an op off its tile. `put` must follow."""
         self.wiring.remove(node)
+        if self.banks:
+            self.banks.remove(node)
         for cell in self.cells(node, self.tiles[node], self.times[node]):
             occupants = self.occupants[cell]
             occupants.remove(node)
@@ -101,6 +108,8 @@ class Layout:
     def put(self, node: int, tile: int, time: int) -> None:
         self.tiles[node], self.times[node] = tile, time
         self.wiring.add(node, tile)
+        if self.banks:
+            self.banks.add(node, time)
         for cell in self.cells(node, tile, time):
             occupants = self.occupants[cell]
             occupants.append(node)
@@ -148,7 +157,14 @@ class Layout:
         costs = table.total(rows, weights)
         by_step = costs.reshape(steps, -1)
         by_step += self.wiring.costs(node)
+        if self.banks and node in self.banks.accesses_of:
+            by_step += np.array(self.stall_prices(node, range(first, first + steps)))[:, None]
         return costs[: (most - first + 1) * self.count], first
+
+    def stall_prices(self, node: int, times: range) -> list[int]:
+        """What the stalls cost that a lifted op would add at each of these steps."""
+        added = self.banks.added_stalls(node, times) if self.banks else [0.0] * len(times)
+        return [round(stalls * self.stall_weight) for stalls in added]
 
     def move(self, node: int, temperature: float) -> None:
         """Moves an op to where it is estimated to cost least, give or take the temperature."""

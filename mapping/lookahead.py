@@ -65,15 +65,15 @@ def _work(search: Search, ii: int, find: _Find, sender: Connection) -> None:
     search.options = search.options._replace(progress=None)
     with suppress(OutOfTime):
         search.try_ii(ii, find)
-    sender.send((search.attempt, search.refuted, search.best, search.found_by))
+    sender.send((search.attempt, search.refuted, search.best, search.found_by, search.offsets))
 
 
 def _adopt(search: Search, answers: Connection) -> int | None:
     """Takes over what the worker found, if it has reported. Returns the best II so far."""
     if answers.poll():
-        attempt, refuted, best, found_by = answers.recv()
+        attempt, refuted, best, found_by, offsets = answers.recv()
         search.attempts.append(attempt)
         search.refuted.update(refuted)
         if best:
-            search.offer(best, found_by)
+            search.offer(best, found_by, offsets)
     return search.best.ii if search.best else None

@@ -13,6 +13,10 @@ from .graph import DoesNotFit, Graph, Mapping
 from .legality import violations
 from .problem import UNREACHABLE, Problem
 from .search import Attempt, Options, OutOfTime, Search, strategy_named
+from .traffic import bank_bound
+
+_TOLERATED_STALLS = 0.02
+"""This share of the II is not worth another search."""
 
 
 class Result(NamedTuple):
@@ -26,15 +30,22 @@ class Result(NamedTuple):
     horizon: int | None
     """The solver's proof covers schedules up to this long."""
     attempts: tuple[Attempt, ...]
+    stalls: float = 0.0
+    """The cycles for which the banks are expected to hold up a round."""
+    offsets: tuple[int, ...] = ()
+    """Where each object of the graph's traffic has to lie for that."""
 
     @property
     def ii(self) -> int:
         return self.mapping.ii
 
 
-def map_graph(graph: Graph, array: Array, options: Options | None = None) -> Result:
-    """A legal mapping at the lowest II that the strategy finds.
+def map_graph(
+    graph: Graph, array: Array, options: Options | None = None, earlier: Result | None = None
+) -> Result:
+    """A legal mapping at the lowest II that the strategy finds; on banks, the fastest.
 
+    `earlier` is a mapping for other offsets of the objects. It stays unless that costs stalls.
     Raises DoesNotFit if the array lacks room, and NeuraError if it lacks a unit.
     """
     options = options or Options()
@@ -50,7 +61,8 @@ def map_graph(graph: Graph, array: Array, options: Options | None = None) -> Res
         return Result(Mapping(search.iis[0], (), ()), search.bounds, 0, "", "bound", None, ())
     timed_out = True
     with suppress(OutOfTime):
-        strategy(search).run()
+        if not (earlier and _still_serves(earlier, search)):
+            strategy(search).run()
         timed_out = False
     if search.best is None:
         raise _nothing_found(search, timed_out)
@@ -64,11 +76,25 @@ def map_graph(graph: Graph, array: Array, options: Options | None = None) -> Res
         search.found_by,
         *_proof(search, search.best.ii),
         tuple(search.attempts),
+        search.stalls,
+        tuple(search.offsets),
     )
 
 
+def _still_serves(earlier: Result, search: Search) -> bool:
+    """Gives a search the earlier mapping to beat, and says whether there is little to gain."""
+    if earlier.ii not in search.iis:
+        return False
+    search.attempts += earlier.attempts
+    if earlier.horizon:
+        search.refuted |= dict.fromkeys(range(search.iis.start, earlier.ii), earlier.horizon)
+    search.iis = range(earlier.ii, search.iis.stop)
+    search.offer(earlier.mapping, earlier.found_by, earlier.offsets)
+    return search.stalls - earlier.stalls <= _TOLERATED_STALLS * earlier.ii
+
+
 def _proof(search: Search, ii: int) -> tuple[str, int | None]:
-    lower = range(search.bounds.ii, ii)
+    lower = range(search.least_ii, ii)
     if not all(other in search.refuted for other in lower):
         return "unproved", None
     horizon = min(filter(None, map(search.refuted.get, lower)), default=None)
@@ -145,6 +171,13 @@ def explain(graph: Graph, found: Bounds) -> str:
         f"{len(found.scarce_nodes)} ops ({commonest}{', ...' * (len(kinds) > 3)}) on {tiles} "
         f"tile{'s' * (tiles != 1)} need II {found.res_mii}"
     )
+
+
+def explain_banks(graph: Graph, found: Bounds) -> str | None:
+    """What the banks need, if that is more than the recurrences and the tiles do."""
+    if graph.traffic is None or found.bank_mii <= found.ii:
+        return None
+    return f"{bank_bound(graph.traffic)[1]} need II {found.bank_mii}"
 
 
 def _limit(search: Search) -> str:

@@ -7,7 +7,7 @@ the values that need it most have gone another way.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from .annealing import DECAY_EVERY, WIDEN_EVERY, settle
 from .cost_map import BARRED, UNIT
@@ -33,6 +33,12 @@ _STRIDES = 6
 """Each try at a shorter schedule goes one in this many of the steps that may still be to gain."""
 _SHORTENING_WORK = 3
 """No such try begins after this many times the patience."""
+_SPREADING_WORK = 2
+"""Likewise for the moves that take stalls away."""
+_SPREADING_WEIGHT = 3
+"""They take a stall to cost so many times what it did, since the layout is legal by then."""
+_FEW_STALLS = 0.01
+"""This share of the II is not worth any."""
 
 
 class Negotiation:
@@ -86,7 +92,7 @@ class Negotiation:
         self.shortage = self._shortage()
         return None
 
-    def shorten(self, mapping: Mapping, patience: int) -> Mapping:
+    def shorten(self, mapping: Mapping, patience: int) -> Iterator[Mapping]:
         """Takes steps off a schedule, fewer and fewer at a time, for as long as it still maps."""
         layout = self.layout
         length, failed = mapping.length(self.problem.graph), layout.shortest - 1
@@ -96,10 +102,30 @@ class Negotiation:
             layout.confine(target)
             settle(layout, _SHORTEN_SETTLING, self.tick)
             if not layout.faults and (shorter := self.run(patience)):
-                mapping, length = shorter, shorter.length(self.problem.graph)
+                length = shorter.length(self.problem.graph)
+                yield shorter
             else:
                 failed = target
-        return mapping
+
+    def spread(self, patience: int) -> Iterator[Mapping]:
+        """Moves accesses off the busiest banks, and mends what that breaks. Yields each gain."""
+        layout, banks = self.layout, self.layout.banks
+        if not banks:
+            return
+        usual, least = layout.stall_weight, banks.stalls
+        layout.stall_weight *= _SPREADING_WEIGHT
+        budget = _SPREADING_WORK * patience * layout.size
+        end = self.clock + budget
+        while self.clock < end and least > _FEW_STALLS * layout.ii:
+            self._steps += 1
+            if not (crowding := banks.crowding()):
+                break
+            self._relocate(self.random.choices([*crowding], [*crowding.values()])[0])
+            if (found := self.run(patience)) and banks.stalls < least:
+                banks.place_objects()
+                least = banks.stalls
+                yield found
+        layout.stall_weight = usual
 
     def _mend(self, fault: int) -> None:
         layout, resources, random = self.layout, self.resources, self.random
@@ -172,6 +198,8 @@ class Negotiation:
         tiles[node], times[node] = tile, time
         total = sum(map(layout.cell_price, layout.cells(node, tile, time))) / UNIT
         total += _NOISE * self.random.random() + _RENT_SHARE * layout.wiring.rents.item(tile)
+        if layout.banks:
+            total += layout.stall_prices(node, range(time, time + 1))[0] / UNIT
         timely = []
         for edge in edges:
             source, target, is_value = layout.ends[edge]

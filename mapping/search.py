@@ -5,11 +5,12 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from ..support.errors import NeuraError, did_you_mean
+from ..target.timing import Timing
 from .bounds import Bounds
 from .graph import Mapping
 from .problem import Problem
@@ -17,6 +18,8 @@ from .problem import Problem
 EFFORTS = ("low", "default", "high")
 QUIET_SECONDS = 2.0
 """A search that ends sooner shows no progress."""
+_WORTH_ANOTHER_II = 0.98
+"""A higher II is tried if, with no stalls, it would take this share of the cycles or less."""
 
 
 class Limits(NamedTuple):
@@ -75,13 +78,19 @@ class Search:
 
     def __init__(self, problem: Problem, bounds: Bounds, options: Options) -> None:
         self.problem, self.bounds, self.options = problem, bounds, options
-        largest = problem.array.ctrl_mem_items
-        self.iis = range(
-            max(bounds.ii, options.min_ii), min(options.max_ii or largest, largest) + 1
-        )
+        room = problem.array.ctrl_mem_items
+        largest = min(options.max_ii or room, room)
+        self.least_ii = bounds.ii if options.spatial_only else bounds.with_banks(largest)
+        self.iis = range(max(self.least_ii, options.min_ii), largest + 1)
         self.attempts: list[Attempt] = []
         self.best: Mapping | None = None
         self.found_by = ""
+        self.stalls = 0.0
+        """The cycles for which the best mapping is expected to stall in a round."""
+        self.offsets: Sequence[int] = ()
+        """The places of the objects for which it stalls so little."""
+        self.lowest_ii = self.iis.stop
+        """Of all mappings so far. One with a higher II is the best if it stalls much less."""
         self.refuted: dict[int, int | None] = {}
         """The IIs shown infeasible: for schedules up to this long, or with None for any."""
         self._start = self._shown = time.monotonic()
@@ -102,12 +111,43 @@ class Search:
             self.attempt.seconds = time.process_time() - start
         return self.best is not None and self.best.ii == ii
 
-    def offer(self, mapping: Mapping, found_by: str) -> None:
-        """Keeps a mapping if it has the lowest II so far, or that II and a shorter schedule."""
-        graph, best = self.problem.graph, self.best
-        if best is None or (mapping.ii, mapping.length(graph)) < (best.ii, best.length(graph)):
-            self.best, self.found_by = mapping, found_by
+    def offer(self, mapping: Mapping, found_by: str, offsets: Sequence[int] = ()) -> None:
+        """Keeps a mapping if it has the lowest II so far, or that II and a shorter schedule.
+
+        On banks it keeps the fastest. `offsets` are where the search took the objects to be.
+        """
+        stalls, best = 0.0, self.best
+        if (traffic := self.problem.graph.traffic) and mapping is not best:
+            from .stalls import table_of
+
+            table = table_of(traffic, mapping.ii, [time for _, time in mapping.places], offsets)
+            table.place_objects()
+            stalls, offsets = table.stalls, tuple(table.starts)
+        self.lowest_ii = min(self.lowest_ii, mapping.ii)
+        if best is None or (
+            mapping is not best and self._rank(mapping, stalls) < self._rank(best, self.stalls)
+        ):
+            self.best, self.found_by, self.stalls, self.offsets = mapping, found_by, stalls, offsets
             self.attempt.found_by = found_by
+
+    def _rank(self, mapping: Mapping, stalls: float) -> tuple[float, int]:
+        graph = self.problem.graph
+        timing = Timing(mapping.ii, mapping.length(graph), stalls=stalls)
+        return (self._cycles(timing), timing.ii) if graph.traffic else (timing.ii, timing.length)
+
+    def _cycles(self, timing: Timing) -> float:
+        """Of one launch on banks, with the loading of its configuration."""
+        graph, rule = self.problem.graph, self.problem.array.timing_rule
+        rounds = graph.traffic.rounds if graph.traffic else 1
+        return rule.load(timing) + rule.launch(timing, rounds) + rule.stalled(timing, rounds)
+
+    def trade_stalls(self, find: Callable[[int], Mapping | None]) -> None:
+        """Raises the II for as long as that saves more stalls than it costs."""
+        while (best := self.best) and self.stalls > 1 and (ii := best.ii + 1) in self.iis:
+            hoped = self._cycles(Timing(ii, best.length(self.problem.graph)))
+            is_worth_it = hoped <= _WORTH_ANOTHER_II * self._rank(best, self.stalls)[0]
+            if not (is_worth_it and self.try_ii(ii, find)):
+                return
 
     def tick(self) -> None:
         """A search calls this often. It shows progress, and raises OutOfTime."""
@@ -119,7 +159,7 @@ class Search:
             best = f", best {self.best.ii}" if self.best else ""
             options.progress(
                 f"mapping {len(self.problem.graph.nodes)} ops: trying II {self.attempt.ii} "
-                f"(bound {self.bounds.ii}{best}), {now - self._start:.0f} s"
+                f"(bound {self.least_ii}{best}), {now - self._start:.0f} s"
             )
 
 
@@ -137,7 +177,8 @@ class Strategy(ABC):
         """Tries each II from the bound up."""
         for ii in self.search.iis:
             if self.search.try_ii(ii, self.map_at):
-                return
+                break
+        self.search.trade_stalls(self.map_at)
 
 
 _Strategy = TypeVar("_Strategy", bound=type[Strategy])

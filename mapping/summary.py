@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..target.array import Array
 from .graph import Graph, Mapping
-from .mapper import Result, explain
+from .mapper import Result, explain, explain_banks
 
 
 def table(graph: Graph, array: Array, mapping: Mapping) -> str:
@@ -30,6 +30,9 @@ def statistics(graph: Graph, result: Result) -> str:
         f"rec_mii {bounds.rec_mii}, res_mii {bounds.res_mii}: {explain(graph, bounds)}",
         f"least II: {result.proof}" + (f", up to {result.horizon} steps" if result.horizon else ""),
     ]
+    if graph.traffic:
+        need = explain_banks(graph, bounds)
+        lines.append(f"banks: {need + '; ' if need else ''}{result.stalls:.2f} stalls a round")
     counted = ["candidates", "backtracks", *(key for a in result.attempts for key in a.counts)]
     keys = list(dict.fromkeys(counted))
     rows = [["II", *keys, "seconds", "outcome"]]

@@ -26,6 +26,8 @@ class Timing(NamedTuple):
     arguments: int = 0
     """The words that a launch passes in."""
     results: int = 0
+    stalls: float = 0.0
+    """In an estimate, the cycles for which the banks hold up each round. A run counts its own."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class TimingRule:
     def launch(self, kernel: Timing, rounds: _Count) -> _Count:
         """A round starts every II cycles, and the last one runs to its end."""
         return max(rounds - 1, 0) * kernel.ii + kernel.length
+
+    def stalled(self, kernel: Timing, rounds: float) -> float:
+        """What an estimate adds to a launch for its stalls."""
+        return rounds * kernel.stalls
 
     def load(self, kernel: Timing) -> int:
         """With no bus, the tiles fill their control memories in parallel, one slot a cycle."""

@@ -16,7 +16,8 @@ from ..dialects.neura import accelerated_ops
 from ..dialects.placement import INFO
 
 
-def _context_for(unit: Operation, ctx: Context) -> Context:
+def context_for(unit: Operation, ctx: Context) -> Context:
+    """The context with the CGRAs that a function or kernel runs on as its array."""
     if isinstance(unit.parent_op(), ModuleOp) or len(array_of(ctx).fabrics) == 1:
         return ctx
     from ..dialects.taskflow.allocation import array_for
@@ -34,7 +35,7 @@ class AcceleratedPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for unit in accelerated_ops(op):
             if self.on_mapped or INFO not in unit.attributes:
-                self.apply_to(_context_for(unit, ctx), unit)
+                self.apply_to(context_for(unit, ctx), unit)
 
     @abstractmethod
     def apply_to(self, ctx: Context, unit: Operation) -> None:

@@ -1,15 +1,18 @@
 """A tile and a step for each op, with time for every value to cross the links between.
 
-Every legal mapping that fits the horizon satisfies these clauses, so if they cannot hold, the
-II is infeasible. Whether the values also find free links is left to `routes.py` or the router.
+Every legal mapping that fits the horizon satisfies these clauses, unless it stalls in each round.
+So if they cannot hold, the II is infeasible. Whether the values also find free links is left to
+`routes.py` or the router.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from ..bounds import windows
 from ..problem import UNREACHABLE, Problem
+from ..traffic import fixed_banks
 from .formula import FALSE, TRUE, Formula
 
 
@@ -34,6 +37,8 @@ class Schedule:
                     cells[part, tile, (step + after) % problem.period(ii)].append(literal)
         for users in cells.values():
             formula.at_most(1, users)
+        for bank in fixed_banks(problem.graph.traffic) if problem.graph.traffic else ():
+            self._share_bank(dict.fromkeys(access.node for access in bank.accesses))
         for edge, offset in enumerate(problem.offsets(ii)):
             formula.tick()
             self._leave_time(edge, offset)
@@ -62,6 +67,15 @@ class Schedule:
                     formula.require(-both, implied)
         formula.require(*at.values())
         self.at.append(at)
+
+    def _share_bank(self, nodes: Collection[int]) -> None:
+        """Spreads one bank's accesses over the slots. A stall that is certain costs a whole II."""
+        slots: list[list[int]] = [[] for _ in range(self.ii)]
+        for node in nodes:
+            for (_, step), literal in self.at[node].items():
+                slots[step % self.ii].append(literal)
+        for users in slots if not self.problem.spatial_only and len(nodes) <= self.ii else ():
+            self.formula.at_most(1, users)
 
     def _leave_time(self, edge: int, offset: int) -> None:
         formula, problem = self.formula, self.problem

@@ -10,10 +10,11 @@ from ...dialects.functions import Function, argument_name
 from ...dialects.location import location_of
 from ...dialects.neura import ArrayOp, OrderOp, access_behind, is_fallback
 from ...mapping.bounds import bounds
-from ...mapping.mapper import explain
+from ...mapping.mapper import explain, explain_banks
 from .mapped_unit import MappedUnit
 
 II_REASON = "ii_reason"
+_NOTABLE_STALLS = 0.05
 
 
 def _line(op: Operation) -> str:
@@ -77,14 +78,24 @@ def _does_work(op: ArrayOp) -> bool:
 
 
 def explain_ii(mapped: MappedUnit) -> str:
-    found, graph = mapped.result.bounds, mapped.source.graph
-    if mapped.result.ii == 1:
-        return "a round starts in every cycle"
+    reason, stalls = _limit(mapped), mapped.result.stalls
+    if stalls < _NOTABLE_STALLS:
+        return reason
+    return f"{reason}; the banks are expected to stall a round for {round(stalls, 2):g} more cycles"
+
+
+def _limit(mapped: MappedUnit) -> str:
+    result, graph = mapped.result, mapped.source.graph
+    found, least = result.bounds, result.bounds.with_banks(result.ii)
     reason = (
         _recurrence(mapped) if found.rec_mii >= max(2, found.res_mii) else explain(graph, found)
     )
-    return (
-        reason
-        if mapped.result.ii == found.ii
-        else f"no routes were found at the bound, where {reason}"
-    )
+    if banks := explain_banks(graph, found):
+        reason = banks if least > found.ii else f"{reason}, and {banks}"
+    elif result.ii == 1:
+        return "a round starts in every cycle"
+    if result.ii == least:
+        return reason
+    if any(attempt.found_by and attempt.ii < result.ii for attempt in result.attempts):
+        return f"the banks would stall a lower II for longer; {reason}"
+    return f"no routes were found at the bound, where {reason}"
