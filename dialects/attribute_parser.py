@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 from math import prod
 from typing import Any, NoReturn
 
@@ -32,10 +31,8 @@ from .float_literals import float_from_bytes
 from .lexer import STRING
 from .stock.layouts import as_strides, is_static
 from .unread import NotUnderstood
+from .weights import MappedWeights, Resources, from_hexadecimal
 from .xdsl_internals import resume_from
-
-_ALIGNMENT_BYTES = 4
-"""A resource starts with its alignment."""
 
 
 def parse_bracketed(parser: AttrParser, opening: str, closing: str) -> str:
@@ -55,7 +52,11 @@ def parse_bracketed(parser: AttrParser, opening: str, closing: str) -> str:
 
 class AttributeParser(Parser):
     _attribute_depth = 0
-    _dense_bytes = 0
+    _repeated_bytes = 0
+    """Of the constants that give one element for all. Others take no more than their text."""
+    resources: Resources
+    last_location = ("", -1)
+    """The text of the last `loc`, and the position of the token after it."""
     binds_results = False
     """Whether the op that is being read has names for results."""
 
@@ -112,10 +113,10 @@ class AttributeParser(Parser):
         return found
 
     def parse_optional_location(self) -> LocationAttr | None:
-        """Errors point into the file that was read, so the places that it names are dropped."""
+        """Errors point into the file that was read, so only a layer's name is of use."""
         if not self.parse_optional_keyword("loc"):
             return None
-        parse_bracketed(self, "(", ")")
+        self.last_location = parse_bracketed(self, "(", ")"), self.pos
         return UnknownLoc()
 
     def parse_affine_map(self) -> AffineMap:
@@ -128,14 +129,6 @@ class AttributeParser(Parser):
 
         return ExpressionParser(self._parser_state).parse_affine_set()
 
-    def _parse_dense_literal_type(self) -> Any:
-        start, type = self.pos, super()._parse_dense_literal_type()
-        self._dense_bytes += prod(type.get_shape()) * type.element_type.compile_time_size
-        if self._dense_bytes > MAX_GLOBAL_BYTES:
-            limit = MAX_GLOBAL_BYTES // 2**20
-            self.raise_error(f"the constants are larger than the limit of {limit} MiB", start)
-        return type
-
     def _parse_builtin_dense_attr(self) -> DenseIntOrFPElementsAttr:
         start, literal = self.pos, self._parse_dense_literal()
         self.parse_punctuation(":", " in dense attribute")
@@ -145,7 +138,7 @@ class AttributeParser(Parser):
         """A `dense` or `dense_resource` attribute whose type is known and not written."""
         start = self.pos
         if self.parse_optional_keyword("dense_resource"):
-            return self._dense(self._parse_resource_literal(), type, start)
+            return self._resource(self._parse_resource_key(), type, start)
         self.parse_keyword("dense")
         return self._dense(self._parse_dense_literal(), type, start)
 
@@ -156,12 +149,10 @@ class AttributeParser(Parser):
                 return b""
             if (text := self.parse_optional_str_literal()) is None:
                 return self._parse_tensor_literal()
-            return self._hexadecimal(text)
-
-    def _hexadecimal(self, text: str) -> bytes:
-        if len(text) % 2 or not re.fullmatch("0x[0-9a-fA-F]*", text):
-            self.raise_error("expected a string of hexadecimal bytes that starts with 0x")
-        return bytes.fromhex(text[2:])
+            try:
+                return from_hexadecimal(text[2:] if text.startswith("0x") else "?")
+            except ValueError as error:
+                self.raise_error(str(error))
 
     def _dense(
         self, literal: bytes | tuple[list[Any], list[int]], type: Any, start: int
@@ -182,9 +173,13 @@ class AttributeParser(Parser):
             data = literal
         if len(data) not in (size, size * count):
             self.raise_error(f"a {type} has {size * count} bytes, not {len(data)}", start)
-        return DenseIntOrFPElementsAttr(
-            type, BytesAttr(data * count if len(data) == size else data)
-        )
+        if len(data) == size:
+            self._repeated_bytes += size * count
+            if self._repeated_bytes > MAX_GLOBAL_BYTES:
+                limit = MAX_GLOBAL_BYTES // 2**20
+                self.raise_error(f"the constants are larger than the limit of {limit} MiB", start)
+            data *= count
+        return DenseIntOrFPElementsAttr(type, BytesAttr(data))
 
     def _packed(self, item: Any, element: Any) -> bytes:
         if isinstance(element, AnyFloat) and item.span.text.startswith("0x"):
@@ -195,23 +190,22 @@ class AttributeParser(Parser):
 
     def _parse_builtin_dense_resource_attr(self) -> Any:
         """Reads a resource as the `dense` attribute with the same elements."""
-        start, literal = self.pos, self._parse_resource_literal()
+        start, key = self.pos, self._parse_resource_key()
         self.parse_punctuation(":", " in dense_resource attribute")
-        return self._dense(literal, self._parse_dense_literal_type(), start)
+        found = self._resource(key, self._parse_dense_literal_type(), start)
+        return found.to_dense() if isinstance(found, MappedWeights) else found
 
-    def _parse_resource_literal(self) -> bytes:
+    def _parse_resource_key(self) -> tuple[str, int]:
         with self.in_angle_brackets():
-            start, key = self.pos, self.parse_identifier_or_str_literal()
-        if key not in self._resources:
-            self.raise_error(f"the file does not hold the data of the resource '{key}'", start)
-        return self._hexadecimal(self._resources[key])[_ALIGNMENT_BYTES:]
+            start = self.pos
+            return self.parse_identifier_or_str_literal(), start
 
-    @cached_property
-    def _resources(self) -> dict[str, str]:
-        """They stand at the end of the file, after their uses."""
-        section = self.lexer.input.content.rpartition("{-#")[2]
-        entries = re.findall(rf'({STRING}|[\w$.]++)(?:\s*+:\s*+"(0x\w*+)")?', section)
-        return {key.strip('"'): data for key, data in entries if data}
+    def _resource(self, key: tuple[str, int], type: Any, start: int) -> Attribute:
+        try:
+            found = self.resources.read(key[0], type)
+        except ValueError as error:
+            self.raise_error(str(error), key[1])
+        return found if isinstance(found, MappedWeights) else self._dense(found, type, start)
 
     def skip_resources(self) -> None:
         parse_bracketed(self, "{-#", "#-}")

@@ -94,14 +94,14 @@ def make_context(array_spec: Path | None = None, latency_spec: Path | None = Non
     return ctx
 
 
-def add_xdsl_dialects(ctx: Context) -> None:
+def add_xdsl_dialects(ctx: Context, only: str | None = None) -> None:
     """Lets `ctx` read the dialects of xDSL that it lacks, unless it takes unknown ops as they are.
 
     Passes can transform their ops, but nothing here can run or compile them.
     """
     known = {*ctx.registered_dialect_names, "test"}  # which is only for xDSL's own tests
     for name, load in get_all_dialects().items():
-        if name not in known and not ctx.allow_unregistered:
+        if name not in known and only in (None, name) and not ctx.allow_unregistered:
             ctx.register_dialect(name, load)
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr
+from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, NameLoc, StringAttr, UnknownLoc
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
@@ -23,11 +23,13 @@ from ..support.limits import MAX_NESTING, MAX_OPS
 from .attribute_parser import AttributeParser
 from .context import add_xdsl_dialects
 from .lexer import Lexer
-from .location import error_at, location_of
+from .location import error_at, layer_notes, location_of
+from .stated_locations import StatedLocations
 from .stock.advice import advice_for
 from .stock.understood import refusal
 from .unread import NotUnderstood, Unread, end_of_item, unread_definition
 from .verifier import cause_of, verify
+from .weights import Resources
 
 
 class _Scopes(dict[str, tuple[SSAValue, ...]]):
@@ -37,12 +39,12 @@ class _Scopes(dict[str, tuple[SSAValue, ...]]):
         return self
 
 
-def _locate(op: Operation, location: FileLineColLoc) -> None:
+def _locate(op: Operation, location: FileLineColLoc | NameLoc) -> None:
     """The ops that an op's syntax implies, which end its blocks, share its place."""
     op.location = location
     for block in (block for region in op.regions for block in region.blocks):
         inner = block.last_op
-        while inner is not None and not isinstance(inner.location, FileLineColLoc):
+        while inner is not None and isinstance(inner.location, UnknownLoc):
             _locate(inner, location)
             inner = inner.prev_op
 
@@ -50,7 +52,10 @@ def _locate(op: Operation, location: FileLineColLoc) -> None:
 class _ModuleParser(AttributeParser):
     def __init__(self, ctx: Context, text: str, filename: str, first_line: int) -> None:
         super().__init__(ctx, "", filename)
-        self.text, self.filename, self.first_line = text, StringAttr(filename), first_line
+        self.resources = Resources(text, filename)
+        self.text = text = self.resources.code
+        self.filename, self.first_line = StringAttr(filename), first_line
+        self.stated = StatedLocations(text)
         self.ssa_values = _Scopes()
         self.op_count = 0
         self.unread: list[Unread] | None = None
@@ -77,7 +82,9 @@ class _ModuleParser(AttributeParser):
         location = self._location(self.pos)
         self.binds_results = self._current_token.kind == MLIRTokenKind.PERCENT_IDENT
         op = super().parse_operation()
-        _locate(op, location)
+        stated, end = self.last_location
+        layer = self.stated.read(stated).layer if end == self.pos else None
+        _locate(op, NameLoc(StringAttr(layer), location) if layer else location)
         if fault := refusal(op):
             raise NotUnderstood(fault, location_of(op))
         if op.name == "scf.for" and op.get_attr_or_prop("unsignedCmp") is not None:
@@ -179,6 +186,30 @@ class _ModuleParser(AttributeParser):
         module = ModuleOp(ops)
         module.location = self._location(0)
         return module
+
+
+class _ImportParser(_ModuleParser):
+    """For what an importer printed. Its lines mean nothing to the user; the places it states do."""
+
+    def place(self, position: int) -> Location:
+        return Location(self.filename.data, *self.stated.after(position).place or ())
+
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        try:
+            return super()._get_op_by_name(name)
+        except NotUnderstood as error:
+            message = f"the importer left '{name}' in the model, which is not supported"
+            notes = layer_notes(self.stated.after(self.pos).layer)
+            raise NotUnderstood(message, error.location, notes) from None
+
+
+def parse_imported(ctx: Context, text: str, filename: str, function: str | None) -> ModuleOp:
+    """As `parse_program`, for the text that an importer made of the file."""
+    if "bufferization." in text:  # what is left of scans, sorts and scatters
+        add_xdsl_dialects(ctx := ctx.clone(), "bufferization")
+    parser = _ImportParser(ctx, text, filename, 1)
+    parser.unread = []
+    return _parse(parser, function)
 
 
 def parse_module(

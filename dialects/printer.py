@@ -30,6 +30,7 @@ from xdsl.printer import Printer
 from .float_literals import dense_values
 from .float_text import float_text
 from .value_names import ValueNames
+from .weights import MappedWeights, WeightPool, is_splat
 
 PRINTERS: dict[str, Callable[[Any, MlirPrinter], None]] = {}
 """By op name: what prints a stock op after its name, where xDSL's syntax is not MLIR's."""
@@ -54,6 +55,8 @@ class MlirPrinter(Printer):
         self.with_locations = debuginfo
         self.names = ValueNames(root, generic)
         self.parts: list[str] = []
+        self.weights: WeightPool | None = None
+        """The initial values that are named, and not written out."""
         self._texts: dict[int, tuple[Attribute, str]] = {}
         self._aliases: dict[str, tuple[int, str]] = {}
         """For each aliased text, its number in the order of finding, and its kind of name."""
@@ -139,7 +142,9 @@ class MlirPrinter(Printer):
                 return "map"
             self.parts.append(set_text(attribute.data))
             return "set"
-        if isinstance(attribute, DenseIntOrFPElementsAttr):
+        if isinstance(attribute, MappedWeights):
+            self._print_dense(attribute.to_dense())
+        elif isinstance(attribute, DenseIntOrFPElementsAttr):
             self._print_dense(attribute)
         elif isinstance(attribute, ArrayAttr):
             self.parts.append(f"[{', '.join(map(self._element_text, attribute.data))}]")
@@ -153,9 +158,8 @@ class MlirPrinter(Printer):
     def _print_dense(self, dense: DenseIntOrFPElementsAttr) -> None:
         """xDSL would take 0.0 and -0.0 for one value, and would unpack a large constant."""
         data, count = dense.data.data, len(dense)
-        first = data[: len(data) // max(count, 1)]
         self.parts.append("dense<")
-        if count and data == first * count:
+        if is_splat(dense):
             only: Any = next(dense.iter_values())
             only = only if only == only else dense_values(dense)[0]  # a NaN, with its bits
             dense._print_one_elem(only, self)
@@ -217,6 +221,14 @@ def print_module(module: Operation, generic: bool = False, debuginfo: bool = Fal
     printer = MlirPrinter(module, generic, debuginfo)
     printer.print_op(module)
     return printer.finish()
+
+
+def print_without_weights(module: Operation, weights: WeightPool) -> str:
+    """As `print_module`, for a file that has `weights` in a file beside it."""
+    printer = MlirPrinter(module)
+    printer.weights = weights
+    printer.print_op(module)
+    return printer.finish() + weights.section()
 
 
 def attribute_text(attribute: Attribute) -> str:

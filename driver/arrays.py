@@ -8,20 +8,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..execution.data import Input, Outcome, numpy_type
+from ..execution.data import ArgumentError, Input, Outcome, numpy_type
 from ..execution.memory import DATA_TYPES, decode
 from ..support.errors import NeuraError
 
 
 def to_input(values: Sequence[Any], variables: Mapping[str, Any]) -> Input:
     given = {name: _global(name, value) for name, value in variables.items()}
-    return Input(_arguments(values), given, in_arrays=True)
+    return Input(_arguments(_untensored(values)), given, in_arrays=True)
+
+
+def _untensored(values: Sequence[Any]) -> list[Any]:
+    """PyTorch's tensors as arrays that share their memory. One of bf16 becomes one of f32."""
+    wide = (x.float() if str(getattr(x, "dtype", "")) == "torch.bfloat16" else x for x in values)
+    return [x.numpy(force=True) if hasattr(x, "detach") else x for x in wide]
 
 
 def _global(name: str, value: Any) -> Any:
     if not isinstance(value, np.ndarray | np.generic):
         raise NeuraError(f"global '{name}': it needs a NumPy array or a NumPy scalar")
-    return _buffer(np.asarray(value), f"global '{name}'")
+    return buffer_of(np.asarray(value), f"global '{name}'")
 
 
 def _arguments(values: Sequence[Any]) -> list[Any]:
@@ -33,7 +39,7 @@ def _arguments(values: Sequence[Any]) -> list[Any]:
         owner = next((o for o in owners if np.shares_memory(arrays[o], arrays[k])), None)
         if owner is None:
             owners.append(k)
-            args[k] = _buffer(arrays[k], f"argument {k}")
+            args[k] = buffer_of(arrays[k], f"argument {k}")
         else:
             args[k] = _view(arrays[k], k, arrays[owner], owner)
     return args
@@ -48,13 +54,13 @@ def _scalar(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _buffer(array: NDArray[Any], what: str) -> dict[str, Any]:
+def buffer_of(array: NDArray[Any], what: str) -> dict[str, Any]:
     name = f"{'i' if array.dtype.kind in 'bu' else array.dtype.kind}{array.itemsize * 8}"
     if array.dtype.name == "bfloat16":  # of the package ml_dtypes
         name = "bf16"
     if name not in DATA_TYPES:
         known = "integers of up to 64 bits, float16, float32 or float64"
-        raise NeuraError(f"{what}: an array holds {known}, not {array.dtype}")
+        raise ArgumentError(f"{what}: an array holds {known}, not {array.dtype}")
     return {"type": name, "shape": list(array.shape), "data": array.ravel()}
 
 
@@ -70,19 +76,19 @@ def _view(array: NDArray[Any], number: int, whole: NDArray[Any], owner: int) -> 
 def with_arrays(outcome: Outcome, values: Sequence[Any]) -> Outcome:
     """The outcome with new arrays for the `values` that were arrays, memref results and globals."""
     args = list(outcome.args)
-    for k, value in enumerate(values):
+    for k, value in enumerate(_untensored(values)):
         if isinstance(value, np.ndarray):
             arg = outcome.args[k]
             whole, start = outcome.args[arg.get("view_of", k)], arg.get("offset", 0)
             args[k] = (
-                _array(whole)[start : start + value.size].astype(value.dtype).reshape(value.shape)
+                array_of(whole)[start : start + value.size].astype(value.dtype).reshape(value.shape)
             )
     results = [
-        _array(r).reshape(r["shape"]) if isinstance(r, Mapping) else r for r in outcome.results
+        array_of(r).reshape(r["shape"]) if isinstance(r, Mapping) else r for r in outcome.results
     ]
-    variables = {name: _array(buffer) for name, buffer in outcome.globals.items()}
+    variables = {name: array_of(buffer) for name, buffer in outcome.globals.items()}
     return Outcome(results, args, outcome.cycles, variables, profile=outcome.profile)
 
 
-def _array(buffer: Mapping[str, Any]) -> NDArray[Any]:
+def array_of(buffer: Mapping[str, Any]) -> NDArray[Any]:
     return np.array(buffer["data"], dtype=numpy_type(DATA_TYPES[buffer["type"]]))

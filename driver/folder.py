@@ -20,11 +20,12 @@ from ..support.errors import Location, NeuraError
 from ..support.files import make_folder, read_bytes, read_text, writing_folder
 from ..transforms.backend.generate_code.naming import KERNEL_NAME
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 is the same, but for `weights.bin`."""
 MANIFEST = "neura-folder.json"
 
 _OURS = re.compile(
-    r"(mapped|host)\.mlir|(architecture|schedule)\.yaml|report\.html|sources\.json"
+    r"(mapped|host)\.mlir|(architecture|schedule)\.yaml|report\.html|sources\.json|weights\.bin"
     rf"|(kernels|arrays)/{KERNEL_NAME.pattern}\.(yaml|asm|bin)"
 )
 
@@ -72,8 +73,9 @@ def reading(folder: Path) -> Iterator[Manifest]:
 
 def _usable_manifest(folder: Path) -> Manifest:
     manifest, again = _read_manifest(folder), "compile the program again"
-    if manifest.format != FORMAT:
-        message = f"the folder has format {manifest.format}, and this version reads format {FORMAT}"
+    if manifest.format not in range(1, FORMAT + 1):
+        known = f"this version reads formats up to {FORMAT}"
+        message = f"the folder has format {manifest.format}, and {known}"
         raise _error(folder / MANIFEST, message, again)
     if not manifest.complete:
         raise _error(folder / MANIFEST, "the compile that wrote this folder did not finish", again)

@@ -126,14 +126,18 @@ def _read_program(folder: Path, manifest: Manifest) -> Program:
 
 
 def _contents(program: Program) -> dict[str, str | bytes]:
-    from ..dialects.printer import print_module
+    from ..dialects.printer import print_without_weights
+    from ..dialects.weights import WEIGHTS_FILE, WeightPool
     from ..target.architecture.writer import to_architecture_file
 
-    host = print_module(program.host)
+    weights = WeightPool(program.host)
+    host = print_without_weights(program.host, weights)
     files: dict[str, str | bytes] = {
         "host.mlir": host,
         "architecture.yaml": to_architecture_file(program.array),
     }
+    if weights:
+        files[WEIGHTS_FILE] = weights.to_bytes()
     if program.sources or program.mapped is not None:
         files[SOURCE_MAP] = source_map_text(program.host, host, program.sources)
     for name, wiring in program.kernels.items():
@@ -148,7 +152,8 @@ def _contents(program: Program) -> dict[str, str | bytes]:
 
         files["schedule.yaml"] = schedule_text(program.host, program.array)
     if program.mapped is not None:
-        files["mapped.mlir"] = print_module(program.mapped) + "\n"  # as neura-opt ends it
+        mapped = print_without_weights(program.mapped, weights)
+        files["mapped.mlir"] = mapped + "\n"  # as neura-opt ends it
         files["report.html"] = program.report()
     return files
 

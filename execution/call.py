@@ -13,6 +13,7 @@ from ..dialects import llvm
 from ..dialects.functions import RETURNS, Function, result_types
 from ..dialects.neura import payload_type, value_type
 from ..target.types import PTR, Payload
+from .binding import ResultBuffers, by_position
 from .data import ArgumentError, Arguments, Input, Outcome, is_buffer, unpacked
 from .library import run_constructors
 from .machine import Machine
@@ -25,10 +26,14 @@ class Call:
     """Makes a machine ready to call `function` on `arguments.payloads`."""
 
     def __init__(self, machine: Machine, function: Function, input: Input) -> None:
+        input = by_position(input, function)
         self._machine, self._function, self._input = machine, function, input
         self.outputs = output_symbols(machine.module, function)
         """The globals that the function may write."""
-        self.arguments = Arguments(input.args, function, machine.memory)
+        self._results = ResultBuffers(input, function)
+        self.arguments = Arguments(function, machine.memory)
+        self.arguments.add(input.args)
+        self.arguments.add(self._results.buffers(self.arguments.payloads))
         self._watch_shared_buffers()
         variables = machine.globals
         self.given = dict(variables.given(*entry) for entry in input.globals.items())
@@ -64,12 +69,13 @@ class Call:
         changed = set(filter(variables.has_changed, variables.addresses))
         symbols = [s for s in {*self.outputs, *changed} if not is_bookkeeping(s)]
         symbols.sort(key=lambda symbol: variables.names[symbol])
-        return Outcome(
+        outcome = Outcome(
             list(map(self._result, results, types)),
             self.arguments.afterwards(),
             globals={variables.names[symbol]: self._global(symbol) for symbol in symbols},
             unchanged=frozenset(variables.names[s] for s in symbols if s not in changed),
         )
+        return self._results.returned(outcome)
 
     def _global(self, symbol: str) -> dict[str, Any]:
         variable = self._machine.globals.variables[symbol]

@@ -33,7 +33,9 @@ class Input:
     globals: Mapping[str, Any] = field(default_factory=dict)
     """Buffers, by the source names of the globals that they set."""
     in_arrays: bool = False
-    """Whether the outcome gives globals as NumPy arrays. An argument comes back as it came."""
+    """Whether globals and tensor results are NumPy arrays. An argument comes back as it came."""
+    named: Mapping[str, Any] = field(default_factory=dict)
+    """In place of `args`, the buffers of a .npz file."""
 
     @staticmethod
     def of(given: Input | Sequence[Any]) -> Input:
@@ -60,9 +62,8 @@ class Outcome:
         if self.profile:
             timing["profile"] = self.profile.to_document()
         variables = {"globals": self.globals} if self.globals else {}
-        return (
-            json.dumps({"results": self.results, "args": self.args, **variables, **timing}) + "\n"
-        )
+        document = {"results": self.results, "args": self.args, **variables, **timing}
+        return json.dumps(document, default=lambda array: array.tolist()) + "\n"
 
 
 class ArgumentError(NeuraError):
@@ -140,20 +141,23 @@ class Buffer(NamedTuple):
 class Arguments:
     """A function's arguments, laid out in memory. `payloads` is what the function is called on."""
 
-    def __init__(self, args: Sequence[Any], function: Function, memory: Memory) -> None:
-        types = function.function_type.inputs.data
-        if len(args) != len(types):
-            raise ArgumentError(f"the function takes {len(types)} arguments, not {len(args)}")
-        self._args, self._function, self._memory = args, function, memory
+    def __init__(self, function: Function, memory: Memory) -> None:
+        self._function, self._memory = function, memory
+        self._args: list[Any] = []
         self.buffers: dict[int, Buffer] = {}
         self.payloads: list[Payload] = []
-        number = 0
+
+    def add(self, args: Sequence[Any]) -> None:
+        """Lays out the next arguments."""
+        types, number = self._function.function_type.inputs.data, len(self._args)
+        numbers = range(number, number + len(args))
+        self._args += map(_as_held, args, types[number:])
         try:
-            for number, arg in enumerate(args):
-                if isinstance(arg, Mapping) and "view_of" not in arg:
-                    self.buffers[number] = self._allocate(_as_held(arg, types[number]), number)
-            for number, type in enumerate(types):
-                self.payloads.append(self._payload(number, payload_type(type)))
+            for number in numbers:
+                if isinstance(arg := self._args[number], Mapping) and "view_of" not in arg:
+                    self.buffers[number] = self._allocate(arg, number)
+            for number in numbers:
+                self.payloads.append(self._payload(number, payload_type(types[number])))
         except ArgumentError as error:
             raise ArgumentError(f"argument {number}: {error.message}", None, error.notes) from None
         except Trap as trap:
@@ -203,10 +207,10 @@ class Arguments:
         return Buffer(address + offset * element.size, element, count - offset)
 
 
-def _as_held(arg: Mapping[str, Any], type: Attribute) -> Mapping[str, Any]:
+def _as_held(arg: Any, type: Attribute) -> Any:
     """A NumPy array of f32 also serves a memref of bf16."""
     is_brain = isinstance(type, MemRefType) and value_type(type.element_type) == BF16
-    is_single = arg.get("type") == "f32" and hasattr(arg.get("data"), "dtype")
+    is_single = is_buffer(arg) and arg.get("type") == "f32" and hasattr(arg.get("data"), "dtype")
     return {**arg, "type": "bf16"} if is_brain and is_single else arg
 
 

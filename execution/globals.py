@@ -9,6 +9,7 @@ from zlib import adler32, crc32
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.functions import bank_offset
+from ..dialects.weights import Extent, WeightFile
 from ..support.errors import did_you_mean
 from ..support.limits import MAX_GLOBAL_BYTES
 from ..target.arithmetic import Trap
@@ -25,6 +26,7 @@ class Globals:
         self.addresses: dict[str, int] = {}
         self._memory = memory
         self._at_start: dict[str, object] = {}
+        self._mappings: dict[WeightFile, memoryview] = {}
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -39,9 +41,12 @@ class Globals:
             if (variable := self.variables.get(each)) is None:
                 raise Trap(f"there is no global variable '@{each}'")
             variable.refuse_if_too_large()
+            if variable.is_constant and variable.mapped:
+                self._map(variable, variable.mapped)
+                continue
             content, pointers = variable.first_contents()
             address = self.define(each, variable.size)
-            self._memory.write(address, content)
+            self._memory.write(address, bytes(content))
             new.append(each)
             pending += [target for target, _ in pointers.values()]
             fixups += [(address + offset, *pointer) for offset, pointer in pointers.items()]
@@ -49,6 +54,15 @@ class Globals:
             self._memory.write(place, (self.addresses[target] + addend).to_bytes(8, "little"))
         self.mark_start(new)
         return self.addresses[symbol]
+
+    def _map(self, variable: Variable, extent: Extent) -> None:
+        """Weights stay in their file, of which each run has one mapping."""
+        if extent.file not in self._mappings:
+            self._mappings[extent.file] = extent.file.private_view()
+        content = self._mappings[extent.file][extent.start : extent.end]
+        place, symbol = bank_offset(variable.op.attributes), variable.symbol
+        self.addresses[symbol] = self._memory.adopt(content, f"@{symbol}", place)
+        self.mark_start([symbol])
 
     def define(self, symbol: str, size: int) -> int:
         place = bank_offset(self.variables[symbol].op.attributes)
@@ -67,7 +81,8 @@ class Globals:
 
     def _digest(self, symbol: str) -> object:
         content = self._memory.contents(self.addresses[symbol])
-        return crc32(content), adler32(content)
+        # A digest of mapped weights would read all of their file.
+        return isinstance(content, memoryview) or (crc32(content), adler32(content))
 
     def given(self, name: str, value: object) -> tuple[str, bytes]:
         """The symbol and the bytes for one entry of an input's `globals`."""

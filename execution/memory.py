@@ -10,7 +10,7 @@ import struct
 from collections.abc import Callable, Sequence
 from functools import cache
 from math import prod
-from typing import Protocol, Self, TypeAlias
+from typing import Protocol, Self, TypeAlias, cast
 
 from ..support.limits import MAX_MEMORY_BYTES
 from ..target.arithmetic import Trap, from_bits, wrap
@@ -132,13 +132,24 @@ class Memory:
 
     def allocate(self, size: int, name: str, bank_offset: int | None = None) -> int:
         """The address of `size` new bytes, all 0. Errors call the object `name`."""
+        address = self._place(size, name, bank_offset)
+        self._objects[self._count] = bytearray(size)
+        return address
+
+    def adopt(self, content: memoryview, name: str, bank_offset: int | None = None) -> int:
+        """As `allocate`, for an object whose bytes are those of a writable view, and no copy."""
+        address = self._place(len(content), name, bank_offset)
+        self._objects[self._count] = cast(bytearray, content)
+        return address
+
+    def _place(self, size: int, name: str, bank_offset: int | None) -> int:
         if size < 0:
             raise Trap(f"{name} cannot have {size} bytes")
         self._take(size, name, self._count + 1 < _MAX_OBJECTS)
         self._count += 1
         if self.allocator:
             self.bases[self._count] = self.allocator.place(self._count, size, name, bank_offset)
-        self._objects[self._count], self._names[self._count] = bytearray(size), name
+        self._names[self._count] = name
         return self.start_of(self._count << _SHIFT)
 
     def start_of(self, address: int) -> int:

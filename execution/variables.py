@@ -23,6 +23,7 @@ from ..dialects.float_literals import dense_values
 from ..dialects.functions import Function, demangle
 from ..dialects.location import error_at
 from ..dialects.neura import string_attribute, value_type
+from ..dialects.weights import Extent, MappedWeights, stored_bytes
 from ..support.limits import MAX_GLOBAL_BYTES, MAX_MEMORY_BYTES
 from ..target.arithmetic import Trap, fit
 from ..target.types import I1, PTR, ValueType
@@ -70,6 +71,12 @@ class Variable:
         return "initial_value" not in self.op.properties
 
     @property
+    def mapped(self) -> Extent | None:
+        """Where its first contents lie, if they are in a file of weights."""
+        initial = self.op.properties.get("initial_value")
+        return initial.data if isinstance(initial, MappedWeights) else None
+
+    @property
     def is_rewritten(self) -> bool:
         """LLVM shrinks a static that takes only two values to one bit. C's own bool is an i8."""
         return isinstance(self.op, llvm.GlobalOp) and value_type(self.type) == I1
@@ -89,7 +96,7 @@ class Variable:
             limit = f"the limit is {MAX_GLOBAL_BYTES // 2**20} MiB"
             raise error_at(self.op, f"the global '{self.symbol}' has {self.size} bytes; {limit}")
 
-    def first_contents(self) -> tuple[bytes, dict[int, tuple[str, int]]]:
+    def first_contents(self) -> tuple[bytes | memoryview, dict[int, tuple[str, int]]]:
         """Its first bytes, and the pointers among them: (symbol, addend) by offset."""
         if self.is_declaration:
             message = f"the global '{self.symbol}' is declared but has no definition"
@@ -99,6 +106,8 @@ class Variable:
         type = self.type
         assert isinstance(type, MemRefType)
         element, initial = element_of(type), self.op.properties.get("initial_value")
+        if (stored := stored_bytes(initial)) is not None and len(stored) == self.size:
+            return stored, {}
         values = dense_values(initial) if isinstance(initial, DenseIntOrFPElementsAttr) else ()
         content = encode([fit(value, element) for value in values], element)
         return content * (prod(type.get_shape()) if len(values) == 1 else 1), {}

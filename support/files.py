@@ -13,12 +13,29 @@ from typing import IO, AnyStr
 
 from .drafts import drafting, drafting_in, write_drafts
 from .errors import Location, NeuraError
-from .limits import MAX_FILE_BYTES, MAX_OPS
+from .limits import MAX_FILE_BYTES, MAX_OPS, MAX_WEIGHT_BYTES
+
+_WEIGHTS = re.compile("[0-9A-Fa-f]{128,}+")
 
 
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file, with no BOM and with plain newlines."""
     return _read(path, str(path))
+
+
+def read_mlir(path: Path, name: str | None = None) -> str:
+    """As `read_text`, but long runs of hexadecimal digits are weights, with their own limit."""
+    place, parts, code, digits = Location(name or str(path)), list[str](), 0, 0
+    with _reading(place), open(path, encoding="utf-8-sig", errors="replace") as file:
+        while part := file.read(MAX_FILE_BYTES + 1):
+            parts.append(part)
+            if len(parts) == 1 and len(part) <= MAX_FILE_BYTES:
+                break
+            found = sum(run.end() - run.start() for run in _WEIGHTS.finditer(part))
+            code, digits = code + len(part) - found, digits + found
+            _refuse_past(code, MAX_FILE_BYTES, "the file is", place)
+            _refuse_past(digits // 2, MAX_WEIGHT_BYTES, "the weights are", place)
+    return "".join(parts)
 
 
 def read_stdin() -> str:
@@ -36,15 +53,23 @@ def _read(source: Path | int, name: str) -> str:
 
 
 def _limited(opener: Callable[[], IO[AnyStr]], name: str) -> AnyStr:
-    try:
-        with opener() as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise NeuraError(f"cannot read the file: {error.strerror}", Location(name)) from None
-    if len(content) > MAX_FILE_BYTES:
-        limit = MAX_FILE_BYTES // 2**20
-        raise NeuraError(f"the file is larger than the limit of {limit} MiB", Location(name))
+    with _reading(place := Location(name)), opener() as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+    _refuse_past(len(content), MAX_FILE_BYTES, "the file is", place)
     return content
+
+
+@contextmanager
+def _reading(place: Location) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NeuraError(f"cannot read the file: {error.strerror}", place) from None
+
+
+def _refuse_past(size: int, limit: int, subject: str, place: Location) -> None:
+    if size > limit:
+        raise NeuraError(f"{subject} larger than the limit of {limit // 2**20} MiB", place)
 
 
 def refuse_too_many_ops(text: str, file: str, op_line: str) -> None:
@@ -55,11 +80,11 @@ def refuse_too_many_ops(text: str, file: str, op_line: str) -> None:
         raise NeuraError(f"the file has more than the limit of {MAX_OPS} ops", place)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str | bytes) -> None:
     """Replaces the file in one step, so that a failure leaves the earlier one whole."""
     try:
         if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-            path.write_text(text, encoding="utf-8")
+            path.write_bytes(text.encode() if isinstance(text, str) else text)
             return
         with drafting(target := Path(os.path.realpath(path))) as draft:
             write_drafts(draft, target.parent, {target.name: text})

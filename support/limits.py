@@ -1,6 +1,10 @@
 """Sizes past which input is refused. All stand well above real use."""
 
 MAX_FILE_BYTES = 64 * 2**20
+"""Of a source, not counting its weights."""
+MAX_WEIGHT_BYTES = 768 * 2**20
+"""Of a model. A run holds them beside its tensors."""
+MAX_IMPORT_SECONDS = 1800
 MAX_NESTING = 64
 MAX_OPS = 200_000
 MAX_AFFINE_TERMS = 256

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-_TOSA_PASSES = "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor"
 BUFFERIZE = (
     "mlir-opt --one-shot-bufferize='bufferize-function-boundaries "
     "function-boundary-type-conversion=identity-layout-map' --buffer-results-to-out-params "
     "--convert-linalg-to-affine-loops"
 )
 _COMMANDS = {
-    "tosa": f"mlir-opt --pass-pipeline='builtin.module(func.func({_TOSA_PASSES}))'",
-    "torch": "torch-mlir-opt --torch-backend-to-linalg-on-tensors-backend-pipeline",
-    "stablehlo": "stablehlo-opt --stablehlo-legalize-to-linalg",
     "linalg": "mlir-opt --linalg-generalize-named-ops",
     "tensor": BUFFERIZE,
     "bufferization": BUFFERIZE,

@@ -8,7 +8,6 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     AffineMapAttr,
-    DenseIntOrFPElementsAttr,
     IndexType,
     IntegerAttr,
     MemRefType,
@@ -230,8 +229,12 @@ def _print_global(op: memref.GlobalOp, printer: MlirPrinter) -> None:
     printer.print_symbol_name(op.sym_name.data)
     printer.print_string(f" : {printer.text_of(op.type)}")
     if (initial := rest.pop("initial_value", None)) is not None:
-        is_dense = isinstance(initial, DenseIntOrFPElementsAttr)
-        text = printer.text_of(initial).partition(" : ")[0] if is_dense else "uninitialized"
+        if isinstance(initial, UnitAttr):
+            text = "uninitialized"
+        elif printer.weights and (key := printer.weights.key_of(initial)):
+            text = f"dense_resource<{key}>"
+        else:
+            text = printer.text_of(initial).partition(" : ")[0]
         printer.print_string(f" = {text}")
     printer.print_op_attributes(rest, reserved_attr_names=("sym_name", "type"))
 

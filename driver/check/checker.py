@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ...dialects.functions import select_function
 from ...dialects.location import error_at
+from ...execution.binding import by_position
 from ...execution.comparison import ROUNDING_TOLERANCE, difference
 from ...execution.data import Input, Outcome, packed
 from ...execution.interpreter import interpret
@@ -151,6 +152,7 @@ class _Checker:
         self._has_numbers |= _shows_numbers(input, got)
 
     def check_given(self, input: Input) -> None:
+        input = by_position(input, self._function)
         try:
             wanted = self._wanted(input)
         except Crash as crash:

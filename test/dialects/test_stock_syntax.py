@@ -155,11 +155,6 @@ USE = "%b = arith.addi %a, %a : i32"
             "2:6: error: unknown op 'arith.constnt'\nnote: did you mean 'arith.constant'?",
         ),
         (
-            "%x = tosa.abs %n : index",
-            "2:6: error: unknown op 'tosa.abs'\nnote: lower it first: mlir-opt --pass-pipeline="
-            "'builtin.module(func.func(tosa-to-linalg-named,tosa-to-linalg,",
-        ),
-        (
             "%x = arith.constant dense_resource<__elided__> : tensor<4xf32>",
             "2:36: error: the file does not hold the data of the resource '__elided__'",
         ),

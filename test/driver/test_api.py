@@ -33,8 +33,8 @@ def test_arrays_that_cannot_be_arguments():
     data, module = np.zeros(4, dtype=np.int8), api.parse(SHIFT)
     with pytest.raises(api.NeuraError, match="overlaps argument 0 but is not a contiguous part"):
         module.interpret(data[:3], data[1:], 0)
-    with pytest.raises(api.NeuraError, match="float32 or float64, not float16"):
-        module.interpret(data.astype(np.float16), data, 0)
+    with pytest.raises(api.NeuraError, match="float32 or float64, not complex64"):
+        module.interpret(data.astype(np.complex64), data, 0)
 
 
 def test_a_memref_result_is_an_array():

@@ -182,7 +182,7 @@ def test_a_full_disk_leaves_the_earlier_output_whole(tmp_path, program, monkeypa
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "the folder has format 2, and this version reads format 1"),
+        ({"format": 3}, "has format 3, and this version reads formats up to 2"),
         ({"complete": False}, "the compile that wrote this folder did not finish"),
     ],
 )

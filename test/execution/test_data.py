@@ -34,7 +34,11 @@ def test_a_view_shares_memory_and_the_input_stays_unchanged():
         ("i32", 1.5, "1.5 is not a value of type i32"),
         ("f32", "x", "'x' is not a value of type f32"),
         ("memref<2xi32>", 3, 'needs an object with "type" and "data", not 3'),
-        ("memref<2xi32>", buffer("u8", []), "must be one of i8, i16, i32, i64, f32, f64, not 'u8'"),
+        (
+            "memref<2xi32>",
+            buffer("u8", []),
+            "must be one of i8, i16, i32, i64, f16, bf16, f32, f64, not 'u8'",
+        ),
         ("memref<2xi32>", buffer("f32", [1, 2]), "memref<2xi32> cannot hold data of type f32"),
         ("memref<2xi32>", buffer("i32", [1]), "the shape [2] has 2 elements, not 1"),
         ("memref<2xi32>", buffer("i32", [1], [1]), "the shape [1] does not fit memref<2xi32>"),

@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from ...execution import data
     from ...target.array import Array
 
+_ARRAY_SUFFIXES = (".npy", ".npz")
+
 
 def _load_plugins(context: Context, files: list[Path] | None) -> None:
     if not context.resilient_parsing:  # as it is for shell completion
         load_plugins(files or ())
 
 
-Source = Annotated[Path, Argument(help="A C, C++, LLVM IR or MLIR file.", show_default=False)]
+Source = Annotated[Path, Argument(help="A C, C++, LLVM IR, MLIR or ONNX file.", show_default=False)]
 ArchitectureSpec = Annotated[
     Path | None,
     Option("--architecture-spec", help="The array, as YAML or param.json. Default: 4 x 4."),
@@ -33,9 +35,12 @@ ArchitectureSpec = Annotated[
 Function = Annotated[
     str | None, Option("--function", help="The function. Default: kernel, or the only one.")
 ]
-Input = Annotated[Path | None, Option("--input", help="A JSON file with arguments and globals.")]
+Input = Annotated[
+    Path | None, Option("--input", help="The arguments and globals: JSON, .npy or .npz.")
+]
 Output = Annotated[
-    Path | None, Option("--output", "-o", help="The JSON file to write. Default: stdout.")
+    Path | None,
+    Option("--output", "-o", help="The JSON, .npy or .npz file to write. Default: stdout."),
 ]
 Clang = Annotated[str | None, Option("--clang", help="The clang that compiles C and C++.")]
 Includes = Annotated[list[str] | None, Option("-I", help="A folder to search for headers.")]
@@ -85,7 +90,12 @@ def arguments_from(path: Path | None) -> Iterator[data.Input]:
     from ...execution import data
 
     try:
-        yield data.read_input(path) if path else data.Input()
+        if path and path.suffix.lower() in _ARRAY_SUFFIXES:
+            from ...driver.array_files import read_arrays
+
+            yield read_arrays(path)
+        else:
+            yield data.read_input(path) if path else data.Input()
     except data.ArgumentError as error:
         if path is None:
             raise NeuraError(error.message, None, ["give the arguments with --input"]) from None
@@ -93,7 +103,11 @@ def arguments_from(path: Path | None) -> Iterator[data.Input]:
 
 
 def write_outcome(outcome: data.Outcome, path: Path | None) -> None:
-    if path:
+    if path and path.suffix.lower() in _ARRAY_SUFFIXES:
+        from ...driver.array_files import write_arrays
+
+        write_arrays(outcome, path)
+    elif path:
         write_text(path, outcome.to_json())
     else:
         sys.stdout.write(outcome.to_json())

@@ -11,9 +11,9 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.context import NeuraContext, array_of, make_context
 from ...dialects.parser import parse_module
-from ...frontend.load import SourceOptions, is_mlir, load
+from ...frontend.load import SourceOptions, is_mlir, is_onnx, load, load_mlir, needs_importer
 from ...support.errors import NeuraError
-from ...support.files import read_stdin, read_text, write_text
+from ...support.files import read_mlir, read_stdin, write_text
 from ...support.plugins import load_plugins
 from ...transforms.manager import PassManager, passes_named, verify_after
 from ...transforms.registry import make_pass
@@ -74,7 +74,8 @@ class Session:
 
     def _parts(self) -> Iterator[tuple[str, int]]:
         """Each input's text, and the number of its first line."""
-        text = read_text(self.arguments.input) if self.arguments.input else read_stdin()
+        source = self.arguments.input
+        text = "" if source and is_onnx(source) else read_mlir(source) if source else read_stdin()
         is_split = self.arguments.is_on("split-input-file")
         line = 1
         for part in re.split(rf"(?m)^[ \t]*{_SEPARATOR}(?!-|//)", text) if is_split else [text]:
@@ -111,6 +112,8 @@ class Session:
     def _read(self, ctx: NeuraContext, text: str, line: int) -> ModuleOp:
         arguments = self.arguments
         if arguments.input is None or is_mlir(arguments.input):
+            if needs_importer(text) and not ctx.allow_unregistered:
+                return load_mlir(ctx, "\n" * (line - 1) + text, self.file, None)
             return parse_module(ctx, text, self.file, line)
         options = SourceOptions(
             function=arguments.text("function"),

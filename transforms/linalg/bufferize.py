@@ -22,6 +22,7 @@ from ...dialects.location import error_at
 from ...dialects.stock.adoption import adopt
 from ...dialects.stock.advice import BUFFERIZE, advice_for
 from ...dialects.stock.linalg import StructuredOp
+from ...dialects.weights import is_splat
 from ...support.errors import NeuraError
 from ..editing import (
     INDEX,
@@ -79,6 +80,8 @@ class Bufferizer:
         self.tensors: dict[SSAValue, Contents] = {}
         self.outputs: list[Contents] = []
         """The arguments that take the function's tensor results."""
+        self.returned_sizes: list[list[Forms]] = []
+        """For each return, the sizes of its tensors."""
         self._in_place = InPlace()
         self._carried: dict[SSAValue, Forms] = {}
         """The sizes of each buffer that comes out of a loop, a branch or a select."""
@@ -206,8 +209,7 @@ class Bufferizer:
         dense = op.value
         if not isinstance(dense, DenseIntOrFPElementsAttr):
             raise _unsupported(op)
-        data, count = dense.data.data, len(dense)
-        if count and data == data[: len(data) // count] * count:
+        if is_splat(dense):
             only: Any = next(dense.iter_attrs())
             return self._uniform(op, insert_before(op, arith.ConstantOp(only)), ())
         buffer = memref.GetGlobalOp(self.global_for(dense, op), memref_type(dense.type))
@@ -387,6 +389,8 @@ class Bufferizer:
             buffer.replace_all_uses_with(self._passed(op.operands[0], op))
 
     def _func_return(self, op: func.ReturnOp) -> None:
+        tensors = filter(is_tensor, op.operands)
+        self.returned_sizes.append([self._contents(value, op).sizes for value in tensors])
         for value, output in zip(filter(is_tensor, op.operands), self.outputs, strict=True):
             contents = self._contents(value, op)
             if (contents.source, list(contents.place)) != (output.source, list(output.place)):

@@ -37,7 +37,7 @@ def lower_tensors(module: ModuleOp) -> None:
     if has_tensors(module):
         from .to_affine import linalg_to_affine
 
-        linalg_to_affine(module)
+        linalg_to_affine(module, marks_results=True)
 
 
 def expand_ops(root: Operation) -> None:

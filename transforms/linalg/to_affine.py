@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import func, memref, ml_program
 from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
     ArrayAttr,
     DenseIntOrFPElementsAttr,
     DictionaryAttr,
@@ -17,15 +18,19 @@ from xdsl.dialects.builtin import (
     UnitAttr,
     UnrankedTensorType,
 )
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 from xdsl.passes import ModulePass
 
+from ...analysis.linear import Linear
 from ...dialects.functions import drop_unused_functions, select_function
 from ...dialects.location import error_at
+from ...dialects.semantics import constant_of
+from ...dialects.tensor_results import TensorResult
 from ..editing import erase
 from ..patterns import apply_patterns
 from ..stock.buffers import add_before
 from ..stock.canonicalize import canonicalize
+from ..stock.views import Forms
 from .bufferize import Bufferizer, memref_type
 from .copy_to_loops import CopyToLoops
 from .fold_subview import fold_subviews
@@ -54,7 +59,31 @@ class _Globals:
         return self.names[dense]
 
 
-def _convert_signature(function: func.FuncOp) -> None:
+def _size_terms(size: Linear, entry: Block) -> list[int] | None:
+    """A size as `TensorResult` holds it, if it is a sum of the arguments' sizes."""
+    terms = [size.constant]
+    for atom, factor in size.terms.items():
+        read = getattr(atom, "op", None)
+        if not isinstance(read, memref.DimOp) or read.source not in entry.args:
+            return None
+        terms += [factor, entry.args.index(read.source), constant_of(read.index) or 0]
+    return terms
+
+
+def _tensor_results(function: func.FuncOp, returns: list[list[Forms]]) -> list[TensorResult]:
+    """`returns` has the sizes of the tensors at each return."""
+    found = list[TensorResult]()
+    for position, type in enumerate(function.function_type.outputs):
+        if isinstance(type, TensorType):
+            sizes = {tuple(each[len(found)]) for each in returns}
+            pairs = zip(type.get_shape(), sizes.pop() if len(sizes) == 1 else (), strict=False)
+            entry = function.body.blocks[0]
+            sums = [_size_terms(size, entry) for stated, size in pairs if stated == DYNAMIC_INDEX]
+            found.append(TensorResult(position, [] if None in sums else [*filter(None, sums)]))
+    return found
+
+
+def _convert_signature(function: func.FuncOp, results: list[TensorResult]) -> None:
     inputs, outputs = function.function_type.inputs.data, function.function_type.outputs.data
     moved = [type for type in outputs if isinstance(type, TensorType)]
     function.function_type = FunctionType.from_lists(
@@ -62,27 +91,28 @@ def _convert_signature(function: func.FuncOp) -> None:
         [type for type in outputs if not isinstance(type, TensorType)],
     )
     if moved:
-        function.res_attrs = None
-        if function.arg_attrs:
-            function.arg_attrs = ArrayAttr(
-                [*function.arg_attrs, *[DictionaryAttr({})] * len(moved)]
-            )
+        function.res_attrs, blank = None, DictionaryAttr({})
+        if function.arg_attrs or results:
+            marks = [DictionaryAttr(each.attributes()) for each in results] or [blank] * len(moved)
+            function.arg_attrs = ArrayAttr([*(function.arg_attrs or [blank] * len(inputs)), *marks])
 
 
-def linalg_to_affine(module: ModuleOp) -> None:
+def linalg_to_affine(module: ModuleOp, marks_results: bool = False) -> None:
     globals = _Globals(module)
     for op in list(module.ops):
         if isinstance(op, ml_program.GlobalOp):
             erase(op)
         elif isinstance(op, ModuleOp):
-            linalg_to_affine(op)
+            linalg_to_affine(op, marks_results)
         elif isinstance(op, func.FuncOp):
             for type in (*op.function_type.inputs, *op.function_type.outputs):
                 if isinstance(type, UnrankedTensorType):
                     raise error_at(op, f"a tensor must have a known rank, unlike {type}")
+            results = []
             if not op.is_declaration:
-                Bufferizer(globals.name_for).run(op)
-            _convert_signature(op)
+                (bufferizer := Bufferizer(globals.name_for)).run(op)
+                results = _tensor_results(op, bufferizer.returned_sizes) if marks_results else []
+            _convert_signature(op, results)
     apply_patterns(module, CopyToLoops())
     fold_subviews(module)
     canonicalize(module)
@@ -106,9 +136,10 @@ class LinalgToAffineConversion(ModulePass):
     name = "linalg-to-affine-conversion"
 
     function: str | None = None
-    """If given, only this function and those that it uses are kept. Empty: as `neura compile`."""
+    """If given, only this function and those that it uses are kept, and the arguments that stand
+    for results are marked, so that a run can return them. Empty: as `neura compile`."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.function is not None:
             drop_unused_functions(op, select_function(op, self.function))
-        linalg_to_affine(op)
+        linalg_to_affine(op, marks_results=self.function is not None)

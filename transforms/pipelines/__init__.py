@@ -5,4 +5,6 @@ PASSES = {
     "neura-conversion": "neura_conversion:NeuraConversion",
     "run-stages": "compile:RunStages",
     "taskflow-conversion": "taskflow_conversion:TaskflowConversionPass",
+    "tosa-to-affine-conversion": "tosa_conversion:TosaToAffineConversion",
+    "tosa-to-taskflow-conversion": "tosa_conversion:TosaToTaskflowConversion",
 }

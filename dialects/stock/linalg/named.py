@@ -193,6 +193,15 @@ _CONTRACTIONS = {
     "depthwise_conv_2d_nhwc_hwc": "nHWc,yxc->nhwc",
     "depthwise_conv_2d_nhwc_hwcm": "nHWc,yxcm->nhwcm",
 }
+_ONLY_PLAIN = ("conv_2d_ngchw_fgchw", "depthwise_conv_2d_nchw_chw")
+_QUANTIZED = {
+    **{f"quantized_{name}": name for name in ("matmul", "batch_matmul")},
+    **{
+        f"{name}_q": name
+        for name in _CONTRACTIONS
+        if "conv_2d_n" in name and name not in _ONLY_PLAIN
+    },
+}
 _POOLINGS = {
     "ncw": ("ncW,x->ncw", "sum max"),
     "nwc": ("nWc,x->nwc", "sum max min"),
@@ -234,7 +243,10 @@ NAMED_OPS = [
         for kind in kinds.split()
     ),
     *(_named(n, "*,*->*" if n in _BINARY else "*->*", _elementwise(n)) for n in _ARITHMETIC),
-    _named("quantized_matmul", "mk,kn,,->mn", _quantized),
+    *(
+        _named(name, _CONTRACTIONS[plain].replace("->", ",,->"), _quantized)
+        for name, plain in _QUANTIZED.items()
+    ),
     _named("fill", "->*", lambda body, value, _: body.cast(value)),
     _named("copy", "*->*", lambda body, value, _: body.cast(value)),
     _named("square", "*->*", lambda body, value, _: body.apply("mul", value, value)),
