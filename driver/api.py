@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ..transforms.manager import PassManager
     from .mapped import Mapping
     from .program import Program
+    from .report.run import Report
 
 __all__ = ["Compiled", "Module", "NeuraError", "Outcome", "load", "load_compiled", "parse"]
 
@@ -110,15 +111,30 @@ class Module:
         """The text of report.html for mapped IR. `args`, as in an input file, time its timeline."""
         from .report.page import render_report
 
+        return render_report(self._report(args))
+
+    def figure(
+        self,
+        picture: str = "slots",
+        kernel: str | None = None,
+        args: Input | Sequence[Any] | None = None,
+    ) -> str:
+        """One picture of the report as standalone SVG, by default of the busiest kernel."""
+        from .report.figures import figure
+
+        return figure(self._report(args), picture, kernel)
+
+    def _report(self, args: Input | Sequence[Any] | None) -> Report:
+        from .report.run import Report, report_of
+
         try:
             program = self.generate().program
         except NeuraError:
             if args is not None:
                 raise
-            # A mapping that cannot run, such as one with no strides, can still be shown.
             mappings = self.mappings
-            return render_report(", ".join(mappings), list(mappings.values()), None)
-        return program.report(args)
+            return Report(", ".join(mappings), list(mappings.values()), None)
+        return report_of(program, args)
 
     def __str__(self) -> str:
         from ..dialects.printer import print_module

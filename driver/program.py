@@ -15,7 +15,7 @@ from xdsl.rewriter import Rewriter
 
 from ..dialects import llvm, neura
 from ..dialects.context import make_context
-from ..dialects.functions import Function, demangle, result_types, select_function
+from ..dialects.functions import Function, result_types, select_function
 from ..dialects.location import error_at, locate
 from ..dialects.parser import parse_module
 from ..dialects.placement import INFO, mapped_array
@@ -88,10 +88,9 @@ class Program:
     def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html. Its timeline is simulated on `args`, or else estimated."""
         from .report.page import render_report
-        from .report.run import estimated_run, simulated_run
+        from .report.run import report_of
 
-        run = estimated_run(self) if args is None else simulated_run(self, args)
-        return render_report(demangle(self.function), list(self.mappings.values()), run)
+        return render_report(report_of(self, args))
 
     def save(self, folder: Path) -> None:
         """Writes the compiled folder, whole or not at all."""

@@ -12,9 +12,11 @@ from typing import Any
 from zlib import crc32
 
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr
+from xdsl.ir import Operation
 
 from ..dialects.location import location_of
-from ..dialects.neura import LaunchOp
+from ..dialects.neura import LaunchOp, accelerated_ops, int_attribute
+from ..dialects.placement import NUMBER
 from ..execution.data import read_json
 from ..execution.simulator import Sources
 from ..support.errors import Location, NeuraError
@@ -44,13 +46,28 @@ def apply_source_map(path: Path, host: ModuleOp, host_text: str) -> Sources:
             return {}
         for op, place in zip(host.walk(), document["host"], strict=True):
             if place is not None:
-                file, line, column = _location(place)
-                op.location = FileLineColLoc(StringAttr(file), IntAttr(line), IntAttr(column))
+                _relocate(op, _location(place))
         launches = (op for op in host.walk() if isinstance(op, LaunchOp))
         return dict(zip(launches, map(_by_id, document["launches"]), strict=True))
     except (AttributeError, KeyError, TypeError, ValueError):
         message = "this is not the source map of the folder's program"
         raise NeuraError(message, Location(str(path)), ["compile the program again"]) from None
+
+
+def point_at_source(mapped: ModuleOp, sources: Sources) -> None:
+    """Gives the kernels of a folder's `mapped.mlir` the places that its launches have."""
+    units = list(accelerated_ops(mapped))
+    if len(units) != len(sources):  # one of the two files has been edited
+        return
+    for unit, (launch, places) in zip(units, sources.items(), strict=True):
+        unit.location = launch.location
+        for op in unit.walk():
+            if (number := int_attribute(op, NUMBER)) is not None and number in places:
+                _relocate(op, places[number])
+
+
+def _relocate(op: Operation, place: Location) -> None:
+    op.location = FileLineColLoc(StringAttr(place.file), IntAttr(place.line), IntAttr(place.column))
 
 
 def _by_id(places: Mapping[str, Any]) -> dict[int, Location]:

@@ -13,7 +13,8 @@ from ..dialects.neura import ArrayOp, KernelOp, int_attribute, is_fallback, stri
 from ..dialects.placement import mapping_info_of
 from ..dialects.taskflow import tasks_in
 from ..transforms.backend.explain import II_REASON
-from ..transforms.hyperblocks.marks import HOST_REASON, ITERATIONS, RECIPE
+from ..transforms.hyperblocks.marks import HOST_REASON, ITERATIONS
+from .mapped import remarks_on
 from .program import Program
 from .task_schedule import estimated_makespan
 
@@ -53,10 +54,7 @@ def summary_of(program: Program) -> Iterator[str]:
         if (info := mapping_info_of(unit)) is None:
             continue
         ops = sum(isinstance(op, ArrayOp) for op in unit.regions[0].block.ops)
-        fallback = "only for pointers that may overlap" * is_fallback(unit)
-        facts = filter(
-            None, [f"{ops} op{'s' * (ops != 1)}", string_attribute(unit, RECIPE), fallback]
-        )
+        facts = [f"{ops} op{'s' * (ops != 1)}", *remarks_on(unit)]
         yield f"{name}{_where(unit)}: {', '.join(facts)}; bound {max(info.rec_mii, info.res_mii)}"
         reason = string_attribute(unit, II_REASON) or "as it was mapped"
         yield f"  II {info.ii}{_pace(unit, info.ii)}: {reason}"

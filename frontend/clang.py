@@ -26,6 +26,8 @@ DEFAULT_FLAGS = (
     *("-O2", "-fno-unroll-loops", "-fno-vectorize", "-fno-slp-vectorize"),
     *("-ffp-contract=off", "-fno-math-errno", "-fno-exceptions", "-fno-stack-protector"),
     *("-fno-pic", "-fsigned-char", "-gline-tables-only", "-fno-discard-value-names"),
+    # Else clang drops from a file's name the part that it shares with the working folder.
+    "-fdebug-compilation-dir=.",
     "-fno-threadsafe-statics",
 )
 """Loops stay rolled and scalar, because Neura unrolls for the array. Lines and names are kept."""

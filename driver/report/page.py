@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
+from ...execution.profile import KernelProfile
 from ...support.errors import Location, NeuraError
 from ...support.files import read_text
 from ...target.instructions.writer import operand_label
-from .array_view import slots_picture, use_picture
-from .graph_view import graph_picture
-from .picture import asset, shortened
+from .figures import by_cycles, kernel_pictures, prefixes_of
+from .neighbours import Neighbour, neighbours
+from .picture import Picture, asset, shortened
 from .placement import Placement
-from .run import Run
+from .run import DOING, Report, Run
 from .timeline_view import timeline_picture
 
+_OPEN_KERNELS = 3
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".ll", ".mlir")
 
 
@@ -31,9 +33,20 @@ class _Kernel(NamedTuple):
     prefix: str
     mapping: Placement
     loops: list[_LoopLabel]
-    slots: str
-    graph: str
-    use: str
+    pictures: dict[str, Picture]
+    inputs: list[list[Neighbour]]
+    outputs: list[list[Neighbour]]
+    main: Placement | None
+    """The kernel whose remainder this one runs."""
+
+
+class _Row(NamedTuple):
+    """A kernel, or another part of the profile."""
+
+    name: str
+    cycles: int
+    shares: dict[str, float]
+    kernel: KernelProfile | None
 
 
 class _Sources:
@@ -72,21 +85,45 @@ def _loop_tree(mapping: Placement) -> list[_LoopLabel]:
     return children[None]
 
 
-def _kernel(prefix: str, mapping: Placement) -> _Kernel:
-    views = (view(mapping, prefix) for view in (slots_picture, graph_picture, use_picture))
-    return _Kernel(prefix, mapping, _loop_tree(mapping), *(view.inline() for view in views))
+def _kernel(prefix: str, mapping: Placement, earlier: Sequence[Placement]) -> _Kernel:
+    """A remainder follows its main kernel, and both stand for one loop of the source."""
+    mains = (m for m in reversed(earlier) if not m.is_remainder and m.remarks)
+    main = next(mains, None) if mapping.is_remainder else None
+    pictures = kernel_pictures(mapping, prefix)
+    return _Kernel(prefix, mapping, _loop_tree(mapping), pictures, *neighbours(mapping), main)
 
 
-def render_report(title: str, mappings: Sequence[Placement], run: Run | None) -> str:
+def _rows(run: Run) -> list[_Row]:
+    """The shares are of all work, which on a grid is more than the time that has passed."""
+    parts = run.profile.parts
+    total = sum(parts.values()) or 1
+
+    def row(name: str, cycles: dict[str, int], kernel: KernelProfile | None = None) -> _Row:
+        return _Row(name, sum(cycles.values()), {p: n / total for p, n in cycles.items()}, kernel)
+
+    kernels = run.profile.kernels
+    rows = [row(k.name, {"array": k.cycles, "stalls": k.stalls}, k) for k in kernels if k.launches]
+    rest = parts | {"array": 0, "stalls": parts["stalls"] - sum(k.stalls for k in kernels)}
+    names = DOING | {"stalls": "waiting for another CGRA's data"}
+    rows += [row(names[part], {part: cycles}) for part, cycles in rest.items() if cycles]
+    return sorted(rows, key=lambda row: -row.cycles)
+
+
+def render_report(report: Report) -> str:
     """The text of report.html."""
-    kernels = [_kernel(f"k{number}", mapping) for number, mapping in enumerate(mappings)]
+    title, mappings, run = report
+    prefixes = prefixes_of(mappings)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters |= {"grouped": "{:,}".format, "percent": "{:.0%}".format}
     return environment.from_string(asset("page.html")).render(
         title=title,
-        kernels=kernels,
+        kernels=[_kernel(prefixes[m.name], m, mappings[:k]) for k, m in enumerate(mappings)],
+        prefixes=prefixes,
+        opened=[mapping.name for mapping in by_cycles(mappings, run)[:_OPEN_KERNELS]],
         sources=_Sources(),
-        style=asset("picture.css"),
-        timeline=run
-        and timeline_picture(run, {k.mapping.name: k.prefix for k in kernels}).inline(),
-        timeline_note=run and run.note,
+        asset=asset,
+        run=run,
+        rows=run and _rows(run),
+        costs=[],
+        timeline=run and timeline_picture(run, prefixes),
     )

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 Value = str | float
+
+_SHEET_WIDTH, _SHEET_HEIGHT = 700, 900
+"""The pixels that a picture may take on a sheet of A4, with margins and a heading."""
 
 
 def asset(name: str) -> str:
@@ -15,7 +18,7 @@ def asset(name: str) -> str:
 
 
 def marks(prefix: str, ops: Iterable[int]) -> str:
-    """The `data-ops` of a shape: selecting any of these ops marks it."""
+    """The keys of these ops, for an attribute by which the page finds the shapes of an op."""
     return " ".join(f"{prefix}-{op}" for op in dict.fromkeys(ops))
 
 
@@ -33,18 +36,35 @@ def shortened(text: str, length: int) -> str:
 
 
 class Picture:
-    """An SVG whose looks come from `picture.css`."""
+    """An SVG whose looks come from `picture.css`. Shapes are drawn into `root`."""
 
-    def __init__(self, width: float, height: float) -> None:
-        size = {"width": f"{width:.0f}", "height": f"{height:.0f}"}
-        box = f"0 0 {size['width']} {size['height']}"
-        self.root = Element("svg", {"class": "neura", "viewBox": box, **size})
+    def __init__(self, width: float, height: float, row_height: float | None = None) -> None:
+        """A picture of rows may go on over several sheets, and breaks between two rows."""
+        self.width, self.height, self._row_height = round(width), round(height), row_height
+        self.root = Element("g", {"class": "neura"})
 
-    def inline(self) -> str:
-        """For a page that has the style sheet."""
-        return tostring(self.root, encoding="unicode")
+    def _svg(self, top: int, bottom: int, *content: Element, **attributes: str) -> str:
+        size = {"width": str(self.width), "height": str(bottom - top)}
+        svg = Element("svg", viewBox=f"0 {top} {self.width} {bottom - top}", **size, **attributes)
+        svg.extend(content)
+        return tostring(svg, encoding="unicode")
+
+    def inline(self, id: str) -> str:
+        """For a page that has the style sheet. A tall picture is printed as views of its parts."""
+        self.root.set("id", id)
+        sheets, view = list(self._sheets()), Element("use", href=f"#{id}")
+        if len(sheets) < 2:
+            return self._svg(0, self.height, self.root)
+        parts = (self._svg(*sheet, view, **{"class": "sheet"}) for sheet in sheets)
+        return self._svg(0, self.height, self.root, **{"class": "tall"}) + "".join(parts)
+
+    def _sheets(self) -> Iterator[tuple[int, int]]:
+        row = self._row_height or self.height
+        rows = max(1, _SHEET_HEIGHT * max(1, self.width / _SHEET_WIDTH) // row)
+        for top in range(0, self.height, step := round(rows * row)):
+            yield top, min(top + step, self.height)
 
     def standalone(self) -> str:
-        self.root.set("xmlns", "http://www.w3.org/2000/svg")
-        SubElement(self.root, "style").text = asset("picture.css")
-        return self.inline()
+        style = Element("style")
+        style.text = asset("picture.css")
+        return self._svg(0, self.height, style, self.root, xmlns="http://www.w3.org/2000/svg")

@@ -26,6 +26,10 @@ class PlacedOp(NamedTuple):
     location: Location | None
     loops: tuple[Action, ...]
     """The counter or loop control that it is, or those fused into it."""
+    slots: int
+    """Those in which no other op can start on its tile."""
+    constants: tuple[tuple[int, str], ...]
+    """Its literals and arguments by their places among its sources, then its strides and offset."""
 
 
 class Route(NamedTuple):
@@ -54,6 +58,15 @@ class Placement:
     routes: tuple[Route, ...]
     reason: str | None = None
     """What limits the II in the terms of the source, where the compiler has said."""
+    location: Location | None = None
+    remarks: tuple[str, ...] = ()
+    """How its loop was unrolled, and when it runs."""
+    iterations: int | None = None
+    """Of the source, in one round."""
+
+    @property
+    def is_remainder(self) -> bool:
+        return any(remark.endswith("left over") for remark in self.remarks)
 
     @property
     def steps(self) -> int:

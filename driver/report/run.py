@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ...dialects.functions import demangle
 from ...dialects.neura import LaunchOp, int_attribute, is_fallback
 from ...dialects.taskflow import TaskOp, tasks_in
 from ...dialects.taskflow.allocation import SPAN_KEYS, allocation_of
@@ -14,9 +15,19 @@ from ...execution.profile import Profile
 from ...execution.timeline import HOST, TaskRun, Timeline
 from ...target.grid import grid_of
 from ..task_schedule import estimated_makespan
+from .placement import Placement
 
 if TYPE_CHECKING:
     from ..program import Program
+
+DOING = {
+    "array": "running",
+    "stalls": "stalled",
+    "host": "host code",
+    "launch": "arguments and results",
+    "configuration": "loading a configuration",
+}
+"""The profile's parts in words."""
 
 
 class Run(NamedTuple):
@@ -29,19 +40,31 @@ class Run(NamedTuple):
     note: str
 
 
-def simulated_run(program: Program, args: Input | Sequence[Any]) -> Run:
+class Report(NamedTuple):
+    """All that the page and the figures are drawn from."""
+
+    title: str
+    mappings: Sequence[Placement]
+    run: Run | None
+    """None for a mapping that cannot run, such as one with no strides."""
+
+
+def report_of(program: Program, args: Input | Sequence[Any] | None) -> Report:
+    run = _estimated(program) if args is None else _simulated(program, args)
+    return Report(demangle(program.function), list(program.mappings.values()), run)
+
+
+def _simulated(program: Program, args: Input | Sequence[Any]) -> Run:
     machine = program.simulation()
     machine.timeline = timeline = Timeline(HOST if len(program.array.fabrics) > 1 else 0)
     machine.run(args, program.function)
     timeline.advance(machine.clock, "host")
     profile = machine.profile()
     cycles = {op: machine.tally(op).cycles for op in program.sources}
-    return Run(
-        machine.clock, profile, timeline, cycles, True, f"simulated: {machine.clock:,} cycles"
-    )
+    return Run(machine.clock, profile, timeline, cycles, True, "Simulated.")
 
 
-def estimated_run(program: Program) -> Run:
+def _estimated(program: Program) -> Run:
     machine = DryRun(program.host, program.kernels, program.array)
     machine.timeline = timeline = Timeline()
     part = "" if machine.finishes(program.function) else "the start only, "

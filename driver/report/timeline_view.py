@@ -12,16 +12,9 @@ from ...dialects.neura import LaunchOp
 from ...execution.profile import PARTS
 from ...execution.timeline import HOST, Activity, Column, TaskRun
 from .picture import Picture, draw, shortened
-from .run import Run, launch_name
+from .run import DOING, Run, launch_name
 
 _LEFT, _WIDTH, _BAR, _GAP, _FOOT, _LETTER = 64, 1050, 22, 8, 44, 5.6
-_DOING = {
-    "array": "running",
-    "stalls": "stalled",
-    "host": "host code",
-    "launch": "arguments and results",
-    "configuration": "loading a configuration",
-}
 
 
 class _Canvas(NamedTuple):
@@ -72,7 +65,7 @@ def timeline_picture(run: Run, prefixes: Mapping[str, str]) -> Picture:
     for lane, kept in sorted(timeline.lanes.items()):
         columns = kept.columns
         parts.update(part for column in columns for part, _ in column.cycles)
-        for _, group in groupby(columns, _main_launch if kept.width else id):
+        for _, group in groupby(columns, _launches if kept.width else id):
             _draw_columns(canvas, list(group), lane, tops[lane, "cycles"])
     _draw_legend(picture.root, [part for part in PARTS if part in parts], bottom + 26)
     return picture
@@ -118,8 +111,8 @@ def _by_launch(cycles: Counter[Activity]) -> Counter[LaunchOp]:
     return found
 
 
-def _main_launch(column: Column) -> LaunchOp | None:
-    return next((launch for launch, _ in _by_launch(column.cycles).most_common(1)), None)
+def _launches(column: Column) -> set[LaunchOp]:
+    return set(_by_launch(column.cycles))
 
 
 def _by_part(cycles: Counter[Activity]) -> dict[str, int]:
@@ -130,18 +123,19 @@ def _by_part(cycles: Counter[Activity]) -> dict[str, int]:
 def _draw_columns(canvas: _Canvas, columns: Sequence[Column], lane: int, top: int) -> None:
     """One bar. Where a column holds several parts, each has its share of the height."""
     whole = Column(columns[0].start, columns[-1].end, sum((c.cycles for c in columns), Counter()))
-    launch, parts = _main_launch(whole), _by_part(whole.cycles)
-    doing = ", ".join(_DOING[p] + f" {n:,}" * (len(parts) > 1) for p, n in parts.items())
-    name = launch_name(launch) if launch else "The host" if "host" in parts else "A task"
-    others = " and others" * (len(_by_launch(whole.cycles)) > 1)
-    title = f"{name}{others} on {_lane_name(lane)}: {_span(whole.start, whole.end)}, {doing}"
-    bar = canvas.bar("cycles", title.replace("The host on Host", "The host"), launch)
+    launches = [launch for launch, _ in _by_launch(whole.cycles).most_common()]
+    parts = _by_part(whole.cycles)
+    doing = ", ".join(DOING[p] + f" {n:,}" * (len(parts) > 1) for p, n in parts.items())
+    name = shortened(", ".join(dict.fromkeys(map(launch_name, launches))), 80)
+    where = f"{name} on {_lane_name(lane)}" if name else _lane_name(lane)
+    title = f"{where}: {_span(whole.start, whole.end)}, {doing}"
+    bar = canvas.bar("cycles", title, launches[0] if launches else None)
     for shares, group in groupby(columns, _shares):
         same, y = list(group), float(top + _BAR)
         for part, height in shares:
             y -= height
             canvas.box(bar, same[0].start, same[-1].end, y, height, f"part-{part}")
-    if launch and "array" in parts:
+    if "array" in parts:
         canvas.label(bar, name, whole.start, whole.end, top)
 
 
@@ -154,5 +148,5 @@ def _draw_legend(root: Element, parts: Sequence[str], y: float) -> None:
     x: float = _LEFT
     for part in parts:
         draw(root, "rect", x=x, y=y, width=12, height=12, kind=f"part-{part}")
-        draw(root, "text", _DOING[part], x=x + 16, y=y + 10, kind="axis")
-        x += 40 + 6 * len(_DOING[part])
+        draw(root, "text", DOING[part], x=x + 16, y=y + 10, kind="axis")
+        x += 40 + 6 * len(DOING[part])

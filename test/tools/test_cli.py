@@ -1,6 +1,7 @@
 """The `neura` command: interpret, simulate and view."""
 
 import json
+from xml.etree import ElementTree
 
 import pytest
 from samples import MAP, POWERS_ARGS, POWERS_OF_3, powers
@@ -50,6 +51,10 @@ def test_a_run_past_max_cycles_keeps_the_earlier_output_and_writes_its_trace(neu
         ("simulate out", "note: give the arguments with --input"),
         ("simulate .", "this is not a compiled folder"),
         ("view k.mlir", "the file has no mapped function or kernel"),
+        ("view out -o a.pdf", "a.pdf:1:1: error: 'neura view' writes HTML or SVG, not .pdf"),
+        ("view out --picture graph", "choose a picture for a .svg file"),
+        ("view out -o a.svg --picture graf", "did you mean 'graph'"),
+        ("view out -o a.svg --kernel other", "the report has no kernel 'other'"),
     ],
 )
 def test_errors(neura, tmp_path, line, message):
@@ -61,7 +66,41 @@ def test_errors(neura, tmp_path, line, message):
 @pytest.mark.parametrize("mapped", ["out", "out/mapped.mlir"])
 def test_view(neura, tmp_path, mapped):
     assert neura(f"view {mapped} -o page.html --input in.json") == (0, "", "")
-    assert "simulated: " in (tmp_path / "page.html").read_text()
+    assert "Simulated." in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("picture", "text"),
+    [
+        ("slots", "slot 2"),
+        ("graph", "t=0"),
+        ("tiles", "tiles: "),
+        ("links", "links: "),
+        ("registers", "registers: "),
+        ("timeline", "CGRA 0"),
+    ],
+)
+def test_view_writes_a_picture(neura, tmp_path, picture, text):
+    assert neura(f"view out -o figure.svg --picture {picture}") == (0, "", "")
+    root = ElementTree.parse(tmp_path / "figure.svg").getroot()
+    assert root.tag == "{http://www.w3.org/2000/svg}svg" and root.find("{*}style") is not None
+    assert any(each.text.startswith(text) for each in root.iterfind(".//{*}text"))
+
+
+def test_view_finds_the_array_of_a_mapping_or_refuses(neura, tmp_path):
+    units = "add, mul, counter"
+    (tmp_path / "one-port.yaml").write_text(
+        f"tile_defaults: {{fu_types: [{units}]}}\n"
+        f"tile_overrides: [{{tile_x: 0, tile_y: 0, fu_types: [{units}, mem_indexed]}}]"
+    )
+    api.load("k.mlir", array="one-port.yaml").run_passes(MAP).generate().save("port")
+    assert neura("view port/mapped.mlir")[0] == 0
+    page = (tmp_path / "report.html").read_text()
+    assert "ResMII 2: 2 ops share 1 tiles" in page and "k.mlir:8" in page
+    (tmp_path / "port/mapped.mlir").rename("moved.mlir")
+    status, _, error = neura("view moved.mlir")
+    assert status == 1 and "res_mii 2, where the default array gives 1" in error
+    assert neura("view moved.mlir --architecture-spec one-port.yaml")[0] == 0
 
 
 def test_version(capsys):
