@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from decimal import Decimal
 
-from .floats import common_scale, with_sign
+from .floats import by_type, common_scale, with_sign
 from .pairs import Pair, Plain, wide
 from .polynomials import PI, Curve, fit, pieces, polynomial, series
 from .roots import root_of
@@ -32,7 +32,7 @@ def _from_eighths(eighths: Term, angle: Pair) -> Term:
     """So many eighths of a turn, and a smaller angle."""
     if isinstance(angle, Plain):
         return eighths * (math.pi / 4) + angle.value
-    high, low = pieces(PI / 4, 2, 50)
+    high, low = pieces(PI / 4, 2, by_type(eighths, 21, 50))
     return Pair(eighths * high, eighths * low).plus_smaller(angle).value
 
 
@@ -50,9 +50,13 @@ def _direction(rise: Term, run: Term, is_left: Term | None, single: bool) -> Ter
         small, large = small * down, large * down
         above = Pair(-large).plus_smaller(small).where(is_diagonal, small)
         t = above / Pair(large).plus_smaller(small).where(is_diagonal, large)
-        is_plain = slope.test("olt", 2.0**-100) | slope.test("oeq", 1) & rise.test("oeq", run)
+        is_plain = slope.test("olt", by_type(rise, 2.0**-40, 2.0**-100)) | slope.test(
+            "oeq", 1
+        ) & rise.test("oeq", run)
         t = Pair(slope.unless(is_diagonal, 0)).where(is_plain, t)
-    angle = _odd_series(t, t.value * t.value, _arctangent_ratio, 0.1716, 4 if single else 11)
+    angle = _odd_series(
+        t, t.value * t.value, _arctangent_ratio, 0.1716, 4 if single else by_type(rise, 4, 11)
+    )
     eighths, is_mirrored = rise.like(1).where(is_diagonal, 0), rise.test("ogt", run)
     eighths = eighths.unless(is_mirrored, 2 - eighths)
     if is_left:
@@ -74,7 +78,7 @@ def _arcsine(size: Term, single: bool) -> tuple[Pair, Term]:
     z = ((1 - size) * 0.5).where(is_far, size * size)
     edge = size.like(0).where(size.test("oeq", 1), math.nan)
     t = root_of(wide(z, single)).where(is_far & size.test("olt", 1), edge.where(is_far, size))
-    return _odd_series(t, z, _arcsine_ratio, 0.25, 5 if single else 13), is_far
+    return _odd_series(t, z, _arcsine_ratio, 0.25, 5 if single else by_type(z, 5, 13)), is_far
 
 
 def asin(x: Term, single: bool) -> Term:

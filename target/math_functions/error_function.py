@@ -5,8 +5,9 @@ from __future__ import annotations
 from decimal import Decimal
 from itertools import zip_longest
 
+from .. import arithmetic
 from .exponential import power_of_e
-from .floats import with_sign
+from .floats import by_type, with_sign
 from .pairs import Pair, wide
 from .polynomials import PI, fit, polynomial, series
 from .terms import Term
@@ -21,11 +22,11 @@ def _erf(x: Decimal) -> Decimal:
     return x * _erf_ratio(x * x)
 
 
-def _around(low: float, high: float, slope: float, degree: int) -> list[Decimal]:
+def _around(x: Term, low: float, high: float, slope: float, degree: int) -> list[Decimal]:
     """The middle of a range; the value there and the slope of a line near erf; and the polynomial
     for what erf adds to that line."""
     middle, radius = Decimal(low + high) / 2, (high - low) / 2
-    base, tilt = Decimal(float(_erf(middle))), Decimal(slope)
+    base, tilt = Decimal(arithmetic.fit(float(_erf(middle)), x.type)), Decimal(slope)
     rest = fit(lambda u: _erf(middle + u) - base - tilt * u, -radius, radius, degree)
     return [middle, base, tilt, *rest]
 
@@ -34,12 +35,18 @@ def erf(x: Term, single: bool) -> Term:
     if single:  # one polynomial in x^2, centred to keep it well conditioned
         coefficients = fit(lambda u: _erf_ratio(8 + u), -8, 8, 17)
         return (x * polynomial((x * x).at_most(16) - 8, coefficients)).clamp(-1, 1)
-    # Three ranges share the ops of one polynomial, and select its coefficients. Past 6, erf is 1.
-    size = abs(x).at_most(6)
+    # Three ranges share the ops of one polynomial, and select its coefficients. Later, erf is 1.
+    reach, degrees = by_type(x, (4, (5, 8, 13)), (6, (10, 18, 33)))
+    size = abs(x).at_most(reach)
     is_near, is_far = size.test("olt", 0.6875), size.test("ogt", 1.625)
-    outer = zip_longest(_around(1.625, 6, 0, 33), _around(0.6875, 1.625, 0.25, 18), fillvalue=0)
+    outer = zip_longest(
+        _around(x, 1.625, reach, 0, degrees[2]),
+        _around(x, 0.6875, 1.625, 0.25, degrees[1]),
+        fillvalue=0,
+    )
     middle, base, slope, *terms = (x.like(float(a)).where(is_far, float(b)) for a, b in outer)
-    near = [*fit(lambda z: _erf_ratio(z) - 1, 0, 0.473, 10), *[Decimal(0)] * 8]
+    near = fit(lambda z: _erf_ratio(z) - 1, 0, 0.473, degrees[0])
+    near += [Decimal(0)] * (degrees[1] - degrees[0])
     terms[: len(near)] = [t.unless(is_near, float(c)) for t, c in zip(terms, near, strict=False)]
     rest = polynomial((size * size).where(is_near, size - middle), terms, horner=3)
     found = Pair(base).plus_smaller((size - middle) * slope).plus_tail(rest).value
@@ -59,7 +66,8 @@ def _inverse_scaled(x: Decimal) -> Decimal:
 def erfc(x: Term, single: bool) -> Term:
     """exp(-x^2) / erfc(x) is within 2% of sqrt(pi) * x + 1.5 / (x + 1.5). A polynomial in
     v = (x - 3) / (x + 3) gives the rest."""
-    reach, knee = 10.5 if single else 27.3, Decimal("1.5")
+    reach, degree = (10.5, 11) if single or x.type.bits == 32 else (27.3, 27)
+    knee = Decimal("1.5")
 
     def correction(v: Decimal) -> Decimal:
         at = 3 * (1 + v) / (1 - v)
@@ -67,7 +75,7 @@ def erfc(x: Term, single: bool) -> Term:
 
     size = abs(x).at_most(reach)
     a = wide(size, single)
-    coefficients = fit(correction, -1, (reach - 3) / (reach + 3), 11 if single else 27)
+    coefficients = fit(correction, -1, (reach - 3) / (reach + 3), degree)
     rest = size * polynomial((size - 3) / (size + 3), coefficients)
     divisor = (a * PI.sqrt() + a.like(knee) / (a + knee)).plus_tail(rest)
     power = power_of_e(-(a * a))

@@ -6,10 +6,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from .floats import (
-    BIAS,
-    ROUNDER,
+    bias,
+    by_type,
     on_grid,
     power_of_two,
+    rounder,
     scaled,
     with_sign,
 )
@@ -17,13 +18,16 @@ from .pairs import Pair, Plain
 from .polynomials import LN2, LN10, fit, pieces, polynomial, series
 from .terms import Term
 
-REACH = 750
-"""Beyond it, e^x is 0 or infinite as a double."""
 SINGLE_REACH = 110
 
 
+def reach_of(x: Term) -> int:
+    """Beyond it, e^x is 0 or infinite."""
+    return by_type(x, SINGLE_REACH, 750)
+
+
 class Power(NamedTuple):
-    """mantissa * 2^k. `rounded` is k + 1023 + ROUNDER."""
+    """mantissa * 2^k. `rounded` is k + bias + rounder."""
 
     mantissa: Pair
     rounded: Term
@@ -40,27 +44,45 @@ class Power(NamedTuple):
     @property
     def unit(self) -> Term:
         """What 1 is beside the mantissa: 2^-k, or for a large k some negligible number."""
-        return power_of_two(2 * BIAS - self.rounded.at_most(ROUNDER + BIAS + 200).as_integer())
+        k = self.rounded
+        return power_of_two(
+            2 * bias(k) - k.at_most(rounder(k) + bias(k) + by_type(k, 60, 200)).as_integer()
+        )
 
 
 def _rounded(twos: Term) -> tuple[Term, Term]:
     """The nearest integer k, first as `Power` holds it."""
-    rounded = twos + (ROUNDER + BIAS)
-    return rounded, rounded - (ROUNDER + BIAS)
+    rounded = twos + (rounder(twos) + bias(twos))
+    return rounded, rounded - (rounder(twos) + bias(twos))
+
+
+def _reduced(x: Pair) -> tuple[Term, Term, Term]:
+    """k as `Power` holds it, and the two parts of x - k * ln(2), by Cody and Waite's method."""
+    rounded, k = _rounded(x.value * float(1 / LN2))
+    first, second = pieces(LN2, 2, by_type(k, 15, 40))
+    return rounded, x.high - k * first, x.low - k * second if x.low else k * -second
+
+
+def _short_power(x: Term) -> Power:
+    """e^x for an f32, with no more digits than a result needs."""
+    rounded, high, low = _reduced(Pair(x))
+    r = high + low
+    square = polynomial(r, fit(lambda r: series(lambda n: r / (n + 2)) / 2, -0.347, 0.347, 5), 1)
+    return Power(Pair(x.like(1), high + (low + r * r * square)), rounded)
 
 
 def power_of_e(x: Pair) -> Power:
     """e^x = 2^k * e^r with |r| <= ln(2) / 2, for an x within reach."""
     if isinstance(x, Plain):
         return _single_power(x.value, Decimal(1))
-    rounded, k = _rounded(x.value * float(1 / LN2))
-    first, second = pieces(LN2, 2, 40)
-    high, low = x.high - k * first, x.low - k * second if x.low else k * -second
-    # 1 + r + r^2 / 2 is exact for the first 25 places of r.
-    coarse = on_grid(high, 2.0**-25)
+    rounded, high, low = _reduced(by_type(x.high, x.normalized(), x))
+    # 1 + r + r^2 / 2 is exact for these first places of r.
+    coarse = on_grid(high, by_type(high, 2.0**-11, 2.0**-25))
     fine = high - coarse + low
     r = coarse + fine
-    cubic = polynomial(r, fit(lambda r: series(lambda n: r / (n + 3)) / 6, -0.347, 0.347, 9), 1)
+    cubic = polynomial(
+        r, fit(lambda r: series(lambda n: r / (n + 3)) / 6, -0.347, 0.347, by_type(r, 4, 9)), 1
+    )
     tail = fine + fine * ((coarse + r) * 0.5) + r * r * r * cubic
     return Power(Pair(coarse * (coarse * 0.5 + 1) + 1, tail), rounded)
 
@@ -73,10 +95,12 @@ def _single_power(x: Term, ln_base: Decimal) -> Power:
 
 
 def exponential(x: Term, ln_base: Decimal, single: bool) -> Term:
-    reach = float((SINGLE_REACH if single else REACH) / ln_base)
+    reach = float((SINGLE_REACH if single else reach_of(x)) / ln_base)
     x = x.clamp(-reach, reach)
     if single:
         return _single_power(x, ln_base).value
+    if ln_base == 1 and x.type.bits == 32:
+        return _short_power(x).value
     return power_of_e(Pair(x) if ln_base == 1 else Pair(x) * ln_base).value
 
 
@@ -104,9 +128,11 @@ def _single_expm1(x: Term, factor: int = 1) -> Term:
 def expm1(x: Term, single: bool) -> Term:
     if single:
         return _single_expm1(x.clamp(-40, SINGLE_REACH))
-    power = power_of_e(Pair(x.clamp(-40, REACH)))
+    power = power_of_e(Pair(x.clamp(-40, reach_of(x))))
     near_zero = x - (0 - x * x * (x * (1 / 6) + 0.5))  # written so that -0 stays
-    return power.scale(power.mantissa + -power.unit).unless(abs(x).test("olt", 2.0**-20), near_zero)
+    return power.scale(power.mantissa + -power.unit).unless(
+        abs(x).test("olt", by_type(x, 2.0**-8, 2.0**-20)), near_zero
+    )
 
 
 def odd_function(found: Term, x: Term, cubic: float) -> Term:
@@ -114,7 +140,7 @@ def odd_function(found: Term, x: Term, cubic: float) -> Term:
     cancellation, the series x + cubic * x^3 takes over."""
     size = abs(x)
     near_zero = size + size * size * size * cubic
-    return with_sign(found.unless(size.test("olt", 2.0**-14), near_zero), x)
+    return with_sign(found.unless(size.test("olt", by_type(x, 2.0**-7, 2.0**-14)), near_zero), x)
 
 
 def tanh(x: Term, single: bool) -> Term:
@@ -128,7 +154,7 @@ def tanh(x: Term, single: bool) -> Term:
 
 def _half_sum(x: Term, sign: int, single: bool) -> Term:
     """(e^|x| + sign * e^-|x|) / 2"""
-    size = abs(x).at_most(SINGLE_REACH if single else REACH)
+    size = abs(x).at_most(SINGLE_REACH if single else reach_of(x))
     power = power_of_e(Plain(size) if single else Pair(size))
     mantissa = power.mantissa
     inverse = mantissa.like(power.unit * power.unit * sign) / mantissa

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache, partial
 
-from ..types import F32, F64, I64, ValueType
+from ..types import F32, F64, I32, I64, ValueType
 from . import (
     arcs,
     error_function,
@@ -73,6 +73,24 @@ def _in_double(function: Callable[..., Term], *arguments: Term) -> Term:
     return function(*widened, type != F64).cast("fptrunc", type)
 
 
+def _in_words(function: Callable[..., Term], *arguments: Term) -> Term:
+    """For an array with no doubles. An f32 is to a half what a double is to an f32."""
+    type = arguments[0].type
+    widened = (x.cast("fpext", F32) if x.type.kind == "float" else _as_word(x) for x in arguments)
+    return function(*widened, type != F32).cast("fptrunc", type)
+
+
+def _as_word(n: Term) -> Term:
+    """An exponent that is beyond a word has the effect of the nearest one of its parity."""
+    if n.type.bits <= 32:
+        return n.extended(I32)
+    return (n.clamp(-(2**31), 2**31 - 1) & -2 | n & 1).cast("trunc", I32)
+
+
+def _widening(type: ValueType, word_bits: int) -> Callable[..., Term]:
+    return _in_words if type.bits <= word_bits < 64 else _in_double
+
+
 def _in_single(function: Callable[..., Term], *arguments: Term) -> Term:
     """Halves are computed as f32, as C and PyTorch compute them."""
     type = arguments[0].type
@@ -83,19 +101,22 @@ def _in_single(function: Callable[..., Term], *arguments: Term) -> Term:
 
 
 @cache
-def formula_of(name: str, types: tuple[ValueType, ...]) -> Formula:
-    """The formula of a function on arguments of these scalar types."""
+def formula_of(name: str, types: tuple[ValueType, ...], word_bits: int = 64) -> Formula:
+    """The formula of a function on arguments of these scalar types, for an array's words."""
     if name == "pow" and types[1].kind == "int":
         name = "powi"
-    function = _IN_OWN_TYPE.get(name) or partial(_in_double, _IN_DOUBLE[name])
+    widened = _widening(types[0], word_bits)
+    function = _IN_OWN_TYPE.get(name) or partial(widened, _IN_DOUBLE[name])
+    if name in ("fmod", "remainder"):
+        function = partial(function, in_words=widened is _in_words)
     # As f32, a fused product would be rounded twice, and the next float would be too near.
     return trace(function if name in ("fma", "nextafter") else partial(_in_single, function), types)
 
 
 @cache
-def whole_power(n: int, type: ValueType) -> Formula:
+def whole_power(n: int, type: ValueType, word_bits: int = 64) -> Formula:
     """The formula of x^n, for a small n other than 0 and 1."""
-    power = partial(_in_double, partial(logarithmic.whole_power, n))
+    power = partial(_widening(type, word_bits), partial(logarithmic.whole_power, n))
     return trace(partial(_in_single, power), [type])
 
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 from decimal import Decimal
 
-from ..types import F64
 from .exact import nearest
-from .exponential import REACH, exponential, odd_function, power_of_e
-from .floats import decompose, is_ordinary, leading, scaled_by, with_sign
+from .exponential import exponential, odd_function, power_of_e, reach_of
+from .floats import by_type, decompose, fraction_bits, is_ordinary, leading, scaled_by, with_sign
 from .pairs import Pair, Plain, wide
 from .polynomials import LN2, LN10, fit, pieces, polynomial, series
 from .roots import root_of
@@ -25,15 +24,15 @@ def _log_ratio(z: Decimal) -> Decimal:
 
 
 def _multiple(k: Term, constant: Decimal) -> Pair:
-    """The product with an integer of 12 bits."""
-    high, low = pieces(constant, 2, 40)
-    twos = k.cast("sitofp", F64)
+    """The product with an exponent."""
+    high, low = pieces(constant, 2, by_type(k, 15, 40))
+    twos = k.to_float()
     return Pair(twos) if constant == 1 else Pair(twos * high, twos * low)
 
 
 def _single_logarithm(x: Term, ln_base: Decimal, degree: int = 3) -> Term:
     m, k = decompose(x, True, _LOWEST)
-    s, twos = (m - 1) / (m + 1), k.cast("sitofp", F64)
+    s, twos = (m - 1) / (m + 1), k.to_float()
     rest = s * polynomial(s * s, [c / ln_base for c in fit(_log_ratio, 0, _WIDEST, degree)])
     return (twos if ln_base == LN2 else twos * float(LN2 / ln_base)) + rest
 
@@ -46,7 +45,11 @@ def _logarithm(x: Pair, ln_base: Decimal = Decimal(1)) -> Pair:
     # With f = m - 1, ln(m) = 2s + s^3 (2/3 + ...), and 2s = f - f^2 / 2 + s * f^2 / 2.
     f = m - 1
     s, half_square = f / (m + 1), f * f * 0.5
-    rest = s * s * polynomial(s * s, fit(lambda z: (_log_ratio(z) - 2) / z, 0, _WIDEST, 6), 1)
+    rest = (
+        s
+        * s
+        * polynomial(s * s, fit(lambda z: (_log_ratio(z) - 2) / z, 0, _WIDEST, by_type(s, 3, 6)), 1)
+    )
     found = Pair(f).plus_smaller(-half_square).plus_tail(s * (half_square + rest))
     found = found.plus_tail(x.low / x.high) if x.low else found
     return _multiple(k, LN2 / ln_base).plus_smaller(
@@ -81,7 +84,7 @@ def log10(x: Term, single: bool) -> Term:
 def log1p(x: Term, single: bool) -> Term:
     total = wide(x, single) + 1
     # Where the sum would lose digits of x, the series is short.
-    is_small = abs(x).test("olt", 2.0**-20 if single else 2.0**-30)
+    is_small = abs(x).test("olt", 2.0**-20 if single else by_type(x, 2.0**-13, 2.0**-30))
     found = _with_limits(_logarithm(total).value, total.high)
     return found.unless(is_small, x - x * x * 0.5)
 
@@ -93,7 +96,8 @@ def _area(size: Term, offset: int, single: bool) -> Term:
     total = (a + root_of(square)).normalized()
     if single:
         return _logarithm(total).value
-    is_large = size.test("ogt", 2.0**60)  # then the sum is twice `size`, which may overflow
+    # The sum is then twice `size`, which may overflow.
+    is_large = size.test("ogt", by_type(size, 2.0**30, 2.0**60))
     found = _logarithm(a.where(is_large, total))
     return found.plus_tail(size.like(float(LN2)).where(is_large, 0)).value
 
@@ -117,25 +121,29 @@ def atanh(x: Term, single: bool) -> Term:
 
 
 def _precise_logarithm(x: Term) -> Pair:
-    """To 67 bits, since a power multiplies the error by up to 745."""
+    """To 67 bits, since a power multiplies the error by up to 745. For f32 those are 34 and 104."""
     m, k = decompose(x, False, _LOWEST)
     s = Pair(m - 1) / Pair(m.like(1)).plus_smaller(m)
-    ratio = (s * s).polynomial(fit(_log_ratio, 0, _WIDEST, 9), exact=3)
+    ratio = (s * s).polynomial(
+        fit(_log_ratio, 0, _WIDEST, by_type(m, 4, 9)), exact=by_type(m, 2, 3)
+    )
     return _multiple(k, LN2).plus_smaller(ratio * s)
 
 
-def _positive_power(base: Term, y: Term, single: bool) -> Term:
+def _positive_power(base: Term, y: Pair, single: bool) -> Term:
     if single:
-        return exponential(y * _with_limits(_single_logarithm(base, LN2, 5), base), LN2, single)
+        return exponential(
+            y.value * _with_limits(_single_logarithm(base, LN2, 5), base), LN2, single
+        )
     logarithm = _precise_logarithm(base)
-    estimate = y * _with_limits(logarithm.high, base)
-    is_near = abs(estimate).test("olt", REACH)
-    return power_of_e((logarithm * y).where(is_near, estimate.clamp(-REACH, REACH))).value
+    estimate, reach = y.high * _with_limits(logarithm.high, base), reach_of(base)
+    is_near = abs(estimate).test("olt", reach)
+    return power_of_e((logarithm * y).where(is_near, estimate.clamp(-reach, reach))).value
 
 
 def power(x: Term, y: Term, single: bool) -> Term:
     base, size = abs(x), abs(y)
-    found = _positive_power(base, y, single)
+    found = _positive_power(base, Pair(y), single)
     is_whole, half = nearest(size).test("oeq", size), size * 0.5
     found = with_sign(found, x).where(is_whole & nearest(half).test("one", half), found)
     is_real = is_whole | x.test("uge", 0) | x.test("oeq", -math.inf)
@@ -144,8 +152,10 @@ def power(x: Term, y: Term, single: bool) -> Term:
 
 
 def powi(x: Term, n: Term, single: bool) -> Term:
-    found = _positive_power(abs(x), n.cast("sitofp", F64), single)
-    return (found.as_integer() ^ x.as_integer() & n << 63).as_float().unless(n.test("eq", 0), 1)
+    in_two = Pair((n & -256).to_float()).plus_smaller((n & 255).to_float())
+    found = _positive_power(abs(x), by_type(x, in_two, Pair(n.to_float())), single)
+    sign = x.as_integer() & n << x.type.bits - 1
+    return (found.as_integer() ^ sign).as_float().unless(n.test("eq", 0), 1)
 
 
 def _repeated(x: Pair, n: int) -> Pair:
@@ -162,14 +172,15 @@ def whole_power(n: int, x: Term, single: bool) -> Term:
     plain = _repeated(Plain(x), n).value
     if single or n in (-1, 2):
         return plain
-    if 3 <= n <= 5:
+    if 3 <= n <= by_type(x, 3, 5):
         # x^n = h^n + (x - h) (x^(n-1) + ... + h^(n-1)), and h is so short that h^n is exact. That
         # is a short chain of ops. Lifting a small result keeps it from being rounded twice.
-        high, is_small = leading(x, 53 // n), abs(x).test("olt", 1)
+        high, is_small = leading(x, (fraction_bits(x) + 1) // n), abs(x).test("olt", 1)
         exact, slope = high * high, x + high
         for _ in range(n - 3):
             exact, slope = exact * high, slope * x + exact
-        lift, drop = (x.like(factor).where(is_small, 1) for factor in (2.0**100, 2.0**-100))
+        places = by_type(x, 40, 100)
+        lift, drop = (x.like(2.0**k).where(is_small, 1) for k in (places, -places))
         lifted = exact * (high * lift) + (slope * x + exact) * ((x - high) * lift)
         return (lifted * drop).where(lifted.test("one", 0), plain)
     m, k = decompose(abs(x), single)

@@ -1,7 +1,8 @@
 """Double-double arithmetic: a number as the unevaluated sum of two doubles.
 
 A sum keeps its rounding error (Knuth's and Dekker's two-sum). A product or quotient is exact on
-the first 26 bits of each side and rounded on the rest, which gives some 75 bits in all.
+the first 26 bits of each side and rounded on the rest, which gives some 75 bits in all. Pairs
+of f32 work alike, and have some 35.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from decimal import Decimal
 from functools import reduce
 from typing import TypeAlias
 
-from .floats import leading
+from .floats import half_bits, leading
 from .polynomials import pieces, polynomial
 from .terms import Term
 
@@ -28,7 +29,7 @@ class Pair:
     def __init__(self, high: Term, low: Term | None = None, is_short: bool = False) -> None:
         self.high, self.low = high, low
         self.is_short = is_short
-        """Whether `high` is known to have at most 26 bits."""
+        """Whether `high` is known to have at most half of its bits."""
 
     @property
     def value(self) -> Term:
@@ -40,7 +41,7 @@ class Pair:
             return other
         if isinstance(other, Term):
             return Pair(other)
-        high, low = pieces(Decimal(other), 2, 26)
+        high, low = pieces(Decimal(other), 2, half_bits(self.high))
         return Pair(self.high.like(high), self.high.like(low) if low else None, is_short=True)
 
     def shortened(self) -> Pair:

@@ -48,6 +48,9 @@ class Term:
         """The same signed integer in a type that is at least as wide."""
         return self if type == self.type else Term("sext", type, [self])
 
+    def zero_extended(self, type: ValueType) -> Term:
+        return Term("zext", type, [self])
+
     def as_integer(self) -> Term:
         """The same bits."""
         return self.cast("bitcast", ValueType("int", self.type.bits))
@@ -55,6 +58,18 @@ class Term:
     def as_float(self) -> Term:
         """The same bits."""
         return self.cast("bitcast", ValueType("float", self.type.bits))
+
+    def to_float(self) -> Term:
+        """The nearest float of an integer's own width."""
+        return self.cast("sitofp", ValueType("float", self.type.bits))
+
+    def to_integer(self) -> Term:
+        """The whole part of a float, in an integer of its own width."""
+        return self.cast("fptosi", ValueType("int", self.type.bits))
+
+    def shift_right(self, amount: Operand) -> Term:
+        """Shifts zeros in."""
+        return self.op("lshr", amount)
 
     def test(self, predicate: str, other: Operand) -> Term:
         name = "fcmp" if self.type.kind == "float" else "icmp"

@@ -7,11 +7,14 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 
-from .floats import ROUNDER, on_grid, with_sign
+from ..types import F32, I32
+from .floats import by_type, negated_if_odd, on_grid, rounder, with_sign
 from .pairs import Pair
 from .polynomials import PI, fit, pieces, polynomial, series
 from .terms import Term
+from .words import high_product
 
 LARGEST_ANGLE = 2**47
 """An f64 formula reduces angles up to this. The whole range would double its ops."""
@@ -56,16 +59,54 @@ def _single_sine(x: Term, is_cosine: bool) -> Term:
         factors = [factor.unless(is_past, piece) for factor, piece in pairs]
     first, second, third = (x * factor for factor in factors)
     first -= on_grid(first, 2)
-    rounded = (first + second + 0.5 if is_cosine else first + second) + ROUNDER
-    k = rounded - ROUNDER - 0.5 if is_cosine else rounded - ROUNDER
+    rounded = (first + second + 0.5 if is_cosine else first + second) + rounder(x)
+    k = rounded - rounder(x) - 0.5 if is_cosine else rounded - rounder(x)
     t = first - k + second + third
     value = t * polynomial(t * t, fit(lambda z: PI * _sine_ratio(PI * PI * z), 0, 0.256, 5))
-    return (value.as_integer() ^ rounded.as_integer() << 63).as_float()
+    return negated_if_odd(value, rounded.as_integer())
 
 
 def is_reducible(x: Term) -> Term:
     """Whether the f64 formulas are right for x. They are for infinities and NaNs."""
     return (abs(x) + (x - x)).test("ule", LARGEST_ANGLE)
+
+
+def _window(place: Term) -> list[Term]:
+    """Three words of 2 / pi, from `place` bits after the 26 zeros before its point. `place` is from
+    0 to 128, and selects stand in for a table."""
+    digits = int(2 / _pi() * 2 ** (7 * 32 - 26))
+    words = [place.like(digits >> 32 * k) for k in reversed(range(7))]
+    skipped = place.at_most(127) & 96
+    for count in (2, 1):
+        is_near = (skipped & 32 * count).test("eq", 0)
+        words = [a.where(is_near, b) for a, b in zip(words, words[count:], strict=False)]
+    shift = place - skipped
+    return [a << shift | b.shift_right(32 - shift) for a, b in pairwise(words)]
+
+
+def _reduced_in_words(size: Term) -> tuple[Term, Term, Term]:
+    """As `_reduced`, for any f32, by Payne and Hanek's method in 32-bit integers.
+
+    The quarter turns are the significand times those bits of 2 / pi that do not just add whole
+    turns. They are kept to 62 places, and no f32 is within 2^-30 of a whole number of them.
+    """
+    bits = size.as_integer()
+    m = bits & (1 << 23) - 1 | 1 << 23
+    first, second, third = _window((bits >> 23) - 126)
+    carried = (m.to_float() * third.cast("uitofp", F32) * 2.0**-32).to_integer()
+    low = m * second + carried
+    # Reading the low word as signed moves its top bit into the high one.
+    carries = low.test("ult", carried).zero_extended(I32) - (low >> 31)
+    high = m * first + carries + high_product(m, second, is_signed=False)
+    k = high + (1 << 29) >> 30
+    rest = high - (k << 30)
+    rough = rest.to_float()
+    fine = (rest - rough.to_integer()).to_float() + low.to_float() * 2.0**-32
+    r = (Pair(rough).plus_smaller(fine) * (PI / 2**31)).normalized()
+    is_small = size.test("olt", math.pi / 4)
+    r = Pair(size).where(is_small, r)
+    assert r.low
+    return k.unless(is_small, 0), r.high + (size - size), r.low
 
 
 def _reduced(size: Term) -> tuple[Term, Term, Term]:
@@ -74,8 +115,10 @@ def _reduced(size: Term) -> tuple[Term, Term, Term]:
     k and pi / 2 are cut into digits of 26 bits, so that each column of their long multiplication
     is exact. No double is within 2^-62 of a multiple of pi / 2, so 130 places are enough.
     """
-    rounded = size * (2 / math.pi) + ROUNDER
-    k = rounded - ROUNDER
+    if size.type == F32:
+        return _reduced_in_words(size)
+    rounded = size * (2 / math.pi) + rounder(size)
+    k = rounded - rounder(size)
     upper = on_grid(k, 2.0**26)
     lower, rest, digits = k - upper, _pi() / 2, list[float]()
     for place in range(25, 130, 26):
@@ -99,23 +142,25 @@ def _sine_at(k: Term, high: Term, low: Term) -> Term:
     """sin(k * pi / 2 + high + low)"""
     z = high * high
     half = z * 0.5
-    odd = polynomial(z, fit(lambda z: (_sine_ratio(z) - 1) / z, 0, _WIDEST, 6), 1)
-    even = polynomial(z, fit(lambda z: (_cosine(z) - 1 + z / 2) / z / z, 0, _WIDEST, 5))
+    odd = polynomial(z, fit(lambda z: (_sine_ratio(z) - 1) / z, 0, _WIDEST, by_type(z, 3, 6)), 1)
+    even = polynomial(
+        z, fit(lambda z: (_cosine(z) - 1 + z / 2) / z / z, 0, _WIDEST, by_type(z, 2, 5))
+    )
     rough = 1 - half
     sine = high + (high * z * odd + low * rough)
     cosine = rough + (1 - rough - half + (z * z * even - high * low))
     value = sine.where((k & 1).test("eq", 0), cosine)
-    return (value.as_integer() ^ k >> 1 << 63).as_float()
+    return negated_if_odd(value, k >> 1)
 
 
 def _tangent_at(k: Term, high: Term, low: Term) -> Term:
     """The series of r * cot(r) is short, and gives the tangent in either quadrant."""
     r = Pair(high, low)
-    coefficients = fit(lambda z: _cosine(z) / _sine_ratio(z), 0, _WIDEST, 10)
+    coefficients = fit(lambda z: _cosine(z) / _sine_ratio(z), 0, _WIDEST, by_type(high, 5, 10))
     ratio, is_even = (r * r).polynomial(coefficients, exact=2), (k & 1).test("eq", 0)
     value = (r.where(is_even, ratio) / ratio.where(is_even, r)).value
-    value = value.unless(is_even & abs(high).test("olt", 2.0**-100), high)
-    return (value.as_integer() ^ k << 63).as_float()
+    value = value.unless(is_even & abs(high).test("olt", by_type(high, 2.0**-40, 2.0**-100)), high)
+    return negated_if_odd(value, k)
 
 
 OF_REDUCED: dict[str, Callable[[Term, Term, Term, Term], Term]] = {

@@ -55,7 +55,7 @@ def expand_math(unit: Operation, array: Array) -> None:
             and not array.supports(meaning.name)
         ):
             emit = Emitter(op)
-            emit.replace(_expanded(meaning.name, emit.operands))
+            emit.replace(_expanded(meaning.name, emit.operands, array))
 
 
 def _expand_named(op: Operation, name: str, array: Array) -> None:
@@ -66,7 +66,7 @@ def _expand_named(op: Operation, name: str, array: Array) -> None:
     x, *others = emit.operands
     takes_integer = any(other.is_float != x.is_float for other in others)
     if takes_integer or (meaning.name in SPECIAL_FUNCTIONS and not array.supports(meaning.name)):
-        found = _expanded(meaning.name, [x, *others])
+        found = _expanded(meaning.name, [x, *others], array)
     elif stock := stock_name(meaning):
         found = x.op(stock, *others)
     else:
@@ -76,7 +76,7 @@ def _expand_named(op: Operation, name: str, array: Array) -> None:
     emit.replace(found.cast("fptosi", result) if is_converted else found)
 
 
-def _expanded(name: str, arguments: list[Value]) -> Value:
+def _expanded(name: str, arguments: list[Value], array: Array) -> Value:
     x, anchor = arguments[0], arguments[0].emit.anchor
     types = tuple(required_type(argument.ssa, anchor).element for argument in arguments)
     known = [constant_of(argument.ssa) for argument in arguments]
@@ -84,10 +84,13 @@ def _expanded(name: str, arguments: list[Value]) -> Value:
         return x.like(evaluator(name, Signature(types, types[0]))(*known))
     if name == "pow" and known[1] in range(-_LARGEST_PRODUCT, _LARGEST_PRODUCT + 1):
         n = int(known[1] or 0)
-        return _written(whole_power(n, types[0]), [x]) if n not in (0, 1) else x if n else x.like(1)
+        if n in (0, 1):
+            return x if n else x.like(1)
+        return _written(whole_power(n, types[0], array.word_bits), [x])
     if domain := domain_of(name, types[0]):
         _require(_written(domain[0], [x]), domain[1])
-    return _written(formula_of(name, types), [_spread(argument, x) for argument in arguments])
+    formula = formula_of(name, types, array.word_bits)
+    return _written(formula, [_spread(argument, x) for argument in arguments])
 
 
 def _spread(value: Value, model: Value) -> Value:
@@ -152,7 +155,7 @@ def _step(step: Step, sources: Sequence[Value], model: Value) -> Value:
         return others[0].where(first, others[1])
     name = stock_name(Meaning(step.name, kind))
     assert name
-    is_cast = step.name in ("cast", "sext")
+    is_cast = step.name in ("cast", "sext", "zext")
     return first.cast(name.removeprefix("arith."), element) if is_cast else first.op(name, *others)
 
 

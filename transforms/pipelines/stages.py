@@ -21,6 +21,7 @@ STAGES = {
     "loops": [
         "reroll-loops",
         "raise-to-affine",
+        "narrow-floats",
         "expand-math",
         "lower-hyperblocks-to-scf",  # for a source that has been through a Taskflow pipeline
         "raise-scf-to-affine",
@@ -61,6 +62,7 @@ STAGES = {
         "outline-around-buffers",  # at -O0, for what only the host can allocate
         "assign-accelerator",
         "order-memory-accesses",  # for a graph that came ready made
+        "narrow-floats",  # for -O0
         "lower-to-cfg",
         "lower-memref-to-neura",
         "lower-llvm-to-neura",

@@ -1,6 +1,7 @@
 """For arrays with 32-bit words: leaves no wider value in a kernel, or refuses it."""
 
 PASSES = {
+    "narrow-floats": "narrow_floats:NarrowFloats",
     "split-wide-integers": "split_integers:SplitWideIntegers",
     "narrow-to-words": "narrow_to_words:NarrowToWords",
 }

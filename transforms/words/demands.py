@@ -14,7 +14,7 @@ from ...dialects.semantics import constant_of
 from .host import MODULAR
 from .width import SIGNED, UNSIGNED, WORD, is_wide
 
-_READ_LOW_WORDS = (*MODULAR, "trunc", "inttoptr", "counter")
+_READ_LOW_WORDS = (*MODULAR, "trunc", "sext", "zext", "inttoptr", "counter")
 SHIFTS = ("shl", "lshr", "ashr")
 DIVISIONS = ("div", "rem", "udiv", "urem")
 
@@ -50,7 +50,7 @@ def reading(op: ArrayOp, ranges: BlockRanges) -> Literal["same", "unsigned", Non
     name, found = operation_of(op), [ranges.of(each, op) for each in whole_operands(op)]
     if isinstance(op, AccessOp) or not op.definition.arithmetic or name == "bitcast":
         return None
-    if name in ("lshr", "udiv", "urem", "uitofp", "zext"):
+    if name in ("lshr", "udiv", "urem", "uitofp"):
         # A negative divisor is huge at either width, and so above a dividend that is not negative.
         is_natural = SIGNED.within(UNSIGNED).holds(found[0])
         if is_natural and all(map(SIGNED.holds, found)):

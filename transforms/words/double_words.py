@@ -12,6 +12,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import i32
 
 from ...dialects.semantics import constant_of
+from ...target.math_functions.words import high_product
 from ..llvm.emitter import Operand, Value
 from .width import WORD
 
@@ -55,17 +56,6 @@ def _carry(total: Value, part: Value, other: Value) -> Value:
     if 0 in (constant_of(part.ssa), constant_of(other.ssa)):
         return total.like(0)
     return total.test("ult", part).resize(WORD)
-
-
-def high_product(a: Value, b: Value, is_signed: bool) -> Value:
-    """The high word of a 32 x 32 product, from four of 16 x 16."""
-
-    def upper(value: Value) -> Value:
-        return value >> 16 if is_signed else value.shift_right(16)
-
-    (a0, a1), (b0, b1) = ((each & 0xFFFF, upper(each)) for each in (a, b))
-    middle = a1 * b0 + (a0 * b0).shift_right(16)
-    return a1 * b1 + upper(middle) + upper(a0 * b1 + (middle & 0xFFFF))
 
 
 def _shifted_left(a: Pair, n: Value) -> Value:

@@ -22,10 +22,11 @@ from ...dialects.neura import (
     producer_of,
 )
 from ...dialects.semantics import constant_of
+from ...target.math_functions.words import high_product
 from ..editing import terminator
 from ..llvm.emitter import Emitter, Value
 from . import double_words
-from .demands import SHIFTS, Webs
+from .demands import DIVISIONS, SHIFTS, Webs
 from .double_words import EXTREMES, HIGH_WORDS, Pair, word
 from .host import add_operand, word_of
 from .width import SIGNED, UNSIGNED, WORD, is_wide, too_wide
@@ -168,6 +169,13 @@ class HighWords:
             return emit(locate(emit.insert(word_access(op, 1)), op).result)
         if name in ("fptosi", "fptoui"):
             return double_words.high_of_float(emit(op.operands[0]), self.low(op.result, emit))
+        if name in DIVISIONS:  # its operands fit, or the run has stopped
+            low = self.low(op.result, emit)
+            if name != "div":
+                return low >> WORD - 1 if name == "rem" else low.like(0)
+            # The least integer over -1 wraps, so the sign comes from the operands too.
+            a, b = (self.low(operand, emit) for operand in op.operands)
+            return ((a ^ b) & low) >> WORD - 1
         if is_splat(op, self.ranges):
             return self.low(op.result, emit)
         if name not in (*HIGH_WORDS, *EXTREMES, "sel", "abs", "sext", "zext", "trunc"):
@@ -180,5 +188,5 @@ class HighWords:
         if name in EXTREMES:
             return double_words.extreme(name, a, others[0]).high
         if name == "mul" and all(SIGNED.holds(self.ranges.of(each)) for each in op.operands):
-            return double_words.high_product(a.low, others[0].low, is_signed=True)
+            return high_product(a.low, others[0].low, is_signed=True)
         return HIGH_WORDS[name](a, others[0])

@@ -51,10 +51,10 @@ _CHECKED = (*DIVISIONS, "sitofp", "uitofp")
 def _rebase(counter: CounterOp) -> None:
     """A counter whose literal bounds are beyond a word counts from 0, and an add makes up."""
     lower, upper, step = map(constant_of, counter.operands)
-    if None in (lower, upper) or SIGNED.holds(Interval(min(lower, upper), max(lower, upper))):
+    if all(SIGNED.holds(Interval(end, end)) for end in (lower or 0, upper or 0, step or 0)):
         return
-    if max(upper - lower, step or 0) > SIGNED.high:
-        raise too_wide(counter, f"this loop counts from {lower} to {upper}")
+    if lower is None or upper is None or max(upper - lower, step or 0) > SIGNED.high:
+        raise too_wide(counter, f"this loop counts to 2^{WORD - 1} or beyond")
     assert counter.next_op is not None
     before, index, uses = Emitter(counter), counter.result, list(counter.result.uses)
     bounds = (before.constant(end, index.type).ssa for end in (0, max(0, upper - lower)))
@@ -154,7 +154,11 @@ class _Splitter:
         ways = {op: reading(op, ranges) for op in self.readers}
         stores = [op for op in self.readers if isinstance(op, AccessOp)]
         outputs = {result: self._outputs(result.index) for result in self.results}
-        needed = highs.behind(self._unproved(ranges))
+        # A launch with no rounds returns the inits, so even a constant high word is carried.
+        returned = (v for values in outputs.values() for v in values if self.flow.is_carried(v))
+        carried = [value for value in returned if not SIGNED.holds(ranges.of(value))]
+        passed = (source for value in carried for source in self.webs.sources(value))
+        needed = [*carried, *highs.behind([*self._unproved(ranges), *passed])]
         for op in (op for op in self.readers if not ways[op] and operation_of(op) in _CHECKED):
             refuse_wide_division(op, highs)
         leaving = [(op.operands[0], op, "stored") for op in stores]
@@ -188,7 +192,7 @@ class _Splitter:
     def _unsigned(self, op: ArrayOp) -> list[Value]:
         """For operands that fit a word if they are read as unsigned."""
         emit, name = Emitter(op), operation_of(op)
-        if name in ("abs", "sext", "zext"):
+        if name == "abs":
             return [self._widened(op, self.highs.low(op.operands[0], emit))]
         kind = f"u{op.kind[1:]}" if op.kind.startswith("s") else op.kind
         name = _AS_UNSIGNED.get(name, op.definition.name)
@@ -201,7 +205,7 @@ class _Splitter:
             for number, half in enumerate(self.highs.pair(op.operands[0], emit)):
                 emit.insert(word_access(op, number, half.ssa))
             return []
-        known = (*_CHECKED, *EXTREMES, "icmp", "lshr", "ashr", "abs", "sext", "zext")
+        known = (*_CHECKED, *EXTREMES, "icmp", "lshr", "ashr", "abs")
         if name not in known or bits > 2 * WORD:
             raise too_wide(op, f"'{op.name}' needs all {bits} bits of an integer")
         a, *others = pairs = self.highs.operands(op, emit)
@@ -215,7 +219,7 @@ class _Splitter:
             self._assert_fit(op, pairs, emit)
             low = self._on_words(op, emit, op.definition.name, op.kind)
         else:
-            low = double_words.absolute(a).low if name == "abs" else a.low
+            low = double_words.absolute(a).low
         return [self._widened(op, low)]
 
     def _assert_fit(self, op: ArrayOp, pairs: Sequence[Pair], emit: Emitter) -> None:
@@ -251,8 +255,7 @@ class _Splitter:
         carried = list(self.kernel.iter_args) if self.flow.counters else []
         if origin not in carried:
             return self.highs.pair(end.outputs[number], Emitter(end)).high.ssa
-        high = self.highs.pair(origin, Emitter(end)).high.ssa
-        return end.iter_args_next[carried.index(high)] if high in carried else high
+        return end.iter_args_next[carried.index(self.highs.pair(origin, Emitter(end)).high.ssa)]
 
 
 def _within(
