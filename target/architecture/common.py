@@ -13,6 +13,7 @@ from ..fabric import Shape
 from ..ops import OPS
 from ..patterns import STRATEGIES, Pattern, make_pattern
 
+DIVISIONS = ("div", "rem", "udiv", "urem")
 MAX_DIVISION_FACTOR = 1024
 
 Groups: TypeAlias = Mapping[str, tuple[str, ...]]

@@ -31,7 +31,7 @@ _WITHOUT_EFFECT = (
 _DEFAULT_REGISTERS = 8
 _CAPABILITIES = ("load", "store", "return", "div", "counter", "loop_control")
 _ALIASES = {
-    "div": ("div", "rem", "udiv", "urem"),
+    "div": common.DIVISIONS,
     "sdiv": ("div",),
     "srem": ("rem",),
     "select": ("sel",),

@@ -75,7 +75,7 @@ def read_array(document: Entry) -> Array:
         cgra_keys["ctrl_mem_items"].integer(1, MAX_II, DEFAULT_CTRL_MEM_ITEMS),
         bypass.integer(0, MAX_TILES) if bypass else None,
     )
-    array = with_hardware(_with_settings(array, sections), cgra_keys, sections["host"])
+    array = _with_settings(with_hardware(array, cgra_keys, sections["host"]), sections)
     idle = [*_idle_keys(sections, per_cgra, len(fabrics) > 1)]
     idle += (
         f"{per_cgra.name}.memory.{k}" for k in idle_memory_keys(cgra_keys["memory"], array.memory)
@@ -207,11 +207,13 @@ def _with_settings(array: Array, sections: dict[str, Entry]) -> Array:
     mapping = sections["mapping"].fields("spatial_only", "exhaustive")
     patterns = tuple(map(common.read_pattern, fusion["patterns"].items()))
     names = common.pattern_names(patterns)
+    # An array that could be built has one divider, and not a second that takes a single cycle.
+    groups = {"div": common.DIVISIONS} if array.host.bus_bits else {}
     return replace(
         array,
         kernel=sections["kernel"].text("") or None,
-        latencies=tuple(sorted(common.read_latencies(timing["latencies"], names).items())),
-        pipelined=common.read_pipelined(timing["pipelined"], names),
+        latencies=tuple(sorted(common.read_latencies(timing["latencies"], names, groups).items())),
+        pipelined=common.read_pipelined(timing["pipelined"], names, groups),
         multi_cycle_strategy=timing["strategy"].choice(
             "multi-cycle strategy", MULTI_CYCLE_STRATEGIES, "exclusive"
         ),

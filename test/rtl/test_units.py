@@ -11,11 +11,13 @@ from neura.rtl.cxxrtl import build
 from neura.rtl.units.alu import Alu
 from neura.rtl.units.stages import Step, schedule
 from neura.support.errors import NeuraError
+from neura.target.architecture import parse_array
 from neura.target.arithmetic import Trap
 from neura.target.array import uniform_array
 from neura.target.circuits import (
     NARROWING,
     WIDENING,
+    datapaths_of,
     from_word,
     msb_of,
     operations_of,
@@ -198,3 +200,10 @@ def test_work_is_spread_over_the_stages() -> None:
 def test_an_op_with_no_circuit_is_refused_by_name(name: str, type: ValueType, message: str) -> None:
     with pytest.raises(NeuraError, match=message):
         msb_of(name, Signature((type, type), type), 32)
+
+
+@pytest.mark.parametrize(("host", "latencies"), [("{bus_bits: 32}", [8, 3]), ("{}", [8, 1, 3])])
+def test_a_built_array_times_all_division_alike(host: str, latencies: list[int]) -> None:
+    array = parse_array(f"host: {host}\nmulti_cycle: {{latencies: {{div: 8, urem: 3}}}}")
+    datapaths = datapaths_of(array, operations_of(frozenset({"div"})))
+    assert [datapath.latency for datapath in datapaths] == latencies
