@@ -28,6 +28,14 @@ from neura.target.ops import OpDef, register_op
 from neura.transforms.pipelines.compile import add_to_stage
 from neura.transforms.registry import register_pass
 
+
+def absdiff_circuit(stages, a, b):
+    stages.step(4)
+    wires = stages.wires(difference=a - b)
+    stages.step(4)
+    return abs(wires.difference)
+
+
 register_op(
     OpDef(
         "absdiff",
@@ -36,6 +44,7 @@ register_op(
         arithmetic=integer(lambda a, b: abs(a - b)),
         domain="int",
         commutative=True,
+        circuit=absdiff_circuit,
     )
 )
 
