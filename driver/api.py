@@ -8,6 +8,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -149,10 +150,18 @@ class Compiled:
     program: Program
 
     def simulate(
-        self, *args: Any, globals: Arrays | None = None, max_cycles: int = DEFAULT_MAX_CYCLES
+        self,
+        *args: Any,
+        globals: Arrays | None = None,
+        max_cycles: int = DEFAULT_MAX_CYCLES,
+        energy_table: Path | str | None = None,
     ) -> Outcome:
         """Runs it cycle by cycle on numbers and NumPy arrays, which stay as they are."""
-        return _on_arrays(lambda given: self.program.simulate(given, max_cycles), args, globals)
+        from ..execution.energy import load_energy_table
+
+        table = load_energy_table(energy_table)
+        run = partial(self.program.simulate, max_cycles=max_cycles, energy_table=table)
+        return _on_arrays(run, args, globals)
 
     @property
     def mappings(self) -> dict[str, Mapping]:

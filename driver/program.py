@@ -20,6 +20,7 @@ from ..dialects.location import error_at, locate
 from ..dialects.parser import parse_module
 from ..dialects.placement import INFO, mapped_array
 from ..execution.data import Input, Outcome
+from ..execution.energy import EnergyTable, with_energy
 from ..execution.simulator import Simulation, Sources
 from ..execution.variables import record_outputs
 from ..support.errors import Location
@@ -73,9 +74,11 @@ class Program:
         args: Input | Sequence[Any],
         max_cycles: int = DEFAULT_MAX_CYCLES,
         trace: Trace | None = None,
+        energy_table: EnergyTable | None = None,
     ) -> Outcome:
         """Runs the instructions on `args`, which are as in an input file."""
-        return self.simulation(max_cycles, trace).run(args, self.function)
+        outcome = self.simulation(max_cycles, trace).run(args, self.function)
+        return with_energy(outcome, self.array, energy_table)
 
     @cached_property
     def mappings(self) -> dict[str, Mapping]:

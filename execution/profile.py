@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -39,6 +40,30 @@ class Counts:
 
     def to_document(self) -> dict[str, Any]:
         return {**vars(self), "bank_accesses": list(self.bank_accesses)}
+
+
+@dataclass(frozen=True)
+class Energy:
+    """An estimate of the array's dynamic energy, in picojoules. `energy.py` makes it."""
+
+    parts: Mapping[str, float]
+    by_opcode: Mapping[str, float]
+    """Of the part `ops`."""
+    source: str
+    """Where the table says that its figures come from."""
+
+    @property
+    def total(self) -> float:
+        return math.fsum(self.parts.values())
+
+    def to_document(self) -> dict[str, Any]:
+        return {
+            "unit": "pJ",
+            "total": round(self.total, 3),
+            "parts": {name: round(value, 3) for name, value in self.parts.items()},
+            "by_opcode": {name: round(value, 3) for name, value in self.by_opcode.items()},
+            "source": self.source,
+        }
 
 
 @dataclass
@@ -89,6 +114,7 @@ class Profile:
     configuration: int
     kernels: tuple[KernelProfile, ...]
     """In the order of their first launches."""
+    energy: Energy | None = None
 
     @property
     def parts(self) -> dict[str, int]:
@@ -101,4 +127,5 @@ class Profile:
 
     def to_document(self) -> dict[str, Any]:
         kernels = [kernel.to_document() for kernel in self.kernels]
-        return {**self.parts, "kernels": kernels, "counts": self.counts.to_document()}
+        energy = {"energy": self.energy.to_document()} if self.energy else {}
+        return {**self.parts, "kernels": kernels, "counts": self.counts.to_document(), **energy}

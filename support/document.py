@@ -63,6 +63,13 @@ class Entry:
             raise self._mismatch(f"an integer from {least} to {most}")
         return int(whole[1])
 
+    def number(self, least: float, most: float) -> float:
+        text = self._node.value if isinstance(self._node, yaml.ScalarNode) else ""
+        is_decimal = re.fullmatch(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?", text)
+        if not (is_decimal and least <= float(text) <= most):
+            raise self._mismatch(f"a number from {least:g} to {most:g}")
+        return float(text)
+
     def boolean(self, default: bool) -> bool:
         if self and not self._scalar("bool"):
             raise self._mismatch("true or false")

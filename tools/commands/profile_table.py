@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...execution.profile import Profile
+from ...execution.profile import Energy, Profile
 
 
-def _table(names: list[str], numbers: list[str]) -> Table:
+def plain_table(names: list[str], numbers: list[str]) -> Table:
     left = (Column(name, overflow="fold") for name in names)
     right = (Column(name, justify="right", no_wrap=True) for name in numbers)
     return Table(*left, *right, box=None, pad_edge=False)
@@ -23,15 +23,25 @@ def print_profile(profile: Profile, cycles: int, stream: TextIO) -> None:
     def timed(part: int) -> tuple[str, str]:
         return f"{part:,}", f"{part / max(total, 1):.0%}"
 
-    parts = _table(["Part"], ["Cycles", "Share"])
+    parts = plain_table(["Part"], ["Cycles", "Share"])
     for name, part in profile.parts.items():
         parts.add_row(name, *timed(part))
     parts.add_row("total", *timed(total))
     if total != cycles:  # several CGRAs worked at once
         parts.add_row("elapsed", f"{cycles:,}")
-    kernels = _table(["Kernel", "Source"], ["Launches", "Cycles", "Share", "Useful"])
+    kernels = plain_table(["Kernel", "Source"], ["Launches", "Cycles", "Share", "Useful"])
     for kernel in profile.kernels:
         source = Text(f"{kernel.source.file}:{kernel.source.line}" if kernel.source else "")
         figures = f"{kernel.launches:,}", *timed(kernel.cycles), f"{kernel.useful_share:.0%}"
         kernels.add_row(kernel.name, source, *figures)
-    Console(file=stream).print(parts, *(["", kernels] if profile.kernels else []))
+    console = Console(file=stream)
+    console.print(parts, *(["", kernels] if profile.kernels else []))
+    if profile.kernels and profile.energy:
+        console.print("", _energy_table(profile.energy), Text(f"Table: {profile.energy.source}"))
+
+
+def _energy_table(energy: Energy) -> Table:
+    table = plain_table(["Energy"], ["pJ", "Share"])
+    for name, part in {**energy.parts, "total": energy.total}.items():
+        table.add_row(name, f"{part:,.1f}", f"{part / (energy.total or 1):.0%}")
+    return table

@@ -21,16 +21,21 @@ def simulate(
     trace: Annotated[
         Path | None, Option(help="Write a VCD waveform here, also when the run fails.")
     ] = None,
+    energy_table: Annotated[
+        Path | None, Option(help="Picojoules for each kind of event. Default: a 45 nm estimate.")
+    ] = None,
     _: options.Plugins = None,
 ) -> None:
     """Run a compiled program's instructions cycle by cycle, and say where the cycles go."""
     from ...driver.api import load_compiled
+    from ...execution.energy import load_energy_table
     from ...execution.trace import Trace
 
+    table = load_energy_table(energy_table)
     program, recorder = load_compiled(folder).program, Trace() if trace else None
     with options.arguments_from(input) as args:
         try:
-            outcome = program.simulate(args, max_cycles, recorder)
+            outcome = program.simulate(args, max_cycles, recorder, energy_table=table)
         except BaseException:
             if trace and recorder and recorder.has_launch:
                 write_text(trace, recorder.to_vcd())
