@@ -7,6 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _ERASE_LINE = "\r\x1b[K"
+_is_silent = False
+
+
+def silence() -> None:
+    """Keeps this process from showing any progress."""
+    global _is_silent
+    _is_silent = True
 
 
 @contextmanager
@@ -16,7 +23,7 @@ def status_line() -> Iterator[Callable[[str], None]]:
 
     def show(text: str) -> None:
         nonlocal shown
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() and not _is_silent:
             shown = True
             print(_ERASE_LINE + text, end="", file=sys.stderr, flush=True)
 

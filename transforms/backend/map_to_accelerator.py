@@ -82,7 +82,10 @@ class MapToAccelerator(AcceleratedPass):
         options = self._options(array)
         with status_line() as show:
             capped = options._replace(progress=show, max_ii=largest_ii or options.max_ii)
-            return map_unit(unit, array, capped, shared(MappingCache, array, options).map)
+            return map_unit(unit, array, capped, self.cache_for(array).map)
+
+    def cache_for(self, array: Array) -> MappingCache:
+        return shared(MappingCache, array, self._options(array))
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         if self.keep_mapped and INFO in unit.attributes:

@@ -38,20 +38,22 @@ class MappingCache:
 
     def __init__(self, array: Array, options: Options) -> None:
         self._largest_ii = options.max_ii
-        self._known: dict[Graph, Result | DoesNotFit] = {}
+        self.known: dict[Graph, Result | DoesNotFit] = {}
 
     def map(self, graph: Graph, array: Array, options: Options) -> Result:
         """`options` may ask for a lower largest II, and then a failure says nothing of others."""
         key = Graph(tuple(node._replace(location=None) for node in graph.nodes), graph.edges)
-        if key not in self._known:
+        if key not in self.known:
             try:
-                self._known[key] = map_graph(graph, array, options)
+                self.known[key] = map_graph(graph, array, options)
             except DoesNotFit as error:
                 if options.max_ii != self._largest_ii:
                     raise
-                self._known[key] = error
-        if isinstance(known := self._known[key], DoesNotFit):
+                self.known[key] = error
+        if isinstance(known := self.known[key], DoesNotFit):
             raise DoesNotFit(known.message, graph.location, known.notes)
+        if options.max_ii is not None and known.ii > options.max_ii:
+            raise DoesNotFit(f"found no mapping up to II {options.max_ii}", graph.location)
         return known
 
 

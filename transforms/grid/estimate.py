@@ -117,7 +117,7 @@ class Estimator:
 
     def _tune(self, copy: TaskOp, tuner: Tuner, key: Hashable) -> LaterPasses:
         if TuneLoops.name not in self._options.skip:
-            tuner.tune_copy(copy, key)
+            tuner.tune_copies({key: copy})
         else:
             for nest in outermost_loops(copy):
                 guess_trips(nest)

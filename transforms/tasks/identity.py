@@ -70,7 +70,7 @@ class Body:
             if not (op.results and is_literal(op.results[0]))
         )
         blocks = tuple((name(b), b.arg_types, *map(name, b.args)) for b in self._blocks[1:])
-        return self.task.parent, ops, blocks, tuple(self._facts())
+        return _place_of(self.task), ops, blocks, tuple(self._facts())
 
     def _facts(self) -> Iterator[Hashable]:
         """Each input as a linear form, and its objects. Buffers are numbered as mentioned."""
@@ -129,6 +129,13 @@ class Body:
         for op in old:
             erase(op)
         self.task.body.block.add_ops([*ops, new_end])
+
+
+def _place_of(task: Operation) -> Block | None:
+    """The block whose loops and branches tell what holds in a task. A task around it adds none."""
+    owner = task.parent_op()
+    is_plain = isinstance(owner, TaskOp) and len(owner.body.blocks) == 1
+    return _place_of(owner) if owner and is_plain else task.parent
 
 
 def _label(op: Operation) -> Hashable:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from math import ceil, prod
 from typing import NamedTuple
 
@@ -30,12 +30,6 @@ class Extent(NamedTuple):
     def blocks(self, factor: int) -> float:
         return (self.trips - self.left_over(factor)) / factor
 
-    def masked_blocks(self, factor: int) -> float:
-        """The blocks, if one that is not full runs too."""
-        return (
-            ceil(self.trips / factor) if self.is_known else (self.trips + (factor - 1) / 2) / factor
-        )
-
 
 class NestSummary(NamedTuple):
     """The trips of the loops that a recipe with no factors leaves."""
@@ -61,20 +55,23 @@ class NestSummary(NamedTuple):
             ]
         return [n for n in range(1, max(1, most) + 1) if n == 1 or (is_known and trips % n == 0)]
 
-    def has_remainder(self, recipe: Recipe) -> bool:
-        factors = 1 if recipe.mask else recipe.unroll, recipe.jam
-        pairs = zip(reversed(self.extents), factors, strict=False)
-        return any(len(list(_parts(extent, factor))) > 1 for extent, factor in pairs)
+    def _inner_parts(self, unroll: int) -> list[tuple[int, int]]:
+        inner = self.extents[-1]
+        return [(unroll, ceil(inner.trips / unroll))] if self.recipe.mask else _parts(inner, unroll)
+
+    def kernels(self, jam: int, unroll: int) -> list[tuple[int, int]]:
+        """The factors of the main kernel, and of those for the trips that it leaves over."""
+        middle = [Extent(1, True), *self.extents][-2]
+        return [(a, b) for a, _ in _parts(middle, jam) for b, _ in self._inner_parts(unroll)]
 
     def cycles(
         self, rule: TimingRule, jam: int, unroll: int, timing_of: Callable[[int, int], Timing]
     ) -> float:
         """Of the main kernel, and of those for the trips that the factors leave over."""
         host, total = self.recipe.host, 0.0
-        *outer, middle, inner = [Extent(1, True), *self.extents]
+        *outer, middle, _ = [Extent(1, True), *self.extents]
+        inner_parts = self._inner_parts(unroll)
         for own_jam, middle_trips in _parts(middle, jam):
-            masked = [(unroll, inner.masked_blocks(unroll))]
-            inner_parts = masked if self.recipe.mask else list(_parts(inner, unroll))
             for own_unroll, inner_trips in inner_parts:
                 trips = [*(e.trips for e in outer), middle_trips, inner_trips]
                 timing = timing_of(own_jam, own_unroll)
@@ -84,8 +81,10 @@ class NestSummary(NamedTuple):
         return total
 
 
-def _parts(extent: Extent, factor: int) -> Iterator[tuple[int, float]]:
-    """The factor and trips of the main loop, and of the remainder if there may be one."""
-    yield factor, extent.blocks(factor)
-    if trips := extent.left_over(factor):
-        yield 1, trips
+def _parts(extent: Extent, factor: int) -> list[tuple[int, int]]:
+    """The factor and trips of the main loop, and of the remainder if there may be one.
+
+    They are those that a trial expects, so that predictions and trials can be compared.
+    """
+    left_over = extent.trips % factor if extent.is_known else factor // 2
+    return [(factor, max(1, extent.trips // factor)), *[(1, left_over)] * bool(left_over)]

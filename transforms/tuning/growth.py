@@ -6,20 +6,19 @@ two factors. Recurrences and schedule lengths are nearly so.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from itertools import product
 from math import ceil
 from typing import NamedTuple
 
-from xdsl.dialects import affine
-
-from ...analysis.access import access_of
 from ...mapping.bounds import resource_bound
-from ...target.array import Array
 from ...target.timing import Timing
-from ..editing import INDEX, free_values
-from ..loops.nests import body_ops, index_of
+from .op_counts import OpCounts
+from .recipe import Recipe
 from .trial import Figures
+
+_MASK_OPS = 2
+"""For each copy under a mask: its test, and a grant."""
 
 
 class Growth(NamedTuple):
@@ -41,6 +40,16 @@ class Growth(NamedTuple):
     def transposed(self) -> Growth:
         return Growth(self.unroll, self.jam, {(b, a): f for (a, b), f in self.corners.items()})
 
+    def with_unrolled_recurrence_of(self, other: Growth) -> Growth:
+        def corner(unroll: int, own: Figures) -> Figures:
+            measured = other._at(1, unroll, lambda figures: figures.recurrence)
+            return own._replace(recurrence=max(own.recurrence, measured))
+
+        return self._replace(corners={at: corner(at[1], f) for at, f in self.corners.items()})
+
+    def size(self, jam: int, unroll: int) -> int:
+        return sum(self.demand(jam, unroll).values())
+
     def demand(self, jam: int, unroll: int) -> dict[frozenset[int], int]:
         kinds = dict.fromkeys(tiles for corner in self.corners.values() for tiles in corner.demand)
         return {t: max(0, self._at(jam, unroll, lambda f, t=t: f.demand[t])) for t in kinds}  # type: ignore[misc]
@@ -53,35 +62,20 @@ class Growth(NamedTuple):
         return Timing(max(recurrence, resource_bound(self.demand(jam, unroll))[0]), length)
 
 
-def least_growth(chain: Sequence[affine.ForOp], base: Figures, array: Array) -> Growth:
-    """A growth that no trial should undercut, with no trial but the `base`.
+def counted_growth(counts: OpCounts, shape: Recipe, base: Figures) -> Growth:
+    """A growth from the counts of ops, with no trial but the `base`.
 
-    It counts one access for each buffer whose subscripts move with an index, since neighbouring
-    accesses to a buffer may share their loads, and half of the other ops, since they may be fused.
+    It errs on the low side: it knows of no recurrence but a sum's, and of few ops for addresses.
     """
-    inner, middle = chain[-1], chain[-2:][0]
-    on_middle, on_inner = {index_of(middle)}, {index_of(inner)}
-    buffers: dict[object, tuple[bool, bool]] = {}
-    others: list[tuple[bool, bool]] = []
-    for op in body_ops(inner):
-        access = access_of(op)
-        # Of the stores to one cell only the last stays, whatever they store.
-        inputs = op.operands[1:] if access and access.writes else free_values([op])
-        moves = not on_middle.isdisjoint(inputs), not on_inner.isdisjoint(inputs)
-        on_middle.update(op.results if moves[0] else ())
-        on_inner.update(op.results if moves[1] else ())
-        if access:
-            buffers[access.base, access.writes] = moves
-        elif not isinstance(op, affine.ApplyOp) and op.result_types != (INDEX,):
-            others.append(moves)
+    depth = len(counts.chain)
+    carried = [each for each in counts.sums if depth - 1 in each.levels]
+    single = counts.demand((1,) * depth, shape.host)
 
     def corner(jam: int, unroll: int) -> Figures:
-        def copies(ops: Iterable[tuple[bool, bool]]) -> int:
-            return sum(jam**by_jam * unroll**by_unroll - 1 for by_jam, by_unroll in ops)
+        factors = (*[1] * depth, jam, unroll)[-depth:]
+        demand = base.demand + (counts.demand(factors, shape.host) - single)
+        demand[counts.everywhere] += shape.mask * (unroll - 1) * (_MASK_OPS + jam * len(carried))
+        links = max((unroll - 1) * each.is_ordered for each in carried) if carried else 0
+        return base._replace(demand=demand, recurrence=base.recurrence + links)
 
-        demand = base.demand.copy()
-        demand[array.tiles_for("load")] += copies(buffers.values())
-        demand[frozenset(array.tile_by_id)] += copies(others) // 2
-        return base._replace(demand=demand)
-
-    return Growth(3, 3, {place: corner(*place) for place in product((1, 3), (1, 3))})
+    return Growth(4, 4, {place: corner(*place) for place in product((1, 4), (1, 4))})

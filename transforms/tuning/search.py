@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
-from heapq import heappop, heappush
 from itertools import product
 from math import inf, isqrt, prod
+from typing import NamedTuple
 
 from xdsl.dialects import affine
 from xdsl.ir import Operation
 
-from ...analysis.cost import expected_trips
-from ...analysis.loops import contains_loop, is_loop
+from ...analysis.cost import expected_rounds, expected_trips
+from ...analysis.loops import contains_loop, is_loop, outermost_loops
 from ...dialects.location import location_of
 from ...mapping.bounds import resource_bound
 from ...mapping.graph import DoesNotFit
@@ -25,9 +25,11 @@ from ..loops.nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
 from ..loops.reuse import has_sliding_window
 from ..loops.unroll_jam import can_jam
 from ..pipelines.options import Searched
+from .best_first import WORTH_TRYING, Steps
 from .blocking import Blocking
 from .factors import Extent, NestSummary
-from .growth import Growth, least_growth
+from .growth import Growth, counted_growth
+from .op_counts import OpCounts
 from .recipe import Recipe, Transformer, chain_in, is_branching
 from .slice import Slice
 from .trial import Figures, LaterPasses, Trial
@@ -35,8 +37,6 @@ from .variant import slice_of_nest
 
 _MOST_ESTIMATED = 5
 _MOST_MAPPED = 4
-_WORTH_TRYING = 0.96
-"""Another variant is lowered or mapped only if it promises to take this share of the cycles."""
 _HOPELESS = 4
 """As one kernel, a nest pays for all its loops in each round. This far over size, that loses."""
 _OP_PRICE = 0.0008
@@ -49,6 +49,13 @@ _DECISIVE = 2
 """After a blocking of three or more loops that gains so much, no host loop or mask is tried."""
 _MOST_WINDOWS = 4
 """Rows that are jammed when each keeps its sliding window in registers."""
+_ORDINARY_II = 4
+"""The least that a round of a nest without counters has been seen to take."""
+
+
+class Choice(NamedTuple):
+    cycles: float
+    recipe: Recipe
 
 
 def _score(cycles: float, ops: int) -> float:
@@ -74,14 +81,19 @@ class NestSearch:
     """Leaves the nest as it is: it tries recipes on slices."""
 
     def __init__(self, nest: Operation, later: LaterPasses, transformer: Transformer) -> None:
-        self.nest, self.later, self.transformer = nest, later, transformer
+        self._original = slice_of_nest(nest)
+        (self.nest,) = outermost_loops(self._original.subject)
+        self.later, self.transformer = later, transformer
         self.array, self.options = later.array, later.options
         self.trials: dict[Recipe, Trial | None] = {}
         self.errors: list[NeuraError] = []
+        self._chosen: Recipe | None = None
         self._reshaped: dict[Recipe, Slice | None] = {}
         self._summaries: dict[Recipe, NestSummary | None] = {}
         self._growths: dict[Recipe, Growth] = {}
         self._factors = cache(self._find_factors)
+        self._main_part = cache(lambda recipe: self._lower(recipe, main_only=True))
+        self._counts = cache(lambda shape: OpCounts(self._chain(shape), self.array))
         tiles = len(self.array.tiles)
         slots = tiles * self.array.ctrl_mem_items
         # A larger kernel takes longer to map, which only a nest of many iterations repays.
@@ -91,7 +103,7 @@ class NestSearch:
 
     def _slice(self, shape: Recipe) -> Slice | None:
         if shape not in self._reshaped:
-            found = slice_of_nest(self.nest)
+            found = self._original.clone()
             applies = self.transformer.reshape(found.subject, shape)
             self._reshaped[shape] = found if applies else None
             self._summaries[shape] = _summary(found.subject, shape) if applies else None
@@ -125,44 +137,63 @@ class NestSearch:
         trial = self.trials.get(recipe)
         return trial.cycles if trial else inf
 
-    def explore(self) -> None:
-        """Lowers the variants that are worth it."""
+    def steps(self, as_written: bool) -> Steps[Choice]:
+        """Lowers the variants that are worth it, and maps the best."""
+        if as_written:
+            self.trial(Recipe())
+        else:
+            yield from self._explore()
+        return (yield from self._best_mapped())
+
+    def _explore(self) -> Iterator[float]:
         if is_branching(self.nest) and op_count(self.nest) > _HOPELESS * self.most_ops:
             return
         plain = self.trial(Recipe())
         if plain and not plain.graphs:
             return
-        if contains_loop(self.nest) and not (
-            plain and next(iter(plain.graphs)).parent_op() is plain.subject
-        ):
-            self.trial(Recipe(ordinary=True))
-        if self._summaries[Recipe()] is None:
-            return
-        if self.options.unroll:
+        if self._summaries[Recipe()] is not None and self.options.unroll:
             for shape in self._shapes():
                 self._force(shape, self.options.unroll)
-            return
-        # Best-first branch and bound: a shape's bound leads to predictions, and those to trials.
-        shapes = list(self._shapes())
-        unblocked = self._best_score()
-        self._try_blockings([shape for shape in shapes if not (shape.host or shape.unroll_fully)])
+        elif self._summaries[Recipe()] is not None:
+            yield from self._try_factors()
+            self._try_carried_loads()
+        is_one_kernel = plain and next(iter(plain.graphs)).parent_op() is plain.subject
+        hope = _ORDINARY_II * expected_rounds(self.nest)
+        if contains_loop(self.nest) and not is_one_kernel and hope < self._best_score():
+            yield hope
+            self.trial(Recipe(ordinary=True))
+
+    def _try_factors(self) -> Iterator[float]:
+        """Best-first branch and bound: an estimate leads to predictions, and those to trials."""
+        shapes, unblocked = list(self._shapes()), self._best_score()
+        yield from self._try_blockings([s for s in shapes if not (s.host or s.unroll_fully)])
         if len(chain_of(self.nest)) > 2 and self._best_score() * _DECISIVE < unblocked:
             shapes = [shape for shape in shapes if not shape.host]
         else:
             shapes += [shape._replace(mask=True) for shape in shapes if self._may_mask(shape)]
-        queue = sorted((self._bound(shape), True, shape) for shape in shapes)
-        tried = 0
-        while (
-            queue and queue[0][0] < _WORTH_TRYING * self._best_score() and tried < _MOST_ESTIMATED
-        ):
-            _, is_bound, recipe = heappop(queue)
-            if not is_bound:
-                self.trial(recipe)
+        hopes = {shape: self._estimate(shape) for shape in shapes}
+        hopes = {shape: hope for shape, hope in hopes.items() if not self._is_mirror(shape, hopes)}
+        predicted, tried = list[tuple[float, Recipe]](), 0
+        while tried < _MOST_ESTIMATED:
+            hope, promise = min(hopes.values(), default=inf), predicted[0][0] if predicted else inf
+            if min(hope, promise) >= WORTH_TRYING * self._best_score():
+                return
+            yield min(hope, promise)
+            if hope < WORTH_TRYING * promise:
+                del hopes[shape := min(hopes, key=hopes.__getitem__)]
+                if growth := self._growth(shape):
+                    predicted = sorted([*predicted, *self._predictions(shape, growth)])
+                    hopes = {shape: self._estimate(shape) for shape in hopes}
+            else:
                 tried += 1
-            elif growth := self._growth(recipe):
-                for score, predicted in self._predictions(recipe, growth):
-                    heappush(queue, (score, False, predicted))
-        self._try_carried_loads()
+                self.trial(predicted.pop(0)[1])
+
+    def _is_mirror(self, shape: Recipe, hopes: dict[Recipe, float]) -> bool:
+        """Whether a swap only exchanges two loops that are alike, as those of a stencil are."""
+        if not shape.swap or hopes.get(plain := shape._replace(swap=False), inf) > hopes[shape]:
+            return False
+        base = self._figures(shape)
+        return base is not None and base.recurrence <= 2 and base == self._figures(plain)
 
     def _try_carried_loads(self) -> None:
         """Trades loads for phis, which any tile can run, where the memory tiles set the II."""
@@ -193,7 +224,7 @@ class NestSearch:
         is_inner = len(extents) > 1 or _is_in_loop(self.nest)
         return is_inner and not divides and len(self._factors(shape._replace(mask=True))[1]) > 1
 
-    def _try_blockings(self, shapes: list[Recipe]) -> None:
+    def _try_blockings(self, shapes: list[Recipe]) -> Iterator[float]:
         """Lowers the best of the recipes that give every loop of a reduction a factor."""
         needed = {Searched.BLOCK, Searched.UNROLL, Searched.JAM}
         if needed.intersection(self.options.skip) or has_split_division(self.nest, self.array):
@@ -202,15 +233,16 @@ class NestSearch:
             return
         predicted = sorted(found for shape in shapes for found in self._blockings(shape))
         for score, recipe in predicted[:_MOST_BLOCKINGS]:
-            if score < _WORTH_TRYING * self._best_score():
+            if score < WORTH_TRYING * self._best_score():
+                yield score / _AS_PREDICTED  # other shapes may yet do better
                 self.trial(recipe)
                 if self._best_score() < _AS_PREDICTED * score:
                     return  # the next would be off by as much
 
     def _blockings(self, shape: Recipe) -> Iterator[tuple[float, Recipe]]:
-        chain, extents = self._chain(shape), self.summary(shape).extents
-        if not may_block(chain) or not (model := Blocking(chain, extents, self.array)).sums:
+        if not may_block(self._chain(shape)) or not (counts := self._counts(shape)).sums:
             return
+        model = Blocking(counts, self.summary(shape).extents)
         for cycles, ops, factors in model.predictions(self._most_blocked_ops):
             yield _score(cycles, ops), shape._replace(block=factors)
 
@@ -283,16 +315,24 @@ class NestSearch:
 
     def _figures(self, recipe: Recipe) -> Figures | None:
         """Of the main kernel. Remainders do not bear on it, so they are not lowered for this."""
-        if recipe not in self.trials and self.summary(recipe).has_remainder(recipe):
-            trial = self._lower(recipe, main_only=True)
+        recipe = recipe._replace(mask=recipe.mask and recipe.unroll > 1)
+        kernels = self.summary(recipe).kernels(recipe.jam, recipe.unroll)
+        if recipe not in self.trials and len(kernels) > 1:
+            trial = self._main_part(recipe)
         else:
             trial = self.trial(recipe)
         return trial.figures if trial and trial.graphs else None
 
-    def _bound(self, shape: Recipe) -> float:
+    def _estimate(self, shape: Recipe) -> float:
+        """The best score of a shape, by the counts of its ops."""
         if (base := self._figures(shape)) is None:
             return inf
-        growth = least_growth(self._chain(shape), base, self.array)
+        growth = counted_growth(self._counts(shape.shape), self.summary(shape).recipe, base)
+        # What unrolling does to a recurrence through memory is known only from a related shape.
+        for other, measured in self._growths.items():
+            is_related = other.shape == shape.shape and other.mask <= shape.mask
+            if is_related and measured.corners[1, 1].recurrence == base.recurrence:
+                growth = growth.with_unrolled_recurrence_of(measured)
         return min((score for score, _ in self._predictions(shape, growth)), default=inf)
 
     def _growth(self, shape: Recipe) -> Growth | None:
@@ -300,7 +340,8 @@ class NestSearch:
         other = self._growths.get(shape._replace(swap=not shape.swap))
         is_alike = other and not shape.mask and other.corners[1, 1] == self._figures(shape)
         if other and is_alike and other.jam > 1 < other.unroll:
-            return other.transposed()  # as in a stencil, where the two loops are alike
+            # As in a stencil, where the two loops are alike.
+            return self._growths.setdefault(shape, other.transposed())
         places = list(product(jams[:2], unrolls[:2]))
         corners = {}
         for jam, unroll in places:
@@ -311,44 +352,47 @@ class NestSearch:
 
     def _predictions(self, shape: Recipe, growth: Growth) -> Iterator[tuple[float, Recipe]]:
         summary, timing, rule = self.summary(shape), cache(growth.timing), self.array.timing_rule
+        size = cache(growth.size)
         # What the model misses is the host's code around the inner loops, which no factor spares.
         base = self.trial(shape)
         missed = max(0.0, base.cycles - summary.cycles(rule, 1, 1, timing)) if base else 0.0
-        for jam, unroll in product(*self._factors(shape)):
-            ops = sum(growth.demand(jam, unroll).values())
-            fits = ops <= self.most_ops and timing(jam, unroll).ii <= self.array.ctrl_mem_items
+        jams, unrolls = self._factors(shape)
+        for jam, unroll in product(jams, unrolls):
+            # The smallest factors are allowed at any size, since the growth has lowered them.
+            fits = size(jam, unroll) <= self.most_ops or (jam in jams[:2] and unroll in unrolls[:2])
+            fits = fits and timing(jam, unroll).ii <= self.array.ctrl_mem_items
             if fits and (unroll > 1 or not shape.mask):
-                yield (
-                    _score(summary.cycles(rule, jam, unroll, timing) + missed, ops),
-                    shape._replace(jam=jam, unroll=unroll),
-                )
+                cycles = summary.cycles(rule, jam, unroll, timing) + missed
+                total = sum(size(*factors) for factors in summary.kernels(jam, unroll))
+                yield _score(cycles, total), shape._replace(jam=jam, unroll=unroll)
 
     def fits_as_written(self) -> bool:
         plain, largest = self.trials.get(Recipe()), self.array.ctrl_mem_items
         is_forced = any(trial and recipe.unroll > 1 for recipe, trial in self.trials.items())
         return bool(is_forced and plain and all(t.ii <= largest for t in plain.timings.values()))
 
-    def best(self, to_beat: float | None) -> Recipe | None:
-        """The fastest variant that maps, if it takes fewer cycles than `to_beat`."""
+    def _best_mapped(self) -> Steps[Choice]:
+        """The fastest variant that maps."""
         trials = {recipe: trial for recipe, trial in self.trials.items() if trial}
         if self.options.unroll:
             trials = {r: t for r, t in trials.items() if r.unroll == self.options.unroll} or trials
-        best, attempts = None, 0
+        to_beat, attempts = None, 0
         for recipe in sorted(trials, key=lambda r: _score(trials[r].cycles, trials[r].size)):
             trial = trials[recipe]
-            if to_beat and (attempts >= _MOST_MAPPED or trial.cycles > _WORTH_TRYING * to_beat):
+            if to_beat and (attempts >= _MOST_MAPPED or trial.cycles > WORTH_TRYING * to_beat):
                 continue
             attempts += 1
+            yield trial.cycles
             try:
                 trial.map(to_beat)
             except DoesNotFit as error:
                 self.errors.append(error)
                 continue
             if to_beat is None or trial.cycles < to_beat:
-                best, to_beat = recipe, trial.cycles
-        return best
+                self._chosen, to_beat = recipe, trial.cycles
+        return self._chosen and Choice(self.cycles(self._chosen), self._chosen)
 
-    def report(self, best: Recipe | None) -> Iterator[str]:
+    def report(self) -> Iterator[str]:
         for recipe, trial in self.trials.items():
             if trial is not None:
                 steps = ", ".join(
@@ -358,5 +402,5 @@ class NestSearch:
                 )
                 yield (
                     f"{location_of(self.nest)}: {steps or 'as written'}: {trial.size} ops, "
-                    f"about {trial.cycles:,.0f} cycles{' (chosen)' * (recipe == best)}"
+                    f"about {trial.cycles:,.0f} cycles{' (chosen)' * (recipe == self._chosen)}"
                 )

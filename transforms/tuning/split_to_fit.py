@@ -77,8 +77,8 @@ class Splitter:
         if not (may_cut and isinstance(loop, affine.ForOp) and distribute(loop)):
             erase(copy)
             return False
-        for part in outermost_loops(copy) if TuneLoops.name not in skip else ():
-            self.tuner.tune(part)
+        if TuneLoops.name not in skip:
+            self.tuner.tune(outermost_loops(copy))
         self.split_loops(copy)
         adopt(copy, nest)
         return True

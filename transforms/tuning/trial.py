@@ -25,6 +25,10 @@ from ..pipelines.options import TrialOptions
 from ..registry import flag_name
 from .slice import Slice
 
+_NEAR_THE_BOUND = 5
+"""So far the mapper tries each II in turn. A higher cap would change its strides, and so make the
+mapping of a graph depend on which trial asked first."""
+
 
 class Figures(NamedTuple):
     """What a kernel's timing depends on."""
@@ -100,7 +104,7 @@ class Trial:
 
     def map(self, to_beat: float | None = None) -> None:
         """Maps the kernels. Raises DoesNotFit if they cannot come under `to_beat` cycles."""
-        for k, kernel in enumerate(self.graphs):
-            is_capped = to_beat is not None and k == 0
-            largest = self.timings[kernel].ii * (to_beat or 0) / self.cycles
-            self.map_kernel(kernel, int(largest) if is_capped else None)
+        for k, (kernel, graph) in enumerate(self.graphs.items()):
+            largest = int(self.timings[kernel].ii * (to_beat or 0) / self.cycles)
+            is_capped = to_beat and k == 0 and largest <= bounds(graph).ii + _NEAR_THE_BOUND
+            self.map_kernel(kernel, largest if is_capped else None)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from xdsl.ir import Block, Operation, Region
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects.location import locate
 from ...dialects.taskflow import TaskOp, YieldOp, is_memory
 from ..editing import erase, inline_before, isolate
+from ..tasks.identity import Body
 from .slice import Slice, slice_of
 
 
@@ -27,6 +30,13 @@ def adopt(copy: TaskOp, nest: Operation) -> None:
     """Replaces a nest with what has become of its copy."""
     Rewriter.replace_op(nest, [], copy.results)
     inline_before(copy.body.block, copy, copy.operands)
+
+
+def key_of_nest(nest: Operation) -> Hashable:
+    """Equal for nests that differ only in which buffers they use, and so compile alike."""
+    key = Body(copy := copy_in_task(nest)).key
+    erase(copy)
+    return key
 
 
 def slice_of_nest(nest: Operation) -> Slice:
