@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from ..support.cores import become_worker, usable_cores
 from .graph import Mapping
 from .search import OutOfTime, Search
 
@@ -17,13 +15,7 @@ _Find = Callable[[int], Mapping | None]
 
 
 def has_second_core() -> bool:
-    """Forking is safe only in a process with one thread, and a pool's worker may not fork."""
-    return (
-        hasattr(os, "sched_getaffinity")
-        and len(os.sched_getaffinity(0)) > 1
-        and threading.active_count() == 1
-        and multiprocessing.parent_process() is None
-    )
+    return usable_cores() > 1
 
 
 def try_in_pairs(search: Search, iis: range, find: _Find) -> bool:
@@ -61,7 +53,7 @@ def _try_pair(search: Search, ii: int, find: _Find) -> bool:
 
 
 def _work(search: Search, ii: int, find: _Find, sender: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends this process
+    become_worker()
     search.options = search.options._replace(progress=None)
     with suppress(OutOfTime):
         search.try_ii(ii, find)
