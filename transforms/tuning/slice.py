@@ -60,8 +60,16 @@ def slice_of(subject: Operation) -> Slice:
     ops = [copy for op in top.ops if op in slicer.shells for copy in slicer.copy(op)]
     slicer.copies |= {value: slicer.copies[origin] for value, origin in slicer.origins.items()}
     substitute((inner for op in ops for inner in op.walk()), slicer.copies)
-    symbols = [op.clone() for op in _symbols_named_in(ops, top) if op not in slicer.shells]
+    symbols = [_without_data(op) for op in _symbols_named_in(ops, top) if op not in slicer.shells]
     return Slice(locate(ModuleOp([*symbols, *ops], dict(top.attributes)), top))
+
+
+def _without_data(symbol: Operation) -> Operation:
+    """A copy. No later pass reads what a buffer starts with, which may be a model's weights."""
+    copy = symbol.clone()
+    if copy.name == "memref.global" and "initial_value" in copy.properties:
+        copy.properties["initial_value"] = UnitAttr()
+    return copy
 
 
 def _symbols_named_in(ops: Iterable[Operation], module: ModuleOp) -> list[Operation]:
