@@ -12,6 +12,7 @@ from ..dialects.location import location_of
 from ..dialects.neura import ArrayOp, KernelOp, int_attribute, is_fallback, string_attribute
 from ..dialects.placement import mapping_info_of
 from ..dialects.taskflow import tasks_in
+from ..target.hardware import Scratchpad
 from ..transforms.backend.explain import II_REASON
 from ..transforms.hyperblocks.marks import HOST_REASON, ITERATIONS
 from .mapped import remarks_on
@@ -42,10 +43,21 @@ def _host_loops(program: Program) -> Iterator[str]:
         yield f"host loop{_where(loop)}: {string_attribute(loop, HOST_REASON) or reason}"
 
 
+def _memory(memory: Scratchpad) -> str:
+    size = f"{memory.capacity:,} bytes" if memory.capacity else ""
+    if not memory.banks:
+        return f"memory is ideal: no access waits{size and f'; it holds {size}'}"
+    banks = f"{memory.banks} bank{'s' * (memory.banks != 1)}"
+    return (
+        f"memory has {size and f'{size} in '}{banks}, interleaved by {memory.interleave_bytes} "
+        "bytes: accesses that meet in one stall the array"
+    )
+
+
 def summary_of(program: Program) -> Iterator[str]:
     """The function; then for each configuration what it is, its II, the bound and its cause.
 
-    The loops that the host runs follow, each with the reason.
+    The loops that the host runs follow, each with the reason, and last the kind of memory.
     """
     yield f"function {demangle(program.function)}"
     units = {name: unit for unit, name in reversed(program.names.items())}
@@ -65,3 +77,4 @@ def summary_of(program: Program) -> Iterator[str]:
             f"{tasks} task{'s' * (tasks != 1)} on {grid.rows} x {grid.columns} CGRAs: "
             f"about {makespan:,} cycles"
         )
+    yield _memory(program.array.memory)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from .award import Award
 from .bounds import windows
 from .graph import Mapping
-from .problem import UNREACHABLE, Problem
+from .problem import NO_DEADLINE, UNREACHABLE, Problem
 from .registers import finish
 from .resources import Resources
 from .router import Router
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 _BUDGETS = {"low": 10_000, "default": 100_000, "high": None}
 """The candidates that a search may try at one II."""
-_NO_DEADLINE = 10**9
 
 
 def _bank_table(traffic: Traffic, ii: int) -> BankTable:
@@ -49,7 +48,7 @@ class Backtracker:
         self.router = Router(problem, self.resources)
         count = len(self.graph.nodes)
         self.tiles, self.times = [-1] * count, [0] * count
-        self.deadlines = [_NO_DEADLINE] * count
+        self.deadlines = [NO_DEADLINE] * count
         """The last step at which each op still reaches the placed ops that depend on it."""
         self.trail: list[list[tuple[int, int]]] = []
         """For each placed op, the deadlines that it moved and what they were."""
@@ -120,10 +119,11 @@ class Backtracker:
         inputs, outputs = self._placed_neighbours(node)
         soonest = max([self.earliest[node], *(time + bool(hops) for time, hops in inputs)])
         target, finish = max(soonest, self.latest[node]), self.graph.nodes[node].latency - 1
+        cutoff = min(deadline, self.router.last_move)
         ranked, stalls = [], dict[int, float]()
         for tile in problem.allowed[node]:
             first = max([soonest, *(time + hops[tile] for time, hops in inputs if hops)])
-            last = min([deadline, *(time - hops[tile] for time, hops in outputs if hops)])
+            last = min([cutoff, *(time - hops[tile] for time, hops in outputs if hops)])
             if first >= UNREACHABLE:
                 continue
             of_tile = award.of_tile(
@@ -175,6 +175,9 @@ class Backtracker:
         if self.banks:
             self.banks.add(node, time)
         self.trail.append([])
+        if self.router.seat(node, (tile, time)):
+            self._undo(node)
+            return False
         for k in sorted(self.problem.edges_at[node], key=self._span):
             edge = self.graph.edges[k]
             if not edge.is_value or min(self.tiles[edge.source], self.tiles[edge.target]) < 0:
@@ -215,6 +218,7 @@ class Backtracker:
             self.deadlines[other] = deadline
         for edge in self.problem.edges_at[node]:
             self.router.disconnect(edge)
+        self.router.seat(node, None)
         self._shift_load(node, -1)
         if self.banks:
             self.banks.remove(node)

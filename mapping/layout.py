@@ -38,7 +38,8 @@ class Layout:
         )
         self.map = CostMap(problem, self.period, min(ii + 4, _MAX_STEPS), random)
         self.earliest, self.latest, self.shortest = windows(graph, ii)
-        self.leeway = 2 + ii // 2 + self.map.reach // 3
+        self._spare = problem.spare_steps(ii)
+        self.leeway = min(2 + ii // 2 + self.map.reach // 3, self._spare)
         self.before, self.after = 0, self.leeway
         """How many steps the schedule may run over the shortest one, at its start and its end."""
         self._is_confined = False
@@ -221,7 +222,7 @@ class Layout:
 
     def widen(self) -> None:
         """Allows one more step, at the start or the end, unless the schedule is confined."""
-        if self._is_confined:
+        if self._is_confined or self.before + self.after >= self._spare:
             return
         if self.before < self.after - 2:
             self.before += 1
@@ -248,7 +249,7 @@ class Layout:
 
     def adopt(self, places: list[tuple[int, int]], length: int) -> None:
         """Puts every op where a schedule of up to `length` steps from 0 has it."""
-        self.before, self.after = 0, length - self.shortest
+        self.before, self.after = 0, min(length - self.shortest, self._spare)
         for node, place in enumerate(places):
             self.lift(node)
             self.put(node, *place)

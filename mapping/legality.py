@@ -19,6 +19,8 @@ class Violation(NamedTuple):
     message: str
     node: int | None = None
     edge: int | None = None
+    is_limit: bool = False
+    """Whether the rule is one of the array's instruction limits."""
 
 
 def violations(
@@ -34,10 +36,10 @@ def violations(
     if any(place.tile not in array.tile_by_id for place in mapping.places):
         return found
     found += [Violation(m, edge=k) for k in range(len(graph.edges)) for m in check.edge(k)]
-    return found or list(limit_violations(graph, array, mapping))
+    return found or [v._replace(is_limit=True) for v in _broken_limits(graph, array, mapping)]
 
 
-def limit_violations(graph: Graph, array: Array, mapping: Mapping) -> Iterator[Violation]:
+def _broken_limits(graph: Graph, array: Array, mapping: Mapping) -> Iterator[Violation]:
     """The instruction limits that a mapping breaks, whose routes are sound."""
     limits, ii = array.limits, mapping.ii
     if not limits.are_set:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..support.errors import NeuraError
 from ..target.array import Array
+from ..target.hardware import InstructionLimits
 from .bounds import Bounds, bounds
 from .graph import DoesNotFit, Graph, Mapping
 from .legality import violations
@@ -34,6 +35,8 @@ class Result(NamedTuple):
     """The cycles for which the banks are expected to hold up a round."""
     offsets: tuple[int, ...] = ()
     """Where each object of the graph's traffic has to lie for that."""
+    raised_by: str | None = None
+    """The key of an instruction limit that rules out the II of the bound."""
 
     @property
     def ii(self) -> int:
@@ -78,6 +81,7 @@ def map_graph(
         tuple(search.attempts),
         search.stalls,
         tuple(search.offsets),
+        search.raised_by,
     )
 
 
@@ -180,6 +184,13 @@ def explain_banks(graph: Graph, found: Bounds) -> str | None:
     return f"{bank_bound(graph.traffic)[1]} need II {found.bank_mii}"
 
 
+def routing_limits(array: Array) -> str:
+    """The keys that the array sets which make routes scarcer, in words."""
+    limits, keys = array.limits, ("moves", "moves_beside_op", "same_register")
+    own = (key for key in keys if getattr(limits, key) is not getattr(InstructionLimits(), key))
+    return " and ".join(f"instruction.{key}" for key in own)
+
+
 def _limit(search: Search) -> str:
     largest = search.iis.stop - 1
     is_memory = largest == search.problem.array.ctrl_mem_items
@@ -189,7 +200,9 @@ def _limit(search: Search) -> str:
 def _bound_too_high(search: Search) -> DoesNotFit:
     graph = search.problem.graph
     message = f"the II is at least {search.iis.start}, which exceeds {_limit(search)}"
-    return DoesNotFit(message, graph.location, [explain(graph, search.bounds)])
+    key = search.raised_by
+    cause = f"instruction.{key} rules out each lower II" if key else explain(graph, search.bounds)
+    return DoesNotFit(message, graph.location, [cause])
 
 
 def _nothing_found(search: Search, timed_out: bool) -> NeuraError:
@@ -198,5 +211,7 @@ def _nothing_found(search: Search, timed_out: bool) -> NeuraError:
         limit = search.options.time_limit
         return NeuraError(f"found no mapping within the time limit of {limit:g} s", location)
     notes = [f"at II {a.ii}: {a.shortage}" for a in search.attempts if a.shortage][-1:]
+    if keys := routing_limits(search.problem.array):
+        notes.append(f"routes are bound by {keys}")
     message = f"found no mapping at any II from {search.iis.start} up to {_limit(search)}"
     return DoesNotFit(message, location, notes)

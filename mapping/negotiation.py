@@ -65,6 +65,7 @@ class Negotiation:
     def run(self, patience: int) -> Mapping | None:
         """Gives up after `patience` steps per op with no gain, or sooner if faults are many."""
         layout, size = self.layout, self.layout.size
+        self._follow_layout()
         edges = range(len(layout.ends))
         stale = (k for k in edges if not self.router.is_routed(k, layout.tiles, layout.times))
         self._reroute(sorted(stale, key=layout.lateness, reverse=True))
@@ -89,8 +90,17 @@ class Negotiation:
                 self.resources.decay(_KEPT)
             if step % (WIDEN_EVERY * size) == 0:
                 layout.widen()
+                self._follow_layout()
         self.shortage = self._shortage()
         return None
+
+    def _follow_layout(self) -> None:
+        """Tells the router of what limits moves: the schedule's first step, and the ops' places."""
+        layout, router = self.layout, self.router
+        router.last_move = self.problem.last_step(layout.ii) - layout.before
+        if self.resources.moves:
+            for node, place in enumerate(zip(layout.tiles, layout.times, strict=True)):
+                router.seat(node, place)
 
     def shorten(self, mapping: Mapping, patience: int) -> Iterator[Mapping]:
         """Takes steps off a schedule, fewer and fewer at a time, for as long as it still maps."""
@@ -187,6 +197,7 @@ class Negotiation:
             if cost < best:
                 best, chosen, chosen_routes = cost, cell, routes
         layout.put(node, chosen % layout.count, first + chosen // layout.count)
+        self.router.seat(node, (layout.tiles[node], layout.times[node]))
         self._reroute(edges, chosen_routes)
 
     def _try(
@@ -200,6 +211,7 @@ class Negotiation:
         total += _NOISE * self.random.random() + _RENT_SHARE * layout.wiring.rents.item(tile)
         if layout.banks:
             total += layout.stall_prices(node, range(time, time + 1))[0] / UNIT
+        total += router.seat(node, (tile, time))
         timely = []
         for edge in edges:
             source, target, is_value = layout.ends[edge]

@@ -170,6 +170,17 @@ class Problem:
             return NO_DEADLINE
         return self.last_step(ii) - max(windows(self.graph, ii).latest, default=0)
 
+    def barring_limit(self, ii: int) -> str | None:
+        """The key of an instruction limit that rules out an II which the recurrences allow."""
+        if self.spare_steps(ii) < 0:
+            return "prologue"
+        if not self.array.limits.same_register:
+            # A value that goes back to its own op takes a move, and so a second step.
+            for edge, span in zip(self.graph.edges, self.offsets(ii), strict=True):
+                if edge.is_value and edge.source == edge.target and span < 2:
+                    return "same_register"
+        return None
+
     def move_capacity(self, tile: int) -> tuple[int, int]:
         """The moves that a tile can make in a slot without an op, and in one with an op."""
         limits, ports = self.array.limits, self.ports_out(tile)

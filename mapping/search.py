@@ -13,6 +13,7 @@ from ..support.errors import NeuraError, did_you_mean
 from ..target.timing import Timing
 from .bounds import Bounds
 from .graph import Mapping
+from .legality import violations
 from .problem import Problem
 
 EFFORTS = ("low", "default", "high")
@@ -81,7 +82,12 @@ class Search:
         room = problem.array.ctrl_mem_items
         largest = min(options.max_ii or room, room)
         self.least_ii = bounds.ii if options.spatial_only else bounds.with_banks(largest)
-        self.iis = range(max(self.least_ii, options.min_ii), largest + 1)
+        self.raised_by: str | None = None
+        """The key of an instruction limit for which the search starts above the bound."""
+        first = max(self.least_ii, options.min_ii)
+        while first <= largest and (key := problem.barring_limit(first)):
+            first, self.raised_by = first + 1, key
+        self.iis = range(first, largest + 1)
         self.attempts: list[Attempt] = []
         self.best: Mapping | None = None
         self.found_by = ""
@@ -116,6 +122,9 @@ class Search:
 
         On banks it keeps the fastest. `offsets` are where the search took the objects to be.
         """
+        if broken := self._broken_limit(mapping):
+            self.attempt.shortage = broken
+            return
         stalls, best = 0.0, self.best
         if (traffic := self.problem.graph.traffic) and mapping is not best:
             from .stalls import table_of
@@ -129,6 +138,17 @@ class Search:
         ):
             self.best, self.found_by, self.stalls, self.offsets = mapping, found_by, stalls, offsets
             self.attempt.found_by = found_by
+
+    def _broken_limit(self, mapping: Mapping) -> str | None:
+        """A strategy need not know of instruction limits: it is asked again at the next II.
+
+        A mapping that breaks any other rule is a fault in the strategy, which the mapper reports.
+        """
+        graph, array = self.problem.graph, self.problem.array
+        if mapping is self.best or not array.limits.are_set:
+            return None
+        found = violations(graph, array, mapping, self.options.spatial_only)
+        return found[0].message if found and found[0].is_limit else None
 
     def _rank(self, mapping: Mapping, stalls: float) -> tuple[float, int]:
         graph = self.problem.graph

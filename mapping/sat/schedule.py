@@ -21,7 +21,8 @@ class Schedule:
         self.formula, self.problem, self.ii = formula, problem, ii
         earliest, latest, shortest = windows(problem.graph, ii)
         self.steps = [
-            range(a, b + horizon - shortest + 1) for a, b in zip(earliest, latest, strict=True)
+            range(a, min(b + horizon - shortest, problem.last_step(ii)) + 1)
+            for a, b in zip(earliest, latest, strict=True)
         ]
         """When each op may start."""
         self.on = [{tile: formula.variable() for tile in own} for own in problem.allowed]

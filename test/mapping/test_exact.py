@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -11,6 +12,7 @@ from neura.mapping.mapper import map_graph
 from neura.mapping.problem import Problem
 from neura.mapping.sat.solve import solve_mapping
 from neura.mapping.search import Attempt, Options, Search
+from neura.target.hardware import InstructionLimits
 
 TINY = [
     grid(2, 1, registers=1),
@@ -83,6 +85,31 @@ def test_the_model_agrees_with_brute_force():
             assert not found or not violations(graph, array, found, spatial_only)
             answers.append(bool(found))
     assert 30 < sum(answers) < len(answers) - 30
+
+
+LIMITED = [
+    grid(3, 1, registers=1, instruction="{moves_beside_op: 0}"),
+    grid(2, 1, registers=2, instruction="{moves: 1, same_register: false}"),
+    grid(2, 1, registers=1, instruction="{same_register: false}"),
+    grid(2, 1, registers=2, instruction="{prologue: 0}"),
+]
+
+
+def test_the_model_agrees_with_brute_force_on_instruction_limits():
+    barred = set()
+    for seed in range(80):
+        array = LIMITED[seed % len(LIMITED)]
+        graph = random_graph(seed, 3, array, mixed=seed % 3 == 0)
+        for ii in range(least := bounds(graph).rec_mii, least + 2):
+            if Problem(graph, array).spare_steps(ii) >= 0:
+                horizon = windows(graph, ii).length + 1
+                found = solve(graph, array, ii, horizon, False)
+                assert bool(found) == brute_force(graph, array, ii, horizon, False), (seed, ii)
+                assert not found or not violations(graph, array, found)
+                free = replace(array, limits=InstructionLimits())
+                if not found and solve(graph, free, ii, horizon, False):
+                    barred.add(array)
+    assert barred == set(LIMITED)
 
 
 def triangle():

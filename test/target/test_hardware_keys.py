@@ -3,9 +3,10 @@
 import json
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, source_of
 
 from neura.driver import api
+from neura.driver.summary import summary_of
 from neura.support.errors import NeuraError
 from neura.target.architecture import load_array, parse_array, preset_names
 from neura.target.architecture.writer import to_architecture_file
@@ -134,3 +135,15 @@ def test_a_file_wins_over_a_preset_but_a_folder_does_not(tmp_path, monkeypatch):
 def test_an_unknown_name_suggests_the_nearest():
     with pytest.raises(NeuraError, match="no such file or preset\nnote: did you mean 'banked4x4'"):
         api.parse("", array="banked")
+
+
+@pytest.mark.parametrize(
+    ("array", "line"),
+    [
+        ("plain4x4", "memory is ideal: no access waits"),
+        ("banked4x4", "memory has 262,144 bytes in 8 banks, interleaved by 4 bytes"),
+    ],
+)
+def test_the_summary_describes_memory(array, line):
+    program = api.load(source_of("dot"), array=array).compile(unroll=1).program
+    assert list(summary_of(program))[-1].startswith(line)

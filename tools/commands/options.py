@@ -30,7 +30,9 @@ def _load_plugins(context: Context, files: list[Path] | None) -> None:
 Source = Annotated[Path, Argument(help="A C, C++, LLVM IR, MLIR or ONNX file.", show_default=False)]
 ArchitectureSpec = Annotated[
     Path | None,
-    Option("--architecture-spec", help="The array, as YAML or param.json. Default: 4 x 4."),
+    Option(
+        "--architecture-spec", help="The array: YAML, param.json, ideal4x4, banked4x4 or plain4x4."
+    ),
 ]
 Function = Annotated[
     str | None, Option("--function", help="The function. Default: kernel, or the only one.")

@@ -10,7 +10,7 @@ from ...dialects.functions import Function, argument_name
 from ...dialects.location import location_of
 from ...dialects.neura import ArrayOp, OrderOp, access_behind, is_fallback
 from ...mapping.bounds import bounds
-from ...mapping.mapper import explain, explain_banks
+from ...mapping.mapper import explain, explain_banks, routing_limits
 from .mapped_unit import MappedUnit
 
 II_REASON = "ii_reason"
@@ -98,4 +98,7 @@ def _limit(mapped: MappedUnit) -> str:
         return reason
     if any(attempt.found_by and attempt.ii < result.ii for attempt in result.attempts):
         return f"the banks would stall a lower II for longer; {reason}"
-    return f"no routes were found at the bound, where {reason}"
+    if result.raised_by:
+        return f"instruction.{result.raised_by} rules out the bound, where {reason}"
+    within = f" within {keys}" if (keys := routing_limits(mapped.array)) else ""
+    return f"no routes were found{within} at the bound, where {reason}"

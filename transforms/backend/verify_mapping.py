@@ -41,7 +41,7 @@ def verify_mapping(unit: Operation, array: Array) -> None:
         routes.append(_route(move, steps, places[edge.source].tile, array))
     mapping = Mapping(info.ii, tuple(places), tuple(routes))
     if found := violations(graph, array, mapping, info.mode == SPATIAL_ONLY):
-        message, node, edge_number = found[0]
+        message, node, edge_number, _ = found[0]
         where = None if edge_number is None else carriers[edge_number]
         others = [f"also, {other.message}" for other in found[1 : 1 + _MAX_NOTES]]
         raise error_at(where or (unit if node is None else ops[node]), message, *others)

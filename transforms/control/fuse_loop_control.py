@@ -9,6 +9,7 @@ from xdsl.context import Context
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
+from ...dialects.context import array_of
 from ...dialects.neura import (
     ArrayOp,
     CounterOp,
@@ -19,6 +20,7 @@ from ...dialects.neura import (
     GrantPredicateOp,
     LoopControlOp,
 )
+from ...target.instructions.limits import fits
 from ..accelerated_pass import AcceleratedPass
 from ..dataflow.dead_code import remove_dead_ops
 from ..dataflow.graph_block import graph_block
@@ -100,6 +102,9 @@ class FuseLoopControl(AcceleratedPass):
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         block = graph_block(unit, "--fuse-loop-control")
         if any(isinstance(op, CounterOp | LoopControlOp | FusedOp) for op in block.ops):
+            return
+        limits = array_of(ctx).limits
+        if not (fits(4, limits.operands) and fits(1, limits.counters)):
             return
         if loop := next(counted_loops(block), None):
             _fuse(block, loop)

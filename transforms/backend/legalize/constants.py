@@ -75,6 +75,8 @@ class Constants:
         """Leaves an op only the literals and arguments that its instruction has room for."""
         limits, sources = self.limits, list(op.sources)
         is_loop = isinstance(op, neura.CounterOp | neura.LoopControlOp)
+        if isinstance(op, neura.LoopControlOp):  # leaves its room to the bounds
+            op.sources = sources = [self.value(op.enable, op), *sources[1:]]
         constants = dict.fromkeys(s for s in sources if not isinstance(s, SSAValue))
         literals = [s for s in constants if isinstance(s, Literal)]
         arguments = [s for s in constants if not isinstance(s, Literal)]
