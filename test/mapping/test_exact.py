@@ -87,10 +87,12 @@ def test_the_model_agrees_with_brute_force():
     assert 30 < sum(answers) < len(answers) - 30
 
 
+ON_A_LINE = [(Edge(0, 2),), (Edge(1, 1, 1),), (Edge(0, 2), Edge(2, 0, 2))]
+"""With an op on each of three tiles, values pass the middle one or return to it."""
 LIMITED = [
     grid(3, 1, registers=1, instruction="{moves_beside_op: 0}"),
-    grid(2, 1, registers=2, instruction="{moves: 1, same_register: false}"),
-    grid(2, 1, registers=1, instruction="{same_register: false}"),
+    grid(3, 1, registers=2, instruction="{moves: 1, same_register: false}"),
+    grid(3, 1, registers=1, instruction="{same_register: false}"),
     grid(3, 1, registers=1, instruction="{prologue: 0}"),
 ]
 
@@ -99,14 +101,9 @@ def test_the_model_agrees_with_brute_force_on_instruction_limits():
     barred = set()
     for array, seed in product(LIMITED, range(6)):
         graph = random_graph(seed, 3, array, mixed=seed == 5)
-        if seed < 3:  # from one end of the line to the other and back, past an op
-            ends = (0, 1, array.columns - 1)
-            nodes = (
-                n._replace(tiles=frozenset([t])) for n, t in zip(graph.nodes, ends, strict=True)
-            )
-            graph = Graph(
-                tuple(nodes), (Edge(0, 2), Edge(2, 0, 2), Edge(1, 1, 1 + seed % 2))[: 3 - seed // 2]
-            )
+        if seed < len(ON_A_LINE):
+            nodes = (node._replace(tiles=frozenset([k])) for k, node in enumerate(graph.nodes))
+            graph = Graph(tuple(nodes), ON_A_LINE[seed])
         for ii in range(least := bounds(graph).rec_mii, least + 3):
             if Problem(graph, array).spare_steps(ii) >= 0:
                 horizon = windows(graph, ii).length + 1
