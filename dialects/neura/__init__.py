@@ -67,6 +67,7 @@ from .dataflow import (
 from .disjoint import (
     OVERLAP_TEST as OVERLAP_TEST,
     DisjointOp as DisjointOp,
+    SeparateBuffersOp as SeparateBuffersOp,
     is_fallback as is_fallback,
 )
 from .loops import (

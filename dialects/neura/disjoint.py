@@ -1,4 +1,4 @@
-"""The op that says which pointers do not overlap, and the branch that has made sure of it."""
+"""The op that says which pointers do not overlap, and what a test of that is made of."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Self
 
-from xdsl.dialects.builtin import IntegerAttr, MemRefType, i64
+from xdsl.dialects.builtin import IntegerAttr, MemRefType, i1, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import NoMemoryEffect
+from xdsl.traits import NoMemoryEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from . import syntax
@@ -82,6 +82,37 @@ class DisjointOp(NeuraOp):
         pointers = syntax.parse_typed(parser)
         types, attributes = [p.type for p in pointers], parser.parse_optional_attr_dict()
         return cls.create(operands=pointers, result_types=types, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        syntax.print_typed(printer, self.operands)
+        syntax.print_attributes(printer, self)
+
+
+class SeparateBuffersOp(NeuraOp):
+    """Whether two pointers point into different buffers of the call: arguments' or globals.
+
+        %apart = neura.separate_buffers %a, %b : !llvm.ptr, !llvm.ptr
+
+    The host knows, since it has put each buffer in the array's memory. The array does not, so
+    there the answer is false, which promises nothing.
+    """
+
+    name = "neura.separate_buffers"
+    traits = traits_def(Pure())
+
+    def __init__(self, first: SSAValue, second: SSAValue) -> None:
+        super().__init__(operands=[first, second], result_types=[i1])
+
+    def verify_(self) -> None:
+        if [type.name for type in self.operand_types] != ["llvm.ptr"] * 2 or self.result_types != (
+            i1,
+        ):
+            raise VerifyException("'neura.separate_buffers' takes two pointers and gives an i1")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        pointers, attributes = syntax.parse_typed(parser), parser.parse_optional_attr_dict()
+        return cls.create(operands=pointers, result_types=[i1], attributes=attributes)
 
     def print(self, printer: Printer) -> None:
         syntax.print_typed(printer, self.operands)

@@ -12,7 +12,7 @@ from ...dialects.semantics import required_type
 from ...target.types import Payload
 from ..behaviours import zero_of
 from ..machine import Callee
-from ..memory import MemRef
+from ..memory import MemRef, address_in
 from ..scope import Frame, Scope, Step, handles
 from ..units import compile_unit
 from ..variables import element_of
@@ -77,6 +77,15 @@ def _view(op: neura.ViewOp, scope: Scope) -> Step:
 @handles("neura.disjoint")
 def _disjoint(op: neura.DisjointOp, scope: Scope) -> Step:
     return scope.apply_all(lambda pointers: pointers, op)
+
+
+@handles("neura.separate_buffers")
+def _separate_buffers(op: neura.SeparateBuffersOp, scope: Scope) -> Step:
+    def are_separate(first: int, second: int) -> int:
+        # Not by their objects' numbers, since a pointer may lie just before its buffer.
+        return int(abs(int(first) - int(second)) > address_in(1, 0) // 2)
+
+    return scope.apply(are_separate, op.operands, op.results[0])
 
 
 @handles("neura.br")

@@ -117,22 +117,55 @@ SCATTER = "void kernel(int n, {} *at, float *sums) {{ while (n--) sums[at[n]] +=
 
 
 @pytest.mark.parametrize(
-    ("type", "cflags", "promises"),
+    ("type", "cflags", "tests"),
     [
-        ("int", "", 1),
-        ("int", "-fno-strict-aliasing", 0),
-        ("int __attribute__((may_alias)) typedef any; any", "", 0),
+        ("int", "", 0),
+        ("int", "-fno-strict-aliasing", 1),
+        ("int __attribute__((may_alias)) typedef any; any", "", 1),
     ],
 )
-def test_types_tell_where_ranges_do_not(tmp_path, type, cflags, promises):
+def test_types_tell_where_ranges_do_not(tmp_path, type, cflags, tests):
     declaration, _, type = type.rpartition(";")
     module = loops_of(tmp_path, f"{declaration};" + SCATTER.format(type), cflags)
-    assert (count(module, "neura.disjoint"), count(module, "affine.for")) == (promises, 1)
+    assert count(module, "neura.disjoint") == 1
+    assert (count(module, "neura.separate_buffers"), count(module, "affine.for")) == (
+        tests,
+        1 + tests,
+    )
 
 
 def test_char_may_be_any_type(tmp_path):
     text = "void kernel(int n, char *c, int *at) { for (int i = 0; i < n; i++) c[at[i]]++; }"
-    assert count(loops_of(tmp_path, text), "neura.disjoint") == 0
+    assert count(loops_of(tmp_path, text), "neura.separate_buffers") == 1
+
+
+def test_pointers_with_no_range_are_apart_only_in_different_buffers(tmp_path):
+    """`b` is counted from 1, so it points before the buffer that it shares with `a`."""
+    loop = "b -= m; for (int i = 0; i < n; i++) a[b[i + m] & wide]++;"
+    fast = without_fallback(loops_of(tmp_path, SOURCE.format(loop)))
+    data, first = buffer("i32", range(8)), {"view_of": 3, "offset": 0}
+    assert interpret(fast, [4, 1, 7, data, first, first]).args[3] == data
+    assert interpret(fast, [4, 1, 7, data, first, data]).args[3] != data
+
+
+WALK = """int kernel(int n, const int *start, const int *target, int *seen) {
+  int found = 0;
+  for (int v = 0; v < n; v++)
+    for (int e = start[v]; e < start[v + 1]; e++)
+      if (!seen[target[e]]) seen[target[e]] = ++found;
+  return found;
+}"""
+
+
+def test_a_loaded_bound_gives_a_counted_loop_where_no_store_changes_it(tmp_path):
+    source = api.load(file(tmp_path, WALK, ".c"))
+    loops = source.lower(stop_after="loops").ir
+    assert (count(loops, "affine.for"), count(loops, "scf.execute_region")) == (3, 1)
+    start, target = buffer("i32", [0, 2, 0, 5, 0, 0]), buffer("i32", [2, 4, 1, 5, 4, 3])
+    program = source.compile().program
+    for seen in (buffer("i32", [0] * 6), {"view_of": 1, "offset": 0}):
+        args = [3, start, target, seen]
+        assert_same_outcome(program.simulate(args), interpret(source.ir, args))
 
 
 def test_a_global_is_compared_whole(tmp_path):
@@ -194,7 +227,7 @@ def test_versions_survive_printing(tmp_path, options):
 def test_a_nest_with_no_ranges_leaves_its_neighbour_the_test(tmp_path):
     text = "for (int i = 0; i < 9; i++) a[i] += b[i]; for (int i = 0; i < 9; i++) a[b[i]]++;"
     module = loops_of(tmp_path, SOURCE.format(text))
-    assert (count(module, "neura.disjoint"), count(module, "affine.for")) == (1, 3)
+    assert (count(module, "neura.disjoint"), count(module, "neura.separate_buffers")) == (2, 1)
 
 
 def test_neighbouring_nests_are_fused(tmp_path):

@@ -33,13 +33,18 @@ def raise_function(function: Function) -> func.FuncOp:
     raise_subscripts(function)
     if isinstance(function, llvm.FuncOp):
         function = as_func(function, keep_settings=False)
+    use_stock_ops(function)
+    return function
+
+
+def use_stock_ops(function: func.FuncOp) -> None:
+    """Replaces the `llvm` ops that structuring has left or written, and cleans up after it."""
     apply_patterns(function, UseStockOp())
     canonicalize(function)
     drop_settled_clamps(function)
     apply_patterns(function, ShortenCast())
     cse(function)
     canonicalize(function)
-    return function
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from xdsl.traits import SymbolTable
 
 from ...analysis.access import Access, data_accesses_in
 from ...analysis.address_range import AddressRange, AddressRanges, hull
-from ...analysis.alias import is_exclusive, may_alias, objects_of, promises_on
+from ...analysis.alias import function_argument, is_exclusive, may_alias, objects_of, promises_on
 from ...analysis.linear import Linear
 from ...dialects import llvm
 from ...dialects.functions import Function, argument_attributes, callee_of, functions_to_compile
@@ -108,6 +108,12 @@ class _Versioner:
         first, second = ({lineage_of(access.op) for access in self.accesses[k]} for k in pair)
         return not any(types_overlap(a, b) for a in first for b in second)
 
+    def _is_passed_in(self, number: int) -> bool:
+        """Whether a pointer leads into an argument's buffer or a global, which the host knows."""
+        origins = objects_of(pointer := self.pointers[number])
+        is_known = all(isinstance(origin, str) or function_argument(origin) for origin in origins)
+        return is_known and pointer_of(pointer) is not None
+
     def run(self) -> None:
         rivals = self.rivals()
         tested = [pair for pair in rivals if all(map(self.range_of, pair))]
@@ -119,12 +125,20 @@ class _Versioner:
         limits = self.ranges.limits([form for each in ranges.values() for form in each.forms])
         if limits is None or len(tested) > _MOST_PAIRS:
             tested = []
-        self.promise.promise(sorted([*tested, *typed]))
-        if tested and limits is not None:
+        rest = sorted(set(rivals) - {*tested, *typed})
+        whole = [pair for pair in rest if all(map(self._is_passed_in, pair))]
+        whole = whole if len(tested) + len(whole) <= _MOST_PAIRS else []
+        self.promise.promise(sorted([*tested, *typed, *whole]))
+        if tested or whole:
             test = OverlapTest(self.promise, lambda value: self.span.fetch(value, self.promise))
-            test.require_exact(ranges.values(), limits)
+            if tested and limits is not None:
+                test.require_exact(ranges.values(), limits)
             for pair in tested:
                 test.require_apart(*((pointer_of(self.pointers[k]), ranges[k]) for k in pair))  # type: ignore[arg-type]
+            for pair in whole:
+                test.require_separate_buffers(
+                    *filter(None, (pointer_of(self.pointers[k]) for k in pair))
+                )
             self._branch(test.outcome())
         elif not typed:
             for result, pointer in zip(self.promise.results, self.pointers, strict=True):
@@ -172,7 +186,8 @@ class VersionOnOverlap(ModulePass):
 
     This is loop versioning. The host compares the ranges of addresses that neighbouring nests can
     touch. Pairs that are only read are not compared. Where a range is unknown, as with indirect
-    subscripts, two pointers are apart if the `tbaa` tags of their accesses say so.
+    subscripts, two pointers are apart if the `tbaa` tags of their accesses say so. Failing
+    that, the host tests whether they point into different buffers.
 
         for %i < %n { %a[%i] = %b[%i] }
           ->  if (%a + %n <= %b || %b + %n <= %a) {

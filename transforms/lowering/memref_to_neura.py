@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import (
     MemRefType,
     NoneAttr,
     StringAttr,
+    i1,
     i64,
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
@@ -31,6 +32,7 @@ from ...dialects.neura import (
     DisjointOp,
     GepOp,
     LoadIndexedOp,
+    SeparateBuffersOp,
     StoreIndexedOp,
     ViewOp,
     element_strides,
@@ -172,6 +174,7 @@ def _refuse(kind: type[Operation], flag: str) -> Replace:
 
 _PATTERNS = (
     *(_lower_load, _lower_store, _lower_dim, _lower_alloc, _DropDealloc(), _DropPromise()),
+    Replace(SeparateBuffersOp, lambda op: ConstantOp.build([IntegerAttr(0, i1)], [i1])),
     *(_same_address, _lower_reinterpret_cast, _lower_pointer),
     Replace(memref.GetGlobalOp, lambda op: ConstantOp.build([op.name_], op.result_types)),
     Replace(

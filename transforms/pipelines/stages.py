@@ -31,6 +31,7 @@ STAGES = {
         "reload-carried-values=inward-only",
         "version-on-overlap",
         *CLEANUP,
+        "recount-loops",
     ],
     # A task for each nest.
     "tasks": ["convert-affine-to-taskflow", "fuse-task=if-profitable"],

@@ -28,9 +28,11 @@ func.func @scale(%a: !llvm.ptr, %b: !llvm.ptr, %c: !llvm.ptr) {
   return
 }
 
-// A subscript that is data has no range.
+// A subscript that is data has no range, so the test is of whole buffers.
 // CHECK-LABEL: func.func @scatter
-// CHECK-NOT:     neura.disjoint
+// CHECK:         %[[APART:.*]] = neura.separate_buffers %arg0, %arg1
+// CHECK:         scf.if %[[APART]]
+// CHECK:           neura.disjoint
 func.func @scatter(%a: !llvm.ptr, %b: !llvm.ptr) {
   %va = neura.view %a : !llvm.ptr to memref<?xi32>
   %vb = neura.view %b : !llvm.ptr to memref<?xi32>

@@ -13,7 +13,7 @@ from ....analysis.address_range import AddressRange
 from ....analysis.linear import Atom, Linear, Monomial, Quotient
 from ....analysis.symbolic_bounds import LEAST, Extreme, extreme
 from ....dialects import llvm
-from ....dialects.neura import ViewOp
+from ....dialects.neura import SeparateBuffersOp, ViewOp
 from ...editing import INDEX, insert_before
 from ...stock.affine_maps import value_of
 
@@ -87,6 +87,9 @@ class OverlapTest:
         (a, first), (b, second) = ranges
         reach = (Linear.of(b) + second.end - 1) - (Linear.of(a) + first.start)
         self._require(reach, "uge", first.end - first.start + second.end - second.start - 1)
+
+    def require_separate_buffers(self, first: SSAValue, second: SSAValue) -> None:
+        self._clauses.append(self._add(SeparateBuffersOp(first, second)))
 
     def outcome(self) -> SSAValue:
         return reduce(lambda a, b: self._add(arith.AndIOp(a, b)), self._clauses)
