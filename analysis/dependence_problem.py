@@ -8,7 +8,7 @@ from itertools import product
 from math import gcd
 from typing import NamedTuple
 
-from .integers import can_hold
+from .integers import MOST_TRIPS, can_hold
 from .linear import Atom, Linear, Monomial, Product, Quotient, Wrapped, factors_of
 
 _COMPOUND = Quotient | Wrapped | Product | Monomial
@@ -22,21 +22,23 @@ class _Later(NamedTuple):
 
 def satisfiable(facts: list[Linear]) -> bool:
     """False only if no integers make every form 0 or more."""
-    if any(fact.is_huge for fact in facts):  # addresses that wrap meet where integers would not
-        return True
-    atoms = list(dict.fromkeys(atom for fact in facts for atom in fact.atoms()))
-    facts = list(facts)
+    atoms = dict.fromkeys(atom for fact in facts for atom in fact.terms)
+    if any(isinstance(atom, _COMPOUND) for atom in atoms):
+        atoms = dict.fromkeys(Linear(0, dict.fromkeys(atoms, 1)).atoms())
+    given, facts = len(facts), list(facts)
     for quotient in (atom for atom in atoms if isinstance(atom, Quotient)):
         remainder = quotient.dividend - Linear.of(quotient) * quotient.divisor
         facts += [remainder, Linear(quotient.divisor - 1) - remainder]
     column = {atom: k for k, atom in enumerate(atoms, 1)}
-    rows = []
+    rows, zeros = [], [0] * len(atoms)
     for fact in facts:
-        row = [fact.constant, *[0] * len(atoms)]
+        row = [fact.constant, *zeros]
         for atom, factor in fact.terms.items():
             row[column[atom]] = factor
         rows.append(tuple(row))
-    return can_hold(tuple(rows))
+    if given and max(max(map(max, rows[:given])), -min(map(min, rows[:given]))) >= MOST_TRIPS:
+        return True  # addresses that wrap meet where integers would not
+    return can_hold(tuple(dict.fromkeys(rows)))
 
 
 class DependenceProblem:
@@ -87,6 +89,9 @@ class DependenceProblem:
         """
         if not form.terms:
             return [[]] if low <= form.constant <= high else []
+        period = gcd(*form.terms.values())
+        if (high - form.constant) % period > high - low and not form.is_huge:
+            return []  # the GCD test: it steps over the whole range
         monomials = [atom for atom in form.terms if isinstance(atom, Monomial)]
         shared = Counter(
             factor

@@ -67,13 +67,24 @@ def _tightest(rows: Iterable[Row]) -> dict[Row, int]:
     return found
 
 
+def _solve(zeros: list[Row], rows: list[Row]) -> list[Row]:
+    """`rows` with a variable fewer for each of the `zeros`."""
+    count, rows = len(zeros), [*zeros, *rows]
+    for _ in range(count):
+        rows = _substitute(rows[0], rows[1:])
+    return rows
+
+
 def _eliminate(rows: list[Row]) -> list[Row]:
-    """One step of Fourier-Motzkin, on the variable that makes the fewest new rows."""
-    columns = list(zip(*rows, strict=True))
-    k = min(
-        (k for k in range(1, len(columns)) if any(columns[k])),
-        key=lambda k: sum(x for x in columns[k] if x > 0) * -sum(x for x in columns[k] if x < 0),
-    )
+    """One step of Fourier-Motzkin, on the variable that makes the fewest new rows.
+
+    A variable that is bounded on one side only makes none, so all such go in one step.
+    """
+    columns = {k: column for k, column in enumerate(zip(*rows, strict=True)) if k and any(column)}
+    if free := [k for k, column in columns.items() if min(column) >= 0 or max(column) <= 0]:
+        return [row for row in rows if not any(map(row.__getitem__, free))]
+    # With P and N the sums of the positive and the negative factors, this is 4 * P * -N.
+    k = min(columns, key=lambda k: sum(map(abs, columns[k])) ** 2 - sum(columns[k]) ** 2)
     lower, upper = [row for row in rows if row[k] > 0], [row for row in rows if row[k] < 0]
     crossed = [_combine(a, -b[k], b, a[k]) for a in lower for b in upper]
     return [row for row in rows if not row[k]] + crossed
@@ -85,14 +96,14 @@ def can_hold(nonnegative: tuple[Row, ...]) -> bool:
     rows = list(nonnegative)
     try:
         while (bounds := _tightest(rows)) and len(bounds) <= _MOST_ROWS:
-            rows = [(constant, *key) for key, constant in bounds.items()]
-            zero = None
+            rows, zeros = [], []
             for key, constant in bounds.items():
-                slack = constant + bounds.get(tuple(map(neg, key)), 1 - constant)
-                if slack < 0:
+                opposite = tuple(map(neg, key))
+                if (slack := constant + bounds.get(opposite, 1 - constant)) < 0:
                     return False
-                zero = zero or (None if slack else (constant, *key))
-            rows = _substitute(zero, rows) if zero else _eliminate(rows)
+                if slack or key > opposite:
+                    (rows if slack else zeros).append((constant, *key))
+            rows = _solve(zeros, rows) if zeros else _eliminate(rows)
     except _Infeasible:
         return False
     return True

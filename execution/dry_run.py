@@ -42,6 +42,7 @@ class DryRun(Simulation):
     def __init__(self, host: ModuleOp, kernels: Mapping[str, Wiring], array: Array) -> None:
         super().__init__(host, kernels, _HOST_OPS * array.host.cycles_per_op, array=array)
         self.memory = _BlankMemory()
+        self._blank_launches: dict[str, Launch] = {}
 
     def finishes(self, function: str) -> bool:
         """Runs as far as it can, and says whether that was to the end."""
@@ -74,8 +75,9 @@ class DryRun(Simulation):
         return results
 
     def run_kernel(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
-        config = self.wirings[op.kernel].config
-        launch = Launch(self, (instruction.action for instruction in config.instructions))
+        if (launch := self._blank_launches.get(op.kernel)) is None:
+            actions = (each.action for each in self.wirings[op.kernel].config.instructions)
+            launch = self._blank_launches[op.kernel] = Launch(self, actions)
         launch.start(arguments)
         cycles = self.timing_rule.launch(self.timings[op.kernel], launch.rounds.count)
         self.clock += cycles

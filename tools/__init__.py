@@ -1,5 +1,6 @@
 """The neura-opt and neura commands, the reference pages and the lit configuration."""
 
+import atexit
 import gc
 import os
 
@@ -10,3 +11,4 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 def collect_rarely() -> None:
     """Imports and IR are long-lived objects, which Python's default would scan over and over."""
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # nor is it worth freeing them one by one as the process ends
