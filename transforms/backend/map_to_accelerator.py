@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Collection
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import StringAttr
@@ -13,11 +14,13 @@ from xdsl.ir import Operation
 
 from ...dialects.context import array_of
 from ...dialects.placement import INFO, selected_array
+from ...mapping.graph import DoesNotFit
 from ...mapping.search import CONFIGS, EFFORTS, Limits, Options
 from ...support.errors import NeuraError, did_you_mean
 from ...support.progress import status_line
 from ...target.array import Array
 from ..accelerated_pass import AcceleratedPass
+from ..hyperblocks.marks import RARE
 from ..manager import shared
 from .mapped_unit import (
     SPATIAL_ONLY,
@@ -76,6 +79,9 @@ class MapToAccelerator(AcceleratedPass):
 
     def solve(self, ctx: Context, unit: Operation, largest_ii: int | None = None) -> MappedUnit:
         """Finds a mapping without writing it. Equal graphs of one pipeline are mapped once."""
+        if self.effort == "default" and RARE in unit.attributes:
+            with suppress(DoesNotFit):
+                return replace(self, effort="low").solve(ctx, unit, largest_ii)
         whole = array_of(ctx)
         columns, rows = self.x_tiles or whole.columns, self.y_tiles or whole.rows
         array = selected_array(unit, whole, columns, rows, self.valid_tiles)

@@ -15,7 +15,7 @@ from math import prod
 from typing import NamedTuple
 
 from xdsl.dialects import affine
-from xdsl.dialects.builtin import StringAttr, UnitAttr
+from xdsl.dialects.builtin import IntegerAttr, StringAttr, UnitAttr, i64
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -23,11 +23,12 @@ from ...analysis.access_summary import AccessSummary, conflict, summarize
 from ...analysis.alias import is_exclusive
 from ...analysis.integers import length_of
 from ...analysis.linear import Linear
-from ...analysis.loops import contains_loop
+from ...analysis.loops import contains_loop, is_loop
 from ...analysis.ranges import Interval, TaskRanges
 from ...dialects.taskflow import TaskOp
 from ...dialects.taskflow.task import OPAQUE
 from ..editing import constant_before, erase, is_defined_in
+from ..hyperblocks.marks import PARTS
 from ..loops.nests import body_ops, index_of
 from ..stock.affine_maps import set_bounds, value_of
 from ..tasks.edges import TaskNames
@@ -96,6 +97,8 @@ def _task_for(task: TaskOp, part: Part) -> TaskOp:
     Rewriter.insert_op(copy, InsertPoint.before(task))
     for loop, indices in part.indices.items():
         _restrict(copies[index_of(loop)], indices, copy)
+    for loop in filter(is_loop, copy.walk()):
+        loop.attributes[PARTS] = IntegerAttr(round(1 / part.share), i64)
     return copy
 
 

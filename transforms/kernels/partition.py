@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import ClassVar
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -25,7 +25,15 @@ from ...target.array import Array
 from ...target.hardware import InstructionLimits
 from ...target.instructions.limits import fits, launch_breaches, signed_bits
 from ..hyperblocks.construct import wrap_in_hyperblock
-from ..hyperblocks.marks import ITERATIONS, ON_HOST, ORDINARY, RECIPE, explain_host, varying_bound
+from ..hyperblocks.marks import (
+    ITERATIONS,
+    ON_HOST,
+    ORDINARY,
+    RARE,
+    RECIPE,
+    explain_host,
+    varying_bound,
+)
 from ..hyperblocks.to_scf import HostEmitter
 from ..hyperblocks.variables import Assignment
 from .counted_kernel import KernelBuilder
@@ -59,6 +67,8 @@ def _describe(kernel: KernelOp, loops: Sequence[Operation], rounds: int | None) 
         expect_trips(kernel, rounds)
     if recipe := next(filter(None, (string_attribute(op, RECIPE) for op in loops)), None):
         kernel.attributes[RECIPE] = StringAttr(recipe)
+    if any(RARE in op.attributes for op in loops):
+        kernel.attributes[RARE] = UnitAttr()
     if counted := [op for op in loops if ITERATIONS in op.attributes]:
         kernel.attributes[ITERATIONS] = max(counted, key=expected_trips).attributes[ITERATIONS]
 

@@ -13,6 +13,7 @@ from xdsl.passes import ModulePass
 
 from ...analysis.cost import expect_trips
 from ...analysis.loops import is_loop, outermost_loops
+from ..hyperblocks.marks import RARE
 
 SETTLED = "neura.settled"
 """Marks a loop whose nest has its final form: the search tries no factors or other forms on it."""
@@ -30,6 +31,7 @@ def expect_rarely(nest: Operation) -> None:
     settle(nest)
     for loop in filter(is_loop, nest.walk()):
         expect_trips(loop, 1)
+        loop.attributes[RARE] = UnitAttr()
 
 
 @dataclass(frozen=True)

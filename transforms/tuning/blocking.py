@@ -63,7 +63,9 @@ class Blocking:
         )
         if has_loops and not self._can_jam(level):
             return [1]
-        most = min(LARGEST_FACTOR, trips // (2 if level == 0 else 1))
+        most = min(
+            LARGEST_FACTOR, trips // (2 if level == 0 and not has_loops else 1)
+        )  # a loop stays
         return [
             n
             for n in range(1, max(1, most) + 1)

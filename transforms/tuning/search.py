@@ -14,11 +14,13 @@ from xdsl.ir import Operation
 from ...analysis.cost import expected_rounds, expected_trips
 from ...analysis.loops import contains_loop, is_loop, outermost_loops
 from ...dialects.location import location_of
+from ...dialects.neura import int_attribute
 from ...mapping.bounds import resource_bound
 from ...mapping.graph import DoesNotFit
 from ...support.errors import NeuraError
 from ..editing import op_count
 from ..fusion.split_vectors import has_split_division
+from ..hyperblocks.marks import PARTS
 from ..loops.block import may_block
 from ..loops.indirect_updates import MOST_MERGED, indirect_updates
 from ..loops.nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
@@ -97,7 +99,8 @@ class NestSearch:
         tiles = len(self.array.tiles)
         slots = tiles * self.array.ctrl_mem_items
         # A larger kernel takes longer to map, which only a nest of many iterations repays.
-        repaid = min(isqrt(prod(map(expected_trips, chain_of(nest)))), _LARGEST)
+        iterations = prod(map(expected_trips, chain_of(nest))) * (int_attribute(nest, PARTS) or 1)
+        repaid = min(isqrt(iterations), _LARGEST)
         self.most_ops = min(max(24, 6 * tiles), max(_ALWAYS_REPAID, repaid), slots)
         self._most_blocked_ops = max(self.most_ops, min(repaid, slots // 2))
 
