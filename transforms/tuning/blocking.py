@@ -63,9 +63,8 @@ class Blocking:
         )
         if has_loops and not self._can_jam(level):
             return [1]
-        most = min(
-            LARGEST_FACTOR, trips // (2 if level == 0 and not has_loops else 1)
-        )  # a loop stays
+        is_last_loop = level == 0 and not has_loops  # which keeps enough rounds to be a pipeline
+        most = min(LARGEST_FACTOR, trips // (2 if is_last_loop else 1))
         return [
             n
             for n in range(1, max(1, most) + 1)
