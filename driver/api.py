@@ -17,9 +17,10 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.context import NeuraContext, array_of, make_context
 from ..dialects.parser import parse_program
 from ..execution.data import Input, Outcome
+from ..execution.engines import EngineName
 from ..execution.interpreter import interpret
 from ..support.errors import NeuraError
-from ..support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_STEPS
+from ..support.limits import DEFAULT_MAX_STEPS
 from ..target.array import Array
 from ..transforms.linalg.needed import has_tensors
 
@@ -153,14 +154,17 @@ class Compiled:
         self,
         *args: Any,
         globals: Arrays | None = None,
-        max_cycles: int = DEFAULT_MAX_CYCLES,
+        max_cycles: int | None = None,
+        engine: EngineName | None = None,
         energy_table: Path | str | None = None,
     ) -> Outcome:
         """Runs it cycle by cycle on numbers and NumPy arrays, which stay as they are."""
         from ..execution.energy import load_energy_table
 
         table = load_energy_table(energy_table)
-        run = partial(self.program.simulate, max_cycles=max_cycles, energy_table=table)
+        run = partial(
+            self.program.simulate, max_cycles=max_cycles, energy_table=table, engine=engine
+        )
         return _on_arrays(run, args, globals)
 
     @property

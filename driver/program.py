@@ -21,11 +21,12 @@ from ..dialects.parser import parse_module
 from ..dialects.placement import INFO, mapped_array
 from ..execution.data import Input, Outcome
 from ..execution.energy import EnergyTable, with_energy
-from ..execution.simulator import Simulation, Sources
+from ..execution.engines import EngineName
+from ..execution.launcher import Sources
+from ..execution.simulator import Simulation
 from ..execution.variables import record_outputs
 from ..support.errors import Location
 from ..support.files import read_text
-from ..support.limits import DEFAULT_MAX_CYCLES
 from ..target.architecture import load_array
 from ..target.array import Array
 from ..target.instructions.bitstream import encode
@@ -59,10 +60,15 @@ class Program:
     sources: Sources = field(default_factory=dict)
 
     def simulation(
-        self, max_cycles: int = DEFAULT_MAX_CYCLES, trace: Trace | None = None
+        self,
+        max_cycles: int | None = None,
+        trace: Trace | None = None,
+        engine: EngineName | None = None,
     ) -> Simulation:
         """A machine that is ready for one run."""
-        machine = Simulation(self.host, self.kernels, max_cycles, trace, self.sources, self.array)
+        machine = Simulation(
+            self.host, self.kernels, max_cycles, trace, self.sources, self.array, engine
+        )
         if len(self.array.fabrics) > 1:
             from ..execution.grid_timeline import GridTimeline
 
@@ -72,12 +78,13 @@ class Program:
     def simulate(
         self,
         args: Input | Sequence[Any],
-        max_cycles: int = DEFAULT_MAX_CYCLES,
+        max_cycles: int | None = None,
         trace: Trace | None = None,
         energy_table: EnergyTable | None = None,
+        engine: EngineName | None = None,
     ) -> Outcome:
         """Runs the instructions on `args`, which are as in an input file."""
-        outcome = self.simulation(max_cycles, trace).run(args, self.function)
+        outcome = self.simulation(max_cycles, trace, engine).run(args, self.function)
         return with_energy(outcome, self.array, energy_table)
 
     @cached_property

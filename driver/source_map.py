@@ -18,7 +18,7 @@ from ..dialects.location import location_of
 from ..dialects.neura import LaunchOp, accelerated_ops, int_attribute
 from ..dialects.placement import NUMBER
 from ..execution.data import read_json
-from ..execution.simulator import Sources
+from ..execution.launcher import Sources
 from ..support.errors import Location, NeuraError
 
 SOURCE_MAP = "sources.json"

@@ -7,7 +7,7 @@ because two that overlap in time and conflict in memory stop the run with an err
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -16,71 +16,16 @@ from xdsl.ir import Operation
 from ..dialects.taskflow import TaskOp
 from ..dialects.taskflow.allocation import ALLOCATION, Allocation, allocation_of
 from ..dialects.taskflow.order import host_waits_after, producers_of
-from ..target.arithmetic import Trap, wrap
+from ..support.ranges import Range, RangeMap
+from ..target.arithmetic import Trap
 from ..target.array import Array
 from ..target.fabric import Point
 from ..target.grid import grid_of
-from ..target.types import Payload, ValueType
-from .memory import Loader, Memory, Storer, object_of
-from .scratchpad import Allocator
+from ..target.types import Payload
+from .accesses import WatchedMemory
+from .memory import object_of
 from .simulator import Simulation
 from .timeline import HOST, TaskRun
-
-
-class WatchedMemory(Memory):
-    """Notes each access as (address, size), apart from reads of what was just written."""
-
-    def __init__(self, allocator: Allocator | None) -> None:
-        super().__init__(allocator)
-        self._reads: set[tuple[int, int]] = set()
-        self._writes: set[tuple[int, int]] = set()
-
-    def take_accesses(self) -> tuple[set[int], set[int]]:
-        """The bytes read and the bytes written since the last call."""
-        read, written = set(_bytes(self._reads)), set(_bytes(self._writes))
-        self._reads.clear()
-        self._writes.clear()
-        return read, written
-
-    def _note_read(self, access: tuple[int, int]) -> None:
-        if access not in self._writes:
-            self._reads.add(access)
-
-    def read(self, address: int, size: int) -> bytes:
-        content = super().read(address, size)
-        self._note_read((address, size))
-        return content
-
-    def write(self, address: int, content: bytes) -> None:
-        super().write(address, content)
-        self._writes.add((address, len(content)))
-
-    def fill(self, address: int, byte: int, size: int) -> None:
-        super().fill(address, byte, size)
-        self._writes.add((address, size))
-
-    def loader(self, type: ValueType) -> Loader:
-        plain, note, size = super().loader(type), self._note_read, type.size
-
-        def load(address: int) -> Payload:
-            note((address, size))
-            return plain(address)
-
-        return load
-
-    def storer(self, type: ValueType) -> Storer:
-        plain, note, size = super().storer(type), self._writes.add, type.size
-
-        def store(payload: Payload, address: int) -> None:
-            note((address, size))
-            plain(payload, address)
-
-        return store
-
-
-def _bytes(accesses: set[tuple[int, int]]) -> Iterator[int]:
-    starts = ((wrap(address, 64), size) for address, size in accesses)
-    return (byte for start, size in starts for byte in range(start, start + size))
 
 
 class _Run(NamedTuple):
@@ -106,9 +51,9 @@ class GridTimeline:
         self._free = dict.fromkeys(self._grid.numbers, 0)
         self._ends: dict[Operation, int] = {}
         self._homes: dict[int, Point] = {}
-        self._holders: dict[int, tuple[Point, ...]] = {}
-        self._writers: dict[int, _Run] = {}
-        self._readers: dict[int, _Run] = {}
+        self._holders = RangeMap[tuple[Point, ...]](())
+        """By address, the CGRAs that have a copy. With none, it is where the task expects it."""
+        self._writers, self._readers = RangeMap(_NEVER), RangeMap(_NEVER)
 
     def _run_task(
         self, task: Operation, arguments: Sequence[Payload], body: Callable[[], Sequence[Payload]]
@@ -117,8 +62,8 @@ class GridTimeline:
         allocation = allocation_of(task, self._grid.array)
         if allocation is None or self._is_in_task:
             return body()
-        for byte in self._memory.take_accesses()[1]:  # what the host writes counts as untouched
-            self._holders.pop(byte, None)
+        _, written = self._memory.take_accesses()
+        self._holders.update(written, lambda *_: ())  # what the host writes counts as untouched
         buffers = map(object_of, arguments[: len(task.memory_inputs)])
         self._homes = dict(reversed(list(zip(buffers, allocation.reads, strict=False))))
         host_clock = self._machine.clock
@@ -153,9 +98,9 @@ class GridTimeline:
         run = _Run(self._machine.clock + waited, name)
         if run.end > self._machine.limit:
             raise self._machine.overrun()
-        self._holders |= dict.fromkeys(written, cgras[:1])
-        self._writers |= dict.fromkeys(written, run)
-        self._readers |= {byte: max(run, self._readers.get(byte, run)) for byte in read}
+        self._holders.update(written, lambda *_: cgras[:1])
+        self._writers.update(written, lambda *_: run)
+        self._readers.update(read, lambda _, earlier: max(run, earlier))
         self._ends[task] = run.end
         self._free |= dict.fromkeys(cgras, run.end)
         if timeline := self._machine.timeline:
@@ -164,7 +109,7 @@ class GridTimeline:
             numbers = tuple(self._grid.numbers[cgra] for cgra in cgras)
             timeline.add_task(TaskRun(task, numbers, start, run.end))
 
-    def _fetch(self, read: set[int], cgras: tuple[Point, ...]) -> Counter[Point]:
+    def _fetch(self, read: list[Range], cgras: tuple[Point, ...]) -> Counter[Point]:
         """Copies bytes to the task's SRAM. Returns how many came from each nearest holder."""
 
         @cache
@@ -172,16 +117,18 @@ class GridTimeline:
             source = self._grid.nearest(holders, cgras)
             return source, holders if source in cgras else (*holders, cgras[0])
 
+        def fetch(piece: Range, holders: tuple[Point, ...]) -> tuple[Point, ...]:
+            start, end = piece
+            source, holders = route(holders or (self._homes.get(object_of(start), cgras[0]),))
+            sizes[source] += end - start
+            return holders
+
         sizes = Counter[Point]()
-        for byte in read:
-            holders = self._holders.get(byte) or (self._homes.get(object_of(byte), cgras[0]),)
-            source, self._holders[byte] = route(holders)
-            sizes[source] += 1
+        self._holders.update(read, fetch)
         return sizes
 
-    def _refuse_race(self, name: str, start: int, read: set[int], written: set[int]) -> None:
-        rivals = {self._writers.get(byte, _NEVER) for byte in read | written}
-        rivals |= {self._readers.get(byte, _NEVER) for byte in written}
+    def _refuse_race(self, name: str, start: int, read: list[Range], written: list[Range]) -> None:
+        rivals = {*self._writers.values(read + written), *self._readers.values(written)}
         if (last := max(rivals, default=_NEVER)).end > start:
             raise Trap(
                 f"the task '{name}' starts in cycle {start} and shares memory with "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from ..dialects.neura import LaunchOp
 from ..support.errors import Location, NeuraError
@@ -15,15 +15,16 @@ from ..target.ops import OPS
 from ..target.types import Payload
 from .behaviours import Launch
 from .circuit import Circuit, Firing, Need
+from .engines import laps_to_repay, suits_native
+from .launcher import Launcher
 from .profile import Counts
 from .python_engine import PythonEngine
 from .scratchpad import Banks
 
-if TYPE_CHECKING:
-    from .simulator import Simulation
-
 _FIRST_LOOK = 1024
 """The lap from which a launch with no end in sight is suspected of having none."""
+_LAPS_PER_LAUNCH = 2
+"""What starting a launch costs the Python engine more than the native one."""
 
 
 class Engine(Protocol):
@@ -52,7 +53,7 @@ class Engine(Protocol):
 class Kernel:
     """One configuration, ready to be launched any number of times."""
 
-    def __init__(self, op: LaunchOp, wiring: Wiring, machine: Simulation) -> None:
+    def __init__(self, op: LaunchOp, wiring: Wiring, machine: Launcher) -> None:
         self._name, self._wiring, self._machine = op.kernel, wiring, machine
         self._config, self._op = wiring.config, op
         self._banks = Banks(wiring.array)
@@ -78,10 +79,17 @@ class Kernel:
         self._needs = [need for _, need in firsts.values()]
         self._python = PythonEngine(circuit, self._literals, self._arguments, bool(machine.trace))
         self._engine: Engine = self._python
+        self._may_switch = machine.engine != "python" and suits_native(self._config)
+        self._python_laps = 0
+        """The work of earlier launches, which has not repaid compiling so far."""
         self._tally = machine.tally(op)
         self._laps = self._cycles = 0
         """Of the launches that `_tally` does not have the counts of yet."""
         self._counted = [0] * circuit.counters
+
+    @property
+    def is_native(self) -> bool:
+        return self._engine is not self._python
 
     def run(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
         machine, launch, banks = self._machine, self._launch, self._banks
@@ -103,6 +111,10 @@ class Kernel:
         machine.clock = start + cycles + banks.stalls
         machine.stalls += banks.stalls
         machine.firings += laps * len(self._config.instructions)
+        if self._engine is self._python:
+            self._python_laps += laps + _LAPS_PER_LAUNCH
+        else:
+            machine.leave_native(machine.clock - start)
         self._laps += laps
         self._cycles += cycles
         tally = self._tally
@@ -134,6 +146,10 @@ class Kernel:
                 raise self._error(failure.culprit, zero + step + banks.stalls, failure.trap)
             else:
                 return lap
+            if self._may_switch:
+                stop = self._switch_by(stop, last_round is not None)
+            if self._engine is not self._python:
+                machine.enter_native()
             if lap * ii + banks.stalls > (last_start := machine.limit - zero - ii):
                 raise self._overrun(zero + banks.stalls)
             try:
@@ -150,17 +166,37 @@ class Kernel:
             settled + 1, min(_FIRST_LOOK, (self._machine.limit - zero) // self._circuit.ii // 2)
         )
 
+    def _switch_by(self, stop: int, is_certain: bool) -> int:
+        """Changes to native code once the Python engine has cost, or is certain to cost, what
+        compiling does (the ski-rental rule). Gives the lap at which to think again."""
+        lap, is_forced = self._python.lap, self._machine.engine == "native"
+        due = 0 if is_forced else laps_to_repay(self._circuit) - self._python_laps
+        if lap < due and not (is_certain and stop > due):
+            return min(stop, due)
+        from .native.engine import NativeEngine
+
+        native = NativeEngine(self._circuit, self._literals, self._arguments)
+        native.start(self._given)
+        if lap:
+            native.resume(lap, self._python.variables)
+        self._engine, self._may_switch = native, False
+        return stop
+
+    def _true_counts(self) -> list[int]:
+        engines = (self._python, self._engine) if self.is_native else (self._python,)
+        return list(map(sum, zip(*(each.true_counts() for each in engines), strict=True)))
+
     @property
     def fired(self) -> set[int]:
         """The ids of the instructions that have done work on true values."""
-        counts = self._engine.true_counts()
+        counts = self._true_counts()
         return {f.owner.id for f in self._circuit.firings if f.works and counts[f.counters.start]}
 
     def count(self) -> None:
         """Brings the profile up to date. That waits until it is needed, to keep launches short."""
         if not self._laps:
             return
-        circuit, tally, now = self._circuit, self._tally, self._engine.true_counts()
+        circuit, tally, now = self._circuit, self._tally, self._true_counts()
         trues = [new - old for new, old in zip(now, self._counted, strict=True)]
         firings, accesses = Counter[str](), 0
         for firing in circuit.firings:

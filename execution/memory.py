@@ -7,7 +7,7 @@ scratchpad, the physical address, which is all that hardware sees.
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from math import prod
 from typing import Protocol, Self, TypeAlias, cast
@@ -129,17 +129,26 @@ class Memory:
         self._count = 0
         self._used = 0
         self.monitor: Monitor | None = None
+        self.on_change: Callable[[int], None] = lambda number: None
+        """Is told the number of each object that is made, lengthened or freed."""
+
+    @property
+    def numbers(self) -> Collection[int]:
+        """Of the live objects."""
+        return self._objects.keys()
 
     def allocate(self, size: int, name: str, bank_offset: int | None = None) -> int:
         """The address of `size` new bytes, all 0. Errors call the object `name`."""
         address = self._place(size, name, bank_offset)
         self._objects[self._count] = bytearray(size)
+        self.on_change(self._count)
         return address
 
     def adopt(self, content: memoryview, name: str, bank_offset: int | None = None) -> int:
         """As `allocate`, for an object whose bytes are those of a writable view, and no copy."""
         address = self._place(len(content), name, bank_offset)
         self._objects[self._count] = cast(bytearray, content)
+        self.on_change(self._count)
         return address
 
     def _place(self, size: int, name: str, bank_offset: int | None) -> int:
@@ -166,6 +175,7 @@ class Memory:
         content = self.contents(address)
         self._take(size - len(content), self._names[address >> _SHIFT])
         content.extend(bytes(size - len(content)))
+        self.on_change(address >> _SHIFT)
 
     def _take(self, size: int, name: str, has_address: bool = True) -> None:
         if self._used + size > MAX_MEMORY_BYTES or not has_address:
@@ -182,6 +192,7 @@ class Memory:
         if self.allocator:
             self.allocator.release(number)
             del self.bases[number]
+        self.on_change(number)
 
     def contents(self, address: int) -> bytearray:
         """The bytes of the object that an address lies in. To use them is no access of the run."""

@@ -11,7 +11,7 @@ from ..target.array import Array
 from ..target.types import Payload, ValueType
 
 _MAX_ALIGNMENT = 64
-_LOW_BITS = 2**32 - 1
+LOW_BITS = 2**32 - 1
 """The part of an address that is physical. The bits above it number the object."""
 
 
@@ -27,7 +27,7 @@ class Allocator:
         self._memory = array.memory
         self._capacity = (array.memory.capacity or 2 * MAX_MEMORY_BYTES) * len(array.fabrics)
         origin = array.memory.origin
-        self._holes = [(origin, min(origin + self._capacity, _LOW_BITS))]
+        self._holes = [(origin, min(origin + self._capacity, LOW_BITS))]
         """The free stretches as (start, end), in order."""
         self._blocks: dict[int, tuple[int, int]] = {}
         """By the object's number. The padding before an object is part of its block."""
@@ -79,7 +79,7 @@ class Banks:
         """Is told the cycle of the launch, stalls left out, and how long it stalls."""
 
     def _words(self, address: int, size: int) -> range:
-        start = address & _LOW_BITS
+        start = address & LOW_BITS
         return range(start - start % self.word_bytes, start + size if size else 0, self.word_bytes)
 
     def loaded_bytes(self, type: ValueType) -> int:

@@ -5,74 +5,55 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.functions import select_function
-from ..dialects.location import location_of
 from ..dialects.neura import LaunchOp
-from ..support.errors import Location
-from ..support.limits import DEFAULT_MAX_CYCLES
 from ..target.arithmetic import Trap
 from ..target.array import Array, uniform_array
-from ..target.instructions.bitstream import bitstream_bits
 from ..target.instructions.wiring import Wiring
-from ..target.timing import Residency, Timing
+from ..target.timing import Residency
 from ..target.types import Payload
 from .data import Input, Outcome
-from .interpreter import Interpreter, run_function
+from .engines import EngineName
+from .interpreter import run_function
 from .kernel import Kernel
+from .launcher import Launcher, Sources
 from .memory import Memory
-from .profile import KernelProfile, Profile
+from .profile import Profile
 from .scratchpad import Allocator, is_flat
 
 if TYPE_CHECKING:
     from .timeline import Timeline
     from .trace import Trace
 
-Sources: TypeAlias = Mapping[LaunchOp, Mapping[int, Location]]
-"""For each launch, the place in the source of each instruction, by its id."""
 
-
-def timing_of(wiring: Wiring) -> Timing:
-    config = wiring.config
-    length = config.last_step - config.first_step + 1
-    bits = bitstream_bits(config, wiring.array)
-    return Timing(config.ii, length, bits, len(config.arguments), config.result_count)
-
-
-class Simulation(Interpreter):
+class Simulation(Launcher):
     """The host, whose clock counts cycles, together with the arrays that it launches kernels on."""
 
     def __init__(
         self,
         host: ModuleOp,
         kernels: Mapping[str, Wiring],
-        max_cycles: int = DEFAULT_MAX_CYCLES,
+        max_cycles: int | None = None,
         trace: Trace | None = None,
         sources: Sources | None = None,
         array: Array | None = None,
+        engine: EngineName | None = None,
     ) -> None:
-        """`array` is the whole grid, where the kernels' own arrays are only parts of it."""
-        super().__init__(host, max_cycles)
+        """`array` is the whole grid, where the kernels' own arrays are only parts of it.
+        With no `engine`, each kernel changes to native code once that repays compiling it."""
+        super().__init__(host, kernels, max_cycles, trace, sources, engine)
         self.array = array or next((each.array for each in kernels.values()), uniform_array())
         self.timing_rule = self.array.timing_rule
         self.memory = Memory(Allocator(self.array) if is_flat(self.array) else None)
-        self.trace, self.sources = trace, sources or {}
-        self.stalls = 0
-        """The cycles that CGRAs have waited for their banks, or for data from another CGRA."""
-        self.cgra = 0
-        """The CGRA that takes the next launch. Each has a configuration of its own loaded."""
         self.timeline: Timeline | None = None
-        self.firings = 0
-        """The instructions that have fired, moves included."""
         self.host, self.wirings = host, kernels
-        self.timings = {name: timing_of(wiring) for name, wiring in kernels.items()}
         self._kernels: dict[str, Kernel] = {}
         slots = self.array.ctrl_mem_items if self.array.host.bus_bits else 0
         self._resident = defaultdict[int, Residency](lambda: Residency(slots))
-        self._tallies: dict[LaunchOp, KernelProfile] = {}
         self._loading = self._passing = self._skipped = 0
 
     def run(self, args: Input | Sequence[Any], function: str | None = None) -> Outcome:
@@ -98,14 +79,6 @@ class Simulation(Interpreter):
         self._skipped += cycle - self.clock
         self.clock = cycle
 
-    def tally(self, op: LaunchOp) -> KernelProfile:
-        """Launches of one configuration for one place in the source are counted together."""
-        if op not in self._tallies:
-            key = op.kernel, location_of(op) if op in self.sources else None
-            same = (each for each in self._tallies.values() if (each.name, each.source) == key)
-            self._tallies[op] = next(same, KernelProfile(*key))
-        return self._tallies[op]
-
     @property
     def launched(self) -> set[str]:
         """The kernels that have been launched."""
@@ -115,13 +88,15 @@ class Simulation(Interpreter):
         """The ids of a kernel's instructions that do work, and have done it on true values."""
         return self._kernels[name].fired if name in self._kernels else set()
 
+    @property
+    def native_kernels(self) -> set[str]:
+        """Those that have been compiled to native code."""
+        return {name for name, kernel in self._kernels.items() if kernel.is_native}
+
     def unload(self, cgras: Sequence[int]) -> None:
         """Makes these CGRAs load their next configuration, whichever it is."""
         for cgra in cgras:
             self._resident.pop(cgra, None)
-
-    def overrun(self) -> Trap:
-        return Trap(f"the run is past its limit of {self.limit} cycles")
 
     def launch(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
         name = op.kernel

@@ -35,3 +35,5 @@ DEFAULT_MAX_STEPS = 200_000_000
 """The ops after which the interpreter takes a run to be endless, unless told otherwise."""
 DEFAULT_MAX_CYCLES = 50_000_000
 """The same for the simulator."""
+DEFAULT_MAX_NATIVE_CYCLES = 5_000_000_000
+"""Once it runs native code. Those that Python runs may then be `DEFAULT_MAX_STEPS` of them."""

@@ -174,3 +174,6 @@ _TABLE = [
 ]
 for _definition in _TABLE:
     register_op(_definition)
+
+BUILT_IN = frozenset(OPS)
+"""The ops that no plugin has added."""

@@ -1,8 +1,10 @@
 """Banks, capacity and the host's bus in the simulator, on instructions written by hand."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
+from engines import on_both_engines
 from helpers import buffer, transform
 
 from neura.execution.memory import Memory
@@ -47,7 +49,11 @@ def run(accesses, array=BANKED, args=None, launches="a", iis=(1,), place="", **o
         name: Wiring(Configuration(4, 4, ii, (counter, *accesses)), parse_array(array))
         for name, ii in zip("abc", iis, strict=False)
     }
-    outcome = Simulation(host, kernels, **options).run(args or [buffer("i32", range(16))] * 2)
+    make, args = (
+        partial(Simulation, host, kernels, **options),
+        args or [buffer("i32", range(16))] * 2,
+    )
+    outcome = make().run(args) if "trace" in options else on_both_engines(make, args, switch_at=1)
     assert sum(outcome.profile.parts.values()) == outcome.cycles
     return outcome
 

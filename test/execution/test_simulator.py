@@ -4,8 +4,10 @@ import io
 import math
 import re
 from dataclasses import replace
+from functools import partial
 
 import pytest
+from engines import on_both_engines
 from helpers import buffer, transform
 from vcd.reader import TokenKind, tokenize
 
@@ -42,7 +44,11 @@ def simulate(ii, ops, data=(), n=0, array="{}", max_cycles=10_000, trace=None):
     parts = ("i64", "%r =", "%r : i64") if returns else ("", "", "")
     host = transform(HOST.format(**dict(zip(("types", "results", "returned"), parts, strict=True))))
     wiring = Wiring(Configuration(4, 4, ii, tuple(ops)), parse_array(array))
-    return Simulation(host, {"k": wiring}, max_cycles, trace).run([buffer("i64", data), n])
+    make, args = (
+        partial(Simulation, host, {"k": wiring}, max_cycles, trace),
+        [buffer("i64", data), n],
+    )
+    return make().run(args) if trace else on_both_engines(make, args)
 
 
 def counter(x, step, targets):

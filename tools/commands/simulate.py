@@ -2,12 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from ...support.files import write_text
-from ...support.limits import DEFAULT_MAX_CYCLES
+from ...support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_NATIVE_CYCLES
 from . import options
 
 
@@ -16,8 +16,17 @@ def simulate(
     input: options.Input = None,
     output: options.Output = None,
     max_cycles: Annotated[
-        int, Option(min=1, help="Stop after this many cycles.")
-    ] = DEFAULT_MAX_CYCLES,
+        int | None,
+        Option(
+            min=1,
+            help=f"Stop after this many cycles. Default: {DEFAULT_MAX_CYCLES:,}, "
+            f"or {DEFAULT_MAX_NATIVE_CYCLES:,} in native code.",
+        ),
+    ] = None,
+    engine: Annotated[
+        Literal["python", "native"] | None,
+        Option(help="What runs the kernels. Default: native code where that is the quicker way."),
+    ] = None,
     trace: Annotated[
         Path | None, Option(help="Write a VCD waveform here, also when the run fails.")
     ] = None,
@@ -35,7 +44,7 @@ def simulate(
     program, recorder = load_compiled(folder).program, Trace() if trace else None
     with options.arguments_from(input) as args:
         try:
-            outcome = program.simulate(args, max_cycles, recorder, energy_table=table)
+            outcome = program.simulate(args, max_cycles, recorder, table, engine)
         except BaseException:
             if trace and recorder and recorder.has_launch:
                 write_text(trace, recorder.to_vcd())

@@ -1,0 +1,62 @@
+"""Which engine runs a kernel: Python, which starts at once, or native code, which is compiled."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+
+from ..support.errors import NeuraError, did_you_mean
+from ..target.instructions.model import MOVES, Configuration
+from ..target.instructions.wiring import Wiring
+from ..target.ops import BUILT_IN
+
+if TYPE_CHECKING:
+    from .circuit import Circuit
+
+EngineName: TypeAlias = Literal["python", "native"]
+
+_LAPS_TO_COMPILE = 600
+"""Compiling a lap takes as long as Python takes to run about this many."""
+_STATEMENTS_TO_START = 1_000_000
+"""Python runs about this many in the time that it takes to load LLVM."""
+
+
+@cache
+def has_native() -> bool:
+    return sys.byteorder == "little" and find_spec("llvmlite") is not None
+
+
+def _plugin_ops(config: Configuration) -> set[str]:
+    return {action.name for action in config.actions} - BUILT_IN - set(MOVES)
+
+
+def suits_native(config: Configuration) -> bool:
+    """A plugin's op may be any Python code, which only the Python engine is sure to run rightly."""
+    return has_native() and not _plugin_ops(config)
+
+
+def check_engine(engine: str | None, kernels: Mapping[str, Wiring], is_traced: bool) -> None:
+    """Refuses an engine that has been asked for and cannot take the run."""
+    if engine not in (None, *(names := get_args(EngineName))):
+        raise NeuraError(f"there is no engine '{engine}'", None, did_you_mean(str(engine), names))
+    if engine != "native":
+        return
+    if not has_native():
+        raise NeuraError("the native engine needs llvmlite: pip install 'neura[fast]'")
+    if is_traced:
+        raise NeuraError("only the Python engine writes a trace")
+    for name, wiring in kernels.items():
+        if ops := _plugin_ops(wiring.config):
+            raise NeuraError(
+                f"the kernel '{name}' has the plugin's op '{min(ops)}', "
+                "which only the Python engine runs"
+            )
+
+
+def laps_to_repay(circuit: Circuit) -> int:
+    """The laps that a kernel has to run for native code to be the quicker way."""
+    is_started = f"{__package__}.native.engine" in sys.modules
+    return _LAPS_TO_COMPILE + (0 if is_started else _STATEMENTS_TO_START // len(circuit.statements))
