@@ -82,7 +82,7 @@ class _Spiller:
 
     def run(self) -> None:
         kernel, entry = self.kernel, self.entry
-        given = dict(zip(entry.args, kernel.operands, strict=True))
+        given = dict[SSAValue, SSAValue](zip(entry.args, kernel.operands, strict=True))
         count = len(kernel.inputs)
         for group in _by_type([*self.inputs, *self.results]):
             buffer = self._allocate(group[0].type, len(group))
@@ -133,7 +133,7 @@ class _Spiller:
     def _pass_out(self, result: SSAValue, buffer: SSAValue, inside: SSAValue, slot: int) -> None:
         """With counters each round stores the result, and the host its value after no round."""
         kernel = self.kernel
-        number = list(kernel.results).index(result)
+        number = list[SSAValue](kernel.results).index(result)
         for end in self.ends:
             _store(output := end.outputs[number], inside, slot, end)
             if any(isinstance(op, _LOOPS) for op in self.entry.ops):

@@ -87,8 +87,8 @@ class Constants:
         slots = len(arguments)
         for source in (s for s in constants if s not in kept):
             typed = _typed(source, op)
-            is_free = isinstance(typed, Literal) and fits(slots + 1, limits.argument_slots)
-            if is_free and (argument := self._as_argument(typed)):
+            has_slot = fits(slots + 1, limits.argument_slots)
+            if has_slot and isinstance(typed, Literal) and (argument := self._as_argument(typed)):
                 new[source], slots = argument, slots + 1
             elif not is_loop:  # whose bounds no other op can give
                 new[source] = self.value(typed, op)
