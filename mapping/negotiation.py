@@ -31,8 +31,9 @@ _SHORTEN_SETTLING = 30
 """In moves for each op."""
 _STRIDES = 6
 """Each try at a shorter schedule goes one in this many of the steps that may still be to gain."""
-_SHORTENING_WORK = 3
-"""No such try begins after this many times the patience."""
+_SHORTENING_WORK, _SHORTENED_OPS = 3, 64
+"""All such tries get this many times the patience, for so many ops at most. The last steps cost
+most, and a larger graph has more rounds, beside which they hardly count."""
 _SPREADING_WORK = 2
 """Likewise for the moves that take stalls away."""
 _SPREADING_WEIGHT = 3
@@ -62,15 +63,18 @@ class Negotiation:
         """The work so far, in steps."""
         return self._steps + self.router.work / _WORK_PER_STEP
 
-    def run(self, patience: int) -> Mapping | None:
-        """Gives up after `patience` steps per op with no gain, or sooner if faults are many."""
+    def run(self, patience: int, end: float = math.inf) -> Mapping | None:
+        """Gives up after `patience` steps per op with no gain, or sooner if faults are many.
+
+        It does so in any case when the `clock` reaches `end`.
+        """
         layout, size = self.layout, self.layout.size
         self._follow_layout()
         edges = range(len(layout.ends))
         stale = (k for k in edges if not self.router.is_routed(k, layout.tiles, layout.times))
         self._reroute(sorted(stale, key=layout.lateness, reverse=True))
         self.fewest_faults, step, deadline = 10**9, 0, math.inf
-        while (clock := self.clock) < deadline:
+        while (clock := self.clock) < min(deadline, end):
             step += 1
             self._steps += 1
             self.tick()
@@ -106,12 +110,12 @@ class Negotiation:
         """Takes steps off a schedule, fewer and fewer at a time, for as long as it still maps."""
         layout = self.layout
         length, failed = mapping.length(self.problem.graph), layout.shortest - 1
-        end = self.clock + _SHORTENING_WORK * patience * layout.size
+        end = self.clock + _SHORTENING_WORK * patience * min(layout.size, _SHORTENED_OPS)
         while length > failed + 1 and self.clock < end:
             target = length - max(1, (length - failed) // _STRIDES)
             layout.confine(target)
             settle(layout, _SHORTEN_SETTLING, self.tick)
-            if not layout.faults and (shorter := self.run(patience)):
+            if not layout.faults and (shorter := self.run(patience, end)):
                 length = shorter.length(self.problem.graph)
                 yield shorter
             else:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 
+from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -119,8 +120,18 @@ class Body:
         Rewriter.insert_op(copy, InsertPoint.before(self.task))
         return copy
 
-    def replace_with(self, model: TaskOp) -> None:
-        """Takes the ops of `model`, once the `copy` of a single-block body with our key."""
+    @property
+    def locations(self) -> list[LocationAttr]:
+        """Of its ops. Those of two bodies with one key correspond."""
+        ops = (op for op in self._ops if op is not self._end)
+        return [op.location for op in ops if not (op.results and is_literal(op.results[0]))]
+
+    def replace_with(self, model: TaskOp, locations: Sequence[LocationAttr]) -> None:
+        """Takes the ops of `model`, once the `copy` of a single-block body with our key.
+
+        That body had these `locations`. The ops get our own, so that each layer keeps its name.
+        """
+        own = dict(zip(reversed(locations), reversed(self.locations), strict=True))
         copies: dict[SSAValue, SSAValue] = dict(zip(model.arguments, self.inputs, strict=True))
         old = list(self.task.body.block.ops)
         *ops, end = (op.clone(copies) for op in model.body.block.ops)
@@ -129,6 +140,8 @@ class Body:
         for op in old:
             erase(op)
         self.task.body.block.add_ops([*ops, new_end])
+        for op in self.task.body.walk():
+            op.location = own.get(op.location, op.location)
 
 
 def _place_of(task: Operation) -> Block | None:

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import LocationAttr, ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
@@ -50,6 +50,12 @@ class _Planned(NamedTuple):
     """What the mapper has learnt on the way."""
 
 
+class _Tuned(NamedTuple):
+    task: TaskOp
+    locations: list[LocationAttr]
+    """Of the ops that it had before."""
+
+
 def is_tuned(nest: Operation) -> bool:
     return any(RECIPE in op.attributes for op in nest.walk())
 
@@ -63,7 +69,7 @@ class Tuner:
         self.log: list[str] = []
         self._planner = Planner(self.later, self.transformer)
         self._mappings = self.later.mapper.cache_for(array).known
-        self._tuned: dict[Hashable, TaskOp] = shared(_tuned_tasks, array, options)
+        self._tuned: dict[Hashable, _Tuned] = shared(_tuned_tasks, array, options)
         self._plans: dict[Hashable, Plan] = shared(_plans_of_nests, array, options)
 
     def tune_tasks(self, tasks: Sequence[TaskOp]) -> None:
@@ -76,10 +82,11 @@ class Tuner:
         for copy in copies.values():
             erase(copy)
         for body in bodies:
-            body.replace_with(self._tuned[body.key])
+            body.replace_with(*self._tuned[body.key])
 
     def tune_copies(self, copies: Mapping[Hashable, TaskOp]) -> None:
         """Tunes copies of tasks' bodies in place, and keeps each result under its body's key."""
+        locations = {key: Body(copy).locations for key, copy in copies.items()}
         untuned = [copy for copy in copies.values() if not is_tuned(copy)]
         for copy in untuned:
             self.transformer.clean_up(copy)
@@ -92,7 +99,7 @@ class Tuner:
             note_iterations(copy, census)
             note_host_loops(copy)
             note_forms(copy)
-        self._tuned |= {key: copy.clone() for key, copy in copies.items()}
+        self._tuned |= {key: _Tuned(copy.clone(), locations[key]) for key, copy in copies.items()}
 
     def tune(self, nests: Sequence[Operation]) -> None:
         keys, new = [key_of_nest(nest) for nest in nests], dict[Hashable, Operation]()
@@ -134,7 +141,7 @@ class Tuner:
         return _Planned(plan, log, list(islice(self._mappings.items(), known, None)))
 
 
-def _tuned_tasks(array: Array, options: TrialOptions) -> dict[Hashable, TaskOp]:
+def _tuned_tasks(array: Array, options: TrialOptions) -> dict[Hashable, _Tuned]:
     return {}
 
 
