@@ -97,8 +97,8 @@ def _task_for(task: TaskOp, part: Part) -> TaskOp:
     Rewriter.insert_op(copy, InsertPoint.before(task))
     for loop, indices in part.indices.items():
         _restrict(copies[index_of(loop)], indices, copy)
-    for loop in filter(is_loop, copy.walk()):
-        loop.attributes[PARTS] = IntegerAttr(round(1 / part.share), i64)
+    for each in filter(is_loop, copy.walk()):
+        each.attributes[PARTS] = IntegerAttr(round(1 / part.share), i64)
     return copy
 
 
