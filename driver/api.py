@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.context import NeuraContext, array_of, make_context
-from ..dialects.parser import parse_program
 from ..execution.data import Input, Outcome
 from ..execution.engines import EngineName
 from ..execution.interpreter import interpret
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
     from .program import Program
     from .report.run import Report
 
-__all__ = ["Compiled", "Module", "NeuraError", "Outcome", "load", "load_compiled", "parse"]
+__all__ = ["Compiled", "Module", "NeuraError", "Outcome", "from_torch", "load", "load_compiled", "parse"]
 
 ArraySpec: TypeAlias = Array | Path | str | None
 """An array, the path of its file, or None for the default 4 x 4."""
@@ -187,7 +186,7 @@ def load(
     defines: Sequence[str] = (),
     cflags: str = "",
 ) -> Module:
-    """Reads a C, C++, LLVM IR or MLIR file. The last four options are for C and C++."""
+    """Reads a C, C++, LLVM IR, MLIR or ONNX file. The last four options are for C and C++."""
     from ..frontend import load as frontend
 
     context = _context(array)
@@ -199,9 +198,24 @@ def load(
 
 def parse(text: str, *, array: ArraySpec = None, function: str | None = None) -> Module:
     """Reads MLIR from a string."""
+    from ..frontend.load import load_mlir
+
     context = _context(array)
     function = function or (array_of(context).kernel if array else None)
-    return Module(parse_program(context, text, "<string>", function), context, function)
+    return Module(load_mlir(context, text, "<string>", function), context, function)
+
+
+def from_torch(
+    module: Any, *example_inputs: Any, array: ArraySpec = None, dynamic_shapes: Any = None
+) -> Module:
+    """Reads a `torch.nn.Module` as `torch.export` traces it, or an `ExportedProgram`.
+
+    Sizes are those of the examples, except what `dynamic_shapes` leaves open, as in `torch.export`.
+    """
+    from ..frontend.models.pytorch import import_torch
+
+    context = _context(array)
+    return Module(import_torch(context, module, example_inputs, dynamic_shapes), context)
 
 
 def load_compiled(folder: Path | str) -> Compiled:
