@@ -4,11 +4,11 @@ python benchmarks/grids.py [NAME]...
 """
 
 import json
-import runpy
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 from xdsl.dialects.builtin import IntegerAttr
 
 from neura.analysis.cost import TYPICAL_SIZE
@@ -20,7 +20,6 @@ from neura.target.architecture import parse_array, preset_text
 
 HERE = Path(__file__).parent
 MODELS = HERE.parent / "examples" / "models"
-NUMPY = runpy.run_path(str(MODELS / "models.py"))
 SIDES = (1, 2, 4)
 RUN_TIME_SIZES = {"dynamic_rotate": 5, "mlp model": 6}
 """The rows of their inputs, which an estimate has to be told."""
@@ -56,8 +55,9 @@ def run_model(name, array, passes="", **options):
     program = compiled(
         api.load(MODELS / f"{model}.mlir", array=array).on_buffers(), name, passes, **options
     )
-    outcome = program.simulate(NUMPY["arguments"](model))
-    NUMPY["check"](model, outcome.args)
+    outcome = api.Compiled(program).simulate(*np.load(MODELS / f"{model}-input.npz").values())
+    wanted = np.load(MODELS / f"{model}-result.npy")
+    np.testing.assert_allclose(outcome.results[0], wanted, rtol=1e-4, atol=1e-5)
     return program, outcome.cycles
 
 
@@ -81,7 +81,7 @@ def many_tasks(count):
 
 def main(names):
     cases = {path.parent.name: run_kernel for path in sorted(HERE.glob("kernels/*/kernel.mlir"))}
-    cases |= {f"{name} model": run_model for name in NUMPY["MODELS"]}
+    cases |= {f"{name} model": run_model for name in ("mlp", "cnn", "attention")}
     columns = {f"{side} x {side}": (side, "") for side in SIDES} | {"Analytical": (2, ANALYTICAL)}
     print(f"| Program | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for name in names or cases:

@@ -20,6 +20,7 @@ from xdsl.ir import Attribute, Data, Operation
 from xdsl.irdl import irdl_attr_definition
 
 from ..support.errors import Location, NeuraError
+from ..support.overwrites import Named, guard_found_inputs
 from .lexer import STRING
 from .neura.types import value_type
 
@@ -39,6 +40,7 @@ class WeightFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
+        guard_found_inputs([Named(path, "the weights")])
         try:
             self._file = path.open("rb")
             weakref.finalize(self, self._file.close)

@@ -32,7 +32,16 @@ if TYPE_CHECKING:
     from .program import Program
     from .report.run import Report
 
-__all__ = ["Compiled", "Module", "NeuraError", "Outcome", "from_torch", "load", "load_compiled", "parse"]
+__all__ = [
+    "Compiled",
+    "Module",
+    "NeuraError",
+    "Outcome",
+    "from_torch",
+    "load",
+    "load_compiled",
+    "parse",
+]
 
 ArraySpec: TypeAlias = Array | Path | str | None
 """An array, the path of its file, or None for the default 4 x 4."""

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr
+from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, NameLoc, StringAttr
 from xdsl.ir import Operation
 
-from ..dialects.location import location_of
+from ..dialects.location import layer_of, location_of
 from ..dialects.neura import LaunchOp, accelerated_ops, int_attribute
 from ..dialects.placement import NUMBER
 from ..execution.data import read_json
@@ -30,6 +30,7 @@ def source_map_text(host: ModuleOp, host_text: str, sources: Sources) -> str:
     document = {
         "host_crc32": crc32(host_text.encode()),
         "host": [location_of(op) for op in host.walk()],
+        "layers": {k: layer for k, op in enumerate(host.walk()) if (layer := layer_of(op))},
         "launches": [sources.get(op, {}) for op in launches],
     }
     return json.dumps(document) + "\n"
@@ -44,9 +45,11 @@ def apply_source_map(path: Path, host: ModuleOp, host_text: str) -> Sources:
     try:
         if document["host_crc32"] != crc32(host_text.encode()):
             return {}
-        for op, place in zip(host.walk(), document["host"], strict=True):
+        for k, (op, place) in enumerate(zip(host.walk(), document["host"], strict=True)):
             if place is not None:
                 _relocate(op, _location(place))
+            if layer := document.get("layers", {}).get(str(k)):
+                op.location = NameLoc(StringAttr(str(layer)), op.location)
         launches = (op for op in host.walk() if isinstance(op, LaunchOp))
         return dict(zip(launches, map(_by_id, document["launches"]), strict=True))
     except (AttributeError, KeyError, TypeError, ValueError):

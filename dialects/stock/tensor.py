@@ -33,9 +33,30 @@ class PadOp(tensor.PadOp):
             raise VerifyException("its body must yield one element")
 
 
+class ReshapeOp(tensor.ReshapeOp):
+    """A reshape whose sizes may be dynamic."""
+
+    def verify_(self) -> None:
+        self.get_irdl_definition().verify(self)
+        types = (*self.operand_types, self.result.type)
+        if not all(isinstance(type, TensorType) for type in types):
+            raise VerifyException("its tensors must have a known rank")
+        source, shape, result = (cast(TensorType, type) for type in types)
+        if shape.get_shape() != (result.get_num_dims(),):
+            raise VerifyException(f"a {shape} is not the shape of a {result}")
+        is_static = source.has_static_shape() and result.has_static_shape()
+        if source.element_type != result.element_type or (
+            is_static and source.element_count() != result.element_count()
+        ):
+            raise VerifyException(f"cannot reshape a {source} to a {result}")
+
+
 _FORMATS: dict[type[IRDLOperation], str] = {
     tensor.EmptyOp: "`(` $dynamic_sizes `)` attr-dict `:` type($tensor)",
 }
 Tensor = with_parsers(
-    tensor.Tensor, {kind: use_format(kind, format) for kind, format in _FORMATS.items()}, PadOp
+    tensor.Tensor,
+    {kind: use_format(kind, format) for kind, format in _FORMATS.items()},
+    PadOp,
+    ReshapeOp,
 )

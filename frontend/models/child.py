@@ -1,9 +1,9 @@
 """The process in which torch-mlir runs. It is a script, and imports nothing of Neura.
 
-child.py onnx|mlir NAME LINALG FAILURE CODE_LIMIT WEIGHT_LIMIT
+child.py onnx|mlir NAME LINALG REPORT CODE_LIMIT WEIGHT_LIMIT
 
-It reads the ONNX file NAME, or MLIR from stdin. It writes linalg on tensors to LINALG, or else a
-message, a line, a column and notes to FAILURE.
+It reads the ONNX file NAME, or MLIR from stdin. It writes linalg on tensors to LINALG. REPORT gets
+the further `files` that it read, and any `failure`: a message, a line, a column and notes.
 """
 
 import json
@@ -17,14 +17,14 @@ from torch_mlir import ir
 from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.passmanager import PassManager
 
+_FROM_ONNX = "torch-onnx-to-torch-backend-pipeline"
+_FROM_EXPORT = """func.func(torch-match-quantized-custom-ops),
+    torchdynamo-export-to-torch-backend-pipeline"""
 _FROM_TORCH = "torch-backend-to-linalg-on-tensors-backend-pipeline"
 _FROM_TOSA = """tosa-to-scf, tosa-optional-decompositions, canonicalize, tosa-infer-shapes,
     tosa-to-linalg-named, canonicalize, tosa-to-linalg, tosa-to-arith{include-apply-rescale},
     tosa-to-tensor"""
 _LOWERINGS = {
-    "torch.operator": "torch-onnx-to-torch-backend-pipeline",
-    "torch.": f"""func.func(torch-match-quantized-custom-ops),
-        torchdynamo-export-to-torch-backend-pipeline, {_FROM_TORCH}""",
     "stablehlo.": "stablehlo-legalize-to-linalg",
     "tosa.": f"func.func({_FROM_TOSA})",
     "tm_tensor.": "func.func(tm-tensor-bufferize, tm-tensor-to-loops)",
@@ -42,7 +42,7 @@ _OLD_TOSA = (
 
 
 class Refusal(Exception):
-    """Its arguments are a message and notes."""
+    """A fault that this script finds itself, and words in full."""
 
 
 def _tensors(message: Any) -> list[Any]:
@@ -54,7 +54,8 @@ def _tensors(message: Any) -> list[Any]:
     return [tensor for one in each for tensor in _tensors(one)]
 
 
-def _read_onnx(path: Path, code_limit: int, weight_limit: int) -> Any:
+def _read_onnx(path: Path, files: list[str], code_limit: int, weight_limit: int) -> Any:
+    """Adds the files of its external data to `files`."""
     from onnx import external_data_helper, load_model_from_string
 
     too_large = Refusal(f"the weights are larger than the limit of {weight_limit >> 20} MiB")
@@ -72,33 +73,71 @@ def _read_onnx(path: Path, code_limit: int, weight_limit: int) -> Any:
             raise Refusal(f"the data of '{tensor.name}' is in '{where.location}', which is missing")
         if (total := total + (where.length or file.stat().st_size)) > code_limit + weight_limit:
             raise too_large
+        files.append(str(file))
         external_data_helper.load_external_data_for_tensor(tensor, str(folder))
         tensor.ClearField("data_location")
         tensor.ClearField("external_data")
     return model
 
 
-def _from_onnx(model: Any) -> Any:
+def _prepared(model: Any) -> Any:
     import onnx
-    from torch_mlir.extras import onnx_importer
 
     onnx.checker.check_model(model)
     if any(not each.domain and each.version < _OLDEST_OPSET for each in model.opset_import):
         with suppress(RuntimeError):  # some ops cannot be converted, and may not need to be
             model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
-    model = onnx.shape_inference.infer_shapes(model, data_prop=True)
     for node in model.graph.node:
         node.name = node.name or next(iter(node.output), node.op_type)
-    info = onnx_importer.ModelInfo(model)
-    module = info.create_module(context=ir.Context.current)
-    onnx_importer.NodeImporter.define_function(info.main_graph, module.operation).import_all()
-    name_arguments(module, list(info.main_graph.input_map))
-    return module
+    return onnx.shape_inference.infer_shapes(model, data_prop=True)
+
+
+def _from_onnx(model: Any) -> Any:
+    """ONNX defines many ops by simpler ones. Those that torch-mlir lacks are expanded that way."""
+    from onnx import defs
+    from torch_mlir.extras import onnx_importer
+
+    composite = {each.name for each in defs.get_all_schemas() if each.has_function}
+    composite |= {s.name for s in defs.get_all_schemas() if s.has_context_dependent_function}
+    config = onnx_importer.Config()
+    expanded = config.function_expansion_allowlists_by_domain[""]
+    while True:
+        info = onnx_importer.ModelInfo(model, config=config)
+        module = info.create_module(context=ir.Context.current)
+        onnx_importer.NodeImporter.define_function(info.main_graph, module.operation).import_all()
+        name_arguments(module, list(info.main_graph.input_map))
+        try:
+            _lower(module)
+        except ir.MLIRError as error:
+            if (lacking := _unlowered(error).removeprefix("onnx.")) not in composite - expanded:
+                raise
+            expanded.add(lacking)
+        else:
+            _state_sizes(module, [*info.main_graph.input_map.values()], model.graph.output)
+            return module
+
+
+def _state_sizes(module: Any, inputs: list[Any], outputs: Any) -> None:
+    """Gives each dimension of a result the argument and the dimension that have its name, or -1."""
+
+    def names(value: Any) -> list[str]:
+        return [size.dim_param for size in value.type.tensor_type.shape.dim]
+
+    places = {n: (k, d) for k, each in enumerate(inputs) for d, n in enumerate(names(each)) if n}
+    stated = [[x for name in names(each) for x in places.get(name, (-1, -1))] for each in outputs]
+    if places:
+        marks = [{"neura.sized_like": ir.DenseI64ArrayAttr.get(each)} for each in stated]
+        results = ir.ArrayAttr.get([*map(ir.DictAttr.get, marks)])
+        _functions(module)[0].attributes["res_attrs"] = results
+
+
+def _functions(module: Any) -> list[Any]:
+    return [op for op in module.body.operations if "function_type" in op.attributes]
 
 
 def name_arguments(module: Any, names: list[str]) -> None:
     """Names the arguments of the first function, for messages and for .npz files."""
-    function = module.body.operations[0]
+    function = _functions(module)[0]
     named = [ir.DictAttr.get({"neura.name": ir.StringAttr.get(name)}) for name in names]
     if len(named) == len(function.regions[0].blocks[0].arguments):
         function.attributes["arg_attrs"] = ir.ArrayAttr.get(named)
@@ -115,58 +154,69 @@ def _op_names(module: Any) -> set[str]:
     return names
 
 
+def _run(pipeline: str, module: Any) -> None:
+    PassManager.parse(f"builtin.module({pipeline})").run(module.operation)
+
+
 def _lower(module: Any) -> None:
     module.operation.verify()
+    functions = _functions(module)
+    if any("!torch." in str(op.attributes["function_type"]) for op in functions):
+        is_onnx = any("torch.onnx_meta.opset_version" in op.attributes for op in functions)
+        _run(f"{_FROM_ONNX if is_onnx else _FROM_EXPORT}, {_FROM_TORCH}", module)
     for start, pipeline in _LOWERINGS.items():
-        if start == "torch.operator" and not _is_onnx(module):
-            continue
         if any(name.startswith(start) for name in _op_names(module)):
-            PassManager.parse(f"builtin.module({pipeline})").run(module.operation)
+            _run(pipeline, module)
 
 
-def _is_onnx(module: Any) -> bool:
-    return any("torch.onnx_meta.opset_version" in op.attributes for op in module.body.operations)
+def _unlowered(error: Exception) -> str:
+    """The op that a pass has no pattern for, if that is what the error says."""
+    said = "".join(each.message for each in getattr(error, "error_diagnostics", ())[:1])
+    found = re.search(r"legalize operation '([\w.]+)'(?:.*?name = \"(onnx\.[\w.]+)\")?", said)
+    return (found[2] or found[1]).removeprefix("torch.") if found else ""
 
 
-def _failure(error: Exception, name: str, notes: list[str]) -> list[Any]:
+def _failure(error: Exception, notes: list[str]) -> list[Any]:
     """MLIR's first diagnostic has the cause and the place. The rest of it shows the op whole."""
     line, column, said = 1, 1, str(error)
     if isinstance(error, Refusal):
-        return [error.args[0], line, column, error.args[1:]]
+        return [said, line, column, []]
     for diagnostic in getattr(error, "error_diagnostics", ())[:1]:
         said, where = diagnostic.message, str(diagnostic.location)
         if (found := re.fullmatch(r'loc\("-":(\d+):(\d+)\)', where)) is not None:
             line, column = int(found[1]), int(found[2])
         elif found := re.search(r'"([^"]+)"(:\d+)?', where):
-            notes = [f"at {found[1]}{found[2]}" if found[2] else f"in the layer '{found[1]}'"]
-    if found := re.search(
-        r"failed to legalize operation '([\w.]+)'(?:.*name = \"([\w.]+)\")?", said
-    ):
-        op = (found[2] or found[1]).removeprefix("torch.")
+            notes.insert(
+                0, f"at {found[1]}{found[2]}" if found[2] else f"in the layer '{found[1]}'"
+            )
+    if op := _unlowered(error):
         said = f"torch-mlir cannot lower '{op}' with these operands and attributes"
     return [f"cannot import the model: {' '.join(said.split())[:400]}", line, column, notes]
 
 
-def main(kind: str, name: str, linalg: str, failure: str, *limits: str) -> None:
-    notes = list[str]()
+def main(kind: str, name: str, linalg: str, report: str, *limits: str) -> None:
+    notes, files, failure = list[str](), list[str](), None
     with ir.Context() as context, ir.Location.unknown():
         torch_dialect.register_dialect(context)
         context.enable_multithreading(False)  # so that the first error is always the same
         # Only a pass can load tm_tensor, which has PyTorch's scans, sorts and scatters.
-        loader = PassManager.parse("builtin.module(func.func(convert-torch-to-tmtensor))")
-        loader.run(ir.Module.create().operation)
+        _run("func.func(convert-torch-to-tmtensor)", ir.Module.create())
         try:
             if kind == "onnx":
-                module = _from_onnx(_read_onnx(Path(name), *map(int, limits)))
+                model = _read_onnx(Path(name), files, *map(int, limits))
+                others = sorted({f"{n.domain}.{n.op_type}" for n in model.graph.node if n.domain})
+                notes = [f"it has ops outside standard ONNX: {', '.join(others)}"] * bool(others)
+                module = _from_onnx(_prepared(model))
             else:
                 source = sys.stdin.buffer.read()
                 notes = [_OLD_TOSA] * (b"tosa." in source)
                 module, notes = ir.Module.parse(source), []
-            _lower(module)
+                _lower(module)
             with open(linalg, "wb") as file:
                 module.operation.print(file=file, binary=True, enable_debug_info=True)
         except Exception as error:  # the importers raise all kinds
-            Path(failure).write_text(json.dumps(_failure(error, name, notes)))
+            failure = _failure(error, notes)
+    Path(report).write_text(json.dumps({"failure": failure, "files": files}))
 
 
 if __name__ == "__main__":

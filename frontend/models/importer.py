@@ -19,6 +19,7 @@ from ...dialects.parser import parse_imported
 from ...support.errors import Location, NeuraError
 from ...support.files import read_mlir
 from ...support.limits import MAX_FILE_BYTES, MAX_IMPORT_SECONDS, MAX_WEIGHT_BYTES
+from ...support.overwrites import Named, guard_found_inputs
 
 _CHILD = Path(__file__).with_name("child.py")
 
@@ -44,8 +45,8 @@ def import_mlir(
 
 def _imported(ctx: Context, filename: str, function: str | None, mlir: bytes | None) -> ModuleOp:
     with TemporaryDirectory(prefix="neura-") as folder:
-        linalg, failure = Path(folder, "linalg.mlir"), Path(folder, "failure.json")
-        job = ["onnx" if mlir is None else "mlir", filename, str(linalg), str(failure)]
+        linalg, report = Path(folder, "linalg.mlir"), Path(folder, "report.json")
+        job = ["onnx" if mlir is None else "mlir", filename, str(linalg), str(report)]
         limits = map(str, (MAX_FILE_BYTES, MAX_WEIGHT_BYTES))
         try:
             done = subprocess.run(
@@ -57,11 +58,13 @@ def _imported(ctx: Context, filename: str, function: str | None, mlir: bytes | N
         except subprocess.TimeoutExpired:
             message = f"importing the model took more than the limit of {MAX_IMPORT_SECONDS} s"
             raise NeuraError(message, Location(filename)) from None
-        if failure.exists():
-            message, line, column, notes = json.loads(failure.read_bytes())
-            raise NeuraError(message, Location(filename, line, column), notes)
-        if done.returncode:
+        if not report.exists():
             said = done.stderr.decode(errors="replace").strip().splitlines()[-1:]
             message = f"the importer crashed on this model, with status {done.returncode}"
             raise NeuraError(message, Location(filename), said)
+        found = json.loads(report.read_bytes())
+        if found["failure"]:
+            message, line, column, notes = found["failure"]
+            raise NeuraError(message, Location(filename, line, column), notes)
+        guard_found_inputs(Named(Path(file), "the model's weights") for file in found["files"])
         return parse_imported(ctx, read_mlir(linalg, filename), filename, function)

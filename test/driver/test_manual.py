@@ -21,7 +21,7 @@ PRINTED = {
     "extending.md": '"results": [27]',
     "loops.md": "step 4",
     "mapping.md": "least II",
-    "models.md": "the result is NumPy's",
+    "models.md": "the result is PyTorch's",
     "multi-cgra.md": "estimated_cycles",
     "neura-opt.md": "compiled_ii",
     "running.md": None,  # its commands write files

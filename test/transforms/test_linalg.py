@@ -1,27 +1,17 @@
 """Linalg on tensors gives NumPy's results, and views and copies keep their meaning."""
 
-import runpy
 from functools import partial
 
 import numpy as np
 import pytest
-from helpers import ROOT, assert_same_behaviour, buffer, transform
+from helpers import assert_same_behaviour, buffer, transform
 from numpy.lib.stride_tricks import sliding_window_view
 
 from neura.dialects.printer import print_module
 from neura.driver import api
-from neura.execution.interpreter import interpret
 from neura.support.errors import NeuraError
 
-MODELS = ROOT / "examples" / "models"
 CONVERT = "--linalg-to-affine-conversion"
-
-
-@pytest.mark.parametrize("name", ["mlp", "cnn", "attention"])
-def test_models(name):
-    models = runpy.run_path(MODELS / "models.py")
-    lowered = api.load(MODELS / f"{name}.mlir").on_buffers()
-    models["check"](name, interpret(lowered.ir, models["arguments"](name)).args)
 
 
 def check(body, expected, *shapes, dynamic=False):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import func, memref, ml_program
 from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
     ArrayAttr,
     DenseIntOrFPElementsAttr,
     DictionaryAttr,
@@ -18,22 +17,20 @@ from xdsl.dialects.builtin import (
     UnitAttr,
     UnrankedTensorType,
 )
-from xdsl.ir import Block, Operation
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from ...analysis.linear import Linear
 from ...dialects.functions import drop_unused_functions, select_function
 from ...dialects.location import error_at
-from ...dialects.semantics import constant_of
 from ...dialects.tensor_results import TensorResult
 from ..editing import erase
 from ..patterns import apply_patterns
 from ..stock.buffers import add_before
 from ..stock.canonicalize import canonicalize
-from ..stock.views import Forms
 from .bufferize import Bufferizer, memref_type
 from .copy_to_loops import CopyToLoops
 from .fold_subview import fold_subviews
+from .result_sizes import describe_results
 
 
 class _Globals:
@@ -57,30 +54,6 @@ class _Globals:
             )
             self.names[dense] = name
         return self.names[dense]
-
-
-def _size_terms(size: Linear, entry: Block) -> list[int] | None:
-    """A size as `TensorResult` holds it, if it is a sum of the arguments' sizes."""
-    terms = [size.constant]
-    for atom, factor in size.terms.items():
-        read = getattr(atom, "op", None)
-        if not isinstance(read, memref.DimOp) or read.source not in entry.args:
-            return None
-        terms += [factor, entry.args.index(read.source), constant_of(read.index) or 0]
-    return terms
-
-
-def _tensor_results(function: func.FuncOp, returns: list[list[Forms]]) -> list[TensorResult]:
-    """`returns` has the sizes of the tensors at each return."""
-    found = list[TensorResult]()
-    for position, type in enumerate(function.function_type.outputs):
-        if isinstance(type, TensorType):
-            sizes = {tuple(each[len(found)]) for each in returns}
-            pairs = zip(type.get_shape(), sizes.pop() if len(sizes) == 1 else (), strict=False)
-            entry = function.body.blocks[0]
-            sums = [_size_terms(size, entry) for stated, size in pairs if stated == DYNAMIC_INDEX]
-            found.append(TensorResult(position, [] if None in sums else [*filter(None, sums)]))
-    return found
 
 
 def _convert_signature(function: func.FuncOp, results: list[TensorResult]) -> None:
@@ -111,7 +84,7 @@ def linalg_to_affine(module: ModuleOp, marks_results: bool = False) -> None:
             results = []
             if not op.is_declaration:
                 (bufferizer := Bufferizer(globals.name_for)).run(op)
-                results = _tensor_results(op, bufferizer.returned_sizes) if marks_results else []
+                results = describe_results(op, bufferizer.returned_sizes) if marks_results else []
             _convert_signature(op, results)
     apply_patterns(module, CopyToLoops())
     fold_subviews(module)

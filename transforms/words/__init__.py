@@ -2,6 +2,7 @@
 
 PASSES = {
     "narrow-floats": "narrow_floats:NarrowFloats",
+    "widen-halves": "widen_halves:WidenHalves",
     "split-wide-integers": "split_integers:SplitWideIntegers",
     "narrow-to-words": "narrow_to_words:NarrowToWords",
 }
