@@ -22,6 +22,7 @@ from ..dialects.neura import (
     value_type,
 )
 from ..dialects.semantics import constant_of, meaning_of, sources_of
+from ..target.types import I1
 from .alias import outer_value
 from .cfg import LoopForest, NaturalLoop, incoming, loop_forest
 from .induction import Offsets, flags_of
@@ -180,7 +181,7 @@ class Evolution:
         ):
             return self._constant(fixed, op)
         if isinstance(number := constant_of(value), int):
-            return Linear(number) if source_value_type(value, op) != ("int", 1, 0) else None
+            return Linear(number) if source_value_type(value, op) != I1 else None
         if isinstance(op, GepOp) and op.known_strides is not None:
             return self.address(op, op.sources, op.strides, op.offset)
         if op.name == "llvm.getelementptr":

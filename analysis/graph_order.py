@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ..dialects import neura
 from ..dialects.neura.checksum import has_all_orders, stated_checksum
+from ..target.types import I1
 from .access import Access, data_accesses_in
 from .dependence_problem import DependenceProblem
 from .linear import Linear
@@ -71,7 +72,7 @@ class _GraphOrderer(Orderer):
         """Whether a counter or phi is an induction variable, or the flag of a graph's only loop."""
         if isinstance(value.owner, neura.CounterOp | neura.LoopControlOp):
             return True
-        is_flag = neura.value_type(value.type) == ("int", 1, 0)
+        is_flag = neura.value_type(value.type) == I1
         is_induction = self.dependences.evolution.form(value) != Linear.of(value)
         return isinstance(value.owner, neura.PhiStartOp) and (is_flag or is_induction)
 

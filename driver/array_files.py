@@ -6,6 +6,7 @@ import io
 import warnings
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -40,7 +41,7 @@ def _load(path: Path) -> dict[str, Any]:
             loaded = np.load(file, allow_pickle=False)
             if not isinstance(loaded, NpzFile):
                 return {"arr_0": loaded}
-            check(sum(member.file_size for member in loaded.zip.infolist()))
+            check(sum(member.file_size for member in ZipFile(file).infolist()))
             return {name: np.asarray(array) for name, array in loaded.items()}
     except ArgumentError:
         raise

@@ -35,7 +35,7 @@ def _as_sum(size: Linear, entry: Block) -> list[int] | None:
 def _as_stated(function: func.FuncOp, position: int, axis: int, size: Linear) -> list[int] | None:
     """A size as the model states it. Nothing holds an exporter to that, so a run checks it."""
     marks: Any = function.res_attrs.data[position].data if function.res_attrs else {}
-    like = marks[_SIZED_LIKE].get_values()[2 * axis :][:2] if _SIZED_LIKE in marks else ()
+    like = [*marks[_SIZED_LIKE].get_values()][2 * axis :][:2] if _SIZED_LIKE in marks else []
     entry, end = function.body.blocks[0], function.body.blocks[-1].last_op
     if len(like) < 2 or like[0] not in range(len(entry.args)) or len(function.body.blocks) > 1:
         return None
