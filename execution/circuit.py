@@ -15,7 +15,15 @@ from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from ..target.arithmetic import Trap
-from ..target.instructions.model import MOVES, Action, Constant, Instruction, Operand, Value
+from ..target.instructions.model import (
+    MOVES,
+    Action,
+    Constant,
+    Immediate,
+    Instruction,
+    Operand,
+    Value,
+)
 from ..target.instructions.wiring import Cell, Wiring, error_in
 from ..target.ops import OPS
 from ..target.types import ValueType
@@ -110,6 +118,7 @@ class Circuit:
         self.constants: dict[str, Need] = {}
         self.firings: list[Firing] = []
         self.counters = 0
+        self._arguments: dict[tuple[Constant, ValueType], str] = {}
         self._cells: dict[Cell, str] = {}
         self._cycles = [_Cycle([], [], [], []) for _ in range(config.ii)]
         results = [
@@ -154,7 +163,12 @@ class Circuit:
 
     def _constant(self, operand: Operand, type: ValueType, user: Instruction) -> str:
         assert isinstance(operand, Constant)
-        self.constants[name := f"k{len(self.constants)}"] = Need(operand, type, user)
+        name = f"k{len(self.constants)}"
+        if not isinstance(
+            operand, Immediate
+        ):  # literals may be equal, like 0.0 and -0.0, and differ
+            name = self._arguments.setdefault((operand, type), name)
+        self.constants.setdefault(name, Need(operand, type, user))
         return name
 
     def _instruction(self, instruction: Instruction, reads: Sequence[Cell | None]) -> Sequence[str]:

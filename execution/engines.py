@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 EngineName: TypeAlias = Literal["python", "native"]
 
-_LAPS_TO_COMPILE = 600
+_LAPS_TO_COMPILE = 500
 """Compiling a lap takes as long as Python takes to run about this many."""
-_STATEMENTS_TO_START = 1_000_000
+_STATEMENTS_TO_START = 300_000
 """Python runs about this many in the time that it takes to load LLVM."""
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Protocol
 
 from ..dialects.neura import LaunchOp
 from ..support.errors import Location, NeuraError
 from ..target.arithmetic import Trap, fit, identity_of
-from ..target.instructions.model import MOVES, Immediate, Instruction
+from ..target.instructions.model import MOVES, Immediate, Instruction, Parameter
 from ..target.instructions.wiring import Wiring
 from ..target.ops import OPS
 from ..target.types import Payload
@@ -72,11 +72,8 @@ class Kernel:
             if isinstance(need.operand, Immediate)
         }
         self._arguments = [name for name in circuit.constants if name not in self._literals]
-        firsts = dict[Hashable, tuple[int, Need]]()
-        needs = (circuit.constants[name] for name in self._arguments)
-        self._places = [firsts.setdefault(need[:2], (len(firsts), need))[0] for need in needs]
-        """Where each of `_arguments` is among `_needs`, which has none twice."""
-        self._needs = [need for _, need in firsts.values()]
+        self._fetchers = [self._fetcher(circuit.constants[name]) for name in self._arguments]
+        self._timing = machine.timings[self._name]
         self._python = PythonEngine(circuit, self._literals, self._arguments, bool(machine.trace))
         self._engine: Engine = self._python
         self._may_switch = machine.engine != "python" and suits_native(self._config)
@@ -99,15 +96,17 @@ class Kernel:
                 self.count()
                 self._tally = tally
         launch.start(arguments)
-        payloads = [self._constant(need) for need in self._needs]
-        self._given = [payloads[place] for place in self._places]
+        try:
+            self._given = [fetch(arguments) for fetch in self._fetchers]
+        except (IndexError, TypeError):  # the longer way says what is wrong
+            self._given = [self._constant(self._circuit.constants[k]) for k in self._arguments]
         self._engine.start(self._given)
         banks.stalls, start = 0, machine.clock
         if trace := machine.trace:
             banks.on_stall, where = trace.stall, (start - self._lead, self._circuit.origin)
             self._python.watch(lambda laps: trace.watch(laps, self._wiring, machine.cgra, *where))
         laps = self._run_to_end(start - self._lead)
-        cycles = machine.timing_rule.launch(machine.timings[self._name], laps - self._circuit.depth)
+        cycles = machine.timing_rule.launch(self._timing, laps - self._circuit.depth)
         machine.clock = start + cycles + banks.stalls
         machine.stalls += banks.stalls
         machine.firings += laps * len(self._config.instructions)
@@ -217,6 +216,15 @@ class Kernel:
             **traffic,
         )
         self._counted, self._laps, self._cycles = now, 0, 0
+
+    def _fetcher(self, need: Need) -> Callable[[Sequence[Payload]], Payload]:
+        """The function from a launch's arguments to a constant. Most are integers or addresses."""
+        operand, type, _ = need
+        is_integer = type.kind != "float" and type.bits > 1 and not type.lanes
+        if not (is_integer and isinstance(operand, Parameter) and operand.dimension is None):
+            return lambda _: self._constant(need)
+        number, bias, mask = operand.number, 1 << type.bits - 1, (1 << type.bits) - 1
+        return lambda arguments: (arguments[number] + bias & mask) - bias
 
     def _constant(self, need: Need) -> Payload:
         try:

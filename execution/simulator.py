@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -30,6 +30,16 @@ if TYPE_CHECKING:
     from .trace import Trace
 
 
+class _Costs(NamedTuple):
+    """What the host spends on a launch."""
+
+    kernel: str
+    ii: int
+    load: int
+    start: int
+    finish: int
+
+
 class Simulation(Launcher):
     """The host, whose clock counts cycles, together with the arrays that it launches kernels on."""
 
@@ -51,6 +61,7 @@ class Simulation(Launcher):
         self.memory = Memory(Allocator(self.array) if is_flat(self.array) else None)
         self.timeline: Timeline | None = None
         self.host, self.wirings = host, kernels
+        self._costs: dict[LaunchOp, _Costs] = {}
         self._kernels: dict[str, Kernel] = {}
         slots = self.array.ctrl_mem_items if self.array.host.bus_bits else 0
         self._resident = defaultdict[int, Residency](lambda: Residency(slots))
@@ -99,17 +110,9 @@ class Simulation(Launcher):
             self._resident.pop(cgra, None)
 
     def launch(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
-        name = op.kernel
-        if name not in self.wirings:
-            raise Trap(f"there is no instruction file for the kernel '{name}'")
-        rule, timing = self.timing_rule, self.timings[name]
-        loading = rule.load(timing) if self._resident[self.cgra].load(name, timing.ii) else 0
-        start, stalls, before, after = (
-            self.clock,
-            self.stalls,
-            rule.start(timing),
-            rule.finish(timing),
-        )
+        name, ii, load, before, after = self._costs.get(op) or self._costs_of(op)
+        loading = load if self._resident[self.cgra].load(name, ii) else 0
+        start, stalls = self.clock, self.stalls
         self.clock += loading + before
         results = self.run_kernel(op, arguments)
         if timeline := self.timeline:
@@ -124,8 +127,15 @@ class Simulation(Launcher):
         self._passing += before + after
         return results
 
+    def _costs_of(self, op: LaunchOp) -> _Costs:
+        if (name := op.kernel) not in self.wirings:
+            raise Trap(f"there is no instruction file for the kernel '{name}'")
+        rule, timing = self.timing_rule, self.timings[name]
+        cycles = rule.load(timing), rule.start(timing), rule.finish(timing)
+        return self._costs.setdefault(op, _Costs(name, timing.ii, *cycles))
+
     def run_kernel(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
         """Runs a kernel whose configuration is loaded."""
-        if (name := op.kernel) not in self._kernels:
+        if (name := self._costs[op].kernel) not in self._kernels:
             self._kernels[name] = Kernel(op, self.wirings[name], self)
         return self._kernels[name].run(op, arguments)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from ...target.hardware import Scratchpad
@@ -53,27 +53,31 @@ class NativeEngine:
             self._words[Header.SERVED] = pointer_to(banks.served)
             self._serve = _SERVE(runtime_for(kind).address_of("serve"))
         self._zeros = counters(laps.cleared.stop - laps.cleared.start)
-        self._arguments = [(state.view_for(s), s.lanes.start, s) for s in laps.arguments.values()]
+        self._arguments = [*map(state.writer, laps.arguments.values())]
+        self._loops = [
+            (number, span.start, state.writer(start), state.writer(step))
+            for number, (span, start, step) in laps.loops.items()
+        ]
         self._rounds: Rounds | None = None
         self._stride = _STATEMENTS_AT_A_TIME // len(circuit.statements) + 1
         self._culprit: Firing | None = None
         self.lap = 0
 
     def start(self, arguments: Sequence[Payload]) -> None:
-        self._words[self._laps.cleared] = self._zeros
-        self._words[_LAP] = self._words[_STALLS] = self.lap = 0
-        for (view, index, slot), payload in zip(self._arguments, arguments, strict=True):
-            if view is None:
-                self._state.write(slot, payload)
-            else:
-                view[index] = payload
+        words = self._words
+        words[self._laps.cleared] = self._zeros
+        words[_LAP] = words[_STALLS] = self.lap = 0
+        for write, payload in zip(self._arguments, arguments, strict=True):
+            write(payload)
         if (rounds := self._launch.rounds) is not self._rounds:
             self._rounds = rounds
-            for number, (span, start, step) in self._laps.loops.items():
-                for index, count in zip(span, rounds.paths[number][-1], strict=True):
-                    self._words[index] = min(count, MAX_LAP)
-                self._state.write(start, rounds.loops[number].start)
-                self._state.write(step, rounds.loops[number].step)
+            for number, index, write_start, write_step in self._loops:
+                span: Iterable[int] = rounds.paths[number][-1]
+                if max(span) > MAX_LAP:
+                    span = [min(count, MAX_LAP) for count in span]
+                words[index], words[index + 1], words[index + 2] = span
+                write_start(rounds.loops[number].start)
+                write_step(rounds.loops[number].step)
 
     def resume(self, lap: int, variables: Mapping[str, Payload]) -> None:
         """Takes over a launch that the Python engine has begun (on-stack replacement)."""
@@ -103,10 +107,10 @@ class NativeEngine:
         sources = [*map(state.read, source_slots)]
         self._culprit = firing
         outcome = fire(*sources) if is_strict else fire(words[_LAP] - firing.first_lap, *sources)
-        for slot, payload in zip(
-            result_slots, outcome if result_slots[1:] else [outcome], strict=False
-        ):
-            state.write(slot, payload)
+        if result_slots:
+            payloads = outcome if len(result_slots) > 1 else [outcome]
+            for slot, payload in zip(result_slots, payloads, strict=True):
+                state.write(slot, payload)
         self._culprit = None
         if launch.banks:
             for word, is_written in launch.banks.take_words():

@@ -42,13 +42,17 @@ class Int:
         self, code: Code, low: int, high: int, term: Callable[[int], _Term], depth: int = 0
     ) -> None:
         self.code, self.low, self.high, self.depth = code, low, high, depth
+        self.is_bit = low == 0 and high == 1
         self._term, self._terms = term, dict[int, _Term]()
         self.origin: Integer = 0
         """Which argument an address is computed from, in a run that watches for overlap."""
 
     def term(self, width: int) -> _Term:
         if width not in self._terms:
-            self._terms[width] = self._term(width)
+            if width > 1 and self.is_bit:  # so that a condition is worked out only once
+                self._terms[width] = self.code.pure(f"zext {typed(self, 1)} to i{width}"), 0
+            else:
+                self._terms[width] = self._term(width)
         return self._terms[width]
 
     def __pos__(self) -> Integer:
@@ -147,17 +151,18 @@ def _whole(code: Code, write: Callable[[], str], own: int, low: int, high: int, 
         if width == own:
             return write(), 0
         cast = "trunc" if width < own else "sext" if low < 0 else "zext"
-        return code.pure(f"{cast} i{own} {value.term(own)[0]} to i{width}"), 0
+        return code.pure(f"{cast} i{own} {write()} to i{width}"), 0
 
-    return (value := Int(code, low, high, term, depth))
+    return Int(code, low, high, term, depth)
 
 
 def _depth(*values: Integer) -> int:
-    return 1 + max(value.depth for value in values if isinstance(value, Int))
+    return 1 + max([value.depth for value in values if isinstance(value, Int)])
 
 
-def _code(*values: Integer) -> Code:
-    return next(value.code for value in values if isinstance(value, Int))
+def _code(a: Integer, b: Integer = 0, *_: Integer) -> Code:
+    code: Code = (a if isinstance(a, Int) else b).code
+    return code
 
 
 def _lazy(low: int, high: int, term: Callable[[int], _Term], *sources: Integer) -> Integer:
@@ -218,13 +223,20 @@ def _multiply(a: Integer, b: Integer) -> Integer:
 
 def _hull(a: Integer, b: Integer) -> tuple[int, int]:
     """The interval of any bitwise op on the two."""
-    size = 1 << _needed_bits(a, b)
-    return (0, size - 1) if min(*bounds(a), *bounds(b)) >= 0 else (-size // 2, size // 2 - 1)
+    ends = *bounds(a), *bounds(b)
+    if min(ends) >= 0:
+        return 0, (1 << max(ends).bit_length()) - 1
+    half = 1 << _needed_bits(a, b) - 1
+    return -half, half - 1
 
 
 def _and(a: Integer, b: Integer) -> Integer:
     if not isinstance(a, Int):
         a, b = b, a
+    if a.is_bit and not isinstance(b, Int):
+        return a if b & 1 else 0
+    if a.is_bit and b.is_bit:
+        return _modular("and", a, b, 0, 1)
     tops = [high for low, high in (bounds(a), bounds(b)) if low >= 0]
     masked = _modular("and", a, b, *((0, min(tops)) if tops else _hull(a, b)))
     if isinstance(b, Int) or not isinstance(masked, Int) or b < 0 or b & b + 1:
@@ -238,12 +250,16 @@ def _or(a: Integer, b: Integer) -> Integer:
     if not isinstance(a, Int):
         a, b = b, a
     if not isinstance(b, Int) and not b:
-        return +a
+        return a
     low, high = _hull(a, b)
     return _modular("or", a, b, low if low < 0 else max(a.low, bounds(b)[0]), high)
 
 
 def _xor(a: Integer, b: Integer) -> Integer:
+    if not isinstance(a, Int):
+        a, b = b, a
+    if not isinstance(b, Int) and not b:
+        return a
     return _modular("xor", a, b, *_hull(a, b))
 
 
@@ -356,6 +372,8 @@ def _keeping_origin(
 ) -> Integer:
     """As the addresses of `overlap` compute."""
     result, left, right = compute(a, b), origin_of(a), origin_of(b)
+    if not isinstance(left, Int) and not isinstance(right, Int):
+        return result
     if not (has_origin(a) and has_origin(b)):
         return with_origin(result, left if has_origin(a) else right)
     both = choose(abs(b) > abs(a), right, left)

@@ -39,7 +39,7 @@ def runtime_for(kind: MemoryKind) -> Library:
     parts = [_access(kind), _ask()]
     parts += [_banks(kind)] if kind.scratchpad.banks else []
     parts += [_MARK] * kind.is_watched + [_NOTE] * kind.has_origins
-    return Library("\n".join(parts))
+    return Library("\n".join(parts), optimizes=True)
 
 
 def _field(name: str, base: str, index: int | str, type: str = "i64") -> str:

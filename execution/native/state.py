@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import IntEnum
+from functools import partial
+from operator import setitem
 from typing import Any, NamedTuple, cast
 
 from ...target.arithmetic import wrap
@@ -36,29 +39,26 @@ class Header(IntEnum):
     """How many words the cycle has loaded."""
 
 
+def _width(type: ValueType) -> int:
+    """Of the LLVM integer that holds a lane."""
+    return 1 if type.bits == 1 else max(8, 1 << (type.bits - 1).bit_length())
+
+
 class Slot(NamedTuple):
-    """A word for whether a value is true, then each lane, then the lanes' origins if it has any."""
+    """The words of one value."""
 
-    start: int
     type: ValueType
-    has_origins: bool
+    flag: int
+    """Whether the value is true."""
+    lanes: range
+    """The first word of each."""
+    origins: range
+    """One for each lane of integers, in a run that watches for overlap."""
 
     @property
-    def width(self) -> int:
-        """Of the LLVM integer that holds a lane."""
-        bits = self.type.bits
-        return 1 if bits == 1 else max(8, 1 << (bits - 1).bit_length())
-
-    @property
-    def lanes(self) -> range:
-        """The first word of each."""
-        step = -(-self.width // 64)
-        return range(self.start + 1, self.start + 1 + step * (self.type.lanes or 1), step)
-
-    @property
-    def origins(self) -> range:
-        lanes = self.lanes
-        return range(lanes.stop, lanes.stop + len(lanes) * self.has_origins)
+    def is_plain(self) -> bool:
+        """Whether the payload is just one word."""
+        return not (self.type.lanes or self.origins) and self.lanes.step == 1
 
 
 def _limits(bits: int) -> tuple[int, int]:
@@ -77,9 +77,10 @@ class Layout:
         return range(self.size - count, self.size)
 
     def slot(self, type: ValueType) -> Slot:
-        slot = Slot(self.size, type, self._has_origins and type.kind != "float")
-        self.size = slot.origins.stop
-        return slot
+        step, count = -(-_width(type) // 64), type.lanes or 1
+        flag, lanes = self.words(1).start, self.words(step * count)[::step]
+        has_origins = self._has_origins and type.kind != "float"
+        return Slot(type, flag, lanes, self.words(count * has_origins))
 
     def pointer(self, index: int) -> str:
         return self._code.pure(f"getelementptr i64, ptr %state, i64 {index}")
@@ -95,22 +96,24 @@ class Layout:
             lanes = [Float(self._code, self._code.fresh(load)) for load in loads]
         else:
             limits = _limits(slot.type.bits)
-            lanes = [self.load_word(index, *limits, slot.width) for index in slot.lanes]
+            lanes = [self.load_word(index, *limits, _width(slot.type)) for index in slot.lanes]
             for lane, index in zip(lanes, slot.origins, strict=False):
                 lane.origin = self.load_word(index, 0, 2**63 - 1)
         return tuple(lanes) if slot.type.lanes else lanes[0]
 
     def load(self, slot: Slot) -> Any:
-        return maybe(self.load_word(slot.start, 0, 1, 1), self.load_payload(slot))
+        return maybe(self.load_word(slot.flag, 0, 1, 1), self.load_payload(slot))
 
     def stores(self, slot: Slot, value: Any) -> list[str]:
         """The instructions that store a value. What they need has been written before them."""
-        words = {slot.start: typed(is_true(value), 1)}
+        words = {slot.flag: typed(is_true(value), 1)}
         if (payload := payload_of(value)) is not None:
             lanes = payload if slot.type.lanes else (payload,)
             for lane, index in zip(lanes, slot.lanes, strict=True):
                 is_float = slot.type.kind == "float"
-                words[index] = f"double {operand(lane)}" if is_float else typed(lane, slot.width)
+                words[index] = (
+                    f"double {operand(lane)}" if is_float else typed(lane, _width(slot.type))
+                )
             for lane, index in zip(lanes, slot.origins, strict=False):
                 words[index] = typed(origin_of(lane), 64)
         return [f"store {word}, ptr {self.pointer(k)}, align 8" for k, word in words.items()]
@@ -129,7 +132,7 @@ class Layout:
             raise Untranslatable
         if type.kind == "float":
             return payload
-        (low, high), width = _limits(type.bits), Slot(0, type, False).width
+        (low, high), width = _limits(type.bits), _width(type)
         if not low <= bounds(payload)[0] <= bounds(payload)[1] <= high:
             payload = wrap(cast(int, payload), type.bits)
         if not isinstance(payload, Int):
@@ -144,37 +147,42 @@ class State:
     def __init__(self, size: int, objects: ObjectTable) -> None:
         self.words, self._objects = counters(size), objects
         self._bytes = self.words.cast("B")
-        self.doubles = self._bytes.cast("d")
+        self._doubles = self._bytes.cast("d")
 
     def read(self, slot: Slot) -> Payload:
-        if not self.words[slot.start] & 1:
+        type, flag, places, origins = slot
+        if not self.words[flag] & 1:
             return None
-        type, places = slot.type, slot.lanes
         if type.kind == "float":
-            lanes: list[Payload] = [self.doubles[index] for index in places]
+            lanes: list[Payload] = [self._doubles[index] for index in places]
+        elif slot.is_plain:
+            return wrap(self.words[places.start], type.bits)
         else:
             pieces = (self.words[index : index + places.step] for index in places)
             lanes = [wrap(int.from_bytes(piece, "little"), type.bits) for piece in pieces]
-            for k, index in enumerate(slot.origins):
+            for k, index in enumerate(origins):
                 lanes[k] = self._objects.with_origin(lanes[k], self.words[index])
         return tuple(lanes) if type.lanes else lanes[0]
 
     def write(self, slot: Slot, payload: Payload) -> None:
-        self.words[slot.start] = payload is not None
-        if payload is None:
-            return
+        self.words[slot.flag] = payload is not None
+        if payload is not None:
+            self._write_lanes(slot, payload)
+
+    def _write_lanes(self, slot: Slot, payload: Payload) -> None:
         lanes, size = payload if slot.type.lanes else (payload,), 8 * slot.lanes.step
         for lane, index in zip(lanes, slot.lanes, strict=True):
             if slot.type.kind == "float":
-                self.doubles[index] = lane
+                self._doubles[index] = lane
             else:
                 content = wrap(lane, slot.type.bits).to_bytes(size, "little", signed=True)
                 self._bytes[8 * index : 8 * index + size] = content
         for lane, index in zip(lanes, slot.origins, strict=False):
             self.words[index] = self._objects.origin_of(lane)
 
-    def view_for(self, slot: Slot) -> Any:
-        """The view in which a payload is one item, if there is one. That is the quick way to it."""
-        if slot.type.lanes or slot.width > 64 or slot.has_origins:
-            return None
-        return self.doubles if slot.type.kind == "float" else self.words
+    def writer(self, slot: Slot) -> Callable[[Payload], None]:
+        """The quickest way to write a payload that is always true."""
+        if not slot.is_plain:
+            return partial(self._write_lanes, slot)
+        view = self._doubles if slot.type.kind == "float" else self.words
+        return partial(setitem, view, slot.lanes.start)
