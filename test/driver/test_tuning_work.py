@@ -7,8 +7,10 @@ from multiprocessing import active_children
 
 import pytest
 
+from neura.analysis.loops import outermost_loops
 from neura.dialects.location import location_of
 from neura.dialects.neura import accelerated_ops
+from neura.dialects.taskflow import tasks_in
 from neura.driver import api
 from neura.support import cores
 from neura.support.errors import NeuraError
@@ -16,6 +18,7 @@ from neura.target.architecture import parse_array
 from neura.transforms.backend import mapped_unit
 from neura.transforms.tuning import planner, tune_loops
 from neura.transforms.tuning.best_first import all_of, cheapest, finish
+from neura.transforms.tuning.variant import copy_in_task, key_of_slice
 
 forks = pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="workers are forked")
 
@@ -124,3 +127,10 @@ def test_a_terminal_shows_the_progress(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     layers(OPS[:2]).lower(stop_after="tuning")
     assert "tuned 1 of 2 distinct loop nests" in capsys.readouterr().err
+
+
+def test_copies_of_a_nest_in_other_forms_have_one_key():
+    ir = layers(["addi", "muli"]).lower(stop_after="tasks").ir
+    first, second = (outermost_loops(task)[0] for task in tasks_in(ir))
+    (copy,) = outermost_loops(copy_in_task(first))
+    assert key_of_slice(first) == key_of_slice(copy) != key_of_slice(second)

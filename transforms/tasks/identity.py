@@ -58,12 +58,12 @@ class Body:
         def name(item: SSAValue | Block | None) -> Hashable:
             if isinstance(item, SSAValue) and is_literal(item):
                 assert isinstance(item.owner, Operation)
-                return _label(item.owner)
+                return label_of(item.owner)
             return numbers.setdefault(item, len(numbers))
 
         ops = tuple(
             (
-                () if op is self._end else _label(op),
+                () if op is self._end else label_of(op),
                 tuple(map(name, (op.parent, *self._operands(op), *op.results, *op.successors))),
                 tuple(len(region.blocks) for region in op.regions),
             )
@@ -151,5 +151,6 @@ def _place_of(task: Operation) -> Block | None:
     return _place_of(owner) if owner and is_plain else task.parent
 
 
-def _label(op: Operation) -> Hashable:
+def label_of(op: Operation) -> Hashable:
+    """All that an op is, apart from its operands, its regions and its location."""
     return op.name, *(tuple(d.items()) for d in (op.properties, op.attributes)), op.result_types

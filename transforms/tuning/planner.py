@@ -30,7 +30,7 @@ from .best_first import Pending, Steps, all_of, cheapest, finish
 from .recipe import Recipe, Transformer, is_branching
 from .search import Choice, NestSearch
 from .trial import LaterPasses
-from .variant import adopt, copy_in_task, key_of_nest
+from .variant import adopt, copy_in_task, key_of_nest, key_of_slice
 
 _DEEPEST_SEPARATED = 3
 """Trying both ways to take a nest apart doubles the work with each level of loops."""
@@ -86,7 +86,8 @@ class Planner:
         try:
             plan = finish(self._in_any_form(nest, ()))
             assert plan is not None
-            return plan, [line for each, _ in self._searches.values() for line in each.report()]
+            searches = dict.fromkeys(search for search, _ in self._searches.values())
+            return plan, [line for search in searches for line in search.report()]
         finally:
             self._searches.clear()
 
@@ -157,10 +158,7 @@ class Planner:
         is_settled = SETTLED in nest.attributes and not self.later.options.unroll
         if ON_HOST in nest.attributes or (is_settled and is_branching(nest)):
             return (yield from self._on_host(nest, applied))
-        if (key := key_of_nest(nest)) not in self._searches:
-            search = NestSearch(nest, self.later, self.transformer)
-            self._searches[key] = search, Pending(search.steps(as_written=is_settled))
-        search, pending = self._searches[key]
+        search, pending = self._search_for(nest, is_settled)
         if is_branching(nest):
             in_parts = self._in_parts(nest, applied, may_separate)
             return (yield from cheapest(in_parts, _by_recipe(pending)))
@@ -177,6 +175,16 @@ class Planner:
         if contains_loop(nest):
             return (yield from self._on_host(nest, applied, Split.TOO_BIG))
         return Plan(_SPLIT_PENALTY * search.cycles(Recipe()))
+
+    def _search_for(self, nest: Operation, is_settled: bool) -> tuple[NestSearch, Pending[Choice]]:
+        """One search serves a nest's twin on other buffers, and its copy in another form."""
+        is_costly = len(chain_of(nest)) > 1 and not is_settled
+        keys = [key_of_nest(nest), *([key_of_slice(nest)] if is_costly else [])]
+        if not (found := next(filter(None, map(self._searches.get, keys)), None)):
+            search = NestSearch(nest, self.later, self.transformer)
+            found = search, Pending(search.steps(as_written=is_settled))
+        self._searches |= dict.fromkeys(keys, found)
+        return found
 
     def _in_parts(
         self, nest: Operation, applied: tuple[int, ...], may_separate: bool
