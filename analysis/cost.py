@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from math import prod
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import IntegerAttr, i64
-from xdsl.ir import Block, Operation, Region
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from ..dialects.neura import KernelOp, int_attribute
+from ..dialects.neura import ArrayOp, KernelOp, Literal, int_attribute
+from ..dialects.xdsl_internals import ops_under
 from ..mapping.bounds import windows
 from ..mapping.cuts import least_ii
 from ..mapping.graph import Graph
@@ -17,10 +20,18 @@ from ..target.timing import Timing, TimingRule
 from .domain import Domains
 from .loops import is_loop, outermost_loops
 
+if TYPE_CHECKING:
+    from ..mapping.mapper import Result
+
 TYPICAL_SIZE = "neura.typical_size"
 """On a module or function: what to take a size to be that only a run can tell."""
 TRIPS = "neura.trips"
 """On a loop, its trips; on a kernel, its rounds. A guess where only a run can tell."""
+NESTS = "neura.nests"
+"""On a loop of a slice: how many nests it holds in the program."""
+
+Parts: TypeAlias = defaultdict[tuple[str, KernelOp | None], float]
+"""Cycles by the part of a profile that they belong to, and by kernel. The host's have none."""
 
 
 def expected_trips(op: Operation) -> int:
@@ -38,15 +49,72 @@ def expected_rounds(loop: Operation) -> int:
     return max(1, expected_trips(loop) * max(1, inner)) + 1
 
 
-def expected_timing(graph: Graph, array: Array) -> Timing:
-    """The least II that ops and links allow, and about the schedule that routes tend to give."""
-    ii = least_ii(graph, array)
-    return Timing(ii, round(1.2 * windows(graph, ii).length) + 2)
+def launch_words(unit: Operation) -> set[Attribute]:
+    """The arguments, sizes and globals that a unit's ops read."""
+    sources = (s for op in ops_under(unit) if isinstance(op, ArrayOp) for s in op.sources)
+    return {source for source in sources if not isinstance(source, SSAValue | Literal)}
+
+
+def timing_on(array: Array, ops: int, ii: int, length: int, stalls: float = 0.0) -> Timing:
+    """The timing of a kernel of so many ops, with about the bitstream that they will take."""
+    if not array.host.bus_bits:
+        return Timing(ii, length, stalls=stalls)
+    from ..target.instructions.bitstream import estimated_bits
+
+    return Timing(ii, length, estimated_bits(array, ii, ops), stalls=stalls)
+
+
+def expected_timing(
+    kernel: Operation, graph: Graph, array: Array, mapped: Result | None = None
+) -> Timing:
+    """By a kernel's mapping, or else by the least II that ops, links and banks allow."""
+    if mapped:
+        ii, length, stalls = mapped.ii, mapped.length, mapped.stalls
+    else:
+        ii, stalls = least_ii(graph, array), 0.0
+        length = round(1.2 * windows(graph, ii).length) + 2  # about what routes tend to give
+        if graph.traffic:
+            from ..mapping.stalls import likely_stalls
+
+            stalls = likely_stalls(graph, ii)
+    words = len(launch_words(kernel)) if array.host.bus_bits else 0
+    timing = timing_on(array, len(graph.nodes), ii, length, stalls)
+    return timing._replace(arguments=words, results=len(kernel.results))
+
+
+def launch_parts(rule: TimingRule, kernel: Timing, rounds: float) -> dict[str, float]:
+    """One launch of a resident kernel, by the parts of a profile. Every estimate prices it here."""
+    return {
+        "array": rule.launch(kernel, rounds),
+        "stalls": rule.stalled(kernel, rounds),
+        "launch": rule.start(kernel) + rule.finish(kernel),
+    }
 
 
 def launch_cycles(rule: TimingRule, kernel: Timing, rounds: float) -> float:
-    """One launch of a kernel whose configuration is resident. Every estimate prices it here."""
-    return rule.start(kernel) + rule.launch(kernel, rounds) + rule.finish(kernel)
+    return sum(launch_parts(rule, kernel, rounds).values())
+
+
+class Surroundings(NamedTuple):
+    """What the host's loops around some kernels mean for the loading of their configurations."""
+
+    runs: int = 1
+    rivals: int = 1
+    """The nests in those loops, which share the control memory evenly."""
+
+    def loads(self, rule: TimingRule, kernels: Iterable[Timing]) -> float:
+        """The share of the runs in which these kernels are not still resident from the last."""
+        stays = sum(kernel.ii for kernel in kernels) * self.rivals <= rule.resident_slots
+        return 1 / self.runs if stays else 1
+
+
+def surroundings_of(op: Operation) -> Surroundings:
+    runs = rivals = 1
+    while owner := op.parent_op():
+        if is_loop(op := owner):
+            runs *= max(1, expected_trips(owner))
+            rivals *= int_attribute(owner, NESTS) or 1
+    return Surroundings(runs, rivals)
 
 
 def _runs_of(block: Block) -> int:
@@ -70,32 +138,64 @@ def expected_launches(owner: Operation) -> dict[KernelOp, int]:
     return launches
 
 
+def expected_parts(
+    owner: Operation,
+    rule: TimingRule,
+    timing_of: Callable[[KernelOp], Timing] | None = None,
+    known: Mapping[Operation, float] | None = None,
+) -> Parts:
+    """The cycles of the host code and kernels under an op. A branch takes its longer side.
+
+    `known` has the cycles of ops that are not kernels yet. They count as the host's.
+    """
+
+    def timings_in(op: Operation) -> list[Timing]:
+        kernels = (inner for inner in op.walk() if isinstance(inner, KernelOp))
+        return [timing_of(kernel) for kernel in kernels] if timing_of else []
+
+    def of_region(region: Region, runs: float, loads: float) -> Parts:
+        """A kernel right in the region would be launched `runs` times, and loaded `loads` times."""
+        parts = Parts(float)
+        for block in region.blocks:
+            trips = _runs_of(block)
+            reloads = trips > 1 and not rule.stay_resident(timings_in(region.parent_op() or owner))
+            for op in block.ops:
+                add_op(parts, op, runs * trips, loads * trips if reloads else loads)
+        return parts
+
+    def add_op(parts: Parts, op: Operation, runs: float, loads: float) -> None:
+        if known and op in known:
+            parts["host", None] += runs * known[op]
+            return
+        parts["host", None] += runs * rule.host(1)
+        if isinstance(op, KernelOp) and timing_of:
+            timing = timing_of(op)
+            rounds = expected_trips(op) + bool(op.results)  # one more returns the results
+            parts["configuration", op] += loads * rule.load(timing)
+            for part, cycles in launch_parts(rule, timing, rounds).items():
+                parts[part, op] += runs * cycles
+        elif op.regions:
+            if is_loop(op):
+                runs *= expected_trips(op)
+                loads = min(loads, runs) if rule.stay_resident(timings_in(op)) else runs
+            inner = [of_region(region, runs, loads) for region in op.regions]
+            _add(parts, inner if is_loop(op) else [max(inner, key=lambda p: sum(p.values()))])
+
+    loads = surroundings_of(owner).loads(rule, timings_in(owner))
+    return _add(Parts(float), [of_region(region, 1, loads) for region in owner.regions])
+
+
+def _add(total: Parts, others: Iterable[Parts]) -> Parts:
+    for key, cycles in (item for other in others for item in other.items()):
+        total[key] += cycles
+    return total
+
+
 def expected_cycles(
     owner: Operation,
     rule: TimingRule,
     timing_of: Callable[[KernelOp], Timing] | None = None,
     known: Mapping[Operation, float] | None = None,
 ) -> float:
-    """The cycles of the host code and kernels under an op. A branch takes its longer side.
-
-    `known` has the cycles of ops that are not kernels yet.
-    """
-
-    def of_region(region: Region, reloads: bool) -> float:
-        return sum(_runs_of(b) * sum(of_op(op, reloads) for op in b.ops) for b in region.blocks)
-
-    def of_op(op: Operation, reloads: bool) -> float:
-        if known and op in known:
-            return known[op]
-        if isinstance(op, KernelOp) and timing_of:
-            timing = timing_of(op)
-            rounds = expected_trips(op) + bool(op.results)  # one more returns the results
-            return rule.host(1) + launch_cycles(rule, timing, rounds) + rule.load(timing) * reloads
-        if not is_loop(op):
-            return rule.host(1) + max((of_region(r, reloads) for r in op.regions), default=0)
-        takes_turns = sum(isinstance(inner, KernelOp) for inner in op.walk()) > 1
-        return rule.host(1) + expected_trips(op) * sum(
-            of_region(r, takes_turns) for r in op.regions
-        )
-
-    return sum(of_region(region, True) for region in owner.regions)
+    """The sum of `expected_parts`."""
+    return sum(expected_parts(owner, rule, timing_of, known).values())

@@ -17,7 +17,7 @@ from .problem import Problem
 def least_ii(graph: Graph, array: Array) -> int:
     """The bound, raised past the IIs at which the links around scarce tiles are too few."""
     problem = Problem(graph, array)
-    ii = bounds(graph).ii
+    ii = bounds(graph).with_banks(array.ctrl_mem_items)
     while ii < array.ctrl_mem_items and overloaded_cut(problem, ii):
         ii += 1
     return ii

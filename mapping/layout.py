@@ -15,7 +15,7 @@ from .wiring import Wiring, edge_share
 
 CLASH_COST, LATE_COST = 2.8, 1.3
 """In links: of two ops in one slot, and of each step that a value lacks."""
-STALL_COST = 5.0
+STALL_COST = 12.0
 """Of one stall in every round."""
 _WAIT_COST, _PORT_WAIT_COST = 0.2, 0.22
 """Of a step in a register, and of the ports that a waiting value takes once in each II."""

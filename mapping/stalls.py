@@ -23,6 +23,9 @@ _MOST_STARTS = 32
 _MOST_COMBINATIONS = 64
 """Up to so many, all combinations of offsets are tried."""
 _SWEEPS = 2
+_MEETING = 1.0
+"""A search also pays for each meeting on a bank. Two in one cycle stall only once, so without that
+price it would see no gain in parting either."""
 
 _Name = TypeVar("_Name", bound=Hashable)
 
@@ -49,6 +52,7 @@ class BankTable:
         """The stalls of each slot in the sample."""
         self._busiest = [0] * ii
         """The banks on which one more word would add a stall."""
+        self._used = [0] * ii
 
     def add(self, node: int, time: int) -> None:
         stage, slot = divmod(time, self.ii)
@@ -90,7 +94,7 @@ class BankTable:
                 busiest |= level & ~fuller
                 count += (laps := sample.laps_with(level)).bit_count()
                 fuller = sample.whole(laps)
-            self._counts[slot] = count
+            self._counts[slot], self._used[slot] = count, levels[0] if levels else 0
             self._busiest[slot] = busiest | levels[0] & ~fuller if levels else 0
 
     @property
@@ -99,19 +103,20 @@ class BankTable:
         return sum(self._counts) * self._sample.weight
 
     def added_stalls(self, node: int, times: range) -> list[float]:
-        """What a node that is not in the table would add at each of these steps."""
+        """The price of a node that is not in the table at each of these steps, in stalls."""
         self._refresh()
         sample, ii, added = self._sample, self.ii, [0.0] * len(times)
         for access in self.accesses_of.get(node, ()):
             start = self.starts[self._objects[access]]
-            clashes = [
-                self._busiest[t % ii] & sample.touched(access, t // ii, start) for t in times
-            ]
+            own = [sample.touched(access, t // ii, start) for t in times]
             for other, lag in sample.sharers[access]:
                 if other in self._times and (time := self._times[other] - lag * ii) in times:
                     shared = sample.shared(access, time // ii, other, time // ii + lag)
-                    clashes[time - times.start] &= ~shared
-            added = [a + c.bit_count() * sample.weight for a, c in zip(added, clashes, strict=True)]
+                    own[time - times.start] &= ~shared
+            for k, bits in enumerate(own):
+                slot = (times.start + k) % ii
+                stalls, meetings = bits & self._busiest[slot], bits & self._used[slot]
+                added[k] += (stalls.bit_count() + _MEETING * meetings.bit_count()) * sample.weight
         return added
 
     def crowding(self) -> dict[int, int]:

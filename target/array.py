@@ -106,7 +106,8 @@ class Array:
 
     @cached_property
     def timing_rule(self) -> TimingRule:
-        return TimingRule(self.host.cycles_per_op, self.host.bus_bits, self.word_bits)
+        slots = self.ctrl_mem_items if self.host.bus_bits else 0
+        return TimingRule(self.host.cycles_per_op, self.host.bus_bits, self.word_bits, slots)
 
     def tile_at(self, x: int, y: int) -> Tile | None:
         return self.tile_by_id.get(y * self.columns + x) if 0 <= x < self.columns else None

@@ -7,7 +7,7 @@ time of each op that the host runs.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -35,6 +35,8 @@ class TimingRule:
     cycles_per_host_op: int = 1
     bus_bits: int | None = None
     word_bits: int = 64
+    resident_slots: int = 0
+    """Of the control memory. With none, as where there is no bus, each load replaces the last."""
 
     def launch(self, kernel: Timing, rounds: _Count) -> _Count:
         """A round starts every II cycles, and the last one runs to its end."""
@@ -47,6 +49,10 @@ class TimingRule:
     def load(self, kernel: Timing) -> int:
         """With no bus, the tiles fill their control memories in parallel, one slot a cycle."""
         return self._bus_words(kernel.bits) if self.bus_bits else kernel.ii
+
+    def stay_resident(self, kernels: Sequence[Timing]) -> bool:
+        """Whether kernels that take turns are each loaded only once."""
+        return len(kernels) < 2 or sum(kernel.ii for kernel in kernels) <= self.resident_slots
 
     def start(self, kernel: Timing) -> int:
         """Passing the arguments, and one cycle to start."""

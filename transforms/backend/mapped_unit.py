@@ -42,10 +42,15 @@ class MappingCache:
 
     def map(self, graph: Graph, array: Array, options: Options) -> Result:
         """`options` may ask for a lower largest II, and then a failure says nothing of others."""
-        key = Graph(tuple(node._replace(location=None) for node in graph.nodes), graph.edges)
+        nodes = tuple(node._replace(location=None) for node in graph.nodes)
+        key = graph._replace(nodes=nodes, location=None)
         if key not in self.known:
             try:
-                self.known[key] = map_graph(graph, array, options)
+                # A trial has mapped the graph before its objects were placed, and that may do.
+                unplaced = graph._replace(traffic=graph.traffic and graph.traffic.unplaced)
+                is_placed = unplaced.traffic != graph.traffic
+                earlier = self.map(unplaced, array, options) if is_placed else None
+                self.known[key] = map_graph(graph, array, options, earlier)
             except DoesNotFit as error:
                 if options.max_ii != self._largest_ii:
                     raise
@@ -139,7 +144,7 @@ def write_mapping(mapped: MappedUnit, valid_tiles: str | None = None) -> None:
     info = MappingInfo(
         ii,
         result.bounds.rec_mii,
-        result.bounds.res_mii,
+        max(result.bounds.res_mii, result.bounds.bank_mii * (result.bounds.bank_mii <= ii)),
         array.columns,
         array.rows,
         SPATIAL_ONLY if options.spatial_only else SPATIAL_TEMPORAL,

@@ -31,7 +31,6 @@ from ...dialects.taskflow.allocation import (
 from ...target.array import Array
 from ...target.fabric import Point
 from ...target.grid import Grid, grid_of
-from ...target.timing import IDEAL
 from ..pipelines.options import TrialOptions
 from ..tasks.identity import Body
 from .estimate import Estimator
@@ -89,7 +88,7 @@ def allocate(function: Operation, array: Array, estimator: Estimator) -> None:
     for job, slot in (*plan.slots.items(), *schedule(fallbacks, grid, by_edges).slots.items()):
         set_allocation(job.task, _allocation(job, slot))
         set_expected_span(job.task, round(slot.start), round(slot.end))
-    makespan = round(plan.makespan + IDEAL.host(host_ops))
+    makespan = round(plan.makespan + array.timing_rule.host(host_ops))
     function.attributes[ESTIMATE] = IntegerAttr(min(makespan, 2**62), i64)
 
 

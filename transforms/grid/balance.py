@@ -11,7 +11,6 @@ from ...analysis.ranges import TaskRanges
 from ...dialects.taskflow import TaskOp
 from ...support.errors import NeuraError
 from ...target.grid import LARGER_FOOTPRINTS, ONE_CGRA, Footprint, Grid
-from ...target.timing import IDEAL, Timing
 from ..tasks.identity import Body
 from .divide import Part, divisions, on_trial
 from .estimate import Estimator, TaskCost
@@ -53,8 +52,7 @@ class TaskChoices:
         footprint, self._costs = self._smallest_fit()
         self.whole = self._undivided(footprint, self._costs)
         self.cost = min(self._costs.values())
-        kernel = Timing(self.cost.ii, self.cost.steps)
-        self._start_up = float(min(self.cost.cycles, IDEAL.load(kernel) + IDEAL.launch(kernel, 1)))
+        self._start_up = float(min(self.cost.cycles, self.cost.start_up))
         """What even the smallest part takes: it loads, fills and drains a kernel."""
         self.may_guess = True
 

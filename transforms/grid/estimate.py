@@ -16,6 +16,7 @@ from ...analysis.cost import (
     expected_launches,
     expected_rounds,
     expected_trips,
+    launch_cycles,
 )
 from ...analysis.loops import outermost_loops
 from ...analysis.ranges import TaskRanges
@@ -46,6 +47,8 @@ class TaskCost(NamedTuple):
     steps: int
     trips: int
     """The rounds of all its launches."""
+    start_up: float = 0.0
+    """What it takes to load that kernel and to run one round."""
 
 
 def cost_of(task: Operation, rule: TimingRule, timing_of: Callable[[KernelOp], Timing]) -> TaskCost:
@@ -54,7 +57,8 @@ def cost_of(task: Operation, rule: TimingRule, timing_of: Callable[[KernelOp], T
     main = max(rounds, key=lambda kernel: rounds[kernel] * timing_of(kernel).ii, default=None)
     timing = timing_of(main) if main else Timing(1, 1)
     cycles = expected_cycles(task, rule, timing_of)
-    return TaskCost(cycles, timing.ii, timing.length, sum(rounds.values()))
+    start_up = rule.load(timing) + launch_cycles(rule, timing, 1)
+    return TaskCost(cycles, timing.ii, timing.length, sum(rounds.values()), start_up)
 
 
 ESTIMATION_MODES = ("compiled", "analytical", "tuned")

@@ -16,7 +16,6 @@ from ...dialects.taskflow.order import host_waits_after, producers_of
 from ...support.errors import NeuraError
 from ...target.fabric import Point
 from ...target.grid import Footprint, Grid, footprint_name
-from ...target.timing import IDEAL
 from ..tasks.edges import task_graph
 from ..tasks.identity import Body
 from .estimate import Estimator, TaskCost
@@ -118,7 +117,7 @@ class _Scheduler:
     def run(self, jobs: Sequence[Job], producers: Sequence[Iterable[Job]]) -> None:
         host, slots = self.schedule.makespan, self.schedule.slots
         for job, earlier in zip(jobs, producers, strict=True):
-            host += IDEAL.host(job.host_ops)
+            host += self.grid.array.timing_rule.host(job.host_ops)
             slots[job] = slot = self._place(job, max([host, *(slots[e].end for e in earlier)]))
             self.schedule.makespan = max(self.schedule.makespan, slot.end)
 

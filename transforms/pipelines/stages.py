@@ -32,6 +32,7 @@ STAGES = {
         "version-on-overlap",
         *CLEANUP,
         "recount-loops",
+        "pad-rows",
     ],
     # A task for each nest.
     "tasks": ["convert-affine-to-taskflow", "fuse-task=if-profitable"],
@@ -80,8 +81,9 @@ STAGES = {
         "fold-constant",
         "legalize-instructions",
     ],
-    # A tile and a time step for each op. The driver reads the instructions off the result.
-    "mapping": ["map-to-accelerator=explain,keep-mapped"],
+    # A bank for each object, and a tile and a time step for each op. The driver reads the
+    # instructions off the result.
+    "mapping": ["check-capacity", "place-objects", "map-to-accelerator=explain,keep-mapped"],
 }
 
 ALTERNATIVES = [

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from math import ceil, prod
 
-from ...analysis.cost import launch_cycles
+from ...analysis.cost import launch_cycles, surroundings_of
 from ...mapping.bounds import resource_bound
 from ...target.timing import Timing
 from ..loops.block import Block
 from ..loops.peel import can_peel
 from ..loops.unroll_jam import can_jam
+from .bank_counts import predicted_timing
 from .factors import LARGEST_FACTOR, Extent
 from .op_counts import Factors, OpCounts
 
@@ -35,9 +36,10 @@ class Blocking:
         self._can_peel = cache(lambda level: can_peel(self.chain, level))
         self._can_jam = cache(lambda level: can_jam(self.chain[level], LARGEST_FACTOR))
         self._kernel = cache(self._predict_kernel)
+        self._surroundings = surroundings_of(self.chain[0])
 
-    def _predict_kernel(self, factors: Factors) -> tuple[int, int]:
-        """The ops and the II."""
+    def _predict_kernel(self, factors: Factors) -> tuple[int, Timing]:
+        """The ops, and their timing."""
         trips = [
             e.trips // n if e.is_known else 0 for e, n in zip(self.extents, factors, strict=True)
         ]
@@ -53,7 +55,9 @@ class Blocking:
                 demand[everywhere] += _GUARD_OPS * len(each.levels.intersection(left))
             steps = updates + 1 + each.is_in_memory if each.is_ordered else 2
             recurrence = max(recurrence, ceil(steps / between))
-        return demand.total(), max(recurrence, resource_bound(demand)[0])
+        ops, ii = demand.total(), max(recurrence, resource_bound(demand)[0])
+        timing, innermost = Timing(ii, ii + _LAUNCH_STEPS), max(left, default=0)
+        return ops, predicted_timing(self.counts, factors, innermost, timing, ops)
 
     def _choices(self, level: int, inner: Factors) -> list[int]:
         """The factors for a loop, given those of the loops inside it."""
@@ -85,8 +89,8 @@ class Blocking:
     def predictions(self, most_ops: int) -> Iterator[tuple[float, int, Factors]]:
         """The cycles and ops, with those of the trips left over, of each blocking that may fit."""
         for factors in self._combinations(most_ops):
-            ops, ii = self._kernel(factors)
-            if ops > most_ops or ii > self.array.ctrl_mem_items or max(factors) == 1:
+            ops, timing = self._kernel(factors)
+            if ops > most_ops or timing.ii > self.array.ctrl_mem_items or max(factors) == 1:
                 continue
             pairs = enumerate(zip(self.extents, factors, strict=True))
             uneven = [k for k, (e, n) in pairs if n > 1 and (not e.is_known or e.trips % n)]
@@ -94,11 +98,12 @@ class Blocking:
 
     def _predict_nest(self, plan: Block, left_over: dict[int, float]) -> tuple[float, int]:
         """The cycles and ops. `left_over` has the trips of the loops that are remainders."""
-        ops, ii = self._kernel(plan.factors)
+        ops, timing = self._kernel(plan.factors)
         trips = (e.blocks(n) for e, n in zip(self.extents, plan.factors, strict=True))
         rounds = prod(left_over.get(k, count) for k, count in enumerate(trips))
-        timing, rule = Timing(ii, ii + _LAUNCH_STEPS), self.array.timing_rule
-        cycles = launch_cycles(rule, timing, rounds) + rule.load(timing)
+        rule = self.array.timing_rule
+        loading = rule.load(timing) * self._surroundings.loads(rule, [timing])
+        cycles = launch_cycles(rule, timing, rounds) + loading
         for level in plan.peeled:
             own = {level: self.extents[level].left_over(plan.factors[level])}
             more_cycles, more_ops = self._predict_nest(plan.rest(level), left_over | own)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import starmap
 from math import ceil, prod
 from typing import NamedTuple
 
-from ...analysis.cost import launch_cycles
+from ...analysis.cost import Surroundings, launch_cycles
 from ...target.timing import Timing, TimingRule
 from .recipe import Recipe
 
@@ -36,6 +37,7 @@ class NestSummary(NamedTuple):
 
     recipe: Recipe
     extents: list[Extent]
+    surroundings: Surroundings
 
     def factors(self, level: int) -> list[int]:
         """The factors for a loop. Left-over trips need a kernel of their own, and so the host."""
@@ -71,13 +73,15 @@ class NestSummary(NamedTuple):
         host, total = self.recipe.host, 0.0
         *outer, middle, _ = [Extent(1, True), *self.extents]
         inner_parts = self._inner_parts(unroll)
+        loads = self.surroundings.loads(rule, starmap(timing_of, self.kernels(jam, unroll)))
         for own_jam, middle_trips in _parts(middle, jam):
+            stay = rule.stay_resident([timing_of(own_jam, n) for n, _ in inner_parts])
             for own_unroll, inner_trips in inner_parts:
                 trips = [*(e.trips for e in outer), middle_trips, inner_trips]
                 timing = timing_of(own_jam, own_unroll)
                 launch = launch_cycles(rule, timing, prod(trips[host + 1 :])) + rule.host(_HOST_OPS)
-                reload = rule.load(timing) * (len(inner_parts) > 1)
-                total += prod(trips[: host + 1]) * (launch + reload) + rule.load(timing)
+                launches = prod(trips[: host + 1])
+                total += launches * launch + (loads if stay else launches) * rule.load(timing)
         return total
 
 

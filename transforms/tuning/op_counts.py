@@ -7,18 +7,20 @@ that it has.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import compress
 from math import prod
 from typing import NamedTuple
 
 from xdsl.dialects import affine
-from xdsl.dialects.builtin import AnyFloat, i64
+from xdsl.dialects.builtin import AnyFloat, MemRefType, i64
 from xdsl.ir import Operation, SSAValue
 
 from ...analysis.access import Access, access_of, accesses_in
 from ...analysis.linear import Linear
 from ...analysis.loops import is_loop
+from ...dialects.neura import element_strides, value_type
 from ...dialects.semantics import meaning_of
 from ...target.array import Array
 from ..editing import INDEX, terminator
@@ -40,6 +42,8 @@ class _Stream(NamedTuple):
     strides: tuple[tuple[int, ...] | None, ...]
     """What a trip of each loop adds to the subscripts. None where that is no constant."""
     levels: Levels
+    sizes: tuple[int | None, ...]
+    """The bytes of a step in each subscript, where they are static."""
 
 
 class Sum(NamedTuple):
@@ -50,8 +54,11 @@ class Sum(NamedTuple):
     is_ordered: bool
 
 
-def _addresses(stream: _Stream, factors: Factors) -> int:
-    """In a convolution the copies overlap, so there are fewer addresses than copies."""
+def _subscripts(stream: _Stream, factors: Factors) -> tuple[set[tuple[int, ...]], int]:
+    """Those that differ by constants, and how many such sets the other loops make.
+
+    In a convolution the copies overlap, so there are fewer addresses than copies.
+    """
     found, copies = set(stream.starts), 1
     for stride, factor in zip(stream.strides, factors, strict=True):
         if stride is None:
@@ -62,7 +69,18 @@ def _addresses(stream: _Stream, factors: Factors) -> int:
                 for start in found
                 for k in range(factor)
             }
-    return copies * len(found)
+    return found, copies
+
+
+def _bytes(stream: _Stream, subscripts: Sequence[int]) -> int:
+    return sum(at * (size or 0) for at, size in zip(subscripts, stream.sizes, strict=False))
+
+
+def _sizes(access: Access) -> tuple[int | None, ...]:
+    type = access.op.operands[int(access.writes)].type
+    if not isinstance(type, MemRefType) or not (element := value_type(type.element_type)):
+        return ()
+    return tuple(stride and stride * element.size for stride in element_strides(type))
 
 
 def _is_addressing(op: Operation, levels: Levels) -> bool:
@@ -83,7 +101,7 @@ class OpCounts:
         """How many ops there are for each set of tiles, by the loops that copy them."""
         self._writes = [access for access in accesses_in(chain[0]) if access.writes]
         self._forms = IndexForms()
-        self._addresses = cache(_addresses)
+        self._subscripts = cache(_subscripts)
         self._read(0)
 
     def demand(self, factors: Factors, host: int = 0) -> Counter[frozenset[int]]:
@@ -92,10 +110,27 @@ class OpCounts:
         for (tiles, levels), count in self._ops.items():
             demand[tiles] += count * prod(factors[k] for k in levels) * (not levels <= hosts)
         for stream in (s for s in self._streams.values() if not (host and s.levels <= hosts)):
-            own = tuple(n if k in stream.levels else 1 for k, n in enumerate(factors))
-            demand[self.array.tiles_for("load")] += (count := self._addresses(stream, own))
+            found, copies = self._copied(stream, factors)
+            demand[self.array.tiles_for("load")] += (count := copies * len(found))
             demand[self.everywhere] += count > 2  # they share a gep
         return demand
+
+    def _copied(self, stream: _Stream, factors: Factors) -> tuple[set[tuple[int, ...]], int]:
+        own = tuple(n if k in stream.levels else 1 for k, n in enumerate(factors))
+        return self._subscripts(stream, own)
+
+    def streams(self, factors: Factors, level: int) -> Iterator[tuple[int | None, list[int], int]]:
+        """For the accesses that move with a loop, in groups whose distances are known.
+
+        Gives the bytes that a trip adds, if constant; the offsets; and the number of groups.
+        """
+        for stream in (stream for stream in self._streams.values() if level in stream.levels):
+            found, copies = self._copied(stream, factors)
+            step, dynamic = stream.strides[level], [size is None for size in stream.sizes]
+            is_steady = step is not None and not any(compress(step, dynamic))
+            pace = _bytes(stream, step or ()) * factors[level] if is_steady else None
+            rows = len({tuple(compress(each, dynamic)) for each in found})
+            yield pace, sorted({_bytes(stream, each) for each in found}), copies * rows
 
     def _levels_of(self, values: Sequence[SSAValue]) -> Levels:
         return Levels().union(*(self._levels.get(value, ()) for value in values))
@@ -153,6 +188,6 @@ class OpCounts:
         starts = self._streams[key].starts if key in self._streams else frozenset()
         start = tuple(form.constant for form in forms)
         if levels or access.writes:  # the host loads what no loop moves
-            self._streams[key] = _Stream(starts | {start}, strides, levels)
+            self._streams[key] = _Stream(starts | {start}, strides, levels, _sizes(access))
         if access.writes and around - levels:
             self.sums.append(Sum(around - levels, True, True))

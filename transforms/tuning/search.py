@@ -11,13 +11,14 @@ from typing import NamedTuple
 from xdsl.dialects import affine
 from xdsl.ir import Operation
 
-from ...analysis.cost import expected_rounds, expected_trips
+from ...analysis.cost import expected_rounds, expected_trips, surroundings_of
 from ...analysis.loops import contains_loop, is_loop, outermost_loops
 from ...dialects.location import location_of
 from ...dialects.neura import int_attribute
 from ...mapping.bounds import resource_bound
 from ...mapping.graph import DoesNotFit
 from ...support.errors import NeuraError
+from ...target.timing import Timing
 from ..editing import op_count
 from ..fusion.split_vectors import has_split_division
 from ..hyperblocks.marks import PARTS
@@ -27,6 +28,7 @@ from ..loops.nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
 from ..loops.reuse import has_sliding_window
 from ..loops.unroll_jam import can_jam
 from ..pipelines.options import Searched
+from .bank_counts import predicted_timing
 from .best_first import WORTH_TRYING, Steps
 from .blocking import Blocking
 from .factors import Extent, NestSummary
@@ -76,7 +78,7 @@ def _summary(scope: Operation, shape: Recipe) -> NestSummary | None:
     # The host runs each loop that a bound inside it depends on.
     pairs = ((k, outer, inner) for k, outer in enumerate(chain) for inner in chain[k + 1 :])
     hosts = (k + 1 for k, outer, inner in pairs if not has_bounds_fixed_in(inner, outer))
-    return NestSummary(shape._replace(host=max(hosts, default=0)), extents)
+    return NestSummary(shape._replace(host=max(hosts, default=0)), extents, surroundings_of(scope))
 
 
 class NestSearch:
@@ -354,8 +356,14 @@ class NestSearch:
         return self._growths.setdefault(shape, Growth(*places[-1], corners))
 
     def _predictions(self, shape: Recipe, growth: Growth) -> Iterator[tuple[float, Recipe]]:
-        summary, timing, rule = self.summary(shape), cache(growth.timing), self.array.timing_rule
-        size = cache(growth.size)
+        summary, size, rule = self.summary(shape), cache(growth.size), self.array.timing_rule
+
+        @cache
+        def timing(jam: int, unroll: int) -> Timing:
+            counts, depth = self._counts(shape.shape), len(summary.extents)
+            factors, plain = (*[1] * depth, jam, unroll)[-depth:], growth.timing(jam, unroll)
+            return predicted_timing(counts, factors, depth - 1, plain, size(jam, unroll))
+
         # What the model misses is the host's code around the inner loops, which no factor spares.
         base = self.trial(shape)
         missed = max(0.0, base.cycles - summary.cycles(rule, 1, 1, timing)) if base else 0.0

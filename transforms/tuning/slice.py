@@ -13,12 +13,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from xdsl.dialects import scf
-from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr, UnitAttr
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, SymbolRefAttr, UnitAttr, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation, irdl_op_definition, var_operand_def, var_result_def
 from xdsl.traits import SymbolTable
 
 from ...analysis.alias import is_exclusive
+from ...analysis.cost import NESTS
+from ...analysis.loops import is_loop, ops_outside
 from ...dialects.effects import is_pure
 from ...dialects.location import locate
 from ...dialects.taskflow import TaskOp, is_memory, origin_of
@@ -155,6 +157,9 @@ class _Slicer:
             copy = shell.clone_without_regions(self.copies)
             for region, target in zip(regions, copy.regions, strict=True):
                 region.move_blocks(target)
+            if is_loop(shell):
+                inner = ops_outside(shell, lambda op: is_loop(op) or isinstance(op, TaskOp))
+                copy.attributes[NESTS] = IntegerAttr(sum(map(is_loop, inner)), i64)
         return [locate(copy, shell), *self._opaque(shell.results if is_task else ())]
 
     def _copy_region(self, region: Region, is_task: bool) -> Region:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.ir import Operation
-from xdsl.passes import ModulePass
 
 from ...analysis.cost import expected_cycles, expected_timing
 from ...analysis.graph import graph_of
@@ -49,9 +48,8 @@ class LaterPasses:
         flags = list(stages_between(first_stage, "mapping"))
         start = flags.index("tune-loops") + 1 if "tune-loops" in flags else 0
         lowering = takewhile(lambda flag: flag_name(flag) != MapToAccelerator.name, flags[start:])
-        self.passes: list[ModulePass] = passes_of(
-            (flag for flag in lowering if flag != "split-to-fit"), options
-        )
+        passes = passes_of((flag for flag in lowering if flag != "split-to-fit"), options)
+        self.passes = [each for each in passes if not getattr(each, "needs_whole_program", False)]
         (mapper,) = passes_of([MapToAccelerator.name], replace(options, skip=()))
         assert isinstance(mapper, MapToAccelerator)
         self.mapper = mapper
@@ -79,7 +77,7 @@ class Trial:
             self.graphs[kernel] = graph = graph_of(kernel, later.array).graph
             if not all(node.tiles for node in graph.nodes):
                 later.mapper.solve(later.ctx, kernel)  # raises the error that names the unit
-            self.timings[kernel] = expected_timing(graph, later.array)
+            self.timings[kernel] = expected_timing(kernel, graph, later.array)
 
     @property
     def cycles(self) -> float:
@@ -100,11 +98,14 @@ class Trial:
 
     def map_kernel(self, kernel: KernelOp, largest_ii: int | None = None) -> None:
         result = self.later.mapper.solve(self.later.ctx, kernel, largest_ii).result
-        self.timings[kernel] = self.timings[kernel]._replace(ii=result.ii, length=result.length)
+        graph = self.graphs[kernel]
+        self.timings[kernel] = expected_timing(kernel, graph, self.later.array, result)
 
     def map(self, to_beat: float | None = None) -> None:
         """Maps the kernels. Raises DoesNotFit if they cannot come under `to_beat` cycles."""
         for k, (kernel, graph) in enumerate(self.graphs.items()):
             largest = int(self.timings[kernel].ii * (to_beat or 0) / self.cycles)
-            is_capped = to_beat and k == 0 and largest <= bounds(graph).ii + _NEAR_THE_BOUND
+            # On banks the mapper weighs each II against its stalls, which a cap would upset.
+            is_capped = to_beat and k == 0 and not graph.traffic
+            is_capped = is_capped and largest <= bounds(graph).ii + _NEAR_THE_BOUND
             self.map_kernel(kernel, largest if is_capped else None)

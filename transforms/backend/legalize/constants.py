@@ -8,29 +8,16 @@ from xdsl.dialects.builtin import IntegerAttr, IntegerType, StringAttr
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from ....analysis.cost import launch_words
 from ....dialects import neura
 from ....dialects.location import locate
 from ....dialects.neura import ArrayOp, KernelOp, Literal, Source, syntax
 from ....dialects.semantics import constant_of, literal_attribute, required_type, zero_attribute
-from ....dialects.xdsl_internals import ops_under
-from ....execution.actions import folded_constant
 from ....target.arithmetic import wrap
 from ....target.array import Array
 from ....target.instructions.limits import fits, literal_words, signed_bits
-from ....target.instructions.model import Constant
 from ...dataflow.promote_arguments import argument_name
 from ...editing import constant_before
-
-
-def launch_words(unit: Operation) -> set[Constant]:
-    """The arguments, sizes and globals that a unit's ops read."""
-    return {
-        folded_constant(source, op)
-        for op in ops_under(unit)
-        if isinstance(op, ArrayOp)
-        for source in op.sources
-        if not isinstance(source, SSAValue | Literal)
-    }
 
 
 class Constants:

@@ -8,6 +8,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import IntegerAttr, i32
 from xdsl.ir import Operation
 
+from ....analysis.cost import launch_words
 from ....dialects import neura
 from ....dialects.context import array_of
 from ....dialects.location import location_of
@@ -25,7 +26,7 @@ from ...dataflow.guards import BOOLEAN
 from ...dataflow.insert_data_mov import remove_data_movs
 from ...editing import erase, insert_before
 from .addresses import Addresses
-from .constants import Constants, launch_words
+from .constants import Constants
 
 
 def _oversized(unit: Operation, limits: InstructionLimits) -> list[ArrayOp]:
