@@ -34,10 +34,8 @@ _STRIDES = 6
 _SHORTENING_WORK, _SHORTENED_OPS = 3, 64
 """All such tries get this many times the patience, for so many ops at most. The last steps cost
 most, and a larger graph has more rounds, beside which they hardly count."""
-_SPREADING_WORK = 2
-"""Likewise for the moves that take stalls away."""
-_SPREADING_WEIGHT = 3
-"""They take a stall to cost so many times what it did, since the layout is legal by then."""
+_SPREADING_WORK = 4
+"""The moves that take stalls away get this many times the patience, for each access."""
 _FEW_STALLS = 0.01
 """This share of the II is not worth any."""
 
@@ -63,6 +61,10 @@ class Negotiation:
         """The work so far, in steps."""
         return self._steps + self.router.work / _WORK_PER_STEP
 
+    @property
+    def faults(self) -> int:
+        return self.layout.faults + len(self.blocked) + len(self.resources.overused)
+
     def run(self, patience: int, end: float = math.inf) -> Mapping | None:
         """Gives up after `patience` steps per op with no gain, or sooner if faults are many.
 
@@ -78,7 +80,7 @@ class Negotiation:
             step += 1
             self._steps += 1
             self.tick()
-            faults = layout.faults + len(self.blocked) + len(self.resources.overused)
+            faults = self.faults
             if faults < self.fewest_faults:
                 self.fewest_faults = faults
                 deadline = clock + patience * size / max(1, faults / (1 + size / 50))
@@ -126,20 +128,23 @@ class Negotiation:
         layout, banks = self.layout, self.layout.banks
         if not banks:
             return
-        usual, least = layout.stall_weight, banks.stalls
-        layout.stall_weight *= _SPREADING_WEIGHT
-        budget = _SPREADING_WORK * patience * layout.size
-        end = self.clock + budget
+        least, end = banks.stalls, self.clock + _SPREADING_WORK * patience * len(banks.accesses_of)
         while self.clock < end and least > _FEW_STALLS * layout.ii:
             self._steps += 1
-            if not (crowding := banks.crowding()):
-                break
-            self._relocate(self.random.choices([*crowding], [*crowding.values()])[0])
-            if (found := self.run(patience)) and banks.stalls < least:
+            self.tick()
+            if faults := self.faults:
+                self._mend(int(self.random.random() * faults))
+            elif banks.stalls < least - _FEW_STALLS:
                 banks.place_objects()
                 least = banks.stalls
-                yield found
-        layout.stall_weight = usual
+                if found := self.run(patience):
+                    yield found
+            else:
+                crowding = banks.crowding()
+                self._relocate(self.random.choices([*crowding], [*crowding.values()])[0])
+            if self._steps % (DECAY_EVERY * layout.size) == 0:
+                layout.decay(_KEPT)
+                self.resources.decay(_KEPT)
 
     def _mend(self, fault: int) -> None:
         layout, resources, random = self.layout, self.resources, self.random

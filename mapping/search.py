@@ -20,7 +20,9 @@ EFFORTS = ("low", "default", "high")
 QUIET_SECONDS = 2.0
 """A search that ends sooner shows no progress."""
 _WORTH_ANOTHER_II = 0.98
-"""A higher II is tried if, with no stalls, it would take this share of the cycles or less."""
+"""A higher II is tried if it may take this share of the cycles or less."""
+_LUCK = 0.6
+"""It may have this share of its likely stalls."""
 
 
 class Limits(NamedTuple):
@@ -164,7 +166,10 @@ class Search:
     def trade_stalls(self, find: Callable[[int], Mapping | None]) -> None:
         """Raises the II for as long as that saves more stalls than it costs."""
         while (best := self.best) and self.stalls > 1 and (ii := best.ii + 1) in self.iis:
-            hoped = self._cycles(Timing(ii, best.length(self.problem.graph)))
+            from .stalls import likely_stalls
+
+            stalls = _LUCK * likely_stalls(graph := self.problem.graph, ii)
+            hoped = self._cycles(Timing(ii, best.length(graph), stalls=stalls))
             is_worth_it = hoped <= _WORTH_ANOTHER_II * self._rank(best, self.stalls)[0]
             if not (is_worth_it and self.try_ii(ii, find)):
                 return
