@@ -21,7 +21,7 @@ def array(banks=8, interleave=4, slots=20, host="", more=""):
     return parse_array(f"per_cgra_defaults: {{{shape}}}\n{host}")
 
 
-BUS = "host: {bus_bits: 32, cycles_per_op: 2}"
+BUS = "host: {bus_bits: 64, cycles_per_op: 2}"
 TYPE = "memref<96xi32>"
 
 
