@@ -75,11 +75,14 @@ def test_the_estimate_is_close_to_the_run_in_each_part(slots, loads):
         timings[kernel] = expected_timing(kernel, mapped.source.graph, on, mapped.result)
     parts = expected_parts(select_function(ir), on.timing_rule, timings.__getitem__)
     profile = simulated(TURNS, on, unroll=1).profile
-    for name, slack in {"array": 0.02, "stalls": 0.25, "launch": 0, "configuration": 0.4}.items():
+    for name, slack in {"array": 0.02, "stalls": 0.25, "launch": 0}.items():
         estimate = sum(cycles for (part, _), cycles in parts.items() if part == name)
         assert estimate == pytest.approx(profile.parts[name], rel=slack), name
     for kernel, timing in timings.items():
         assert parts["configuration", kernel] == loads * on.timing_rule.load(timing)
+    # The size of a bitstream is only guessed before there is one.
+    kernels = parse(TURNS, array=on).compile(unroll=1).program.simulation().timings.values()
+    assert profile.configuration == loads * sum(map(on.timing_rule.load, kernels))
 
 
 def test_a_slow_bus_makes_the_search_choose_a_smaller_kernel():
