@@ -223,9 +223,19 @@ class Flow:
 class BlockRanges:
     """The signed interval of each integer, given those of the unit's arguments."""
 
-    def __init__(self, flow: Flow, arguments: Mapping[SSAValue, Interval]) -> None:
-        self.flow, self._arguments = flow, arguments
-        self._known: dict[SSAValue, Interval] = dict(arguments)
+    def __init__(
+        self,
+        flow: Flow,
+        arguments: Mapping[SSAValue, Interval],
+        checked: Mapping[SSAValue, Interval] | None = None,
+    ) -> None:
+        """A run stops where a value leaves the interval that `checked` has for it."""
+        self.flow, self.arguments, self.checked = flow, arguments, checked or {}
+        self.unchecked: dict[SSAValue, Interval] = {}
+        """The intervals of those values as they reach their checks."""
+        entry = (each for each in flow.blocks[0].args if integer_bits(each))
+        self._known: dict[SSAValue, Interval] = {v: all_of(integer_bits(v)) for v in entry}
+        self._known |= arguments
         self._carried = [v for v in flow.merged if flow.is_carried(v) and integer_bits(v)]
         sweeps = 0
         while self._sweep(widens=sweeps >= _EXACT_SWEEPS, grows=True) and self._carried:
@@ -236,6 +246,15 @@ class BlockRanges:
     def of(self, value: SSAValue, user: Operation | None = None) -> Interval:
         """With `user`, by the branches that lead to that op too."""
         return self._at(value, self.flow.facts[user.parent] if user and user.parent else {})
+
+    def before_check(self, value: SSAValue) -> Interval:
+        return self.unchecked.get(value) or self.of(value)
+
+    def _past_check(self, value: SSAValue, found: Interval) -> Interval:
+        if value not in self.checked:
+            return found
+        self.unchecked[value], kept = found, found.within(self.checked[value])
+        return kept if kept.low <= kept.high else self.checked[value]
 
     def _at(self, value: SSAValue, facts: _Facts) -> Interval:
         found = whole = self._known.get(value) or all_of(integer_bits(value))
@@ -251,21 +270,24 @@ class BlockRanges:
                 if integer_bits(argument) and argument in self.flow.merged:
                     old = self._known.get(argument)
                     new = self._merge(argument, old if grows else None, widens)
+                    new = self._past_check(argument, new)
                     self._known[argument] = new = new if grows or not old else new.within(old)
                     has_changed |= new != old
             for op in block.ops:
-                if len(op.results) == 1 and (bits := integer_bits(result := op.results[0])):
+                for result in filter(integer_bits, op.results):
                     has_changed |= result not in self._known
-                    found = self._result(op, bits) if bits > 1 else None
+                    bits = integer_bits(result)
+                    found = self._result(op, bits) if bits > 1 and len(op.results) == 1 else None
                     is_exact = found is not None and found.fits(bits)
-                    self._known[result] = found if found and is_exact else all_of(bits)
+                    found = found if found and is_exact else all_of(bits)
+                    self._known[result] = self._past_check(result, found)
         return has_changed
 
     def _merge(self, argument: BlockArgument, old: Interval | None, widens: bool) -> Interval:
         passed = [self._at(v, facts) for v, facts in self.flow.merged[argument] if v in self._known]
         whole = all_of(integer_bits(argument))
         if argument.block is self.flow.blocks[0]:
-            passed.append(self._arguments.get(argument, whole))
+            passed.append(self.arguments.get(argument, whole))
         found = hull(passed)
         if not self.flow.is_carried(argument):
             return found
@@ -286,7 +308,7 @@ class BlockRanges:
             return None
         starts: list[Interval] = []
         if argument.block is self.flow.blocks[0]:
-            starts.append(self._arguments.get(argument) or all_of(integer_bits(argument)))
+            starts.append(self.arguments.get(argument) or all_of(integer_bits(argument)))
             trips: float | None = self._most_rounds()
         else:
             loop = self.flow.forest.innermost[argument.block]

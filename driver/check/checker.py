@@ -106,7 +106,8 @@ class _Checker:
 
     def _tolerance(self) -> float:
         uses = self._native.uses if self._native else None
-        return tolerance_for(self._ir, self._function, self._fast_math, uses)
+        word_bits = self._program.array.word_bits
+        return tolerance_for(self._ir, self._function, self._fast_math, uses, word_bits)
 
     def _interpreted(self, input: Input, max_steps: int = DEFAULT_MAX_STEPS) -> Outcome:
         return interpret(self._ir, input, self._program.function, max_steps)

@@ -21,7 +21,11 @@ _ONLY_THE_SIGN_OF_ZERO = sys.float_info.min
 
 
 def tolerance_for(
-    module: ModuleOp, function: Function, fast_math: bool, native_uses: Iterable[str] | None
+    module: ModuleOp,
+    function: Function,
+    fast_math: bool,
+    native_uses: Iterable[str] | None,
+    word_bits: int = 64,
 ) -> float:
     """`native_uses` are the symbols that a native reference reaches, if there is one.
 
@@ -37,8 +41,9 @@ def tolerance_for(
     # Only the native code has escaped the rewrites of clang that the other flags allow.
     allowed = {"reassoc", "fast", *(() if native_uses is None else ("contract", "arcp", "afn"))}
     flags = _flags_in(ops)
-    # The interpreter and the array share each function's formula, but for whole powers.
-    inexact = _POWERS if native_uses is None else _INEXACT
+    # The interpreter and the array share each function's formula, but for whole powers, and for an
+    # array that has no doubles.
+    inexact = _POWERS if native_uses is None and word_bits == 64 else _INEXACT
     if fast_math or names & inexact or flags & allowed:
         return _rounding_tolerance(ops)
     if native_uses is not None and "fmuladd" in names:  # it may be fused there

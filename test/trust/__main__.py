@@ -15,11 +15,11 @@ from trust.choices import Choices, shrink
 _SLOW_SECONDS = 10
 
 
-def _shrunk(choices: Choices, kind: str | None, fault: Fault, budget: int) -> Choices:
+def _shrunk(choices: Choices, args: argparse.Namespace, fault: Fault) -> Choices:
     in_compile = fault.signature[0] in ("compiling", "simulating")
 
     def replay(numbers: list[int]) -> Choices | None:
-        case = random_case(replayed := Choices(numbers), kind)
+        case = random_case(replayed := Choices(numbers), args.kind, args.word_bits)
         try:
             skips_passes = in_compile and case.kind != "no tokens"
             check(case._replace(passes=[]) if skips_passes else case, in_compile)
@@ -29,7 +29,7 @@ def _shrunk(choices: Choices, kind: str | None, fault: Fault, budget: int) -> Ch
             return replayed if other.signature == fault.signature else None
         return None
 
-    return shrink(choices, replay, budget)
+    return shrink(choices, replay, args.shrink)
 
 
 def main() -> int:
@@ -37,6 +37,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--kind", choices=KINDS, help="make only programs of this kind")
+    parser.add_argument("--word-bits", type=int, choices=(32, 64), help="of every array")
     parser.add_argument("--passes-only", action="store_true", help="neither map nor simulate")
     parser.add_argument("--shrink", type=int, default=150, help="the tries to shrink a fault")
     parser.add_argument("--output", type=Path, default=Path("faults"))
@@ -44,7 +45,7 @@ def main() -> int:
     gc.set_threshold(200_000)  # as the commands do
     totals, seen = Counter[str](), set[tuple[str, str]]()
     for seed in range(args.first, args.first + args.count):
-        case = random_case(choices := Choices(seed), args.kind)
+        case = random_case(choices := Choices(seed), args.kind, args.word_bits)
         start = time.process_time()
         try:
             totals[check(case, not args.passes_only)] += 1
@@ -55,8 +56,8 @@ def main() -> int:
             totals["faults"] += 1
             print(f"seed {seed} ({case.kind}): {fault}", flush=True)
             if fault.signature not in seen:
-                small = _shrunk(choices, args.kind, fault, args.shrink)
-                case = random_case(Choices(small.made), args.kind)
+                small = _shrunk(choices, args, fault)
+                case = random_case(Choices(small.made), args.kind, args.word_bits)
             seen.add(fault.signature)
             case.save(args.output / str(seed))
         else:

@@ -66,10 +66,12 @@ int main(int argc, char **argv) {
 
 
 class _Generator:
-    def __init__(self, choices: Choices, hazard: Hazard) -> None:
+    def __init__(self, choices: Choices, hazard: Hazard, word_bits: int) -> None:
         self.choices, self.hazard, self.hazards = choices, hazard, 0
-        shared = choices.pick(("int", "int", *_ELEMENTS))
-        self.arrays = {"a": shared, "b": shared, "c": choices.pick(("int", *_ELEMENTS))}
+        is_wide = word_bits == 64 or choices.chance(15)
+        elements = [name for name, type in _ELEMENTS.items() if is_wide or "64" not in type]
+        shared = choices.pick(("int", "int", *elements))
+        self.arrays = {"a": shared, "b": shared, "c": choices.pick(("int", *elements))}
         self.variables = [Variable(name, 0, LARGEST_SIZE) for name in "nm"]
         self.depth = self.loops = self.count = 0
 
@@ -238,9 +240,9 @@ class _Generator:
         return f"{{ int {i} = {start}; do {{", f"}} while (++{i} < {end}); }} t++;"
 
 
-def c_program(choices: Choices, kind: str) -> Program:
+def c_program(choices: Choices, kind: str, word_bits: int = 64) -> Program:
     hazard = C_HAZARDS.get(kind, Hazard())
-    generator = _Generator(choices, hazard)
+    generator = _Generator(choices, hazard, word_bits)
     cflags = choices.pick([f for f in _FLAGS if not (hazard.is_costly and "unroll" in f)])
     if kind == "foreign target":
         cflags += f" -target {choices.pick(_FOREIGN_TARGETS)}-linux"

@@ -72,6 +72,8 @@ _REFUSALS = {
     "no tokens": "the schedule breaks memory order",
 }
 """The error with which a kind of case may be refused. Any other error is a fault."""
+_WIDE_KINDS = ("wrapping", "wrapping indices", "bit vectors", "exact math", "inexact math")
+_WIDE_DATA = re.compile(r"\b(double|long) ?\*|\(double\)|\bf64 \*\)|vectorize")
 _ORDER = re.compile(r".*neura\.order.*\n| \{order_checksum = \d+ : i64\}")
 
 
@@ -81,6 +83,12 @@ class Case(NamedTuple):
     array: dict[str, Any]
     options: dict[str, Any]
     kind: str
+
+    @property
+    def has_wide_data(self) -> bool:
+        """Whether an array with 32-bit words may refuse the program."""
+        text = f"{self.program.text} {self.program.cflags}"
+        return self.kind in _WIDE_KINDS or bool(_WIDE_DATA.search(text))
 
     def save(self, folder: Path) -> None:
         """Writes the source and the array as files that the commands take, and the rest as JSON."""
@@ -103,11 +111,13 @@ class Case(NamedTuple):
         return Case(program, rest["passes"], array, rest["options"], rest["kind"])
 
 
-def random_case(choices: Choices, kind: str | None = None) -> Case:
+def random_case(choices: Choices, kind: str | None = None, word_bits: int | None = None) -> Case:
     kind = kind or choices.pick(("c",) * 6 + ("affine",) * 3 + KINDS)
     is_affine = kind in _AFFINE_KINDS
     with choices.part():
         array = _array(choices)
+        if (word_bits := word_bits or choices.pick((64, 64, 32))) < 64:
+            array["per_cgra_defaults"]["word_bits"] = word_bits
     with choices.part():
         options = choices.pick(({},) * 7 + ({"unroll": 2}, {"unroll": 3}, {"optimize": False}))
     passes = _passes(choices, is_affine)
@@ -118,7 +128,7 @@ def random_case(choices: Choices, kind: str | None = None) -> Case:
     if kind == "no tokens":
         passes = [*(flag for flag in passes if flag in _LOOP_PASSES), choices.pick(_TO_GRAPHS)]
         array.pop("multi_cgra_defaults", None)
-    program = (affine_program if is_affine else c_program)(choices, kind)
+    program = affine_program(choices, kind) if is_affine else c_program(choices, kind, word_bits)
     return Case(program, passes, array, options, kind)
 
 
@@ -201,6 +211,8 @@ def check(case: Case, compiles: bool = True) -> str:
     stage, verdict = "reading", "right"
 
     def is_fair(error: Exception) -> bool:
+        if case.has_wide_data and "'word_bits'" in str(error):
+            return True
         return case.kind in _REFUSALS and bool(re.search(_REFUSALS[case.kind], str(error)))
 
     def compare(run: Callable[[Input], Outcome]) -> None:

@@ -9,6 +9,7 @@ from typing import Literal
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...analysis.block_ranges import BlockRanges, Flow, integer_bits, operation_of
+from ...analysis.ranges import Interval
 from ...dialects.neura import AccessOp, AddressingOp, ArrayOp, CounterOp, producer_of
 from ...dialects.semantics import constant_of
 from .host import MODULAR
@@ -45,8 +46,13 @@ def _bits_read(value: SSAValue) -> int:
     return max((read_by(use.operation) for use in value.uses), default=0)
 
 
-def reading(op: ArrayOp, ranges: BlockRanges) -> Literal["same", "unsigned", None]:
-    """Whether an op gives the same on low words, or does if it reads them as unsigned."""
+def _is_short_shift(op: ArrayOp, ranges: BlockRanges) -> bool:
+    """Whether the bits that it shifts in stay above the low word."""
+    return Interval(0, integer_bits(op.result) - WORD).holds(ranges.of(op.operands[1], op))
+
+
+def reading(op: ArrayOp, ranges: BlockRanges) -> Literal["same", "signed", "unsigned", None]:
+    """Whether an op gives the same on low words, or does if it reads them as the result says."""
     name, found = operation_of(op), [ranges.of(each, op) for each in whole_operands(op)]
     if isinstance(op, AccessOp) or not op.definition.arithmetic or name == "bitcast":
         return None
@@ -55,6 +61,8 @@ def reading(op: ArrayOp, ranges: BlockRanges) -> Literal["same", "unsigned", Non
         is_natural = SIGNED.within(UNSIGNED).holds(found[0])
         if is_natural and all(map(SIGNED.holds, found)):
             return "same"
+        if name == "lshr" and SIGNED.holds(found[0]) and _is_short_shift(op, ranges):
+            return "signed"
     elif all(map(SIGNED.holds, found)):
         return "same"
     return "unsigned" if all(map(UNSIGNED.holds, found)) else None
@@ -63,8 +71,9 @@ def reading(op: ArrayOp, ranges: BlockRanges) -> Literal["same", "unsigned", Non
 class Webs:
     """Groups the wide values that ops and branches connect, to tell indices from data."""
 
-    def __init__(self, flow: Flow) -> None:
-        self.flow = flow
+    def __init__(self, flow: Flow, sizes: Sequence[SSAValue]) -> None:
+        """`sizes` are values that the host takes as indices."""
+        self.flow, self._sizes = flow, sizes
 
     def sources(self, value: SSAValue) -> list[SSAValue]:
         """The wide values that one is computed from."""
@@ -88,7 +97,7 @@ class Webs:
         ops = [op for block in self.flow.blocks for op in block.ops]
         seeds = [value for op in ops for value in _positions(op) if is_wide(value)]
         groups = [self.slice(op.operands) for op in ops if len(whole_operands(op)) == 2]
-        found, size = set(self.slice(seeds)), 0
+        found, size = set(self.slice([*seeds, *self._sizes])), 0
         while size < (size := len(found)):
             for values in groups:
                 if any(v in found and constant_of(v) is None for v in values):

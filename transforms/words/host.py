@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from xdsl.dialects import cf, func
+from xdsl.dialects import func
 from xdsl.dialects.builtin import IndexType, StringAttr, i32
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -21,7 +21,7 @@ from ...dialects.neura.syntax import segments
 from ...dialects.semantics import constant_of, meaning_of
 from ..editing import INDEX, is_defined_in, terminator
 from ..llvm.emitter import Emitter, Value
-from .width import KEY, WORD, is_wide
+from .width import WORD, is_wide
 
 MODULAR = ("add", "sub", "mul", "and", "or", "xor", "shl", "sel")
 """The low word of their result depends on no high word."""
@@ -96,20 +96,6 @@ def word_of(operand: SSAValue, kernel: Operation, shift: int = 0) -> SSAValue:
     if isinstance(value.type, IndexType):
         return value.cast("index_cast", i32).ssa
     return value.resize(WORD).ssa
-
-
-def check_range(kernel: KernelOp, number: int, known: Interval, wanted: Interval) -> None:
-    """Has the host stop the run unless an operand of the kernel lies in `wanted`."""
-    value = emitter_for(kernel.operands[number], kernel)
-    low, high = map(int, wanted)
-    if known.low >= low:
-        holds = value.test("sle", high)
-    elif known.high <= high:
-        holds = value.test("sge", low)
-    else:
-        holds = (value - low if low else value).test("ule", high - low)
-    message = f"a size or index of this loop must be from {low} to {high}, since {KEY}"
-    locate(value.emit.insert(cf.AssertOp(holds.ssa, message)), kernel)
 
 
 def add_operand(kernel: KernelOp, operand: SSAValue, is_carried: bool = False) -> BlockArgument:

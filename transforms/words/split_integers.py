@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import cf
-from xdsl.dialects.builtin import UnitAttr, i32
+from xdsl.dialects.builtin import IndexType, UnitAttr, i32
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ...analysis.block_ranges import BlockRanges, Flow, integer_bits, operation_of
 from ...analysis.ranges import Interval
+from ...dialects import llvm
 from ...dialects.context import array_of
 from ...dialects.location import locate
 from ...dialects.neura import (
     AccessOp,
     ArrayOp,
     CounterOp,
+    GepOp,
     KernelOp,
     YieldOp,
     is_dataflow,
     op_class,
+    producer_of,
 )
 from ...dialects.semantics import constant_of
 from ...dialects.xdsl_internals import ops_under
@@ -38,10 +41,8 @@ from .data import refuse_wide_data, refuse_wide_division
 from .demands import DIVISIONS, Webs, reading, whole_operands
 from .double_words import EXTREMES, Pair
 from .high_words import HighWords, word_access
+from .sizes import Sizes
 from .width import KEY, LOW_WORDS, SIGNED, UNSIGNED, WORD, check_word_width, is_wide, too_wide
-
-_SIZES = [SIGNED, *(Interval(-(2**k), 2**k - 1) for k in (29, 24))]
-"""What the host may hold sizes to, the most generous first."""
 
 _AS_UNSIGNED = {"div": "udiv", "rem": "urem", "ashr": "lshr", "smin": "umin", "smax": "umax"}
 _CHECKED = (*DIVISIONS, "sitofp", "uitofp")
@@ -65,6 +66,32 @@ def _rebase(counter: CounterOp) -> None:
             use.operation.operands[use.index] = moved.ssa
 
 
+def _address_behind(value: SSAValue, unit: Operation) -> tuple[SSAValue, SSAValue] | None:
+    """The pointer that an integer is computed from, and that pointer as an integer."""
+    while (op := producer_of(value)) and operation_of(op) != "ptrtoint":
+        weighty = [each for each in op.operands if host.address_weight(each) == 1]
+        if not weighty or operation_of(op) == "sel":
+            return None
+        value = weighty[0]
+    if op:
+        return op.operands[0], value
+    if not isinstance(unit, KernelOp) or value not in (inputs := unit.body.blocks[0].args):
+        return None
+    passed = host.emitter_for(unit.operands[inputs.index(value)], unit).resize(64)
+    pointer = passed.emit.value(llvm.OPS["llvm.inttoptr"].make([passed.ssa], llvm.PTR))
+    return host.add_operand(unit, pointer.ssa), value
+
+
+def _keep_provenance(cast: ArrayOp, unit: Operation) -> None:
+    """A word cannot say which object it points into, so `inttoptr` becomes a `gep`."""
+    (address,) = cast.operands
+    if host.address_weight(address) != 1 or not (found := _address_behind(address, unit)):
+        raise too_wide(cast, "a pointer is made from a 64-bit integer")
+    emit = Emitter(cast)
+    distance = emit(address).resize(64) - emit(found[1]).resize(64)
+    emit.replace(emit.value(GepOp.build([found[0], distance.ssa], [llvm.PTR], GepOp.layout([1]))))
+
+
 def _lower_new_ops(unit: Operation) -> None:
     new = [op for op in ops_under(unit) if op.dialect_name() in ("arith", "cf")]
     apply_patterns(unit, *ARITHMETIC, ops=new)
@@ -74,7 +101,6 @@ class _Splitter:
     def __init__(self, unit: Operation, array: Array) -> None:
         self.unit, self.kernel = unit, unit if isinstance(unit, KernelOp) else None
         self.flow = Flow(unit, (array.memory.capacity or 2**WORD) * len(array.fabrics))
-        self.webs = Webs(self.flow)
         self.readers = [
             op
             for block in self.flow.blocks
@@ -85,7 +111,10 @@ class _Splitter:
         results = self.kernel.results if self.kernel else ()
         self.results = [r for r in results if is_wide(r) and host.is_high_word_read(r)]
         """The results whose high words the host wants."""
-        self.ranges = self._bound_sizes()
+        sizes = (r for r in self.results if isinstance(r.type, IndexType))
+        self.webs = Webs(self.flow, [v for size in sizes for v in self._outputs(size.index)])
+        self.sizes = Sizes(unit, self.webs, self._unproved)
+        self.ranges = self.sizes.ranges
         self.highs = HighWords(unit, self.webs, self.ranges)
 
     def _outputs(self, number: int) -> list[SSAValue]:
@@ -102,52 +131,7 @@ class _Splitter:
         """The values that are read whole, and are not shown to fit."""
         found = [v for op in self.readers if not reading(op, ranges) for v in whole_operands(op)]
         outputs = (v for result in self.results for v in self._outputs(result.index))
-        return found + [value for value in outputs if not SIGNED.holds(ranges.of(value))]
-
-    def _bound_sizes(self) -> BlockRanges:
-        """The intervals, once the host checks the arguments that are sizes where that helps."""
-        if self.kernel is None:
-            return BlockRanges(self.flow, {})
-        known = host.passed_ranges(self.kernel)
-        bounds = [bound for counter in self.flow.counters for bound in counter.operands]
-        held = known | _within(known, bounds, SIGNED)
-        ranges = BlockRanges(self.flow, held)
-        if unproved := self._unproved(ranges):
-            counts = [v for v in self.webs.slice(unproved) if self.flow.is_carried(v)]
-            sizes = [v for v in self.webs.slice(unproved) if v in self.webs.indices]
-            sizes += [v for v in (*bounds, *counts) if counts]
-            sizes += self.webs.slice(
-                v
-                for op in self.readers
-                for v in whole_operands(op)
-                if counts and v in self.webs.indices
-            )
-            held, ranges = self._tightened(
-                held, ranges, [v for v in sizes if v in known and is_wide(v)]
-            )
-        for argument, interval in held.items():
-            if interval != known[argument]:
-                number = self.kernel.body.blocks[0].args.index(argument)
-                host.check_range(self.kernel, number, known[argument], interval)
-        return ranges
-
-    def _tightened(
-        self, held: dict[SSAValue, Interval], ranges: BlockRanges, sizes: Sequence[SSAValue]
-    ) -> tuple[dict[SSAValue, Interval], BlockRanges]:
-        """The loosest bounds on the sizes that prove the most."""
-        unsigned = ("lshr", "udiv", "urem", "uitofp")
-        read = (op.operands[0] for op in self.readers if operation_of(op) in unsigned)
-        natural = [value for value in self.webs.slice(read) if value in sizes]
-        tries = [held | _within(held, sizes, interval) for interval in _SIZES]
-        tries += [each | _within(each, natural, UNSIGNED) for each in tries if natural]
-        least, tried = len(self._unproved(ranges)), [held]
-        best = held, ranges
-        for each in tries:
-            if least and each not in tried:
-                tried.append(each)
-                if (left := len(self._unproved(found := BlockRanges(self.flow, each)))) < least:
-                    least, best = left, (each, found)
-        return best
+        return found + [value for value in outputs if not SIGNED.holds(ranges.before_check(value))]
 
     def run(self) -> Operation:
         highs, ranges = self.highs, self.ranges
@@ -156,7 +140,7 @@ class _Splitter:
         outputs = {result: self._outputs(result.index) for result in self.results}
         # A launch with no rounds returns the inits, so even a constant high word is carried.
         returned = (v for values in outputs.values() for v in values if self.flow.is_carried(v))
-        carried = [value for value in returned if not SIGNED.holds(ranges.of(value))]
+        carried = [value for value in returned if not SIGNED.holds(ranges.before_check(value))]
         passed = (source for value in carried for source in self.webs.sources(value))
         needed = [*carried, *highs.behind([*self._unproved(ranges), *passed])]
         for op in (op for op in self.readers if not ways[op] and operation_of(op) in _CHECKED):
@@ -166,9 +150,10 @@ class _Splitter:
         leaving += [(v, self.unit, "carried") for v in needed if self.flow.is_carried(v)]
         for value, op, how in leaving:
             refuse_wide_data(value, op, how, highs)
+        self.sizes.add_checks()
         highs.compute(needed)
         replacements = [
-            (op, self._unsigned(op) if way else self._on_pairs(op))
+            (op, self._resigned(op, way) if way else self._on_pairs(op))
             for op, way in ways.items()
             if way != "same"
         ]
@@ -189,9 +174,11 @@ class _Splitter:
         type = i32 if is_wide(op.result) else op.result.type
         return emit(emit.insert(op_class(name).build(sources, [type], kind=kind)).result)
 
-    def _unsigned(self, op: ArrayOp) -> list[Value]:
-        """For operands that fit a word if they are read as unsigned."""
+    def _resigned(self, op: ArrayOp, way: str) -> list[Value]:
+        """For operands that fit a word if they are read with the other signedness."""
         emit, name = Emitter(op), operation_of(op)
+        if way == "signed":
+            return [self._widened(op, self._on_words(op, emit, "ashr", ""))]
         if name == "abs":
             return [self._widened(op, self.highs.low(op.operands[0], emit))]
         kind = f"u{op.kind[1:]}" if op.kind.startswith("s") else op.kind
@@ -258,14 +245,6 @@ class _Splitter:
         return end.iter_args_next[carried.index(self.highs.pair(origin, Emitter(end)).high.ssa)]
 
 
-def _within(
-    known: dict[SSAValue, Interval], values: Iterable[SSAValue], limit: Interval
-) -> dict[SSAValue, Interval]:
-    """The intervals of those of the values that are arguments, cut down to `limit`."""
-    cut = {value: known[value].within(limit) for value in values if value in known}
-    return {value: each if each.low <= each.high else limit for value, each in cut.items()}
-
-
 @dataclass(frozen=True)
 class SplitWideIntegers(AcceleratedPass):
     """On an array with 32-bit words, makes a kernel depend only on the low words of its integers.
@@ -291,8 +270,11 @@ class SplitWideIntegers(AcceleratedPass):
             unit = host.launch_body(unit)
         if isinstance(unit, KernelOp):
             host.pass_sizes(unit)
-        for counter in [op for op in ops_under(unit) if isinstance(op, CounterOp)]:
-            _rebase(counter)
+        for op in ops_under(unit):
+            if isinstance(op, CounterOp):
+                _rebase(op)
+            elif isinstance(op, ArrayOp) and op.kind == "inttoptr":
+                _keep_provenance(op, unit)
         _lower_new_ops(unit)
         unit = _Splitter(unit, array).run()
         _lower_new_ops(unit)
