@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 from ..support.ranges import Range, joined
 from ..target.arithmetic import wrap
@@ -12,54 +14,49 @@ from .memory import Loader, Memory, Storer, address_in, object_of
 from .scratchpad import Allocator
 
 MARKED_SIZES = tuple(1 << bit for bit in range(8))
-MARKS_HEADER = 16
+BLOCK_BYTES = 256
 
 _RUN = re.compile(rb"[^\0]+")
 _HAS_BIT = {size: bytes(bool(byte & size) for byte in range(256)) for size in MARKED_SIZES}
 
 
 class Marks:
-    """The shadow of one object, which native code shares.
-
-    Each byte has two: the sizes of the reads that start there, ORed together, and those of the
-    writes. Before them are the first and the last offset that has a mark.
-    """
+    """The shadow of one object, which native code shares."""
 
     def __init__(self, start: int, size: int) -> None:
-        self._start, self._size = start, size
-        self.content = bytearray(MARKS_HEADER + 2 * size)
-        self._span = memoryview(self.content)[:MARKS_HEADER].cast("q")
-        self._span[0], self._span[1] = size, -1
+        self._start = start
+        self.pairs = bytearray(2 * size)
+        """For each byte, the sizes of the reads that start there, ORed; then those of writes."""
+        self.blocks = bytearray(size // BLOCK_BYTES + 2)
+        """1 for each block that has a mark, so that a task pays only for what it touches."""
 
     def note(self, address: int, size: int, writes: bool) -> None:
-        offset, marks = address - self._start, self.content
-        place = MARKS_HEADER + 2 * offset
-        if not (marks[place + writes] | marks[place + 1]) & size:
-            marks[place + writes] |= size
-            span = self._span
-            span[0], span[1] = min(span[0], offset), max(span[1], offset)
+        offset, pairs = address - self._start, self.pairs
+        if not (pairs[2 * offset + writes] | pairs[2 * offset + 1]) & size:
+            pairs[2 * offset + writes] |= size
+            self.blocks[offset // BLOCK_BYTES] = 1
 
     def take(self, read: list[Range], written: list[Range]) -> None:
         """Adds the ranges that have been marked to the two lists, and clears the marks."""
-        first, last = self._span
-        if first <= last:
-            places = slice(MARKS_HEADER + 2 * first, MARKS_HEADER + 2 * last + 2)
-            marks = self.content[places]
-            read += _covered(marks[::2], self._start + first)
-            written += _covered(marks[1::2], self._start + first)
-            self.content[places] = bytes(len(marks))
-            self._span[0], self._span[1] = self._size, -1
+        end = 0
+        while (first := self.blocks.find(1, end)) >= 0:
+            end = self.blocks.find(0, first)
+            places = slice(2 * first * BLOCK_BYTES, 2 * end * BLOCK_BYTES)
+            pairs, start = self.pairs[places], self._start + first * BLOCK_BYTES
+            read += _covered(pairs[::2], start)
+            written += _covered(pairs[1::2], start)
+            self.pairs[places], self.blocks[first:end] = bytes(len(pairs)), bytes(end - first)
 
 
 def _covered(marks: bytearray, start: int) -> Iterator[Range]:
     """Spreads each mark over the bytes of its access, by shifting all as one long integer."""
-    covered, present = 0, sum(size for size in MARKED_SIZES if 1 in marks.translate(_HAS_BIT[size]))
+    covered, present = 0, reduce(or_, set(marks.translate(None, b"\0")), 0)
     for size in (size for size in MARKED_SIZES if size & present):
         spread = int.from_bytes(marks.translate(_HAS_BIT[size]), "little")
         for bit in range(size.bit_length() - 1):
             spread |= spread << (8 << bit)
         covered |= spread
-    runs = _RUN.finditer(covered.to_bytes(len(marks) + MARKED_SIZES[-1], "little"))
+    runs = _RUN.finditer(covered.to_bytes(covered.bit_length() // 8 + 1, "little"))
     return ((start + run.start(), start + run.end()) for run in runs)
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Mapping
 from functools import cache
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from ..support.errors import NeuraError, did_you_mean
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 EngineName: TypeAlias = Literal["python", "native"]
 
+_OLDEST_LLVMLITE = 0, 45
 _LAPS_TO_COMPILE = 500
 """Compiling a lap takes as long as Python takes to run about this many."""
 _STATEMENTS_TO_START = 300_000
@@ -26,7 +27,13 @@ _STATEMENTS_TO_START = 300_000
 
 @cache
 def has_native() -> bool:
-    return sys.byteorder == "little" and find_spec("llvmlite") is not None
+    """An older llvmlite, which Numba may have brought, does not know the IR that we write."""
+    try:
+        from llvmlite import __version__
+    except ImportError:
+        return False
+    release = tuple(map(int, re.findall(r"\d+", __version__)[:2]))
+    return release >= _OLDEST_LLVMLITE and sys.byteorder == "little"
 
 
 def _plugin_ops(config: Configuration) -> set[str]:
@@ -45,7 +52,9 @@ def check_engine(engine: str | None, kernels: Mapping[str, Wiring], is_traced: b
     if engine != "native":
         return
     if not has_native():
-        raise NeuraError("the native engine needs llvmlite: pip install 'neura[fast]'")
+        raise NeuraError(
+            "the native engine needs llvmlite 0.45 or later: pip install 'neura[fast]'"
+        )
     if is_traced:
         raise NeuraError("only the Python engine writes a trace")
     for name, wiring in kernels.items():

@@ -224,9 +224,22 @@ class Memory:
         return self.monitor.storer(plain, type) if self.monitor else plain
 
     def _loader(self, type: ValueType) -> Loader:
-        if self.allocator or type.lanes or (layout := _layout(type)) is None:
-            return lambda address: decode(self.read(address, type.size), type)[0]
-        objects, unpack = self._objects, layout.unpack_from
+        def load_any(address: int) -> Payload:
+            return decode(self.read(address, type.size), type)[0]
+
+        if type.lanes or (layout := _layout(type)) is None:
+            return load_any
+        objects, bases, unpack = self._objects, self.bases, layout.unpack_from
+
+        def load_placed(address: int) -> Payload:
+            try:
+                if (offset := (address & _MASK) - bases[number := address >> _SHIFT]) >= 0:
+                    (value,) = unpack(objects[number], offset)
+                    if value == value:
+                        return value
+            except (KeyError, struct.error):
+                pass
+            return load_any(address)
 
         def load(address: int) -> Payload:
             try:
@@ -244,12 +257,21 @@ class Memory:
             # `struct` quiets a signalling NaN when it widens it.
             return from_bits(int.from_bytes(self.read(address, 4), "little"), type)
 
-        return load_single if type == F32 else load
+        return load_placed if self.allocator else load_single if type == F32 else load
 
     def _storer(self, type: ValueType) -> Storer:
-        if self.allocator or type.lanes or (layout := _layout(type)) is None:
+        if type.lanes or (layout := _layout(type)) is None:
             return lambda payload, address: self.write(address, encode([payload], type))
-        objects, pack = self._objects, layout.pack_into
+        objects, bases, pack = self._objects, self.bases, layout.pack_into
+
+        def store_placed(payload: Payload, address: int) -> None:
+            try:
+                offset = (address & _MASK) - bases[number := address >> _SHIFT]
+                if offset >= 0 and payload == payload:
+                    return pack(objects[number], offset, payload)
+            except (KeyError, struct.error):
+                pass
+            return self.write(address, encode([payload], type))
 
         def store(payload: Payload, address: int) -> None:
             try:
@@ -259,7 +281,7 @@ class Memory:
                 pass
             return self.write(address, encode([payload], type))
 
-        return store
+        return store_placed if self.allocator else store
 
     def _span(self, address: int, size: int, access: str) -> tuple[bytearray, int]:
         if not size:

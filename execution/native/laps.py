@@ -14,7 +14,7 @@ from types import CellType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from ...target.instructions.model import RETURNS
-from ...target.types import Payload
+from ...target.types import I1, Payload
 from ..circuit import Circuit, Copy, Firing, Settle, sources_of, targets_of
 from ..loops import LoopRange, Span
 from .accesses import Accesses, call_text
@@ -80,6 +80,9 @@ class Laps:
         self.held: list[tuple[CellType, Slot]] = []
         """The variables that behaviours keep from one firing to the next."""
         self._values: dict[str, Any] = dict(literals)
+        self._types = {name: held.type for name, held in circuit.held.items() if held}
+        """Of what each variable holds at this point of the lap. A register's may change."""
+        self._types |= {name: need.type for name, need in circuit.constants.items()}
         self._lap = layout.load_word(Header.LAP, 0, MAX_LAP)
         stand_ins[id(launch)] = SimpleNamespace(rounds=self._rounds())
         self.text = self._function()
@@ -138,7 +141,10 @@ class Laps:
     def _copy(self, copy: Copy, is_last: bool) -> None:
         source = self._read(copy.source)
         value = maybe(is_true(source) & (self._lap >= copy.first_lap), payload_of(source))
-        self._values[copy.target] = value
+        self._values[copy.target], self._types[copy.target] = (
+            value,
+            self._types.get(copy.source, I1),
+        )
         if is_last and copy.target in self._carried and copy.target in self.variables:
             self.layout.store(self.variables[copy.target], value)
 
@@ -196,7 +202,7 @@ class Laps:
         self, firing: Firing, sources: Sequence[Any], results: Sequence[Slot], condition: Condition
     ) -> None:
         code, number = self._code, len(self.sites)
-        slots = [*map(self.layout.slot, firing.action.source_types)]
+        slots = [self.layout.slot(self._types.get(name, I1)) for name in firing.sources]
         stores = [
             line for pair in zip(slots, sources, strict=True) for line in self.layout.stores(*pair)
         ]

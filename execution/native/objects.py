@@ -10,8 +10,8 @@ from ..memory import Memory, address_in
 from ..overlap import Derived, OverlapMonitor, derived
 from ..scratchpad import counters
 
-ENTRY_WORDS = 4
-"""For each object: its bytes, its address, its size, and its marks on a grid."""
+ENTRY_WORDS = 5
+"""For each object: its bytes, its address, its size, and on a grid its marks' two parts."""
 
 
 def pointer_to(buffer: bytearray | memoryview) -> int:
@@ -59,7 +59,8 @@ class ObjectTable:
             content = memory.contents(start := memory.start_of(address_in(number, 0)))
             entry[:3] = pointer_to(content), start, len(content)
             if isinstance(memory, WatchedMemory):
-                entry[3] = pointer_to(memory.marks_of(number).content)
+                marks = memory.marks_of(number)
+                entry[3:] = pointer_to(marks.pairs), pointer_to(marks.blocks)
         for k, word in enumerate(entry, number * ENTRY_WORDS):
             self._entries[k] = word
 

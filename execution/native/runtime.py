@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...target.hardware import Scratchpad
-from ..accesses import MARKS_HEADER
+from ..accesses import BLOCK_BYTES
 from ..memory import address_in
 from ..overlap import READ, WRITTEN
 from ..scratchpad import LOW_BITS
@@ -196,8 +196,7 @@ define void @settle(ptr %state) {{
 _MARK = f"""
 ; As `Marks.note`. The size is one of `MARKED_SIZES`.
 define internal void @mark(ptr %entry, i64 %offset, i64 %size, i1 %writes) {{
-  {_field("marks", "entry", 3, "ptr")}
-  %pairs = getelementptr i8, ptr %marks, i64 {MARKS_HEADER}
+  {_field("pairs", "entry", 3, "ptr")}
   %read.at = getelementptr [2 x i8], ptr %pairs, i64 %offset, i64 0
   %written.at = getelementptr [2 x i8], ptr %pairs, i64 %offset, i64 1
   %own.at = select i1 %writes, ptr %written.at, ptr %read.at
@@ -211,14 +210,10 @@ define internal void @mark(ptr %entry, i64 %offset, i64 %size, i1 %writes) {{
 set:
   %flagged = or i8 %own, %flag
   store i8 %flagged, ptr %own.at
-  {_field("low", "marks", 0)}
-  {_field("high", "marks", 1)}
-  %is_lowest = icmp slt i64 %offset, %low
-  %is_highest = icmp sgt i64 %offset, %high
-  %lowest = select i1 %is_lowest, i64 %offset, i64 %low
-  %highest = select i1 %is_highest, i64 %offset, i64 %high
-  store i64 %lowest, ptr %low.at
-  store i64 %highest, ptr %high.at
+  {_field("blocks", "entry", 4, "ptr")}
+  %block = udiv i64 %offset, {BLOCK_BYTES}
+  %block.at = getelementptr i8, ptr %blocks, i64 %block
+  store i8 1, ptr %block.at
   br label %done
 done:
   ret void

@@ -5,6 +5,7 @@ import runpy
 
 import pytest
 import yaml
+from engines import on_both_engines
 from helpers import KERNELS, ROOT, assert_same_outcome
 from task_programs import random_arguments, random_program
 
@@ -65,7 +66,8 @@ def test_the_cnn_is_well_over_twice_as_fast_on_four_cgras():
 @pytest.mark.parametrize("seed", range(4))
 def test_random_programs(seed):
     module = api.parse(random_program(seed), array=grid(1, 3))
-    checked(module, random_arguments(seed))
+    program, _ = checked(module, args := random_arguments(seed))
+    on_both_engines(program.simulation, args)
 
 
 def test_independent_tasks_run_at_the_same_time(tmp_path):
