@@ -10,6 +10,7 @@ import math
 import random
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from helpers import buffer, transform
 from math_reference import true_value, ulps
@@ -21,6 +22,8 @@ from neura.target.special import SPECIAL_FUNCTIONS
 from neura.target.types import ValueType
 
 Row = Sequence[float]
+WORDS = Path(__file__).parent / "lit/words/words.yaml"
+"""An array with 32-bit words, on which f32 functions expand without doubles."""
 _EDGES = {
     "f32": (2.0**-149, 2.0**-126, 2.0**128 - 2.0**104, 1 - 2.0**-24, 1 + 2.0**-23),
     "f64": (5e-324, sys.float_info.min, sys.float_info.max, 1 - 2.0**-53, 1 + 2.0**-52),
@@ -49,9 +52,11 @@ def arguments(type: str, rows: Sequence[Row]) -> list[object]:
     return [len(rows), inputs, buffer(type, [0.0] * len(rows), [len(rows)])]
 
 
-def values(name: str, type: str, rows: Sequence[Row], expand: bool = True) -> list[float]:
+def values(
+    name: str, type: str, rows: Sequence[Row], expand: bool = True, array: Path | None = None
+) -> list[float]:
     """What the expansion gives for each row, or else the interpreter."""
-    module = transform(program(name, type), "--expand-math" if expand else "")
+    module = transform(program(name, type), "--expand-math" if expand else "", array)
     assert any(op.name == "func.call" for op in module.walk()) != expand
     return [float(y) for y in interpret(module, arguments(type, rows)).args[2]["data"]]
 
@@ -108,17 +113,20 @@ def worst(name: str, type: str, rows: Sequence[Row], got: Sequence[float]) -> tu
     return max((ulps(y, true_value(name, type, row), type), row) for y, row in pairs)
 
 
-def size(name: str, type: str) -> int:
-    ops = transform(program(name, type), "--expand-math").walk()
+def size(name: str, type: str, array: Path | None = None) -> int:
+    ops = transform(program(name, type), "--expand-math", array).walk()
     return sum(op.dialect_name() in ("arith", "math", "cf") and bool(op.operands) for op in ops)
 
 
-def _cells(name: str, type: str) -> str:
+def _cells(name: str, type: str, array: Path | None = None) -> str:
     rows = [*special_rows(name, type), *random_rows(name, type, 5000)]
-    return f"{size(name, type)} | {worst(name, type, rows, values(name, type, rows))[0]:.2f}"
+    error = worst(name, type, rows, values(name, type, rows, array=array))[0]
+    return f"{size(name, type, array)} | {error:.2f}"
 
 
 if __name__ == "__main__":
-    print("| Function | f32 ops | f32 ulp | f64 ops | f64 ulp |\n|---|--:|--:|--:|--:|")
+    print("| Function | f32 ops | f32 ulp | f64 ops | f64 ulp | 32-bit ops | 32-bit ulp |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for function in sys.argv[1:] or SPECIAL_FUNCTIONS:
-        print(f"| {function} | {_cells(function, 'f32')} | {_cells(function, 'f64')} |", flush=True)
+        cells = _cells(function, "f32"), _cells(function, "f64"), _cells(function, "f32", WORDS)
+        print(f"| {' | '.join([function, *cells])} |", flush=True)

@@ -143,8 +143,8 @@ class HighWords:
                 high = self.pair(nexts[kernel.iter_args.index(argument)], Emitter(end)).high
                 # A copy, since results are matched to iter_args by their next values.
                 copy = high.emit(high.ssa).op("ori", high.emit(high.ssa).like(0))
-                if constant_of(copy.ssa) is not None:
-                    copy = Emitter(end).constant(constant_of(copy.ssa), i32)
+                if (number := constant_of(copy.ssa)) is not None:
+                    copy = Emitter(end).constant(number, i32)
                 Rewriter.replace_op(end, locate(YieldOp([*nexts, copy.ssa], end.outputs), end))
 
     def ends(self) -> list[YieldOp]:
@@ -174,8 +174,8 @@ class HighWords:
             if name != "div":
                 return low >> WORD - 1 if name == "rem" else low.like(0)
             # The least integer over -1 wraps, so the sign comes from the operands too.
-            a, b = (self.low(operand, emit) for operand in op.operands)
-            return ((a ^ b) & low) >> WORD - 1
+            top, bottom = (self.low(operand, emit) for operand in op.operands)
+            return ((top ^ bottom) & low) >> WORD - 1
         if is_splat(op, self.ranges):
             return self.low(op.result, emit)
         if name not in (*HIGH_WORDS, *EXTREMES, "sel", "abs", "sext", "zext", "trunc"):

@@ -112,7 +112,7 @@ class Sizes:
         """The words that are widened to positions, such as the bounds of a sparse matrix's rows."""
         ops = filter(None, map(producer_of, positions))
         pending = [op.operands[0] for op in ops if operation_of(op) in ("sext", "zext")]
-        found, seen = [], set[SSAValue]()
+        found, seen = list[SSAValue](), set[SSAValue]()
         for value in pending:
             if value in seen or integer_bits(value) != WORD or constant_of(value) is not None:
                 continue

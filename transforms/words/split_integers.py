@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import cf
 from xdsl.dialects.builtin import IndexType, UnitAttr, i32
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ...analysis.block_ranges import BlockRanges, Flow, integer_bits, operation_of
@@ -145,6 +145,7 @@ class _Splitter:
         needed = [*carried, *highs.behind([*self._unproved(ranges), *passed])]
         for op in (op for op in self.readers if not ways[op] and operation_of(op) in _CHECKED):
             refuse_wide_division(op, highs)
+        leaving: list[tuple[SSAValue, Operation, str]]
         leaving = [(op.operands[0], op, "stored") for op in stores]
         leaving += [(v, self.unit, "returned") for values in outputs.values() for v in values]
         leaving += [(v, self.unit, "carried") for v in needed if self.flow.is_carried(v)]
@@ -217,7 +218,7 @@ class _Splitter:
                 message = f"an operand of '{operation_of(op)}' must fit a word, since {KEY}"
                 emit.insert(cf.AssertOp(fits.ssa, message))
 
-    def _return_words(self, outputs: dict[SSAValue, list[SSAValue]]) -> Operation:
+    def _return_words(self, outputs: dict[OpResult, list[SSAValue]]) -> Operation:
         """Has the host extend each wide result, from two words where one is too few."""
         if (kernel := self.kernel) is None:
             return self.unit
