@@ -6,10 +6,12 @@ import json
 import re
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from engines import on_both_engines
 from xdsl.dialects.builtin import ModuleOp
 
 from neura.dialects.context import make_context
@@ -267,7 +269,8 @@ def check(case: Case, compiles: bool = True) -> str:
             compiled.save(folder / "build")
             stage = "simulating"
             loaded = load_program(folder / "build")
-            compare(lambda input: loaded.simulate(input, _MAX_STEPS))
+            make = partial(loaded.simulation, _MAX_STEPS)
+            compare(lambda input: on_both_engines(make, input, loaded.function))
         except (DoesNotFit, Fault):
             raise
         except Exception as error:
