@@ -18,6 +18,7 @@ from ...mapping.mapper import Result, map_graph
 from ...mapping.search import Options
 from ...target.array import Array
 from ..dataflow.insert_data_mov import insert_data_movs, remove_data_movs
+from ..words.width import check_word_width
 from .generate_code.numbering import number_ops
 
 SPATIAL_ONLY, SPATIAL_TEMPORAL = "spatial-only", "spatial-temporal"
@@ -76,6 +77,7 @@ def map_unit(
 ) -> MappedUnit:
     """Maps a unit in dataflow form. It is legalized, and gains the moves and parts it lacks."""
     options = options or default_options(array)
+    check_word_width(unit, array)
     _keep_an_op(unit)
     if array.limits.are_set and len(unit.regions[0].blocks) == 1:
         from .legalize.instructions import require_legal
