@@ -32,6 +32,7 @@ from trust.c_hazards import C_HAZARDS
 from trust.c_programs import c_program
 from trust.choices import Choices
 from trust.effects import TRUST, spelled_out
+from trust.limits import add_limits
 from trust.memories import add_memory
 from trust.oracle import expected_of
 from trust.programs import Program
@@ -133,6 +134,7 @@ def random_case(choices: Choices, kind: str | None = None, word_bits: int | None
         array.pop("multi_cgra_defaults", None)
     program = affine_program(choices, kind) if is_affine else c_program(choices, kind, word_bits)
     add_memory(choices, array)
+    add_limits(choices, array)
     return Case(program, passes, array, options, kind)
 
 
