@@ -69,11 +69,15 @@ def needs_importer(text: str) -> bool:
 
 
 def load_mlir(ctx: NeuraContext, text: str, filename: str, function: str | None) -> ModuleOp:
-    if needs_importer(text):
-        from .models import import_mlir
+    """A framework's ops go to the importer, unless they stand only where `function` never runs."""
+    try:
+        return parse_program(ctx, text, filename, function)
+    except NeuraError:
+        if not needs_importer(text):
+            raise
+    from .models import import_mlir
 
-        return import_mlir(ctx, text, filename, function)
-    return parse_program(ctx, text, filename, function)
+    return import_mlir(ctx, text, filename, function)
 
 
 def load(ctx: NeuraContext, path: Path, options: SourceOptions | None = None) -> ModuleOp:

@@ -63,7 +63,7 @@ def _read_onnx(path: Path, files: list[str], code_limit: int, weight_limit: int)
         raise Refusal("cannot read the file: there is no such plain file")
     if (total := path.stat().st_size) > code_limit + weight_limit:
         raise too_large
-    model, folder = load_model_from_string(path.read_bytes()), path.resolve().parent
+    model, folder = load_model_from_string(path.read_bytes()), path.parent.resolve()
     for tensor in filter(external_data_helper.uses_external_data, _tensors(model)):
         where = external_data_helper.ExternalDataInfo(tensor)
         if not (file := (folder / where.location).resolve()).is_relative_to(folder):

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.context import NeuraContext, array_of, make_context
 from ...dialects.parser import parse_module
-from ...frontend.load import SourceOptions, is_mlir, is_onnx, load, load_mlir, needs_importer
+from ...frontend.load import SourceOptions, is_mlir, is_onnx, load, needs_importer
 from ...support.errors import NeuraError
 from ...support.files import read_mlir, read_stdin, write_text
 from ...support.plugins import load_plugins
@@ -113,7 +113,9 @@ class Session:
         arguments = self.arguments
         if arguments.input is None or is_mlir(arguments.input):
             if needs_importer(text) and not ctx.allow_unregistered:
-                return load_mlir(ctx, "\n" * (line - 1) + text, self.file, None)
+                from ...frontend.models import import_mlir
+
+                return import_mlir(ctx, "\n" * (line - 1) + text, self.file)
             return parse_module(ctx, text, self.file, line)
         options = SourceOptions(
             function=arguments.text("function"),
