@@ -6,6 +6,7 @@ import pytest
 from helpers import ROOT, assert_same_behaviour, buffer
 
 from neura.dialects.printer import print_module
+from neura.driver import api
 from neura.target.arithmetic import from_bits, to_bits, wrap
 from neura.target.types import BF16, F16, F32
 
@@ -77,3 +78,23 @@ def test_every_result_keeps_its_bits(type):
     after = assert_same_behaviour(program(type), "--widen-halves", args, array=WORDS)
     lines = [line for line in print_module(after).splitlines() if f" {type}" in line]
     assert all(any(op in line for op in ("bitcast", "func", "return", "const")) for line in lines)
+
+
+@pytest.mark.parametrize("optimize", [False, True])
+def test_a_running_sum_fits_the_array(optimize):
+    module = api.parse(
+        """func.func @kernel(%a: memref<9xf16>) -> f16 {
+          %zero = arith.constant 0.0 : f16
+          %sum = affine.for %i = 0 to 9 iter_args(%s = %zero) -> f16 {
+            %x = affine.load %a[%i] : memref<9xf16>
+            %next = arith.addf %s, %x : f16
+            affine.yield %next : f16
+          }
+          return %sum : f16
+        }""",
+        array=WORDS,
+    )
+    program = module.compile(optimize=optimize, effort="low").program
+    assert program.simulate([buffer("f16", [2048, *[1] * 8])]).results == [2048]
+    actions = [each.action for k in program.kernels.values() for each in k.config.instructions]
+    assert {a.result_types for a in actions if a.name == "fadd"} == {(F32,)}

@@ -22,6 +22,7 @@ STAGES = {
         "reroll-loops",
         "raise-to-affine",
         "narrow-floats",
+        "widen-halves",
         "expand-math",
         "lower-hyperblocks-to-scf",  # for a source that has been through a Taskflow pipeline
         "raise-scf-to-affine",
@@ -65,6 +66,7 @@ STAGES = {
         "assign-accelerator",
         "order-memory-accesses",  # for a graph that came ready made
         "narrow-floats",  # for -O0
+        "widen-halves",  # for -O0
         "lower-to-cfg",
         "lower-memref-to-neura",
         "lower-llvm-to-neura",
