@@ -54,7 +54,7 @@ class Measurement(NamedTuple):
 
 
 def _digest(parts: list[Any]) -> str:
-    return sha256(json.dumps(parts).encode()).hexdigest()[:24]
+    return sha256(json.dumps(parts, default=lambda array: array.tolist()).encode()).hexdigest()[:24]
 
 
 def measure(job: Job) -> Measurement:

@@ -104,3 +104,11 @@ def test_numpy_files_that_do_not_fit(build, capsys, arrays, message):
     np.savez("in.npz", **arrays)
     assert main(["simulate", "build", "--input", "in.npz"]) == 1
     assert capsys.readouterr().err.startswith(f"in.npz:1:1: error: {message}")
+
+
+def test_a_sweep_takes_numpy_files_too(build):
+    (build / "model.mlir").write_text(SOURCE)
+    np.savez("in.npz", X, 3)
+    flags = ["--input", "in.npz", "--size", "2x2", "--jobs", "1", "-o", "sweep"]
+    assert main(["explore", "build/model.mlir", *flags]) == 0
+    assert ",ok," in (build.parent / "sweep" / "results.csv").read_text()
