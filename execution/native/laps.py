@@ -18,7 +18,7 @@ from ...target.types import I1, Payload
 from ..circuit import Circuit, Copy, Firing, Settle, sources_of, targets_of
 from ..loops import LoopRange, Span
 from .accesses import Accesses, call_text
-from .code import Code, Condition, Untranslatable
+from .code import Code, Condition
 from .integers import Int, typed, within
 from .runtime import MemoryKind
 from .state import Header, Layout, Slot
@@ -177,8 +177,6 @@ class Laps:
 
     def _translate(self, firing: Firing, sources: Sequence[Any]) -> list[Any]:
         (fire, is_strict), types = firing.behaviour, firing.action.result_types
-        if firing.action.name == "call":  # its meaning is a function of the host program
-            raise Untranslatable
         sources = [
             payload_of(source) if name in firing.needs else source
             for name, source in zip(firing.sources, sources, strict=True)

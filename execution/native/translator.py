@@ -26,7 +26,11 @@ from .values import UNSET, either, is_known, is_true, payload_of, truth_of
 
 _PURE_MODULES = ("builtins", "math", "_operator", "array", "neura.target.")
 """Their functions may run while compiling."""
-_TRANSLATED_MODULES = ("neura.target.", "neura.execution.")
+_TRANSLATED_MODULES = (
+    "neura.target.",
+    *(f"neura.execution.{name}" for name in ("behaviours", "failures", "loops")),
+)
+"""The rest of the machine changes as it runs, so nothing of it may be read while compiling."""
 
 _FAILURES = (
     Untranslatable,
