@@ -291,6 +291,21 @@ def lanewise(arithmetic: Arithmetic, signature: Signature) -> Function:
     )
 
 
+def sum_lanes(signature: Signature) -> Function:
+    """Floats are added in order, as doubles. Python's `sum` would differ by its version."""
+    if signature.result.kind != "float":
+        return lambda vector: fit(sum(vector), signature.result)
+    add = floating(operator.add)(Signature((F64, F64), F64))
+
+    def total(vector: tuple[float, ...]) -> Payload:
+        so_far = 0.0
+        for lane in vector:
+            so_far = add(so_far, lane)
+        return fit(so_far, signature.result)
+
+    return total
+
+
 def extract_lane(vector: tuple[Payload, ...], lane: int) -> Payload:
     return vector[lane % len(vector)]
 

@@ -135,7 +135,7 @@ _TABLE = [
     OpDef("vmul", ("vfmul",), 2, integer(operator.mul), "int", commutative=True),
     OpDef("vfadd", ("vfmul",), 2, floating(operator.add), "float", commutative=True),
     OpDef("vfmul", ("vfmul",), 2, floating(operator.mul), "float", commutative=True),
-    OpDef("vector.reduce.add", ("vfmul",), 1, lambda s: lambda v: a.fit(sum(v), s.result)),
+    OpDef("vector.reduce.add", ("vfmul",), 1, a.sum_lanes),
     OpDef("vector.extract", ("vfmul",), 2, exact(a.extract_lane)),
     OpDef("vector.insert", ("vfmul",), 3, exact(a.insert_lane), lanewise=False),
     OpDef("vector.slice", ("vfmul",), 2, a.slice_lanes, lanewise=False),
