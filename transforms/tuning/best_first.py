@@ -11,6 +11,8 @@ from contextlib import ExitStack, closing
 from math import inf
 from typing import Generic, Protocol, TypeVar
 
+from ...support.errors import NeuraError
+
 WORTH_TRYING = 0.96
 """An alternative gets more work only if it promises to take this share of the cycles."""
 
@@ -33,10 +35,17 @@ class Pending(Generic[_Outcome]):
         """Its hope, and at the end those of its outcome."""
         self.is_done = False
         self.outcome: _Outcome | None = None
+        self._error: NeuraError | None = None
 
     def advance(self) -> None:
+        """A search that has failed fails again, for the next one that follows it."""
+        if self._error:
+            raise self._error
         try:
             self.cycles = next(self._steps)
+        except NeuraError as error:
+            self._error = error
+            raise
         except StopIteration as stop:
             self.is_done, self.outcome = True, stop.value
             self.cycles = stop.value.cycles if stop.value else inf

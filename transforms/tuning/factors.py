@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...analysis.cost import Surroundings, launch_cycles
 from ...target.timing import Timing, TimingRule
-from .recipe import Recipe
+from .recipe import Recipe, guess_left_over
 
 LARGEST_FACTOR = 16
 _LARGEST_MASKED = 8
@@ -90,5 +90,5 @@ def _parts(extent: Extent, factor: int) -> list[tuple[int, int]]:
 
     They are those that a trial expects, so that predictions and trials can be compared.
     """
-    left_over = extent.trips % factor if extent.is_known else factor // 2
+    left_over = extent.trips % factor if extent.is_known else guess_left_over(extent.trips, factor)
     return [(factor, max(1, extent.trips // factor)), *[(1, left_over)] * bool(left_over)]

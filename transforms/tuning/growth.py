@@ -6,6 +6,7 @@ two factors. Recurrences and schedule lengths are nearly so.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from itertools import product
 from math import ceil
@@ -70,10 +71,14 @@ def counted_growth(counts: OpCounts, shape: Recipe, base: Figures) -> Growth:
     depth = len(counts.chain)
     carried = [each for each in counts.sums if depth - 1 in each.levels]
     single = counts.demand((1,) * depth, shape.host)
+    # Where the trial has fewer ops than were counted, they have been fused, and so will the copies.
+    lowered = base.demand - Counter({counts.everywhere: depth - shape.host})  # less the counters
+    shares = {tiles: min(1, lowered[tiles] / count) for tiles, count in single.items() if count}
 
     def corner(jam: int, unroll: int) -> Figures:
         factors = (*[1] * depth, jam, unroll)[-depth:]
-        demand = base.demand + (counts.demand(factors, shape.host) - single)
+        copies = counts.demand(factors, shape.host) - single
+        demand = base.demand + Counter({t: int(n * shares.get(t, 1)) for t, n in copies.items()})
         demand[counts.everywhere] += shape.mask * (unroll - 1) * (_MASK_OPS + jam * len(carried))
         links = max((unroll - 1) * each.is_ordered for each in carried) if carried else 0
         return base._replace(demand=demand, recurrence=base.recurrence + links)

@@ -80,16 +80,22 @@ def is_branching(nest: Operation) -> bool:
     return contains_loop(nest) and not chain_of(nest)
 
 
+def guess_left_over(trips: int, factor: int) -> int:
+    """Of a loop whose trips are a guess: the mean, unless that would leave some of them out."""
+    return max(trips % factor, factor // 2)
+
+
 def _remainder_of(unrolled: Unrolled, factor: int, drop: bool) -> list[affine.ForOp]:
     """Shares the expected trips between a main loop and its remainder, if it has one."""
     main, remainder = unrolled
-    expect_trips(main, trip_count(main) or max(1, expected_trips(main) // factor))
+    trips = expected_trips(main)
+    expect_trips(main, trip_count(main) or max(1, trips // factor))
     if remainder is None:
         return []
     if drop:
         Rewriter.replace_op(remainder, [], remainder.inits)
         return []
-    expect_trips(remainder, trip_count(remainder) or factor // 2)
+    expect_trips(remainder, trip_count(remainder) or guess_left_over(trips, factor))
     return [remainder]
 
 

@@ -92,6 +92,10 @@ class NestSearch:
         self.trials: dict[Recipe, Trial | None] = {}
         self.errors: list[NeuraError] = []
         self._chosen: Recipe | None = None
+        self._hopes: dict[Recipe, float] = {}
+        """The estimate of each shape whose growth is not known yet."""
+        self._predicted: list[tuple[float, Recipe]] = []
+        self._tried = 0
         self._reshaped: dict[Recipe, Slice | None] = {}
         self._summaries: dict[Recipe, NestSummary | None] = {}
         self._growths: dict[Recipe, Growth] = {}
@@ -148,7 +152,11 @@ class NestSearch:
             self.trial(Recipe())
         else:
             yield from self._explore()
-        return (yield from self._best_mapped())
+        yield from self._map_best(known := list(self.trials))
+        if self._chosen:  # a mapping that missed its II gives the other predictions a chance again
+            yield from self._follow_hopes()
+            yield from self._map_best([recipe for recipe in self.trials if recipe not in known])
+        return self._chosen and Choice(self.cycles(self._chosen), self._chosen)
 
     def _explore(self) -> Iterator[float]:
         if is_branching(self.nest) and op_count(self.nest) > _HOPELESS * self.most_ops:
@@ -169,7 +177,6 @@ class NestSearch:
             self.trial(Recipe(ordinary=True))
 
     def _try_factors(self) -> Iterator[float]:
-        """Best-first branch and bound: an estimate leads to predictions, and those to trials."""
         shapes, unblocked = list(self._shapes()), self._best_score()
         yield from self._try_blockings([s for s in shapes if not (s.host or s.unroll_fully)])
         if len(chain_of(self.nest)) > 2 and self._best_score() * _DECISIVE < unblocked:
@@ -177,9 +184,13 @@ class NestSearch:
         else:
             shapes += [shape._replace(mask=True) for shape in shapes if self._may_mask(shape)]
         hopes = {shape: self._estimate(shape) for shape in shapes}
-        hopes = {shape: hope for shape, hope in hopes.items() if not self._is_mirror(shape, hopes)}
-        predicted, tried = list[tuple[float, Recipe]](), 0
-        while tried < _MOST_ESTIMATED:
+        self._hopes = {s: hope for s, hope in hopes.items() if not self._is_mirror(s, hopes)}
+        yield from self._follow_hopes()
+
+    def _follow_hopes(self) -> Iterator[float]:
+        """Best-first branch and bound: an estimate leads to predictions, and those to trials."""
+        hopes, predicted = self._hopes, self._predicted
+        while self._tried < _MOST_ESTIMATED:
             hope, promise = min(hopes.values(), default=inf), predicted[0][0] if predicted else inf
             if min(hope, promise) >= WORTH_TRYING * self._best_score():
                 return
@@ -187,10 +198,10 @@ class NestSearch:
             if hope < WORTH_TRYING * promise:
                 del hopes[shape := min(hopes, key=hopes.__getitem__)]
                 if growth := self._growth(shape):
-                    predicted = sorted([*predicted, *self._predictions(shape, growth)])
-                    hopes = {shape: self._estimate(shape) for shape in hopes}
+                    predicted[:] = sorted([*predicted, *self._predictions(shape, growth)])
+                    hopes |= {shape: self._estimate(shape) for shape in hopes}
             else:
-                tried += 1
+                self._tried += 1
                 self.trial(predicted.pop(0)[1])
 
     def _is_mirror(self, shape: Recipe, hopes: dict[Recipe, float]) -> bool:
@@ -382,12 +393,12 @@ class NestSearch:
         is_forced = any(trial and recipe.unroll > 1 for recipe, trial in self.trials.items())
         return bool(is_forced and plain and all(t.ii <= largest for t in plain.timings.values()))
 
-    def _best_mapped(self) -> Steps[Choice]:
-        """The fastest variant that maps."""
-        trials = {recipe: trial for recipe, trial in self.trials.items() if trial}
+    def _map_best(self, recipes: list[Recipe]) -> Iterator[float]:
+        """Chooses the fastest of these variants that maps, unless the one chosen is faster."""
+        trials = {recipe: trial for recipe in recipes if (trial := self.trials[recipe])}
         if self.options.unroll:
             trials = {r: t for r, t in trials.items() if r.unroll == self.options.unroll} or trials
-        to_beat, attempts = None, 0
+        to_beat, attempts = self.cycles(self._chosen) if self._chosen else None, 0
         for recipe in sorted(trials, key=lambda r: _score(trials[r].cycles, trials[r].size)):
             trial = trials[recipe]
             if to_beat and (attempts >= _MOST_MAPPED or trial.cycles > WORTH_TRYING * to_beat):
@@ -401,7 +412,6 @@ class NestSearch:
                 continue
             if to_beat is None or trial.cycles < to_beat:
                 self._chosen, to_beat = recipe, trial.cycles
-        return self._chosen and Choice(self.cycles(self._chosen), self._chosen)
 
     def report(self) -> Iterator[str]:
         for recipe, trial in self.trials.items():
