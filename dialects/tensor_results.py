@@ -11,22 +11,33 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, DenseArrayBase, IntegerAttr, i64
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    DenseArrayBase,
+    IntegerAttr,
+    UnitAttr,
+    i64,
+)
 from xdsl.ir import Attribute
 
 from .functions import Function, argument_attributes
 
 _RESULT, _SIZES = "neura.result", "neura.sizes"
+UNSIGNED = "neura.unsigned"
 
 
 class TensorResult(NamedTuple):
     position: int
     """Among all results of the source's function."""
     sizes: Sequence[Sequence[int]] = ()
+    is_unsigned: bool = False
 
     def attributes(self) -> dict[str, Attribute]:
-        sizes = ArrayAttr(DenseArrayBase.from_list(i64, size) for size in self.sizes)
-        return {_RESULT: IntegerAttr(self.position, i64), **({_SIZES: sizes} if self.sizes else {})}
+        found: dict[str, Attribute] = {_RESULT: IntegerAttr(self.position, i64)}
+        if self.sizes:
+            found[_SIZES] = ArrayAttr(DenseArrayBase.from_list(i64, size) for size in self.sizes)
+        return found | ({UNSIGNED: UnitAttr()} if self.is_unsigned else {})
 
     def shape(self, type: Any, size_of: Callable[[int, int], int]) -> list[int] | None:
         """`size_of` takes an argument and a dimension. None if only the function can tell."""
@@ -47,5 +58,5 @@ def tensor_results(function: Function) -> list[TensorResult]:
         if not isinstance(position := attributes.get(_RESULT), IntegerAttr):
             break
         sizes = [size.get_values() for size in attributes.get(_SIZES, ())]
-        found.insert(0, TensorResult(position.value.data, sizes))
+        found.insert(0, TensorResult(position.value.data, sizes, UNSIGNED in attributes))
     return found

@@ -91,4 +91,5 @@ def with_arrays(outcome: Outcome, values: Sequence[Any]) -> Outcome:
 
 
 def array_of(buffer: Mapping[str, Any]) -> NDArray[Any]:
-    return np.array(buffer["data"], dtype=numpy_type(DATA_TYPES[buffer["type"]]))
+    dtype = getattr(buffer["data"], "dtype", numpy_type(DATA_TYPES[buffer["type"]]))
+    return np.array(buffer["data"], dtype)

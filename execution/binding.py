@@ -14,7 +14,7 @@ from ..dialects.neura import value_type
 from ..dialects.tensor_results import TensorResult, tensor_results
 from ..support.errors import did_you_mean
 from ..support.limits import MAX_MEMORY_BYTES
-from ..target.types import PTR
+from ..target.types import I1, PTR
 from .data import ArgumentError, Input, Outcome, shown, unpacked
 from .memory import data_type
 from .variables import element_of
@@ -52,7 +52,8 @@ class ResultBuffers:
             also = f", or {len(types)} with a buffer for each tensor result" * bool(results)
             raise ArgumentError(f"the function takes {own} arguments{also}, not {len(input.args)}")
         self._results = results if len(input.args) == own else []
-        self._types, self._input = types[own:], input
+        self._types: Sequence[Any] = types[own:]
+        self._input = input
 
     def buffers(self, payloads: Sequence[Any]) -> list[Any]:
         """`payloads` are those of the other arguments, whose sizes the results' may follow."""
@@ -74,6 +75,12 @@ class ResultBuffers:
     def returned(self, outcome: Outcome) -> Outcome:
         """The outcome with those buffers among its results, and not among its arguments."""
         count, results = len(self._input.args), list(outcome.results)
-        for result, buffer in zip(self._results, outcome.args[count:], strict=True):
+        for result, type, buffer in zip(
+            self._results, self._types, outcome.args[count:], strict=False
+        ):
+            is_flag = element_of(type) == I1
+            if self._input.in_arrays and (is_flag or result.is_unsigned):
+                data = buffer["data"]
+                buffer["data"] = data != 0 if is_flag else data.view(f"<u{data.itemsize}")
             results.insert(result.position, buffer)
         return replace(outcome, results=results, args=outcome.args[:count])

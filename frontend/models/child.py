@@ -126,9 +126,18 @@ def _state_sizes(module: Any, inputs: list[Any], outputs: Any) -> None:
     places = {n: (k, d) for k, each in enumerate(inputs) for d, n in enumerate(names(each)) if n}
     stated = [[x for name in names(each) for x in places.get(name, (-1, -1))] for each in outputs]
     if places:
-        marks = [{"neura.sized_like": ir.DenseI64ArrayAttr.get(each)} for each in stated]
-        results = ir.ArrayAttr.get([*map(ir.DictAttr.get, marks)])
-        _functions(module)[0].attributes["res_attrs"] = results
+        _mark_results(module, "neura.sized_like", [*map(ir.DenseI64ArrayAttr.get, stated)])
+
+
+def _mark_results(module: Any, key: str, values: list[Any]) -> None:
+    """Adds an attribute to each result of the first function whose value is not None."""
+    attributes = _functions(module)[0].attributes
+    earlier = attributes["res_attrs"] if "res_attrs" in attributes else [()] * len(values)
+    marks = (
+        {each.name: each.attr for each in old} | ({} if value is None else {key: value})
+        for old, value in zip(earlier, values, strict=True)
+    )
+    attributes["res_attrs"] = ir.ArrayAttr.get([*map(ir.DictAttr.get, marks)])
 
 
 def _functions(module: Any) -> list[Any]:
@@ -163,7 +172,12 @@ def _lower(module: Any) -> None:
     functions = _functions(module)
     if any("!torch." in str(op.attributes["function_type"]) for op in functions):
         is_onnx = any("torch.onnx_meta.opset_version" in op.attributes for op in functions)
-        _run(f"{_FROM_ONNX if is_onnx else _FROM_EXPORT}, {_FROM_TORCH}", module)
+        _run(_FROM_ONNX if is_onnx else _FROM_EXPORT, module)
+        results = _functions(module)[0].attributes["function_type"].value.results
+        unsigned = [ir.UnitAttr.get() if ",ui" in str(type) else None for type in results]
+        _run(_FROM_TORCH, module)
+        if any(each is not None for each in unsigned):  # linalg's integers have no sign
+            _mark_results(module, "neura.unsigned", unsigned)
     for start, pipeline in _LOWERINGS.items():
         if any(name.startswith(start) for name in _op_names(module)):
             _run(pipeline, module)

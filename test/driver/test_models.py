@@ -91,7 +91,8 @@ def test_an_op_that_onnx_defines_by_others(tmp_path):
 
 
 def test_quantized_onnx_sums_in_i32(tmp_path):
-    graph = """g (float[1,2,3,3] x) => (int32[2,3] sums, float[1,2,3,3] y)
+    graph = """g (float[1,2,3,3] x) => (int32[2,3] sums, float[1,2,3,3] y, uint8[2,9] flat,
+                                        bool[1,2,3,3] less)
     <float scale = {0.01}, float out = {0.05}, uint8 zero = {77}, int8 none = {0},
      int64[2] rows = {2, 9}> {
         q = QuantizeLinear(x, scale, zero)
@@ -99,6 +100,7 @@ def test_quantized_onnx_sums_in_i32(tmp_path):
         flat = Reshape(c, rows)
         sums = MatMulInteger(flat, matrix, zero, none)
         y = DequantizeLinear(c, out, zero)
+        less = Less(x, y)
     }"""
     filters, matrix = (octets(*s) for s in [(2, 2, 3, 3), (9, 3)])
     path = saved(tmp_path / "m.onnx", graph, filters=filters, matrix=matrix)

@@ -11,7 +11,7 @@ from xdsl.ir import Block
 
 from ...analysis.linear import Linear
 from ...dialects.semantics import constant_of
-from ...dialects.tensor_results import TensorResult
+from ...dialects.tensor_results import UNSIGNED, TensorResult
 from ..editing import constant_before, insert_before
 from ..stock.affine_maps import value_of
 from ..stock.buffers import add_before
@@ -32,9 +32,13 @@ def _as_sum(size: Linear, entry: Block) -> list[int] | None:
     return terms
 
 
+def _marks(function: func.FuncOp, position: int) -> Any:
+    return function.res_attrs.data[position].data if function.res_attrs else {}
+
+
 def _as_stated(function: func.FuncOp, position: int, axis: int, size: Linear) -> list[int] | None:
     """A size as the model states it. Nothing holds an exporter to that, so a run checks it."""
-    marks: Any = function.res_attrs.data[position].data if function.res_attrs else {}
+    marks = _marks(function, position)
     like = [*marks[_SIZED_LIKE].get_values()][2 * axis :][:2] if _SIZED_LIKE in marks else []
     entry, end = function.body.blocks[0], function.body.blocks[-1].last_op
     if len(like) < 2 or like[0] not in range(len(entry.args)) or len(function.body.blocks) > 1:
@@ -58,5 +62,6 @@ def describe_results(function: func.FuncOp, returns: Sequence[list[Forms]]) -> l
                 for axis, (stated, size) in enumerate(pairs)
                 if stated == DYNAMIC_INDEX
             ]
-            found.append(TensorResult(position, [] if None in sums else [*filter(None, sums)]))
+            known = [] if None in sums else [*filter(None, sums)]
+            found.append(TensorResult(position, known, UNSIGNED in _marks(function, position)))
     return found
