@@ -87,12 +87,10 @@ def map_graph(
 
 def _still_serves(earlier: Result, search: Search) -> bool:
     """Gives a search the earlier mapping to beat, and says whether there is little to gain."""
-    if earlier.ii not in search.iis:
-        return False
     search.attempts += earlier.attempts
     if earlier.horizon:
         search.refuted |= dict.fromkeys(range(search.iis.start, earlier.ii), earlier.horizon)
-    search.iis = range(earlier.ii, search.iis.stop)
+    search.iis = range(max(earlier.ii, search.iis.start), search.iis.stop)
     search.offer(earlier.mapping, earlier.found_by, earlier.offsets)
     return search.stalls - earlier.stalls <= _TOLERATED_STALLS * earlier.ii
 

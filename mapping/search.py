@@ -99,6 +99,7 @@ class Search:
         """The places of the objects for which it stalls so little."""
         self.lowest_ii = self.iis.stop
         """Of all mappings so far. One with a higher II is the best if it stalls much less."""
+        self._last_ii = 0
         self.refuted: dict[int, int | None] = {}
         """The IIs shown infeasible: for schedules up to this long, or with None for any."""
         self._start = self._shown = time.monotonic()
@@ -117,7 +118,7 @@ class Search:
                 self.offer(mapping, self.attempt.found_by or self.options.strategy)
         finally:
             self.attempt.seconds = time.process_time() - start
-        return self.best is not None and self.best.ii == ii
+        return self.best is not None and ii in (self.best.ii, self._last_ii)
 
     def offer(self, mapping: Mapping, found_by: str, offsets: Sequence[int] = ()) -> None:
         """Keeps a mapping if it has the lowest II so far, or that II and a shorter schedule.
@@ -134,7 +135,7 @@ class Search:
             table = table_of(traffic, mapping.ii, [time for _, time in mapping.places], offsets)
             table.place_objects()
             stalls, offsets = table.stalls, tuple(table.starts)
-        self.lowest_ii = min(self.lowest_ii, mapping.ii)
+        self.lowest_ii, self._last_ii = min(self.lowest_ii, mapping.ii), mapping.ii
         if best is None or (
             mapping is not best and self._rank(mapping, stalls) < self._rank(best, self.stalls)
         ):
@@ -171,7 +172,7 @@ class Search:
             stalls = _LUCK * likely_stalls(graph := self.problem.graph, ii)
             hoped = self._cycles(Timing(ii, best.length(graph), stalls=stalls))
             is_worth_it = hoped <= _WORTH_ANOTHER_II * self._rank(best, self.stalls)[0]
-            if not (is_worth_it and self.try_ii(ii, find)):
+            if not (is_worth_it and self.try_ii(ii, find)) or self.best is best:
                 return
 
     def tick(self) -> None:

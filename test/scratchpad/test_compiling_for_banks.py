@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import assert_same_behaviour, buffer
+from helpers import ROOT, assert_same_behaviour, buffer
 
 from neura.analysis.cost import expected_parts, expected_timing
 from neura.dialects.functions import select_function
@@ -157,3 +157,9 @@ def test_data_beyond_the_capacity_is_refused_with_its_place():
         parse(SUM, array=array(more=", capacity: 1024")).compile(unroll=1)
     assert "argument 0 takes 384 bytes" in str(caught.value)
     assert simulated(SUM, array(more=", capacity: 1152"), unroll=1)
+
+
+def test_merging_arguments_keeps_the_results(tmp_path):
+    (spec := tmp_path / "array.yaml").write_text(BUS)
+    source = ROOT / "test" / "lit" / "kernels" / "merge-launch-arguments.mlir"
+    assert_same_behaviour(source, "--merge-launch-arguments", [3, 5], array=spec)

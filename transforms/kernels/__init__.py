@@ -3,6 +3,7 @@
 PASSES = {
     "convert-taskflow-to-neura": "partition:ConvertTaskflowToNeura",
     "fuse-hyperblocks": "partition:FuseHyperblocks",
+    "merge-launch-arguments": "merge_arguments:MergeLaunchArguments",
     "outline-kernels": "partition:OutlineKernels",
     "spill-kernel-operands": "spill:SpillKernelOperands",
 }

@@ -81,6 +81,7 @@ STAGES = {
         "simplify-data-flow",
         "fuse-ops",
         "fold-constant",
+        "merge-launch-arguments",
         "legalize-instructions",
     ],
     # A bank for each object, and a tile and a time step for each op. The driver reads the
