@@ -96,7 +96,7 @@ def can_hold(nonnegative: tuple[Row, ...]) -> bool:
     rows = list(nonnegative)
     try:
         while (bounds := _tightest(rows)) and len(bounds) <= _MOST_ROWS:
-            rows, zeros = [], []
+            rows, zeros = [], list[Row]()
             for key, constant in bounds.items():
                 opposite = tuple(map(neg, key))
                 if (slack := constant + bounds.get(opposite, 1 - constant)) < 0:
