@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -163,15 +163,21 @@ class Compiled:
         *args: Any,
         globals: Arrays | None = None,
         max_cycles: int | None = None,
-        engine: EngineName | None = None,
+        engine: EngineName | Literal["rtl"] | None = None,
         energy_table: Path | str | None = None,
+        waveform: Path | str | None = None,
+        testbench: Path | str | None = None,
     ) -> Outcome:
         """Runs it cycle by cycle on numbers and NumPy arrays, which stay as they are."""
         from ..execution.energy import load_energy_table
 
-        table = load_energy_table(energy_table)
         run = partial(
-            self.program.simulate, max_cycles=max_cycles, energy_table=table, engine=engine
+            self.program.simulate,
+            max_cycles=max_cycles,
+            energy_table=load_energy_table(energy_table) if energy_table else None,
+            engine=engine,
+            waveform=Path(waveform) if waveform else None,
+            testbench=Path(testbench) if testbench else None,
         )
         return _on_arrays(run, args, globals)
 

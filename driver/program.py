@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp
@@ -25,8 +25,8 @@ from ..execution.engines import EngineName
 from ..execution.launcher import Sources
 from ..execution.simulator import Simulation
 from ..execution.variables import record_outputs
-from ..support.errors import Location
-from ..support.files import read_text
+from ..support.errors import Location, NeuraError
+from ..support.files import read_bytes, read_text
 from ..target.architecture import load_array
 from ..target.array import Array
 from ..target.instructions.bitstream import encode
@@ -58,6 +58,8 @@ class Program:
     names: dict[Operation, str] = field(default_factory=dict)
     """The configuration of each kernel in `mapped`."""
     sources: Sources = field(default_factory=dict)
+    bitstreams: dict[str, bytes] = field(default_factory=dict)
+    """As they were read from a folder. Only the RTL runs these in place of `kernels`."""
 
     def simulation(
         self,
@@ -81,11 +83,27 @@ class Program:
         max_cycles: int | None = None,
         trace: Trace | None = None,
         energy_table: EnergyTable | None = None,
-        engine: EngineName | None = None,
+        engine: EngineName | Literal["rtl"] | None = None,
+        waveform: Path | None = None,
+        testbench: Path | None = None,
     ) -> Outcome:
-        """Runs the instructions on `args`, which are as in an input file."""
-        outcome = self.simulation(max_cycles, trace, engine).run(args, self.function)
-        return with_energy(outcome, self.array, energy_table)
+        """Runs the instructions on `args`, which are as in an input file.
+
+        A `waveform` or a `testbench` is of the hardware, and so chooses the engine `rtl`.
+        """
+        if engine != "rtl" and not (waveform or testbench):
+            outcome = self.simulation(max_cycles, trace, engine).run(args, self.function)
+            return with_energy(outcome, self.array, energy_table)
+        if engine not in (None, "rtl"):
+            raise NeuraError(f"only the engine 'rtl' writes a waveform or a bench, not '{engine}'")
+        if trace or energy_table:
+            wanted = "a trace; it writes a waveform" if trace else "energy; the other engines do"
+            raise NeuraError(f"the engine 'rtl' does not record {wanted}")
+        from ..rtl.engine import RtlSimulation
+
+        machine = RtlSimulation(self.host, self.kernels, max_cycles, None, self.sources, self.array)
+        with machine.connected(self.bitstreams, waveform, testbench):
+            return machine.run(args, self.function)
 
     @cached_property
     def mappings(self) -> dict[str, Mapping]:
@@ -131,7 +149,13 @@ def _read_program(folder: Path, manifest: Manifest) -> Program:
             )
     has_sources = SOURCE_MAP in manifest.files and (folder / SOURCE_MAP).exists()
     sources = apply_source_map(folder / SOURCE_MAP, host, text) if has_sources else {}
-    return Program(host, kernels, array, manifest.function, sources=sources)
+    stored = {name: f"kernels/{name}.bin" for name in kernels}
+    bitstreams = {
+        name: read_bytes(folder / file)
+        for name, file in stored.items()
+        if file in manifest.files and (folder / file).exists()
+    }
+    return Program(host, kernels, array, manifest.function, sources=sources, bitstreams=bitstreams)
 
 
 def _contents(program: Program) -> dict[str, str | bytes]:

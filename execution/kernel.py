@@ -27,6 +27,17 @@ _LAPS_PER_LAUNCH = 2
 """What starting a launch costs the Python engine more than the native one."""
 
 
+def error_in_cycle(
+    sources: Mapping[int, Location], instruction: Instruction, cycle: int, cause: object
+) -> NeuraError:
+    """At the instruction's place in the source, if `sources` has it."""
+    own = instruction.location
+    source = sources.get(instruction.id, own)
+    is_elsewhere = own and source and own.file != source.file
+    notes = [f"the instruction is at {own}"] if is_elsewhere else []
+    return NeuraError(f"{instruction} in cycle {cycle}: {cause}", source, notes)
+
+
 class Engine(Protocol):
     """Runs the statements of a circuit."""
 
@@ -234,12 +245,7 @@ class Kernel:
             raise self._error(need.user, self._machine.clock, cause) from None
 
     def _error(self, instruction: Instruction, cycle: int, cause: object) -> NeuraError:
-        sources: Mapping[int, Location] = self._machine.sources.get(self._op, {})
-        own = instruction.location
-        source = sources.get(instruction.id, own)
-        is_elsewhere = own and source and own.file != source.file
-        notes = [f"the instruction is at {own}"] if is_elsewhere else []
-        return NeuraError(f"{instruction} in cycle {cycle}: {cause}", source, notes)
+        return error_in_cycle(self._machine.sources.get(self._op, {}), instruction, cycle, cause)
 
     def _fault(self, error: Exception, zero: int) -> Exception:
         if (firing := self._engine.culprit(error)) is None:

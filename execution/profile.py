@@ -115,6 +115,8 @@ class Profile:
     kernels: tuple[KernelProfile, ...]
     """In the order of their first launches."""
     energy: Energy | None = None
+    has_counts: bool = True
+    """False for a run of the hardware, which counts clocks but no firings or traffic."""
 
     @property
     def parts(self) -> dict[str, int]:
@@ -127,5 +129,9 @@ class Profile:
 
     def to_document(self) -> dict[str, Any]:
         kernels = [kernel.to_document() for kernel in self.kernels]
+        if not self.has_counts:
+            for kernel in kernels:
+                del kernel["useful_share"]
+            return {**self.parts, "kernels": kernels}
         energy = {"energy": self.energy.to_document()} if self.energy else {}
         return {**self.parts, "kernels": kernels, "counts": self.counts.to_document(), **energy}

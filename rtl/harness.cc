@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
+// CXXRTL forces its templates inline before they are simplified, which triples the time to compile.
+#define __always_inline__
 #include "design.cc"
 
 void *operator new(size_t size) { return malloc(size); }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -11,12 +12,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from amaranth.back import rtlil
+from amaranth.hdl import Elaboratable, Signal
 from amaranth.lib import wiring
 
 from ..support.errors import NeuraError
 
 # In a process of its own, since Yosys keeps global state and exits on an error.
 _MAIN = "from pyosys import libyosys; libyosys.run_pass('script script.ys')"
+_BLANK_CONTENTS = re.compile(
+    r"  cell \$meminit_v2 .*\n(?:    parameter .*\n|    connect \\(?:ADDR|EN) .*\n|"
+    r"    connect \\DATA \d+'0+\n)*  end\n"
+)
+"""Amaranth sets a memory to 0 at the start, which no SRAM does and which is slow to compile."""
 
 
 def package_folder(name: str) -> Path:
@@ -60,9 +67,9 @@ def run_yosys(script: str, files: Mapping[str, str], outputs: Sequence[str] = ()
         return {file: (folder / file).read_text(encoding="utf-8") for file in outputs}
 
 
-def to_rtlil(design: wiring.Component, name: str = "top") -> str:
+def to_rtlil(design: Elaboratable, name: str = "top", ports: Sequence[Signal] | None = None) -> str:
     """The design in Yosys's own language. It has no paths, so it is the same on every machine."""
-    return str(rtlil.convert(design, name=name, emit_src=False))
+    return _BLANK_CONTENTS.sub("", rtlil.convert(design, name=name, ports=ports, emit_src=False))
 
 
 def to_verilog(design: wiring.Component, name: str = "top") -> str:

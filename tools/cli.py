@@ -14,13 +14,14 @@ from .commands.base import Command, Group
 from .commands.compile import compile
 from .commands.explore import explore
 from .commands.interpret import interpret
+from .commands.rtl import rtl
 from .commands.simulate import simulate
 from .commands.view import view
 
 _TRACEBACK = "--traceback"
 
 app = typer.Typer(name="neura", cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (compile, interpret, simulate, view, explore):
+for _command in (compile, interpret, simulate, view, explore, rtl):
     app.command(cls=Command)(_command)
 
 

@@ -188,6 +188,7 @@ class Assembly:
         depth, final_slot = divmod(config.last_step - config.first_step, config.ii)
         yield from {"last_slot": config.ii - 1, "final_slot": final_slot, "depth": depth}.items()
         yield "returns", int(any(action.name in RETURNS for action in config.actions))
+        yield "results", config.result_count
         yield "last_root", named(self._children[None])
         for loop, k in self._preorder.items():
             action = self._loops[loop]

@@ -140,6 +140,10 @@ class TileWord:
     def fused_latencies(self) -> list[int]:
         return sorted({self.array.pattern_latency(pattern) for pattern in self.patterns})
 
+    @property
+    def reaches_memory(self) -> bool:
+        return any(OPS[name].memory for name in self.main.names)
+
     def indices_of(self, stage: Stage) -> int:
         is_addressing = not stage.names.isdisjoint(ADDRESSING)
         return is_addressing * min(limit_of(self.array, "indices"), max(stage.sources - 1, 0))
@@ -216,6 +220,7 @@ def launch_layout(array: Array) -> Layout:
         number("final_slot", slot, (-1, slot)),
         number("depth", _DEPTH_BITS, (-1, 6)),
         number("returns", 1, (-1, 1)),
+        number("results", bits_for(limit_of(array, "results") + 1), (-1, 3)),
         number("last_root", loop, (-1, loop)),
     ]
     for k in range(counters):

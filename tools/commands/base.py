@@ -13,7 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 from ...support.overwrites import Named, guarding
 from ...support.plugins import LOADED_FILES
 
-_OUTPUT_FLAGS = ("--output", "--trace")
+_OUTPUT_FLAGS = ("--output", "--trace", "--waveform", "--testbench")
 """Every other parameter of the type `Path` is an input."""
 
 
@@ -59,6 +59,14 @@ class Command(TyperCommand):
             from ...driver.explore.sweep import files_of as files_of_sweep
 
             return files_of_sweep(folder)
+        if is_output and self.name == "rtl":
+            from ...rtl.verilog import RTL_FILES
+
+            return [folder / name for name in RTL_FILES]
+        if is_output and self.name == "simulate":
+            from ...rtl.testbench import BENCH_FILES
+
+            return [folder / name for name in BENCH_FILES]
         from ...driver.folder import files_of
 
         may_redraw = self.name == "view" and not is_output

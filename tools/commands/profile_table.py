@@ -32,7 +32,8 @@ def print_profile(profile: Profile, cycles: int, stream: TextIO) -> None:
     kernels = plain_table(["Kernel", "Source"], ["Launches", "Cycles", "Share", "Useful"])
     for kernel in profile.kernels:
         source = Text(f"{kernel.source.file}:{kernel.source.line}" if kernel.source else "")
-        figures = f"{kernel.launches:,}", *timed(kernel.cycles), f"{kernel.useful_share:.0%}"
+        useful = f"{kernel.useful_share:.0%}" if profile.has_counts else "-"
+        figures = f"{kernel.launches:,}", *timed(kernel.cycles), useful
         kernels.add_row(kernel.name, source, *figures)
     console = Console(file=stream)
     console.print(parts, *(["", kernels] if profile.kernels else []))

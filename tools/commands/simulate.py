@@ -24,11 +24,18 @@ def simulate(
         ),
     ] = None,
     engine: Annotated[
-        Literal["python", "native"] | None,
+        Literal["python", "native", "rtl"] | None,
         Option(help="What runs the kernels. Default: native code where that is the quicker way."),
     ] = None,
     trace: Annotated[
         Path | None, Option(help="Write a VCD waveform here, also when the run fails.")
+    ] = None,
+    waveform: Annotated[
+        Path | None, Option(help="Run the RTL, and write its ports and registers here as VCD.")
+    ] = None,
+    testbench: Annotated[
+        Path | None,
+        Option(help="Run the RTL, and write the run to this folder as a Verilog bench."),
     ] = None,
     energy_table: Annotated[
         Path | None, Option(help="Picojoules for each kind of event. Default: a 45 nm estimate.")
@@ -40,11 +47,13 @@ def simulate(
     from ...execution.energy import load_energy_table
     from ...execution.trace import Trace
 
-    table = load_energy_table(energy_table)
+    table = load_energy_table(energy_table) if energy_table else None
     program, recorder = load_compiled(folder).program, Trace() if trace else None
     with options.arguments_from(input) as args:
         try:
-            outcome = program.simulate(args, max_cycles, recorder, table, engine)
+            outcome = program.simulate(
+                args, max_cycles, recorder, table, engine, waveform, testbench
+            )
         except BaseException:
             if trace and recorder and recorder.has_launch:
                 write_text(trace, recorder.to_vcd())
