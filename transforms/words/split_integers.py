@@ -149,8 +149,8 @@ class _Splitter:
         leaving = [(op.operands[0], op, "stored") for op in stores]
         leaving += [(v, self.unit, "returned") for values in outputs.values() for v in values]
         leaving += [(v, self.unit, "carried") for v in needed if self.flow.is_carried(v)]
-        for value, op, how in leaving:
-            refuse_wide_data(value, op, how, highs)
+        for value, user, how in leaving:
+            refuse_wide_data(value, user, how, highs)
         self.sizes.add_checks()
         highs.compute(needed)
         replacements = [
