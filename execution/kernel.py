@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Protocol
 
@@ -11,13 +10,12 @@ from ..support.errors import Location, NeuraError
 from ..target.arithmetic import Trap, fit, identity_of
 from ..target.instructions.model import MOVES, Immediate, Instruction, Parameter
 from ..target.instructions.wiring import Wiring
-from ..target.ops import OPS
 from ..target.types import Payload
 from .behaviours import Launch
 from .circuit import Circuit, Firing, Need
 from .engines import laps_to_repay, suits_native
 from .launcher import Launcher
-from .profile import Counts
+from .ledger import Ledger
 from .python_engine import PythonEngine
 from .scratchpad import Banks
 
@@ -90,10 +88,10 @@ class Kernel:
         self._may_switch = machine.engine != "python" and suits_native(self._config)
         self._python_laps = 0
         """The work of earlier launches, which has not repaid compiling so far."""
-        self._tally = machine.tally(op)
-        self._laps = self._cycles = 0
-        """Of the launches that `_tally` does not have the counts of yet."""
-        self._counted = [0] * circuit.counters
+        self._ledgers: dict[int, Ledger] = {}
+        self._ledger = self._ledger_of(op)
+        self._reading = self._counts()
+        """The counts that the ledgers have been given."""
 
     @property
     def is_native(self) -> bool:
@@ -102,10 +100,10 @@ class Kernel:
     def run(self, op: LaunchOp, arguments: Sequence[Payload]) -> Sequence[Payload]:
         machine, launch, banks = self._machine, self._launch, self._banks
         if op is not self._op:
-            self._op, tally = op, machine.tally(op)
-            if tally is not self._tally:
-                self.count()
-                self._tally = tally
+            self._op, ledger = op, self._ledger_of(op)
+            if ledger is not self._ledger:
+                self._take_reading()
+                self._ledger = ledger
         launch.start(arguments)
         try:
             self._given = [fetch(arguments) for fetch in self._fetchers]
@@ -125,9 +123,8 @@ class Kernel:
             self._python_laps += laps + _LAPS_PER_LAUNCH
         else:
             machine.leave_native(machine.clock - start)
-        self._laps += laps
-        self._cycles += cycles
-        tally = self._tally
+        self._ledger.laps += laps
+        tally = self._ledger.tally
         tally.launches += 1
         tally.cycles += cycles
         tally.stalls += banks.stalls
@@ -149,13 +146,11 @@ class Kernel:
                         f"no value in it changes after cycle {zero + lap * ii + banks.stalls}"
                     )
                 stop = watch.next_lap
-            elif lap < (stop := last_round + depth + 1):
-                pass
-            elif failure:
+            elif lap >= (stop := last_round + depth + 1):
+                if not failure:
+                    return lap
                 step = failure.culprit.time_step - circuit.origin + failure.round * ii
                 raise self._error(failure.culprit, zero + step + banks.stalls, failure.trap)
-            else:
-                return lap
             if self._may_switch:
                 stop = self._switch_by(stop, last_round is not None)
             if self._engine is not self._python:
@@ -187,46 +182,36 @@ class Kernel:
 
         native = NativeEngine(self._circuit, self._literals, self._arguments)
         native.start(self._given)
-        if lap:
-            native.resume(lap, self._python.variables)
+        native.take_over(self._python)
         self._engine, self._may_switch = native, False
         return stop
 
-    def _true_counts(self) -> list[int]:
-        engines = (self._python, self._engine) if self.is_native else (self._python,)
-        return list(map(sum, zip(*(each.true_counts() for each in engines), strict=True)))
+    def _counts(self) -> list[int]:
+        """As a `Ledger` has them."""
+        trues = self._engine.true_counts()
+        return trues + self._banks.served.tolist() if self._launch.banks else trues
+
+    def _ledger_of(self, op: LaunchOp) -> Ledger:
+        if id(tally := self._machine.tally(op)) not in self._ledgers:
+            tiles = {(each.x, each.y) for each in self._config.instructions}
+            self._ledgers[id(tally)] = Ledger(tally, self._circuit, len(tiles))
+        return self._ledgers[id(tally)]
+
+    def _take_reading(self) -> None:
+        before, self._reading = self._reading, self._counts()
+        self._ledger.add(before, self._reading)
+
+    def count(self) -> None:
+        """Brings the profile up to date."""
+        self._take_reading()
+        for ledger in self._ledgers.values():
+            ledger.report()
 
     @property
     def fired(self) -> set[int]:
         """The ids of the instructions that have done work on true values."""
-        counts = self._true_counts()
+        counts = self._engine.true_counts()
         return {f.owner.id for f in self._circuit.firings if f.works and counts[f.counters.start]}
-
-    def count(self) -> None:
-        """Brings the profile up to date. That waits until it is needed, to keep launches short."""
-        if not self._laps:
-            return
-        circuit, tally, now = self._circuit, self._tally, self._true_counts()
-        trues = [new - old for new, old in zip(now, self._counted, strict=True)]
-        firings, accesses = Counter[str](), 0
-        for firing in circuit.firings:
-            true = trues[firing.counters.start]
-            firings[firing.action.opcode] += true
-            accesses += true * bool(OPS[firing.action.name].memory)
-            tally.firings += self._laps * firing.works
-            tally.useful_firings += true * firing.works
-        traffic = {
-            kind: sum(trues[counter] * uses for counter, uses in causes.items())
-            for kind, causes in circuit.traffic.items()
-        }
-        tiles = {(each.x, each.y) for each in self._config.instructions}
-        tally.counts += Counts(
-            +firings,
-            bank_accesses=self._banks.take_served() if self._launch.banks else (accesses,),
-            control_reads=len(tiles) * self._cycles,
-            **traffic,
-        )
-        self._counted, self._laps, self._cycles = now, 0, 0
 
     def _fetcher(self, need: Need) -> Callable[[Sequence[Payload]], Payload]:
         """The function from a launch's arguments to a constant. Most are integers or addresses."""

@@ -89,11 +89,11 @@ class PythonEngine:
         return [variables[name] for firing in self._circuit.firings for name in firing.results]
 
     def true_counts(self) -> list[int]:
-        laps = self._earlier_laps + self.lap
-        return [
-            laps + (k in self._unfinished) - (sys.maxsize - length_hint(falses))
-            for k, falses in enumerate(self._falses)
-        ]
+        least = self._earlier_laps + self.lap - sys.maxsize
+        counts = [least + left for left in map(length_hint, self._falses)]
+        for counter in self._unfinished:
+            counts[counter] += 1
+        return counts
 
     def culprit(self, error: BaseException) -> Firing | None:
         for frame, line in walk_tb(error.__traceback__):

@@ -132,9 +132,3 @@ class Banks:
         self._loaded.clear()
         self._stored.clear()
         return words
-
-    def take_served(self) -> tuple[int, ...]:
-        """The words that each bank has served since the last call."""
-        served = tuple(self.served)
-        self.served[:] = counters(len(served))
-        return served

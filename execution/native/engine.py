@@ -10,6 +10,7 @@ from ...target.hardware import Scratchpad
 from ...target.types import Payload
 from ..circuit import Circuit, Firing
 from ..loops import Rounds
+from ..python_engine import PythonEngine
 from ..scratchpad import counters
 from .jit import Library
 from .laps import MAX_LAP, Laps
@@ -79,9 +80,14 @@ class NativeEngine:
                 write_start(rounds.loops[number].start)
                 write_step(rounds.loops[number].step)
 
-    def resume(self, lap: int, variables: Mapping[str, Payload]) -> None:
-        """Takes over a launch that the Python engine has begun (on-stack replacement)."""
-        self._words[_LAP] = self.lap = lap
+    def take_over(self, python: PythonEngine) -> None:
+        """Goes on from where the Python engine is, even within a launch (on-stack replacement)."""
+        for index, count in zip(self._laps.counters, python.true_counts(), strict=True):
+            self._words[index] = count
+        if not python.lap:
+            return
+        variables = python.variables
+        self._words[_LAP] = self.lap = python.lap
         self._words[_STALLS] = self._launch.banks.stalls if self._launch.banks else 0
         for name, slot in self._laps.variables.items():
             self._state.write(slot, variables[name])
@@ -123,7 +129,8 @@ class NativeEngine:
         return [self._state.read(self._laps.variables[name]) for name in names]
 
     def true_counts(self) -> list[int]:
-        return [self._words[index] for index in self._laps.counters]
+        counters = self._laps.counters
+        return self._words[counters.start : counters.stop].tolist()
 
     def culprit(self, error: BaseException) -> Firing | None:
         return self._culprit

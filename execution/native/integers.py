@@ -89,12 +89,12 @@ class Int:
     __divmod__, __rdivmod__ = _operator(lambda a, b: (a // b, a % b))
     __lshift__, __rlshift__ = _operator(lambda a, b: _shift_left(a, b))
     __rshift__, __rrshift__ = _operator(lambda a, b: _shift_right(a, b))
-    __lt__, _ = _operator(lambda a, b: _less(a, b))
-    __gt__, _ = _operator(lambda a, b: _less(b, a))
-    __le__, _ = _operator(lambda a, b: _less(b, a) ^ 1)
-    __ge__, _ = _operator(lambda a, b: _less(a, b) ^ 1)
-    __ne__, _ = _operator(lambda a, b: _unequal(a, b))
-    __eq__, _ = _operator(lambda a, b: _unequal(a, b) ^ 1)
+    __lt__ = _operator(lambda a, b: _less(a, b))[0]
+    __gt__ = _operator(lambda a, b: _less(b, a))[0]
+    __le__ = _operator(lambda a, b: _less(b, a) ^ 1)[0]
+    __ge__ = _operator(lambda a, b: _less(a, b) ^ 1)[0]
+    __ne__ = _operator(lambda a, b: _unequal(a, b))[0]
+    __eq__ = _operator(lambda a, b: _unequal(a, b) ^ 1)[0]
     __hash__ = object.__hash__
 
 
