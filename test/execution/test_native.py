@@ -11,6 +11,7 @@ import pytest
 from engines import on_both_engines
 from helpers import buffer, transform
 
+from neura.dialects.neura import LaunchOp
 from neura.execution import engines, launcher
 from neura.execution.native.engine import NativeEngine
 from neura.execution.profile import Counts
@@ -282,3 +283,13 @@ def test_the_counts_are_those_of_true_values(array, accesses):
     profile = on_both_engines(chain.maker(array), [noise(), noise(), 3]).profile
     firings = {"COUNTER": 6, "LOAD_INDEXED": 6, "STORE_INDEXED": 6}
     assert profile.counts == Counts(firings, 12, 12, 6, accesses, 2 * profile.array)
+
+
+def test_launches_from_two_places_are_counted_apart():
+    make = copying(I32).maker(BANKS)
+    launches = [op for op in make.args[0].walk() if isinstance(op, LaunchOp)]
+    args = [noise(), noise(), 3]
+    together = on_both_engines(make, args).profile
+    apart = on_both_engines(partial(make, sources={op: {} for op in launches}), args).profile
+    assert [kernel.counts.firings["COUNTER"] for kernel in apart.kernels] == [3, 3]
+    assert apart.counts == together.counts

@@ -20,7 +20,15 @@ def neura(tmp_path, monkeypatch, capsys):
     return lambda line: (main(line.split()), *capsys.readouterr())
 
 
-@pytest.mark.parametrize("line", ["interpret k.mlir", "interpret out/mapped.mlir", "simulate out"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "interpret k.mlir",
+        "interpret out/mapped.mlir",
+        "simulate out",
+        "simulate out --engine native",
+    ],
+)
 def test_each_way_of_running_gives_the_same_output(neura, tmp_path, line):
     assert neura(f"{line} --input in.json --output got.json") == (0, "", "")
     got = json.loads((tmp_path / "got.json").read_text())
