@@ -31,7 +31,10 @@ NESTS = "neura.nests"
 """On a loop of a slice: how many nests it holds in the program."""
 
 Parts: TypeAlias = defaultdict[tuple[str, KernelOp | None], float]
-"""Cycles by the part of a profile that they belong to, and by kernel. The host's have none."""
+"""Cycles by the part of a profile that they belong to, and by kernel, in program order.
+
+The host's cycles go by the kernel that they follow, if any.
+"""
 
 
 def expected_trips(op: Operation) -> int:
@@ -149,6 +152,8 @@ def expected_parts(
     `known` has the cycles of ops that are not kernels yet. They count as the host's.
     """
 
+    last: KernelOp | None = None
+
     def timings_in(op: Operation) -> list[Timing]:
         kernels = (inner for inner in op.walk() if isinstance(inner, KernelOp))
         return [timing_of(kernel) for kernel in kernels] if timing_of else []
@@ -164,12 +169,13 @@ def expected_parts(
         return parts
 
     def add_op(parts: Parts, op: Operation, runs: float, loads: float) -> None:
+        nonlocal last
         if known and op in known:
-            parts["host", None] += runs * known[op]
+            parts["host", last] += runs * known[op]
             return
-        parts["host", None] += runs * rule.host(1)
+        parts["host", last] += runs * rule.host(1)
         if isinstance(op, KernelOp) and timing_of:
-            timing = timing_of(op)
+            timing, last = timing_of(op), op
             rounds = expected_trips(op) + bool(op.results)  # one more returns the results
             parts["configuration", op] += loads * rule.load(timing)
             for part, cycles in launch_parts(rule, timing, rounds).items():

@@ -135,7 +135,8 @@ class Module:
         return figure(self._report(args), picture, kernel)
 
     def _report(self, args: Input | Sequence[Any] | None) -> Report:
-        from .report.run import Report, report_of
+        from .report.run import Report
+        from .report.timing import report_of
 
         try:
             program = self.generate().program
@@ -143,7 +144,7 @@ class Module:
             if args is not None:
                 raise
             mappings = self.mappings
-            return Report(", ".join(mappings), list(mappings.values()), None)
+            return Report(", ".join(mappings), list(mappings.values()), None, self.array)
         return report_of(program, args)
 
     def __str__(self) -> str:

@@ -17,6 +17,7 @@ from ..dialects.semantics import required_type
 from ..execution.actions import Describer, folded_constant
 from ..mapping.bounds import bounds
 from ..mapping.graph import Edge, Hop, Node
+from ..mapping.stalls import table_of
 from ..support.errors import NeuraError
 from ..target.array import Array
 from ..target.instructions.model import Value
@@ -90,8 +91,12 @@ def mapping_of(unit: Operation, array: Array, name: str) -> Mapping:
         neura.string_attribute(unit, II_REASON),
         neura.int_attribute(unit, ITERATIONS),
     )
+    times = [op.time for op in placed]
+    stalls = table_of(graph.traffic, info.ii, times).stalls if graph.traffic else 0.0
     origin = location_of(unit), remarks_on(unit), iterations
-    return Mapping(name, array, info.ii, limits, placed, routes, reason, *origin)
+    return Mapping(
+        name, array, info.ii, limits, placed, routes, reason, *origin, graph.traffic, stalls
+    )
 
 
 def remarks_on(unit: Operation) -> tuple[str, ...]:

@@ -116,7 +116,7 @@ class Program:
     def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html. Its timeline is simulated on `args`, or else estimated."""
         from .report.page import render_report
-        from .report.run import report_of
+        from .report.timing import report_of
 
         return render_report(report_of(self, args))
 

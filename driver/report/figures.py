@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ...support.errors import NeuraError, did_you_mean
 from .array_view import slots_picture
@@ -11,15 +12,20 @@ from .picture import Picture
 from .placement import Placement
 from .run import Report, Run
 from .timeline_view import timeline_picture
-from .use_view import links_picture, registers_picture, tiles_picture
+from .use_view import banks_picture, links_picture, registers_picture, tiles_picture
 
-_OF_A_KERNEL: dict[str, Callable[[Placement, str], Picture]] = {
-    "slots": slots_picture,
-    "graph": graph_picture,
-    "tiles": tiles_picture,
-    "links": links_picture,
-    "registers": registers_picture,
-}
+
+def _views(mapping: Placement, run: Run | None) -> dict[str, Callable[[Placement, str], Picture]]:
+    runs = [kernel for kernel in run.profile.kernels if kernel.name == mapping.name] if run else []
+    banks = {"banks": partial(banks_picture, runs=runs)} if mapping.array.memory.banks else {}
+    return {
+        "slots": slots_picture,
+        "graph": graph_picture,
+        "tiles": tiles_picture,
+        "links": links_picture,
+        "registers": registers_picture,
+        **banks,
+    }
 
 
 def prefixes_of(mappings: Sequence[Placement]) -> dict[str, str]:
@@ -27,8 +33,8 @@ def prefixes_of(mappings: Sequence[Placement]) -> dict[str, str]:
     return {mapping.name: f"k{number}" for number, mapping in enumerate(mappings)}
 
 
-def kernel_pictures(mapping: Placement, prefix: str) -> dict[str, Picture]:
-    return {name: drawn(mapping, prefix) for name, drawn in _OF_A_KERNEL.items()}
+def kernel_pictures(mapping: Placement, prefix: str, run: Run | None) -> dict[str, Picture]:
+    return {name: drawn(mapping, prefix) for name, drawn in _views(mapping, run).items()}
 
 
 def by_cycles(mappings: Sequence[Placement], run: Run | None) -> list[Placement]:
@@ -39,13 +45,14 @@ def by_cycles(mappings: Sequence[Placement], run: Run | None) -> list[Placement]
 
 def figure(report: Report, picture: str, kernel: str | None) -> str:
     """One picture as standalone SVG. With no `kernel`, that of the one with the most cycles."""
-    _, mappings, run = report
-    _require("picture", picture, [*_OF_A_KERNEL, *["timeline"] * bool(run)])
+    mappings, run = report.mappings, report.run
     if run and picture == "timeline":
         return timeline_picture(run, prefixes_of(mappings)).standalone()
     named = {mapping.name: mapping for mapping in by_cycles(mappings, run)}
     _require("kernel", kernel := kernel or next(iter(named), ""), list(named))
-    return _OF_A_KERNEL[picture](named[kernel], "k").standalone()
+    views = _views(named[kernel], run)
+    _require("picture", picture, [*views, *["timeline"] * bool(run)])
+    return views[picture](named[kernel], "k").standalone()
 
 
 def _require(what: str, name: str, known: Sequence[str]) -> None:

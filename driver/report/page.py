@@ -85,11 +85,13 @@ def _loop_tree(mapping: Placement) -> list[_LoopLabel]:
     return children[None]
 
 
-def _kernel(prefix: str, mapping: Placement, earlier: Sequence[Placement]) -> _Kernel:
+def _kernel(
+    prefix: str, mapping: Placement, earlier: Sequence[Placement], run: Run | None
+) -> _Kernel:
     """A remainder follows its main kernel, and both stand for one loop of the source."""
     mains = (m for m in reversed(earlier) if not m.is_remainder and m.remarks)
     main = next(mains, None) if mapping.is_remainder else None
-    pictures = kernel_pictures(mapping, prefix)
+    pictures = kernel_pictures(mapping, prefix, run)
     return _Kernel(prefix, mapping, _loop_tree(mapping), pictures, *neighbours(mapping), main)
 
 
@@ -102,7 +104,7 @@ def _rows(run: Run) -> list[_Row]:
         return _Row(name, sum(cycles.values()), {p: n / total for p, n in cycles.items()}, kernel)
 
     kernels = run.profile.kernels
-    rows = [row(k.name, {"array": k.cycles, "stalls": k.stalls}, k) for k in kernels if k.launches]
+    rows = [row(k.name, {"array": k.cycles, "stalls": k.stalls}, k) for k in kernels if k.cycles]
     rest = parts | {"array": 0, "stalls": parts["stalls"] - sum(k.stalls for k in kernels)}
     names = DOING | {"stalls": "waiting for another CGRA's data"}
     rows += [row(names[part], {part: cycles}) for part, cycles in rest.items() if cycles]
@@ -111,19 +113,18 @@ def _rows(run: Run) -> list[_Row]:
 
 def render_report(report: Report) -> str:
     """The text of report.html."""
-    title, mappings, run = report
+    title, mappings, run, _ = report
     prefixes = prefixes_of(mappings)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters |= {"grouped": "{:,}".format, "percent": "{:.0%}".format}
     return environment.from_string(asset("page.html")).render(
         title=title,
-        kernels=[_kernel(prefixes[m.name], m, mappings[:k]) for k, m in enumerate(mappings)],
+        kernels=[_kernel(prefixes[m.name], m, mappings[:k], run) for k, m in enumerate(mappings)],
         prefixes=prefixes,
         opened=[mapping.name for mapping in by_cycles(mappings, run)[:_OPEN_KERNELS]],
         sources=_Sources(),
         asset=asset,
         run=run,
         rows=run and _rows(run),
-        costs=[],
         timeline=run and timeline_picture(run, prefixes),
     )

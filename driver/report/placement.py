@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...mapping.bounds import Bounds
 from ...mapping.graph import Hop
+from ...mapping.traffic import Traffic
 from ...support.errors import Location
 from ...target.array import Array
 from ...target.instructions.model import Action
@@ -63,6 +64,10 @@ class Placement:
     """How its loop was unrolled, and when it runs."""
     iterations: int | None = None
     """Of the source, in one round."""
+    traffic: Traffic | None = None
+    """Its accesses, on an array with banks."""
+    stalls: float = 0.0
+    """Expected of one round."""
 
     @property
     def is_remainder(self) -> bool:

@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
-from ...dialects.functions import demangle
-from ...dialects.neura import LaunchOp, int_attribute, is_fallback
-from ...dialects.taskflow import TaskOp, tasks_in
-from ...dialects.taskflow.allocation import SPAN_KEYS, allocation_of
-from ...execution.data import Input
-from ...execution.dry_run import ASSUMED_SIZE, DryRun
+from ...dialects.neura import LaunchOp
+from ...dialects.taskflow import TaskOp
 from ...execution.profile import Profile
-from ...execution.timeline import HOST, TaskRun, Timeline
-from ...target.grid import grid_of
-from ..task_schedule import estimated_makespan
+from ...execution.timeline import Timeline
+from ...target.array import Array
 from .placement import Placement
-
-if TYPE_CHECKING:
-    from ..program import Program
 
 DOING = {
     "array": "running",
@@ -37,7 +29,6 @@ class Run(NamedTuple):
     kernel_cycles: dict[LaunchOp, int]
     """On the array, for each launch in the host's code."""
     is_simulated: bool
-    note: str
 
 
 class Report(NamedTuple):
@@ -47,45 +38,7 @@ class Report(NamedTuple):
     mappings: Sequence[Placement]
     run: Run | None
     """None for a mapping that cannot run, such as one with no strides."""
-
-
-def report_of(program: Program, args: Input | Sequence[Any] | None) -> Report:
-    run = _estimated(program) if args is None else _simulated(program, args)
-    return Report(demangle(program.function), list(program.mappings.values()), run)
-
-
-def _simulated(program: Program, args: Input | Sequence[Any]) -> Run:
-    machine = program.simulation()
-    machine.timeline = timeline = Timeline(HOST if len(program.array.fabrics) > 1 else 0)
-    machine.run(args, program.function)
-    timeline.advance(machine.clock, "host")
-    profile = machine.profile()
-    cycles = {op: machine.tally(op).cycles for op in program.sources}
-    return Run(machine.clock, profile, timeline, cycles, True, "Simulated.")
-
-
-def _estimated(program: Program) -> Run:
-    machine = DryRun(program.host, program.kernels, program.array)
-    machine.timeline = timeline = Timeline()
-    part = "" if machine.finishes(program.function) else "the start only, "
-    timeline.advance(machine.clock, "host")
-    profile, total = machine.profile(), machine.clock
-    cycles = {op: machine.tally(op).cycles for op in program.sources}
-    note = f"{part}estimated: scalar arguments and dynamic sizes are taken as {ASSUMED_SIZE}"
-    if (makespan := estimated_makespan(program.host)) is not None:
-        timeline, total, note = _schedule(program), makespan, "estimated by the compiler"
-    return Run(total, profile, timeline, cycles, False, note)
-
-
-def _schedule(program: Program) -> Timeline:
-    """The tasks of a grid, where `schedule.yaml` has them."""
-    timeline, numbers = Timeline(HOST), grid_of(program.array).numbers
-    for task in tasks_in(program.host):
-        if (allocation := allocation_of(task, program.array)) and not is_fallback(task):
-            start, end = (int_attribute(task, key) or 0 for key in SPAN_KEYS)
-            cgras = tuple(numbers[cgra] for cgra in allocation.cgras)
-            timeline.tasks.append(TaskRun(task, cgras, start, end))
-    return timeline
+    array: Array
 
 
 def launch_name(launch: LaunchOp) -> str:

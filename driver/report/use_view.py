@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from ...execution.profile import Counts, KernelProfile
+from ...mapping.traffic import fixed_banks
 from ...target.fabric import Tile
-from .array_view import arrow, box, centre, draw_tiles, ends_of, panels
+from .array_view import PITCH, TILE, arrow, box, centre, draw_tiles, ends_of, panels
 from .picture import Picture, draw, marks
 from .placement import Placement, Route
 
+_BANKS_ACROSS = 8
+
 
 class _Use(NamedTuple):
-    used: int
+    used: float
     total: int
     ops: Iterable[int]
+    text: str = ""
 
 
 def _point(tile: Tile) -> str:
@@ -28,7 +33,7 @@ def _draw_use(
 ) -> Element:
     group = draw(panel, "g", kind=f"share{' peak' * is_peak}", **attributes)
     box(group, at, fill_opacity=0.7 * min(1, use.used / (use.total or 1)))
-    draw(group, "text", f"{use.used}/{use.total}", x=at[0], y=at[1] + 4)
+    draw(group, "text", use.text or f"{use.used}/{use.total}", x=at[0], y=at[1] + 4)
     return group
 
 
@@ -97,4 +102,32 @@ def links_picture(mapping: Placement, prefix: str) -> Picture:
         path = arrow(array, array.links[id])
         shape = draw(panel, "path", d=path, kind="link", style=width, data_key=key, **ends)
         draw(shape, "title", f"Link from {name(id)}: {len(slots)} of {ii} slots busy")
+    return picture
+
+
+def banks_picture(mapping: Placement, prefix: str, runs: Sequence[KernelProfile]) -> Picture:
+    """The share of a kernel's cycles in which each bank serves a word, in `runs` or as expected."""
+    banks, traffic = mapping.array.memory.banks or 1, mapping.traffic
+    known = [bank for bank in fixed_banks(traffic) if bank.number is not None] if traffic else []
+    fixed = {bank.number: [access.node for access in bank.accesses] for bank in known}
+    if served := sum((run.counts for run in runs), Counts()).bank_accesses:
+        shares = [words / sum(run.cycles + run.stalls for run in runs) for words in served]
+        how = "simulated"
+    else:  # an access that moves through the banks is taken to come to all alike
+        moving = (len(traffic.accesses) if traffic else 0) - sum(map(len, fixed.values()))
+        words = [len(fixed.get(bank, ())) + moving / banks for bank in range(banks)]
+        shares, how = [n / max(mapping.ii + mapping.stalls, *words) for n in words], "expected"
+    peak = shares.index(max(shares))
+    title = f"banks, {how}: peak {shares[peak]:.0%} of cycles on bank {peak}"
+    width = max(min(banks, _BANKS_ACROSS) * PITCH, 7 * len(title))
+    picture = Picture(width, -(-banks // _BANKS_ACROSS) * PITCH + TILE // 2)
+    draw(picture.root, "text", title, y=14, kind="title")
+    for bank, share in enumerate(shares):
+        row, column = divmod(bank, _BANKS_ACROSS)
+        x, y = column * PITCH + TILE / 2 + 2, row * PITCH + TILE
+        use, key = _Use(share, 1, fixed.get(bank, ()), f"{share:.0%}"), f"{prefix}-banks-{bank}"
+        is_peak, ops = share == shares[peak] > 0, marks(prefix, use.ops)
+        group = _draw_use(picture.root, (x, y), use, is_peak, data_key=key, data_ops=ops)
+        draw(group, "title", f"Bank {bank}: busy in {share:.0%} of the kernel's cycles, {how}")
+        draw(picture.root, "text", f"bank {bank}", x=x, y=y + TILE / 2 + 12, kind="minor")
     return picture

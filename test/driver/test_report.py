@@ -115,8 +115,21 @@ def test_the_estimate_for_a_counted_kernel_is_what_a_simulation_gives(module):
     cycles = module.generate().program.simulate(POWERS_ARGS).cycles
     assert re.search(rf"kernel {cycles} cycles.* Simulated", text_of(module.report(POWERS_ARGS)))
     assert f"About {cycles} cycles" in text_of(module.report())
-    for args in (None, POWERS_ARGS):
-        assert f"powers on CGRA 0: cycles 5 to {cycles}" in module.figure("timeline", args=args)
+    assert f"powers on CGRA 0: cycles 5 to {cycles}" in module.figure("timeline", args=POWERS_ARGS)
+    assert f"({cycles - 5}), running" in module.figure("timeline")
+
+
+def test_banks_are_shown_as_expected_and_as_simulated():
+    """Every access is to a multiple of 32 bytes, which is one bank."""
+    source = DOT.replace("24xi32", "192xi32").replace("[%i]", "[%i * 8]").replace("%y[", "%x[8 + ")
+    module = api.parse(source.replace("to 24", "to 23"), array="banked4x4").lower(unroll=1)
+    args = [buffer("i32", [1] * 192)] * 2
+    for given, how in ((None, "expected"), (args, "simulated")):
+        picture = module.figure("banks", args=given)
+        busy = re.findall(r"Bank (\d): busy in [1-9]", picture)
+        assert len(busy) == 1 and re.search(f"banks, {how}: peak .* on bank {busy[0]}", picture)
+    text = text_of(module.report(args))
+    assert "arguments and results" in text and " nJ" in text
 
 
 def test_a_host_loop_between_two_launches_is_not_drawn_as_theirs():

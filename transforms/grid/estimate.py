@@ -14,14 +14,12 @@ from ...analysis.cost import (
     expect_trips,
     expected_cycles,
     expected_launches,
-    expected_rounds,
     expected_trips,
     launch_cycles,
 )
 from ...analysis.loops import outermost_loops
-from ...analysis.ranges import TaskRanges
 from ...dialects.location import location_of
-from ...dialects.neura import CounterOp, KernelOp, counter_parents, holds_kernels
+from ...dialects.neura import KernelOp, holds_kernels
 from ...dialects.taskflow import TaskOp
 from ...mapping.graph import DoesNotFit
 from ...support.errors import NeuraError
@@ -29,7 +27,7 @@ from ...target.array import Array
 from ...target.timing import Timing, TimingRule
 from ..editing import erase
 from ..hyperblocks.to_scf import lower_hyperblocks
-from ..loops.trips import guess_trips, typical_size
+from ..loops.trips import guess_rounds, guess_trips
 from ..manager import shared
 from ..pipelines.options import TrialOptions
 from ..tasks.identity import Body
@@ -106,7 +104,7 @@ class Estimator:
                 guess_trips(nest)
         for kernel in (op for op in copy.walk() if isinstance(op, KernelOp) and has_kernels):
             if TRIPS not in kernel.attributes:
-                expect_trips(kernel, _rounds_of(kernel))
+                expect_trips(kernel, guess_rounds(kernel))
         trial = Trial(slice_of(copy), later)
         if self._mode != "analytical":
             trial.map()
@@ -132,18 +130,3 @@ class Estimator:
 
 def _known_costs(mode: str, options: TrialOptions) -> dict[tuple[Hashable, Array], Any]:
     return {}
-
-
-def _rounds_of(kernel: Operation) -> int:
-    """The rounds of a kernel that came ready made: by its counters, or else by its loops."""
-    parents, ranges = counter_parents(kernel), TaskRanges()
-    guess = typical_size(kernel, len(parents) > 1)
-    if not parents:
-        nests = outermost_loops(kernel)
-        return sum(expected_rounds(nest) for nest in nests) or guess
-    inside: dict[CounterOp | None, int] = dict.fromkeys([None, *parents], 0)
-    for counter, parent in reversed(parents.items()):
-        trips = ranges.mean_trips(counter)
-        trips = guess if trips is None else trips
-        inside[parent] += max(1, trips * max(1, inside[counter]))
-    return inside[None]

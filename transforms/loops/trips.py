@@ -10,13 +10,13 @@ from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import IRNode, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
-from ...analysis.cost import TYPICAL_SIZE, expect_trips
+from ...analysis.cost import TYPICAL_SIZE, expect_trips, expected_rounds
 from ...analysis.integers import MOST_TRIPS
 from ...analysis.linear import Linear, affine_form, values_in
 from ...analysis.loop_bounds import loop_bounds_in
-from ...analysis.loops import contains_loop, is_loop
-from ...analysis.ranges import Ranges
-from ...dialects.neura import int_attribute
+from ...analysis.loops import contains_loop, is_loop, outermost_loops
+from ...analysis.ranges import Ranges, TaskRanges
+from ...dialects.neura import CounterOp, counter_parents, int_attribute
 from ...dialects.semantics import constant_of, evaluator_of
 from ...target.arithmetic import Trap
 from ..editing import is_defined_in
@@ -93,3 +93,18 @@ def guess_trips(nest: Operation) -> None:
         known = trip_count(loop) if isinstance(loop, affine.ForOp) else None
         known = ranges.mean_trips(loop) if known is None else known
         expect_trips(loop, trips if known is None else min(known, MOST_TRIPS))
+
+
+def guess_rounds(kernel: Operation) -> int:
+    """The rounds of a kernel that came ready made: by its counters, or else by its loops."""
+    parents, ranges = counter_parents(kernel), TaskRanges()
+    guess = typical_size(kernel, len(parents) > 1)
+    if not parents:
+        nests = outermost_loops(kernel)
+        return sum(expected_rounds(nest) for nest in nests) or guess
+    inside: dict[CounterOp | None, int] = dict.fromkeys([None, *parents], 0)
+    for counter, parent in reversed(parents.items()):
+        trips = ranges.mean_trips(counter)
+        trips = guess if trips is None else trips
+        inside[parent] += max(1, trips * max(1, inside[counter]))
+    return inside[None]
