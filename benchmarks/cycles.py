@@ -1,4 +1,4 @@
-"""Compiles and simulates the benchmark kernels, and rewrites their table in docs/benchmarks.md."""
+"""Compiles and simulates the benchmark kernels, and rewrites their figures in the manual."""
 
 import csv
 import json
@@ -13,14 +13,15 @@ from typing import NamedTuple
 from neura.dialects.placement import mapping_info_of
 from neura.driver import api
 from neura.driver.check import check_program
+from neura.driver.program import Program
 from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Outcome
+from neura.execution.data import Outcome, read_input
+from neura.execution.profile import PARTS, Profile
 from neura.execution.sampling import sample_input
 
 HERE = Path(__file__).parent
-ARRAY = "ideal4x4"
-PAGE = HERE.parent / "docs" / "benchmarks.md"
-START, END = "<!-- cycles -->\n", "<!-- /cycles -->"
+ARRAY, BANKED = "ideal4x4", "banked4x4"
+PAGE, README = HERE.parent / "docs" / "benchmarks.md", HERE.parent / "README.md"
 SIZES = (12, 64)
 PEERS = {"neura": "the C++ Neura", "cgra_mapper": "CGRA-Mapper"}
 
@@ -33,6 +34,7 @@ class Row(NamedTuple):
     plain_cycles: int
     seconds: float
     peers: dict[str, int]
+    banked: Profile | None
 
 
 def compile_seconds(source: Path, defines: list[str]) -> float:
@@ -46,24 +48,25 @@ def compile_seconds(source: Path, defines: list[str]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def checked_run(program: Program, source: Path) -> Outcome:
+    outcome = program.simulate(read_input(source.with_name("input.json")))
+    native = Outcome(**json.loads(source.with_name("expected.json").read_text()))
+    if mismatch := difference(outcome, native, ROUNDING_TOLERANCE):
+        sys.exit(f"{source}: {mismatch}")
+    return outcome
+
+
 def measure(name: str, group: str, source: Path, defines: list[str], peers: dict[str, int]) -> Row:
-    module = api.load(source, array=ARRAY, defines=defines)
+    module, banked = api.load(source, array=ARRAY, defines=defines), None
     programs = [module.compile(optimize=optimize).program for optimize in (True, False)]
-    cycles = []
-    for program in programs:
-        if defines:
-            count, mismatch = check_program(module, program, sample_input(module.ir)).cycles, None
-        else:
-            args = json.loads(source.with_name("input.json").read_text())["args"]
-            native = Outcome(**json.loads(source.with_name("expected.json").read_text()))
-            outcome = program.simulate(args)
-            count, mismatch = outcome.cycles, difference(outcome, native, ROUNDING_TOLERANCE)
-        if mismatch:
-            sys.exit(f"{name}: {mismatch}")
-        cycles.append(count)
+    if defines:
+        cycles = [check_program(module, each, sample_input(module.ir)).cycles for each in programs]
+    else:
+        cycles = [checked_run(program, source).cycles for program in programs]
+        banked = checked_run(api.load(source, array=BANKED).compile().program, source).profile
     infos = [mapping_info_of(unit) for unit in programs[0].names]
     iis = [(info.ii, max(info.rec_mii, info.res_mii)) for info in infos]
-    return Row(name, group, iis, *cycles, compile_seconds(source, defines), peers)
+    return Row(name, group, iis, *cycles, compile_seconds(source, defines), peers, banked)
 
 
 def cases():
@@ -104,6 +107,56 @@ def summary_of(rows: list[Row]) -> list[str]:
     ]
 
 
+def banked_ratios(rows: list[Row]) -> tuple[float, float]:
+    """Over the cycles on the ideal array: in all, and with the configurations already loaded."""
+    totals = [(row, sum(row.banked.parts.values())) for row in rows if row.banked]
+    return (
+        geometric_mean(total / row.cycles for row, total in totals),
+        geometric_mean((total - row.banked.configuration) / row.cycles for row, total in totals),
+    )
+
+
+def banked_table(rows: list[Row]) -> list[str]:
+    whole, resident = banked_ratios(rows)
+    lines = [
+        f"As geometric means, `{BANKED}` takes {whole:.2f}x the cycles of `{ARRAY}`, "
+        f"or {resident:.2f}x without loading configurations.",
+        "",
+        f"| Kernel | Ideal | Banked | {' | '.join(f'`{part}`' for part in PARTS)} |",
+        f"|---|{'--:|' * (2 + len(PARTS))}",
+    ]
+    for row in (row for row in rows if row.banked):
+        parts = row.banked.parts.values()
+        lines.append(
+            f"| {row.name} | {' | '.join(f'{n:,}' for n in (row.cycles, sum(parts), *parts))} |"
+        )
+    return lines
+
+
+def headlines(rows: list[Row]) -> list[str]:
+    own = [row for row in rows if row.group == "C"]
+    neura, mapper = (
+        geometric_mean(row.peers[peer] / row.cycles for row in own if peer in row.peers)
+        for peer in PEERS
+    )
+    whole, resident = banked_ratios(rows)
+    return [
+        f"- **Cycles** on ideal memory: {neura:.1f}x fewer than the C++ Neura on C kernels, "
+        f"and {mapper:.1f}x fewer than CGRA-Mapper.",
+        f"- **On an array that could be built**, with 8 banks and a host bus: {whole:.2f}x those "
+        f"cycles, or {resident:.2f}x without loading configurations.",
+        f"- **Compile time:** a median of {median(row.seconds for row in rows):.1f} s, "
+        "start-up included.",
+    ]
+
+
+def rewrite(page: Path, name: str, lines: list[str]) -> None:
+    """Replaces what stands between the two comments of this name."""
+    before, start, rest = page.read_text("utf-8").partition(f"<!-- {name} -->\n")
+    end = rest[rest.index(f"<!-- /{name} -->") :]
+    page.write_text("".join([before, start, *(f"{line}\n" for line in lines), end]), "utf-8")
+
+
 def main() -> None:
     table = [
         "| Kernel | Input | II | Bound | Cycles | `-O0` | C++ Neura | CGRA-Mapper | Compile (s) |",
@@ -114,9 +167,9 @@ def main() -> None:
         rows.append(measure(*case))
         table.append(line_of(rows[-1]))
         print(table[-1], flush=True)
-    before, _, rest = PAGE.read_text().partition(START)
-    text = "\n".join([*summary_of(rows), "", *table, ""])
-    PAGE.write_text(before + START + text + rest[rest.index(END) :])
+    rewrite(PAGE, "cycles", [*summary_of(rows), "", *table])
+    rewrite(PAGE, "banked", banked_table(rows))
+    rewrite(README, "cycles", headlines(rows))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ PRINTED = {
     "models.md": "the result is PyTorch's",
     "multi-cgra.md": "estimated_cycles",
     "neura-opt.md": "compiled_ii",
+    "report.md": "fmul_fadd",
     "running.md": None,  # its commands write files
     "taskflow.md": "check passed",
 }
