@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.location import location_of
+from ..dialects.location import layer_of, location_of
 from ..dialects.neura import LaunchOp
 from ..support.errors import Location
 from ..support.limits import DEFAULT_MAX_CYCLES, DEFAULT_MAX_NATIVE_CYCLES, DEFAULT_MAX_STEPS
@@ -58,13 +58,14 @@ class Launcher(Interpreter):
         """The instructions that have fired, moves included."""
         self.timings = {name: timing_of(wiring) for name, wiring in kernels.items()}
         self._tallies: dict[LaunchOp, KernelProfile] = {}
+        self._places: dict[tuple[str, Location | None, str | None], KernelProfile] = {}
 
     def tally(self, op: LaunchOp) -> KernelProfile:
-        """Launches of one configuration for one place in the source are counted together."""
+        """Launches of one configuration for one place and layer are counted together."""
         if op not in self._tallies:
-            key = op.kernel, location_of(op) if op in self.sources else None
-            same = (each for each in self._tallies.values() if (each.name, each.source) == key)
-            self._tallies[op] = next(same, KernelProfile(*key))
+            source, layer = location_of(op) if op in self.sources else None, layer_of(op)
+            new = KernelProfile(op.kernel, source, layer=layer)
+            self._tallies[op] = self._places.setdefault((op.kernel, source, layer), new)
         return self._tallies[op]
 
     def enter_native(self) -> None:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..support.errors import Location
 
@@ -83,6 +83,8 @@ class KernelProfile:
     useful_firings: int = 0
     """Those on true values. The others fill or drain the pipeline, or lie on a path not taken."""
     counts: Counts = Counts()
+    layer: str | None = None
+    """Of a model. Where several are fused, the first."""
 
     @property
     def useful_share(self) -> float:
@@ -93,11 +95,21 @@ class KernelProfile:
             "name": self.name,
             "file": self.source and self.source.file,
             "line": self.source and self.source.line,
+            **({"layer": self.layer} if self.layer else {}),
             "launches": self.launches,
             "cycles": self.cycles,
             "stalls": self.stalls,
             "useful_share": round(self.useful_share, 4),
         }
+
+
+class LayerProfile(NamedTuple):
+    """The kernels of one layer of a model, together."""
+
+    name: str
+    launches: int
+    cycles: int
+    stalls: int
 
 
 @dataclass(frozen=True)
@@ -127,6 +139,17 @@ class Profile:
         """Of all launches, on all CGRAs."""
         return sum((kernel.counts for kernel in self.kernels), Counts())
 
+    @property
+    def layers(self) -> list[LayerProfile]:
+        """In the order of their first launches. A source that names no layer has none."""
+        groups: dict[str, list[tuple[int, int, int]]] = {}
+        for each in self.kernels:
+            if each.layer:
+                groups.setdefault(each.layer, []).append((each.launches, each.cycles, each.stalls))
+        return [
+            LayerProfile(name, *map(sum, zip(*rows, strict=True))) for name, rows in groups.items()
+        ]
+
     def to_document(self) -> dict[str, Any]:
         kernels = [kernel.to_document() for kernel in self.kernels]
         if not self.has_counts:
@@ -134,4 +157,6 @@ class Profile:
                 del kernel["useful_share"]
             return {**self.parts, "kernels": kernels}
         energy = {"energy": self.energy.to_document()} if self.energy else {}
-        return {**self.parts, "kernels": kernels, "counts": self.counts.to_document(), **energy}
+        layers = {"layers": [layer._asdict() for layer in self.layers]} if self.layers else {}
+        counts = self.counts.to_document()
+        return {**self.parts, "kernels": kernels, **layers, "counts": counts, **energy}

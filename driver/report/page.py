@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,15 +96,19 @@ def _kernel(
     return _Kernel(prefix, mapping, _loop_tree(mapping), pictures, *neighbours(mapping), main)
 
 
-def _rows(run: Run) -> list[_Row]:
+def _row(run: Run, name: str, cycles: dict[str, int], kernel: KernelProfile | None = None) -> _Row:
     """The shares are of all work, which on a grid is more than the time that has passed."""
-    parts = run.profile.parts
-    total = sum(parts.values()) or 1
+    total = sum(run.profile.parts.values()) or 1
+    return _Row(name, sum(cycles.values()), {p: n / total for p, n in cycles.items()}, kernel)
 
-    def row(name: str, cycles: dict[str, int], kernel: KernelProfile | None = None) -> _Row:
-        return _Row(name, sum(cycles.values()), {p: n / total for p, n in cycles.items()}, kernel)
 
-    kernels = run.profile.kernels
+def _layer_rows(run: Run) -> list[_Row]:
+    layers = run.profile.layers
+    return [_row(run, each.name, {"array": each.cycles, "stalls": each.stalls}) for each in layers]
+
+
+def _rows(run: Run) -> list[_Row]:
+    parts, kernels, row = run.profile.parts, run.profile.kernels, partial(_row, run)
     rows = [row(k.name, {"array": k.cycles, "stalls": k.stalls}, k) for k in kernels if k.cycles]
     rest = parts | {"array": 0, "stalls": parts["stalls"] - sum(k.stalls for k in kernels)}
     names = DOING | {"stalls": "waiting for another CGRA's data"}
@@ -126,5 +131,6 @@ def render_report(report: Report) -> str:
         asset=asset,
         run=run,
         rows=run and _rows(run),
+        layers=run and _layer_rows(run),
         timeline=run and timeline_picture(run, prefixes),
     )

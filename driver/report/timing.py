@@ -11,7 +11,7 @@ from xdsl.ir import Operation
 from ...analysis.cost import TRIPS, expect_trips, expected_launches, expected_parts, launch_parts
 from ...analysis.loops import outermost_loops
 from ...dialects.functions import demangle, select_function
-from ...dialects.location import location_of
+from ...dialects.location import layer_of, location_of
 from ...dialects.neura import LaunchOp, accelerated_ops, int_attribute, is_fallback
 from ...dialects.taskflow import tasks_in
 from ...dialects.taskflow.allocation import SPAN_KEYS, allocation_of
@@ -78,7 +78,7 @@ def _estimated(program: Reported) -> Run | None:
     stretches, counts = _expected(program, program.mapped)
     timeline, parts, now = Timeline(), dict.fromkeys(PARTS, 0), 0.0
     kernels = {
-        op: KernelProfile(op.kernel, location_of(op), counts.get(op, 0))
+        op: KernelProfile(op.kernel, location_of(op), counts.get(op, 0), layer=layer_of(op))
         for part, op, _ in stretches
         if op
     }

@@ -1,5 +1,7 @@
 """Models as their exporters write them: ONNX, TOSA, linalg and PyTorch modules."""
 
+import io
+import re
 import sys
 
 import numpy as np
@@ -13,6 +15,7 @@ from neura.dialects.location import layer_of
 from neura.dialects.neura import LaunchOp
 from neura.driver import api
 from neura.frontend.models import importer
+from neura.tools.commands.profile_table import print_profile
 
 MODELS = ROOT / "examples" / "models"
 
@@ -156,6 +159,25 @@ def test_layers_keep_their_names_up_to_the_folder(tmp_path):
     assert {layer_of(op) for op in launches} == {'lookup "1"'}
     with pytest.raises(api.NeuraError, match=r"m\.onnx:1:1: error: "):
         compiled.simulate(np.array([1, 99, 2]))
+
+
+def test_the_profile_names_each_layer(tmp_path):
+    graph = """g (float[4,4] x) => (float[4,4] z) {
+        ["[b]first"] y = MatMul(x, w)
+        ["<second>"] z = MatMul(y, w)
+    }"""
+    module = api.load(saved(tmp_path / "m.onnx", graph, w=floats(4, 4)))
+    module.compile(unroll=1, effort="low").save(tmp_path / "build")
+    profile = api.load_compiled(tmp_path / "build").simulate(floats(4, 4)).profile
+    document, names = profile.to_document(), ["[b]first", "<second>"]
+    assert [kernel["layer"] for kernel in document["kernels"]] == names
+    cycles = profile.array // 2
+    assert document["layers"] == [
+        {"name": name, "launches": 1, "cycles": cycles, "stalls": 0} for name in names
+    ]
+    print_profile(profile, 0, table := io.StringIO())
+    assert re.search(rf"^\[b\]first +1 +{cycles} ", table.getvalue(), re.MULTILINE)
+    assert "<td>&lt;second&gt;</td>" in (tmp_path / "build" / "report.html").read_text()
 
 
 def test_names_in_mlir_are_kept_and_places_are_the_files_own():

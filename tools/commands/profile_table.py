@@ -29,14 +29,19 @@ def print_profile(profile: Profile, cycles: int, stream: TextIO) -> None:
     parts.add_row("total", *timed(total))
     if total != cycles:  # several CGRAs worked at once
         parts.add_row("elapsed", f"{cycles:,}")
+    layers = plain_table(["Layer"], ["Launches", "Cycles", "Share"])
+    for layer in profile.layers:
+        layers.add_row(Text(layer.name), f"{layer.launches:,}", *timed(layer.cycles))
     kernels = plain_table(["Kernel", "Source"], ["Launches", "Cycles", "Share", "Useful"])
     for kernel in profile.kernels:
         source = Text(f"{kernel.source.file}:{kernel.source.line}" if kernel.source else "")
         useful = f"{kernel.useful_share:.0%}" if profile.has_counts else "-"
         figures = f"{kernel.launches:,}", *timed(kernel.cycles), useful
-        kernels.add_row(kernel.name, source, *figures)
+        kernels.add_row(kernel.name, Text(kernel.layer) if kernel.layer else source, *figures)
     console = Console(file=stream)
     console.print(parts, *(["", kernels] if profile.kernels else []))
+    if profile.layers:
+        console.print("", layers)
     if profile.kernels and profile.energy:
         console.print("", _energy_table(profile.energy), Text(f"Table: {profile.energy.source}"))
 
