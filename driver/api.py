@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from xdsl.passes import ModulePass
 
     from ..frontend.options import SourceOptions
+    from ..target.area import Area
     from ..transforms.manager import PassManager
     from .mapped import Mapping
     from .program import Program
@@ -37,6 +38,7 @@ __all__ = [
     "Module",
     "NeuraError",
     "Outcome",
+    "area",
     "from_torch",
     "load",
     "load_compiled",
@@ -239,6 +241,15 @@ def load_compiled(folder: Path | str) -> Compiled:
     from .program import load_program
 
     return Compiled(load_program(Path(folder)))
+
+
+def area(
+    array: ArraySpec = None, *, method: str | None = None, liberty: Path | str | None = None
+) -> Area:
+    """An array's area by part, as `neura area` gives it. A method is `synthesis` or `table`."""
+    from .area import measure_area
+
+    return measure_area(array_of(_context(array)), method, Path(liberty) if liberty else None)
 
 
 def _context(array: ArraySpec) -> NeuraContext:

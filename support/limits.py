@@ -32,6 +32,9 @@ MAX_RTL_MEMORY_BYTES = 16 * 2**20
 MAX_REGISTERS = 1000
 """Of one tile. A register's id in a mapping is 1000 * tile + its number."""
 MAX_TRACE_CHANGES = 20_000_000
+MAX_SYNTHESIZED_TILES = 256
+MAX_SYNTHESIZED_CROSSINGS = 1024
+"""The tiles of a CGRA that reach memory, times its banks."""
 MAX_SWEEP_ARRAYS = 10_000
 DEFAULT_MAX_STEPS = 200_000_000
 """The ops after which the interpreter takes a run to be endless, unless told otherwise."""

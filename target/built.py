@@ -13,6 +13,7 @@ from .instructions.word import TileWord
 from .ops import OPS
 
 ASSUMED_BUS_BITS = 64
+ASSUMED_CAPACITY = 256 * 2**10
 
 
 def memory_tiles(array: Array) -> frozenset[int]:
@@ -21,13 +22,15 @@ def memory_tiles(array: Array) -> frozenset[int]:
 
 
 def as_built(array: Array) -> Array:
-    """The array with finite hardware wherever its file leaves it ideal. The capacity stays open."""
+    """The array with finite hardware wherever its file leaves it ideal."""
     missing = {k: v for k, v in BUILT_LIMITS._asdict().items() if getattr(array.limits, k) is None}
     banks = array.memory.banks or 1 << (max(len(memory_tiles(array)), 1) - 1).bit_length()
     return replace(
         array,
         limits=array.limits._replace(**missing),
-        memory=array.memory._replace(banks=banks),
+        memory=array.memory._replace(
+            banks=banks, capacity=array.memory.capacity or ASSUMED_CAPACITY
+        ),
         host=array.host._replace(bus_bits=array.host.bus_bits or ASSUMED_BUS_BITS),
     )
 

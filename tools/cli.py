@@ -10,6 +10,7 @@ import typer
 from ..support.errors import NeuraError
 from ..support.version import version
 from . import collect_rarely
+from .commands.area import area
 from .commands.base import Command, Group
 from .commands.compile import compile
 from .commands.explore import explore
@@ -21,7 +22,7 @@ from .commands.view import view
 _TRACEBACK = "--traceback"
 
 app = typer.Typer(name="neura", cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (compile, interpret, simulate, view, explore, rtl):
+for _command in (compile, interpret, simulate, view, explore, rtl, area):
     app.command(cls=Command)(_command)
 
 
