@@ -163,3 +163,12 @@ def test_merging_arguments_keeps_the_results(tmp_path):
     (spec := tmp_path / "array.yaml").write_text(BUS)
     source = ROOT / "test" / "lit" / "kernels" / "merge-launch-arguments.mlir"
     assert_same_behaviour(source, "--merge-launch-arguments", [3, 5], array=spec)
+
+
+def test_objects_are_placed_for_a_mapping_that_came_ready_made():
+    mapped = parse(SUM, array=array()).lower(unroll=2, skip=("place-objects",))
+    assert "neura.bank_offset" not in str(mapped)
+    placed = mapped.run_passes("--place-objects")
+    assert str(placed).count("neura.bank_offset") == 3
+    before, after = (each.generate().simulate(*ARGS).profile for each in (mapped, placed))
+    assert after.array == before.array and after.stalls < before.stalls

@@ -17,7 +17,7 @@ from ...analysis.graph import graph_of
 from ...dialects.context import array_of
 from ...dialects.functions import BANK_OFFSET, Function, argument_attributes, selected_functions
 from ...dialects.neura import KernelOp, accelerated_ops, is_fallback
-from ...dialects.placement import locations_of, mapping_info_of
+from ...dialects.placement import locations_of, mapped_array, mapping_info_of
 from ...dialects.semantics import meaning_of
 from ...target.array import Array
 from ..accelerated_pass import context_for
@@ -50,7 +50,7 @@ def _schedules(ctx: Context, module: ModuleOp, mapper: MapToAccelerator) -> Iter
     for unit in accelerated_ops(module):
         own, offsets = context_for(unit, ctx), tuple[int, ...]()
         if info := mapping_info_of(unit):
-            ii, ops = info.ii, graph_of(unit, array_of(own)).ops
+            ii, ops = info.ii, graph_of(unit, mapped_array(unit, array_of(own))).ops
             times = [loc.time_step for op in ops for loc in locations_of(op)[:1]]
         else:
             mapped = mapper.solve(own, unit)
