@@ -80,6 +80,11 @@ def expected_timing(
             from ..mapping.stalls import likely_stalls
 
             stalls = likely_stalls(graph, ii)
+            # As the mapper will, take a higher II while that saves more than a stall.
+            while stalls > 1 and ii < array.ctrl_mem_items:
+                if (fewer := likely_stalls(graph, ii + 1)) + 1 >= stalls:
+                    break
+                ii, stalls = ii + 1, fewer
     words = len(launch_words(kernel)) if array.host.bus_bits else 0
     timing = timing_on(array, len(graph.nodes), ii, length, stalls)
     return timing._replace(arguments=words, results=len(kernel.results))
