@@ -170,8 +170,7 @@ def tiles_of(op: neura.ArrayOp, array: Array) -> frozenset[int]:
 def timing_names(op: neura.ArrayOp) -> list[str]:
     """The keys under which a file may give an op's timing, the most particular first."""
     own = [op.pattern_name] if isinstance(op, neura.FusedOp) else []
-    named_units = [unit for unit in op.units if unit.startswith(("call-", "complex"))]
-    return [*own, *named_units, op.definition.name]
+    return [*own, *op.definition.timing_names(op.units)]
 
 
 def latency_of(op: neura.ArrayOp, array: Array) -> int:

@@ -31,7 +31,7 @@ from neura.target.units import all_units
 OPERATIONS = operations_of(all_units())
 OPCODES = {operation: 3 + k for k, operation in enumerate(OPERATIONS)}
 NAMES = sorted({name for name, _ in OPERATIONS})
-FAMILIES = {"div": 9, "fdiv": 8, "mul": 3, "fmul": 5, "add": 3, "fmul_fadd": 7, "fadd_fadd": 12}
+FAMILIES = {"div": 9, "fdiv": 8, "mul": 3, "fmul": 2, "add": 3, "fmul_fadd": 7, "fadd_fadd": 12}
 
 FLOATS = [
     sign << 31 | magnitude
@@ -49,7 +49,8 @@ def array_of(word_bits: int, timing: str):
     array = replace(uniform_array(), word_bits=word_bits)
     if timing == "combinational":
         return array
-    latencies = tuple((name, FAMILIES.get(OPS[name].units[0], 4)) for name in NAMES)
+    by_unit = {name: FAMILIES.get(OPS[name].units[0], 4) for name in NAMES}
+    latencies = tuple((by_unit | {"urem": 3}).items())  # too few to set a loop's cycles apart
     return replace(array, latencies=latencies, pipelined=frozenset(NAMES * (timing == "pipelined")))
 
 
