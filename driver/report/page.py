@@ -12,6 +12,7 @@ from jinja2 import Environment, StrictUndefined
 from ...execution.profile import KernelProfile
 from ...support.errors import Location, NeuraError
 from ...support.files import read_text
+from ...target.area_table import estimated_area
 from ...target.instructions.writer import operand_label
 from .figures import by_cycles, kernel_pictures, prefixes_of
 from .neighbours import Neighbour, neighbours
@@ -118,7 +119,7 @@ def _rows(run: Run) -> list[_Row]:
 
 def render_report(report: Report) -> str:
     """The text of report.html."""
-    title, mappings, run, _ = report
+    title, mappings, run, array = report
     prefixes = prefixes_of(mappings)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters |= {"grouped": "{:,}".format, "percent": "{:.0%}".format}
@@ -130,6 +131,7 @@ def render_report(report: Report) -> str:
         sources=_Sources(),
         asset=asset,
         run=run,
+        area=estimated_area(array),
         rows=run and _rows(run),
         layers=run and _layer_rows(run),
         timeline=run and timeline_picture(run, prefixes),

@@ -15,6 +15,7 @@ from neura.target.architecture import parse_array
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 PRINTED = {
     "architecture.md": "check passed",
+    "area-energy.md": "control_memory",
     "banks.md": "4 loads on bank 0 need II 4",
     "checking.md": "same results as the source, run natively",
     "compiling.md": "the store to bins at line 2 may feed the next iteration's load",

@@ -130,6 +130,7 @@ def test_banks_are_shown_as_expected_and_as_simulated():
         assert len(busy) == 1 and re.search(f"banks, {how}: peak .* on bank {busy[0]}", picture)
     text = text_of(module.report(args))
     assert "arguments and results" in text and " nJ" in text
+    assert f"{api.area('banked4x4', method='table').total / 1e6:.3g} mm" in text
 
 
 def test_a_host_loop_between_two_launches_is_not_drawn_as_theirs():
