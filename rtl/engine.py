@@ -144,11 +144,13 @@ class _Driver:
         self.row = 0
         self._launch = Launch(machine, ())
         self._is_placed = False
-        self._types = {
-            source: type
+        self._uses = dict.fromkeys(
+            (source, type)
             for action in config.actions
             for source, type in zip(action.sources, action.source_types, strict=True)
-        }
+            if isinstance(source, Parameter | Global)
+        )
+        """In the order in which the simulator asks for them, since that lays out the globals."""
         self._returns = {
             each.action.first_result + k: (type, number, k)
             for number, each in enumerate(config.instructions)
@@ -164,15 +166,16 @@ class _Driver:
         if not self._is_placed:
             self._place_allocas()
         self._launch.start(arguments)
-        words = []
-        for operand in self._config.arguments:
-            type = self._types[operand]
+        words: dict[Parameter | Global, int] = {}
+        for operand, type in self._uses:
             try:
                 payload = fit(self._launch.constant(operand), type)
             except TypeError:
                 raise Trap(f"an argument of '{op.kernel}' is not of type {type}") from None
-            words.append(to_word(payload, type, self._array.word_bits))
-        return words
+            word = to_word(payload, type, self._array.word_bits)
+            if words.setdefault(operand, word) != word:
+                raise Trap(f"'{op.kernel}' reads an argument at two types, and it has one word")
+        return [words[operand] for operand in self._config.arguments]
 
     def _place_allocas(self) -> None:
         """Relocation, as in a program's loader: the addresses are patched into the bitstream."""

@@ -118,7 +118,8 @@ class Scratchpad(wiring.Component):
         rows = [
             Mux(bank == k, within, before) if self._run_bits else before for k in range(self._banks)
         ]
-        return [m.wire(f"{name}_{k}", Mux(bank > k, after, row)) for k, row in enumerate(rows)]
+        rows[:-1] = (Mux(bank > k, after, row) for k, row in enumerate(rows[:-1]))
+        return [m.wire(f"{name}_{k}", row) for k, row in enumerate(rows)]
 
     def _bank(self, outer: Logic, bank: int, requests: Sequence[_Request]) -> _Served:
         m = outer.part(f"arbiter_{bank}")

@@ -147,7 +147,7 @@ class Sequencer:
             self._array.word_bits,
             limit_of(self._array, "results"),
         )
-        nothing = Const(-1, len(self.clock.lap) - 1).as_unsigned()
+        nothing = ~Const(0, len(self.clock.lap) - 1)
         ages = [Mux(tile.returns, ~tile.prologue, nothing) for tile in tiles]
         prologue = m.wire("prologue", ~m.least("oldest", ages or [nothing]))
         happens = m.wire("happens", any_of([counted_out, *(tile.returns for tile in tiles)]))

@@ -10,7 +10,7 @@ from ...support.errors import NeuraError
 from ..arithmetic import wrap
 from ..circuits import Operation, msb_of
 from ..fabric import REGISTERS_PER_FILE
-from ..ops import OPS
+from ..ops import BUILT_IN, OPS
 from ..types import Signature, ValueType
 from .limits import arguments_of, check_limits, literal_words, literals_of, signed_bits
 from .model import (
@@ -154,9 +154,11 @@ class Assembly:
             return msb_of(action.name, signature, bits) ^ USUAL_MSB
         if action.name == "call":
             raise NeuraError(f"the special function '{action.callee}' has no circuit")
+        if action.name not in BUILT_IN:
+            raise NeuraError(f"the op {action.opcode} has no circuit")
         for type in (*action.source_types, *action.result_types):
             if type.lanes or (type.kind != "ptr" and type.bits > bits):
-                raise NeuraError(f"'{action.name}' on {type} has no circuit")
+                raise NeuraError(f"the op {action.opcode} on {type} has no circuit")
         if not row.memory or action.name == "memset":
             return 0
         accessed = (action.result_types or action.source_types)[0]

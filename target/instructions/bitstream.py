@@ -90,14 +90,16 @@ class Format:
         return int(digits, 2).to_bytes(-(-len(digits) // 8), "little")
 
     def split(self, stream: bytes) -> list[Record]:
-        """Raises ValueError unless the stream is whole records."""
-        if not stream or len(stream) * 8 % self.record_bits >= 8:
+        """Raises ValueError unless the stream is whole records, of which the first is a header."""
+        if len(stream) * 8 < self.record_bits or len(stream) * 8 % self.record_bits >= 8:
             raise ValueError(f"it is not a whole number of records of {self.record_bits} bits")
         records = []
         for whole in split_bits(stream, self.record_bits):
             rest, place = divmod(whole, 1 << self.place_bits)
             payload, slot = divmod(rest, 1 << self.slot_bits)
             records.append(Record(place, slot, payload))
+        if records[0].place != HEADER_PLACE:
+            raise ValueError("it does not start with a header")
         return records
 
 
@@ -126,7 +128,9 @@ def _records(config: Configuration, array: Array, allocas: Mapping[int, int]) ->
             if values.get("opcode") == ("alloca", ""):  # the length must not depend on the address
                 field = format.layouts[tile].fields["address"]
                 needed |= format.layouts[tile].pack({"address": (1 << field.bits) - 1})
-                word |= format.layouts[tile].pack({"address": allocas.get(op.id, 0)})
+                word |= format.layouts[tile].pack(
+                    {"address": allocas.get(op.id, 0) % 2**field.bits}
+                )
         except ValueError as error:
             raise error_in(op, f"does not encode: the instruction word {error}") from None
         for k, used in enumerate(format.chunks(needed)):
@@ -159,7 +163,7 @@ def estimated_bits(array: Array, ii: int, ops: int) -> int:
         return 0
     format = format_of(array)
     words = min(len(array.tiles) * ii, 3 * ops // 2)
-    chunks = (400 + 95 * ops + 100 * ii) // format.payload_bits
+    chunks = (380 + 86 * ops + 90 * ii) // format.payload_bits
     return max(words + 2, chunks) * format.record_bits
 
 
@@ -195,8 +199,6 @@ def decode(stream: bytes, array: Array) -> Decoded:
 
 def _check_header(header: Record, format: Format) -> None:
     version = HEADER.unpack(header.payload).get("version", 0)
-    if header.place != HEADER_PLACE:
-        raise ValueError("it does not start with a header")
     if version != VERSION:
         raise ValueError(f"it has version {version}, and this release reads version {VERSION}")
     if header.payload != format.header:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..array import Array
 from ..circuits import Operation
 from ..fabric import REGISTERS_PER_FILE, Tile
-from ..ops import OPS
+from ..ops import BUILT_IN, OPS
 from ..patterns import BRANCH, GLUE, Pattern, op_names
 from ..units import provides
 from .fields import RARE, Field, Layout, bits_for, number, selector
@@ -142,7 +142,7 @@ class TileWord:
 
     @property
     def reaches_memory(self) -> bool:
-        return any(OPS[name].memory for name in self.main.names)
+        return any(OPS[name].memory for name in self.main.names & BUILT_IN)
 
     def indices_of(self, stage: Stage) -> int:
         is_addressing = not stage.names.isdisjoint(ADDRESSING)
@@ -157,10 +157,10 @@ class TileWord:
         yield selector(f"{prefix}opcode", stage.operations, tier)
         for k in range(stage.sources):
             yield selector(f"{prefix}source{k}", stage.inputs, tier + (k > 2) + 2 * (k > 3))
-        yield number(f"{prefix}msb", bits_for(array.word_bits), (tier + 3, 6))
+        yield number(f"{prefix}msb", bits_for(array.word_bits), (tier + 2, 6))
         for k in range(self.indices_of(stage)):
-            bits, tiers = limit_of(array, "stride_bits"), (tier + 1 + 2 * (k > 1), 10)
-            yield number(f"{prefix}stride{k}", bits, tiers, (tier + 3, 4), signed=True)
+            usual = (tier + 1 + 2 * (k > 1), 4 if k else 8), (tier + 3, 8)
+            yield number(f"{prefix}stride{k}", limit_of(array, "stride_bits"), *usual, signed=True)
         if not stage.names.isdisjoint(ADDRESSING):
             bits = limit_of(array, "offset_bits")
             yield number(f"{prefix}offset", bits, (tier + 1, 10), (tier + 3, 4), signed=True)
@@ -168,7 +168,7 @@ class TileWord:
     def _op(self) -> Iterator[Field]:
         array = self.array
         yield from self._stage(self.main, 0)
-        yield number("prologue", bits_for(limit_of(array, "prologue") + 1), (0, 4), (3, 2))
+        yield number("prologue", bits_for(limit_of(array, "prologue") + 1), (0, 2), (1, 2), (3, 2))
         counts = (
             limit_of(array, "counters") * any(map(self.runs, LOOPS)),
             limit_of(array, "results") * self.runs("return_value"),
@@ -177,22 +177,23 @@ class TileWord:
         yield number("number", bits_for(max(counts)), (1, 2), (3, 2))
         yield number("external", 1, (3, 1))
         if self.runs("alloca"):
-            yield number("address", ADDRESS_BITS)
+            yield number("address", array.word_bits)
 
     def _routes(self) -> Iterator[Field]:
         choices = (*self.results, *self.incoming, *self.files)
         yield from (selector(f"to_{direction}", choices, 0) for direction in self.outgoing)
         for k, file in enumerate(self.files):
-            tier = min(k, 2)
             bits = bits_for(min(REGISTERS_PER_FILE, self.tile.registers - k * REGISTERS_PER_FILE))
-            yield selector(f"to_{file}", choices, tier)
-            yield number(f"{file}_write", bits, (tier, bits))
-            yield number(f"{file}_read", bits, (tier, bits))
+            # The mapper takes low registers of low files first.
+            usual = ((0, 2 - k), (1, 1)) if k < 2 else ((k - 1, 1),)
+            yield selector(f"to_{file}", choices, (k > 1) + (k > 3))
+            yield number(f"{file}_write", bits, *usual, (3, 2))
+            yield number(f"{file}_read", bits, *usual, (3, 2))
 
     def _constants(self) -> Iterator[Field]:
         bits, index = limit_of(self.array, "literal_bits"), limit_of(self.array, "arguments")
         for k, name in enumerate(self.literals):
-            tiers = ((2, 8), (4, 24)) if not k else ((3, 8), (5, 24))
+            tiers = ((2, 32),) if not k else ((1 + k, 10), (5, 22))
             yield number(name, bits, *tiers, signed=True)
         for k, name in enumerate(self.arguments):
             yield number(name, bits_for(index), (3 if k else 1, 4), (3, 2))
