@@ -21,6 +21,7 @@ PRINTED = {
     "compiling.md": "the store to bins at line 2 may feed the next iteration's load",
     "explore.md": "sweep",
     "extending.md": '"results": [27]',
+    "hardware.md": 'rtl.json:"cycles"',
     "loops.md": "step 4",
     "mapping.md": "least II",
     "models.md": "the result is PyTorch's",
