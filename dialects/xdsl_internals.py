@@ -1,6 +1,7 @@
 """The one place that reaches into xDSL's private names, so that an upgrade has one file to check.
 
-Apart from this, only our subclasses of xDSL's parsers and printer use its protected members.
+Apart from this, only `xdsl_fast_paths.py` and our subclasses of xDSL's parsers and printer use its
+protected members.
 """
 
 from __future__ import annotations

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from abc import ABCMeta
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import ClassVar, NamedTuple, Self, TypeAlias
@@ -106,17 +105,8 @@ def _traits(definition: OpDef) -> OpTraits:
     return OpTraits(lambda: (NoMemoryEffect() if definition.traps else Pure(),))
 
 
-class _Nominal(ABCMeta):
-    """Makes `isinstance` the built-in test. `ABCMeta`'s also looks for registered classes, which
-    ops never have, and took a fifth of the time of lowering."""
-
-    __instancecheck__ = type.__instancecheck__
-
-
-class NeuraOp(Operation, metaclass=_Nominal):
+class NeuraOp(Operation):
     """An op of this dialect."""
-
-    __hash__ = object.__hash__  # by identity, like xDSL's, without a call into Python
 
     @property
     def result(self) -> OpResult:
