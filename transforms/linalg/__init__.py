@@ -1,6 +1,7 @@
 """From linalg on tensors, and views and copies of memrefs, to affine loops on plain buffers."""
 
 PASSES = {
+    "fold-tensor-constants": "model_passes:FoldTensorConstants",
     "linalg-to-affine-conversion": "to_affine:LinalgToAffineConversion",
     "fold-subview": "fold_subview:FoldSubview",
     "flatten-memrefs": "flatten:FlattenMemrefs",

@@ -18,13 +18,15 @@ _KEPT = AffineConstantExpr(0), ONE
 """The subscript and the size of a dimension that a reduction keeps."""
 
 
-def _applied(map: AffineMap, indices: Forms) -> list[Linear]:
+def applied(map: AffineMap, indices: Forms) -> list[Linear]:
     return [affine_form(expr, map.num_dims, indices) for expr in map.results]
 
 
-class Loops:
-    def __init__(self, op: StructuredOp, operands: Sequence[Contents], inline: Inline) -> None:
-        self.op, self.operands, self.inline = op, operands, inline
+class LoopSpace:
+    """The sizes of an op's loops, and what they do with its operands."""
+
+    def __init__(self, op: StructuredOp, operands: Sequence[Contents]) -> None:
+        self.op, self.operands = op, operands
         self.maps, self.first_output = op.maps(), len(op.inputs)
         found: dict[int, Linear] = {}
         for map, operand in zip(self.maps, operands, strict=True):
@@ -61,10 +63,18 @@ class Loops:
             return None if self.op.is_ancestor(value.owner) else Contents(value, sizes, [])
         number, subscripts = body.args.index(value), self.maps[self.first_output].results
         indices = [Linear.of(subscripts.index(AffineDimExpr(k))) for k in range(len(loops))]
-        return self.operands[number].seen_as(View(sizes, _applied(self.maps[number], indices)))
+        return self.operands[number].seen_as(View(sizes, applied(self.maps[number], indices)))
+
+
+class Loops(LoopSpace):
+    """Writes the loops."""
+
+    def __init__(self, op: StructuredOp, operands: Sequence[Contents], inline: Inline) -> None:
+        super().__init__(op, operands)
+        self.inline = inline
 
     def _load(self, number: int, anchor: Operation, indices: Forms) -> SSAValue:
-        return self.operands[number].load(anchor, _applied(self.maps[number], indices))
+        return self.operands[number].load(anchor, applied(self.maps[number], indices))
 
     def _step(
         self, anchor: Operation, indices: Forms, old: Sequence[SSAValue]
@@ -81,7 +91,7 @@ class Loops:
     ) -> None:
         for target, map, value in zip(targets, self.maps[self.first_output :], values, strict=True):
             if target is not None:
-                target.store(anchor, _applied(map, indices), value)
+                target.store(anchor, applied(map, indices), value)
 
     def write_once(self, loops: Sequence[int], targets: Sequence[Contents | None]) -> None:
         """Finishes each element in iter_args and then stores it. `loops` are the output loops."""
@@ -110,7 +120,7 @@ class Loops:
 
         def body(anchor: Operation, indices: Forms, _: Sequence[SSAValue]) -> Sequence[SSAValue]:
             pairs = zip(targets, self.maps[self.first_output :], strict=True)
-            old = [target.load(anchor, _applied(map, indices)) for target, map in pairs]
+            old = [target.load(anchor, applied(map, indices)) for target, map in pairs]
             self._store(targets, anchor, indices, self._step(anchor, indices, old))
             return ()
 

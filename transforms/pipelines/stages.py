@@ -11,6 +11,7 @@ STAGES = {
     # One function, with no calls, tensors or views left.
     "source": [
         "select-function",
+        "fold-tensor-constants",
         "lower-high-level-ops",
         "record-outputs",
         "legalize-llvm",
