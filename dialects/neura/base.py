@@ -23,6 +23,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...target.ops import OPS, OpDef
 from ...target.types import PTR, ValueType
+from ..nesting import ancestors
 from ..xdsl_internals import operands_of
 from . import syntax
 from .types import TokenType, payload_type, value_type
@@ -49,9 +50,8 @@ def argument_of(constant: Source, user: Operation) -> Argument | None:
     """The argument that a constant such as `"%arg0"` or `"%input1"` names, if it names one."""
     if not isinstance(constant, StringAttr) or not (match := _ARGUMENT.fullmatch(constant.data)):
         return None
-    owner = user.parent_op()
-    while owner is not None and owner.name not in ("func.func", "llvm.func", "neura.kernel"):
-        owner = owner.parent_op()
+    holders = ("func.func", "llvm.func", "neura.kernel")
+    owner = next((op for op in ancestors(user) if op.name in holders), None)
     if owner is None or (entry := owner.regions[0].first_block) is None:
         return None
     number = int(match[2])

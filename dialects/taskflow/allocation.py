@@ -12,6 +12,7 @@ from ...target.array import Array
 from ...target.fabric import Point
 from ...target.grid import Footprint, footprint_name, grid_of, parse_footprint
 from ..location import error_at
+from ..nesting import ancestors
 
 ALLOCATION = "task_allocation_info"
 ESTIMATE = "taskflow.estimated_cycles"
@@ -80,9 +81,7 @@ def set_allocation(task: Operation, allocation: Allocation) -> None:
 
 def array_for(op: Operation, array: Array) -> Array:
     """The array that `op` runs on: the CGRAs of the task that it is or lies in, as one."""
-    task: Operation | None = op
-    while task is not None and ALLOCATION not in task.attributes:
-        task = task.parent_op()
+    task = next((own for own in (op, *ancestors(op)) if ALLOCATION in own.attributes), None)
     if task is None or len(array.fabrics) == 1:
         return array
     allocation = allocation_of(task, array)

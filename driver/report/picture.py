@@ -43,9 +43,10 @@ class Picture:
         self.width, self.height, self._row_height = round(width), round(height), row_height
         self.root = Element("g", {"class": "neura"})
 
-    def _svg(self, top: int, bottom: int, *content: Element, **attributes: str) -> str:
-        size = {"width": str(self.width), "height": str(bottom - top)}
-        svg = Element("svg", viewBox=f"0 {top} {self.width} {bottom - top}", **size, **attributes)
+    def _svg(self, top: int, bottom: int, *content: Element, **attributes: Value) -> str:
+        height = bottom - top
+        box = f"0 {top} {self.width} {height}"
+        svg = draw(Element("g"), "svg", viewBox=box, width=self.width, height=height, **attributes)
         svg.extend(content)
         return tostring(svg, encoding="unicode")
 
@@ -55,8 +56,8 @@ class Picture:
         sheets, view = list(self._sheets()), Element("use", href=f"#{id}")
         if len(sheets) < 2:
             return self._svg(0, self.height, self.root)
-        parts = (self._svg(*sheet, view, **{"class": "sheet"}) for sheet in sheets)
-        return self._svg(0, self.height, self.root, **{"class": "tall"}) + "".join(parts)
+        parts = (self._svg(*sheet, view, kind="sheet") for sheet in sheets)
+        return self._svg(0, self.height, self.root, kind="tall") + "".join(parts)
 
     def _sheets(self) -> Iterator[tuple[int, int]]:
         row = self._row_height or self.height

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...dialects.nesting import enclosing
 from ...dialects.neura import LaunchOp
 from ...dialects.taskflow import TaskOp
 from ...execution.profile import Profile
@@ -43,9 +44,7 @@ class Report(NamedTuple):
 
 def launch_name(launch: LaunchOp) -> str:
     """The configuration's name, after its task's where equal tasks share the configuration."""
-    owner = launch.parent_op()
-    while owner and not isinstance(owner, TaskOp):
-        owner = owner.parent_op()
+    owner = enclosing(launch, TaskOp)
     task = owner.task_name.data if owner else launch.kernel
     is_own = launch.kernel == task or launch.kernel.startswith(f"{task}_")
     return launch.kernel if is_own else f"{task} ({launch.kernel})"

@@ -90,7 +90,8 @@ def _estimated(program: Reported) -> Run | None:
         if launch:
             kernels[launch].cycles += cycles * (part == "array")
             kernels[launch].stalls += cycles * (part == "stalls")
-    profile = Profile(*parts.values(), kernels=tuple(kernels.values()))
+    array, stalls, host, passing, loading = parts.values()
+    profile = Profile(array, stalls, host, passing, loading, tuple(kernels.values()))
     run = Run(round(now), profile, timeline, {op: k.cycles for op, k in kernels.items()}, False)
     if (makespan := estimated_makespan(program.host)) is None:
         return run

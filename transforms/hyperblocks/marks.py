@@ -7,6 +7,7 @@ from xdsl.ir import Attribute, Operation
 
 from ...analysis.loops import contains_loop, is_loop
 from ...dialects.location import location_of
+from ...dialects.nesting import ancestors
 
 ORDINARY = "neura.ordinary"
 """Marks a loop that runs on the array as ordinary ops, with all that it holds."""
@@ -32,12 +33,10 @@ def explain_host(loop: Operation, reason: str) -> None:
 
 def leave_allocation_to_host(allocation: Operation) -> None:
     """Marks the loops around it. An innermost one still goes on the array, which refuses it."""
-    owner = allocation.parent_op()
-    while owner is not None:
+    for owner in ancestors(allocation):
         if is_loop(owner) and contains_loop(owner):
             owner.attributes[ON_HOST] = UnitAttr()
             explain_host(owner, "it allocates a buffer, which only the host can")
-        owner = owner.parent_op()
 
 
 def varying_bound(inner: Operation) -> str:

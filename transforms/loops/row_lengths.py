@@ -18,6 +18,7 @@ from ...analysis.access import Access, accesses_in
 from ...analysis.dependence import Dependences, Gap, inside
 from ...analysis.dependence_problem import DependenceProblem, satisfiable
 from ...analysis.linear import Atom, Linear
+from ...dialects.nesting import enclosing
 from ..editing import constant_before, insert_before, is_defined_in
 from ..stock.affine_maps import IndexForms, value_of
 from .index_sets import sharpened, unwrapped
@@ -121,9 +122,7 @@ def _long_rows(nest: Operation, dependences: Dependences) -> Iterator[Linear]:
 def _frees_a_loop(nest: Operation, plain: Dependences, assuming: Dependences) -> bool:
     """Whether the facts remove all dependences that go forward in a loop and far back inside it."""
     for inner in affine_loops(nest)[:-1]:
-        outer = inner.parent_op()
-        while outer is not None and not isinstance(outer, affine.ForOp):
-            outer = outer.parent_op()
+        outer = enclosing(inner, affine.ForOp)
         if outer is None or not nest.is_ancestor(outer):
             continue
         row, column = index_of(outer), index_of(inner)
@@ -169,10 +168,7 @@ class VersionRowLengths(NestPass):
     only_enables = True
 
     def may_apply(self, ctx: Context, nest: Operation) -> bool:
-        around = nest.parent_op()
-        while around is not None and not isinstance(around, affine.ForOp):
-            around = around.parent_op()
-        return around is None and bool(_conditions(nest))
+        return enclosing(nest, affine.ForOp) is None and bool(_conditions(nest))
 
     def rewrite(self, ctx: Context, nest: Operation) -> bool:
         tests = [_test(fact, nest) for fact in _conditions(nest)]

@@ -20,6 +20,7 @@ from ...analysis.ranges import Ranges
 from ...dialects import llvm, neura
 from ...dialects.context import array_of
 from ...dialects.functions import selected_functions
+from ...dialects.nesting import ancestors
 from ...dialects.semantics import constant_of
 from ...dialects.stock.layouts import is_static
 from ...target.hardware import Scratchpad
@@ -43,9 +44,7 @@ def _users(buffer: SSAValue) -> Iterator[Operation]:
 
 def _column_steps(access: _Access) -> Iterator[int]:
     """The elements by which an access moves in a trip of the innermost loop."""
-    loop = access.parent_op()
-    while loop is not None and not is_loop(loop):
-        loop = loop.parent_op()
+    loop = next(filter(is_loop, ancestors(access)), None)
     if isinstance(loop, affine.ForOp):
         pairs = zip(IndexForms().subscripts(access), _strides(access), strict=True)
         yield abs(sum(form.terms.get(index_of(loop), 0) * stride for form, stride in pairs))

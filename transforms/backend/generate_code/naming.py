@@ -6,6 +6,7 @@ import re
 
 from xdsl.ir import Operation
 
+from ....dialects.nesting import ancestors
 from ....dialects.neura import string_attribute
 
 KERNEL_NAME = re.compile(r"[A-Za-z0-9_]{1,100}")
@@ -28,10 +29,8 @@ class KernelNames:
 
 
 def _stated_name(unit: Operation) -> str:
-    op: Operation | None = unit
-    while op is not None:
+    for op in (unit, *ancestors(unit)):
         for key in ("kernel_name", "task_name", "sym_name"):
             if name := string_attribute(op, key):
                 return name
-        op = op.parent_op()
     return "kernel"
