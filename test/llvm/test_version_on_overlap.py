@@ -13,6 +13,7 @@ from neura.driver.summary import summary_of
 from neura.execution.interpreter import interpret
 from neura.support.errors import NeuraError
 from neura.transforms.editing import erase
+from neura.transforms.loops.nest_pass import SETTLED
 from neura.transforms.manager import run_passes
 
 LENGTH, MIDDLE = 130, 40
@@ -165,6 +166,22 @@ def test_a_loaded_bound_gives_a_counted_loop_where_no_store_changes_it(tmp_path)
     program = source.compile().program
     for seen in (buffer("i32", [0] * 6), {"view_of": 1, "offset": 0}):
         args = [3, start, target, seen]
+        assert_same_outcome(program.simulate(args), interpret(source.ir, args))
+
+
+def test_members_of_one_struct_get_a_tuned_version_that_knows_their_types(tmp_path):
+    text = """void kernel(const int *at, const float *x, float *y, int *hits) {
+      for (int i = 0; i < 32; i++) { y[i] = x[at[i]] + 1; hits[i] = i; } }"""
+    source = api.load(file(tmp_path, text, ".c"))
+    (test,) = (
+        op for op in source.lower(stop_after="loops").ir.walk() if OVERLAP_TEST in op.attributes
+    )
+    assert [count(region, "neura.disjoint") for region in test.regions] == [1, 1]
+    assert not any(SETTLED in op.attributes for op in test.walk())
+    program = source.compile(effort="low").program
+    whole = buffer("i32", [*(5 * i % 32 for i in range(32)), *range(0x3F800000, 0x3F800060)])
+    for y in (64, 32, 33):
+        args = [whole, *({"view_of": 0, "offset": offset} for offset in (32, y, 96))]
         assert_same_outcome(program.simulate(args), interpret(source.ir, args))
 
 

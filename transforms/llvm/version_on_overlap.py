@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, count
@@ -39,15 +39,15 @@ _Pair = tuple[int, int]
 class _Versioner:
     """Sends the accesses of a span through a `neura.disjoint`, and finds what that can promise."""
 
-    def __init__(self, span: Span, scope: int) -> None:
+    def __init__(self, span: Span, scopes: Iterator[int]) -> None:
         span.hoist()
-        self.span = span
+        self.span, self.scopes = span, scopes
         self.pointers = [
             value
             for value in free_values(span.ops)
             if is_memory(value) and not all(map(is_exclusive, objects_of(value)))
         ]
-        self.promise = locate(DisjointOp(self.pointers, scope), span.ops[0])
+        self.promise = locate(DisjointOp(self.pointers, next(scopes)), span.ops[0])
         Rewriter.insert_op(self.promise, InsertPoint.before(span.ops[0]))
         inner = (inner for op in span.ops for inner in op.walk())
         substitute(inner, dict(zip(self.pointers, self.promise.results, strict=True)))
@@ -139,20 +139,27 @@ class _Versioner:
                 test.require_separate_buffers(
                     *filter(None, (pointer_of(self.pointers[k]) for k in pair))
                 )
-            self._branch(test.outcome())
+            self._branch(test.outcome(), typed if whole else None)
         elif not typed:
             for result, pointer in zip(self.promise.results, self.pointers, strict=True):
                 result.replace_all_uses_with(pointer)
             erase(self.promise)
 
-    def _branch(self, are_apart: SSAValue) -> None:
+    def _branch(self, are_apart: SSAValue, typed: list[_Pair] | None) -> None:
+        """With `typed`, the safe version is tuned too, and knows that those pairs are apart.
+
+        That is for a test of whole buffers, which the members of one struct fail.
+        """
         ops, outputs = self.span.ops, self.span.outputs
         uses = [list(output.uses) for output in outputs]
-        copies: dict[SSAValue, SSAValue] = dict(
-            zip(self.promise.results, self.pointers, strict=True)
-        )
-        safe = Block([op.clone(copies) for op in ops])
-        for op in safe.ops:
+        safe, pointers = Block(), self.pointers
+        if typed:
+            safe.add_op(weaker := locate(DisjointOp(pointers, next(self.scopes)), self.promise))
+            weaker.promise(typed)
+            pointers = list(weaker.results)
+        copies: dict[SSAValue, SSAValue] = dict(zip(self.promise.results, pointers, strict=True))
+        safe.add_ops(op.clone(copies) for op in ops)
+        for op in safe.ops if typed is None else ():
             settle(op)
         safe.add_op(scf.YieldOp(*(copies[output] for output in outputs)))
         fast, types = Block(), [output.type for output in outputs]
@@ -207,8 +214,9 @@ class VersionOnOverlap(ModulePass):
             if self.assume_no_overlap:
                 _declare_restrict(function)
             if not any(isinstance(o, DisjointOp | TaskOp | KernelOp) for o in function.walk()):
-                for scope, span in zip(count(), spans_in(function)):
-                    _Versioner(span, scope).run()
+                scopes = count()
+                for span in spans_in(function):
+                    _Versioner(span, scopes).run()
             for inner in function.walk():  # the tags have served, and would only clutter the text
                 inner.attributes.pop(TBAA, None)
                 inner.properties.pop(TBAA, None)
