@@ -55,6 +55,10 @@ def guarded(kind):
     return f"%t = arith.{kind} %s, %a : TYPE\n%next = arith.select %c, %t, %s : TYPE"
 
 
+def guarded_twice(kind):
+    return f"%first = arith.{kind} %s, %b : TYPE\n" + guarded(kind).replace("%s, %a", "%first, %a")
+
+
 def best(predicate, sides):
     return f"%w = arith.cmpf {predicate}, {sides} : f32\n%next = arith.select %w, %a, %s : f32"
 
@@ -78,6 +82,7 @@ CASES = [
     ("f32", "%next = arith.select %c, %s, %a : f32", 1),
     ("i32", BRANCH.format("addi", "%t", "subi", "%u"), 1),
     ("i32", BRANCH.format("addi", "%v", "subi", "%s"), 1),
+    *(("i32", guarded_twice(kind), 1) for kind in INTEGER_OPS),
     *(("f32", best(p, s), 2) for p in ("ogt", "oge", "olt") for s in ("%a, %s", "%s, %a")),
     # These keep their order, but lose the select or the if.
     *(("f32", guarded(kind), 6) for kind in ("addf", "subf", "mulf")),

@@ -5,15 +5,16 @@ select(%c, %x + %a, %x - %b)    ->    %x + select(%c, %a, -%b)
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.dialects import affine, arith, scf
+from xdsl.dialects.builtin import AnyFloat
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dialects.neura import value_type
 from ..editing import constant_before, insert_before, terminator
 from .recurrences import Recurrences, own_ops
-from .updates import FAMILIES, Kind, emit, neutral, select
+from .updates import FAMILIES, Accumulate, Kind, emit, neutral, select
 
 
 class _Arm(NamedTuple):
@@ -30,6 +31,19 @@ class _Arm(NamedTuple):
         self.user.operands[self.position] = value
 
 
+class _Step(NamedTuple):
+    """What one side does to the carried value: an op of this kind with each term in turn."""
+
+    kind: Kind
+    terms: list[SSAValue]
+
+    def total(self, anchor: Operation) -> SSAValue:
+        update, *others = (Accumulate(self.kind, term) for term in self.terms)
+        for other in others:
+            update = cast(Accumulate, update.then(other, anchor))
+        return update.total(anchor)
+
+
 class _Merge:
     def __init__(self, result: OpResult, arms: list[_Arm], recurrences: Recurrences) -> None:
         self.result, self.arms, self.recurrences = result, arms, recurrences
@@ -39,20 +53,30 @@ class _Merge:
     def _is_late(self, value: SSAValue) -> bool:
         return self.recurrences.delays(value, self.result)
 
-    def _readings(self, value: SSAValue) -> dict[SSAValue, tuple[Kind, SSAValue] | None]:
-        """A value as itself, and as an op on the recurrence with a term that is not on it."""
-        found: dict[SSAValue, tuple[Kind, SSAValue] | None] = {value: None}
-        op = value.owner
-        if isinstance(op, Operation) and type(op) in FAMILIES and value.has_one_use():
-            orders = [op.operands, op.operands[::-1]][: 1 + (FAMILIES[type(op)] is type(op))]
-            found |= {x: (type(op), term) for x, term in orders if not self._is_late(term)}
+    def _readings(self, value: SSAValue) -> dict[SSAValue, _Step | None]:
+        """A value as itself, and as ops on the recurrence with terms that are not on it.
+
+        Only integers are read through several ops, whose terms may then be joined first.
+        """
+        found: dict[SSAValue, _Step | None] = {value: None}
+        kind, pending = type(value.owner), [(value, list[SSAValue]())]
+        while pending:
+            result, terms = pending.pop()
+            op = result.owner
+            if not (isinstance(op, Operation) and type(op) is kind and kind in FAMILIES):
+                continue
+            if result.has_one_use() and not (terms and isinstance(result.type, AnyFloat)):
+                orders = [op.operands, op.operands[::-1]][: 1 + (FAMILIES[kind] is kind)]
+                earlier = [(x, [term, *terms]) for x, term in orders if not self._is_late(term)]
+                found |= {x: _Step(kind, own) for x, own in earlier}
+                pending += (pair for pair in earlier if self._is_late(pair[0]))
         return found
 
     def factor(self, bits: int) -> bool:
         readings = [self._readings(arm.value) for arm in self.arms]
         base = next((x for x in readings[0] if x in readings[1] and self._is_late(x)), None)
         steps = [] if base is None else [reading[base] for reading in readings]
-        kinds = [step[0] for step in steps if step]
+        kinds = [step.kind for step in steps if step]
         if base is None or len({FAMILIES[kind] for kind in kinds}) != 1:
             return False
         kind = kinds[0] if kinds[0] is kinds[-1] else FAMILIES[kinds[0]]
@@ -60,7 +84,8 @@ class _Merge:
             if step is None:
                 arm.set(constant_before(arm.user, neutral(kind, bits), base.type))
             else:
-                arm.set(step[1] if step[0] is kind else _negated(step[1], step[0], arm.user))
+                term = step.total(arm.user)
+                arm.set(term if step.kind is kind else _negated(term, step.kind, arm.user))
         self.recurrences.replace(self.result, emit(kind, base, self.result, self.after))
         return True
 
