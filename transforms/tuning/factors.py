@@ -47,7 +47,7 @@ class NestSummary(NamedTuple):
         # The kernel's outermost loop keeps enough rounds to be a pipeline.
         most = min(LARGEST_FACTOR, trips if level < len(self.extents) - 1 else trips // 2)
         if self.recipe.mask and level == len(self.extents) - 1:
-            masked = range(2, min(most, _LARGEST_MASKED) + 1)
+            masked = range(2, (most if is_known else min(most, _LARGEST_MASKED)) + 1)
             return [1, *(n for n in masked if not is_known or trips % n)]
         if level <= self.recipe.host:
             return [

@@ -7,7 +7,7 @@ two factors. Recurrences and schedule lengths are nearly so.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import product
 from math import ceil
 from typing import NamedTuple
@@ -19,7 +19,24 @@ from .recipe import Recipe
 from .trial import Figures
 
 _MASK_OPS = 2
-"""For each copy under a mask: its test, and a grant."""
+"""For each mask: its test, and a grant."""
+
+
+class SharedMask(NamedTuple):
+    """The one mask of a loop with known trips, over the copies that its last iteration lacks."""
+
+    counts: OpCounts
+    trips: int
+
+    def demand(self, jam: int, unroll: int) -> Counter[frozenset[int]]:
+        masked, level = -self.trips % unroll, len(self.counts.chain) - 1
+        # An ordered sum needs a merge for each term, which then fuses with no product.
+        merges = sum(
+            2 * masked if each.is_ordered else 2
+            for each in self.counts.sums
+            if level in each.levels
+        )
+        return Counter({self.counts.everywhere: _MASK_OPS + 1 + jam * merges} if masked else {})
 
 
 class Growth(NamedTuple):
@@ -28,6 +45,10 @@ class Growth(NamedTuple):
     jam: int
     unroll: int
     corners: dict[tuple[int, int], Figures]
+    mask: SharedMask | None = None
+    """It does not grow with the factors, so the corners are without it."""
+    scale: Mapping[frozenset[int], float] = {}
+    """For each set of tiles, the share of the predicted demand that a larger trial has had."""
 
     def _at(self, jam: int, unroll: int, read: Callable[[Figures], int]) -> int:
         x, y = (jam - 1) / max(1, self.jam - 1), (unroll - 1) / max(1, self.unroll - 1)
@@ -48,12 +69,19 @@ class Growth(NamedTuple):
 
         return self._replace(corners={at: corner(at[1], f) for at, f in self.corners.items()})
 
+    def calibrated(self, jam: int, unroll: int, measured: Figures) -> Growth:
+        """The first copy brings ops that later ones share, so the corners alone say too much."""
+        predicted = self.demand(jam, unroll)
+        return self._replace(scale={t: measured.demand[t] / n for t, n in predicted.items()})
+
     def size(self, jam: int, unroll: int) -> int:
         return sum(self.demand(jam, unroll).values())
 
     def demand(self, jam: int, unroll: int) -> dict[frozenset[int], int]:
         kinds = dict.fromkeys(tiles for corner in self.corners.values() for tiles in corner.demand)
-        return {t: max(0, self._at(jam, unroll, lambda f, t=t: f.demand[t])) for t in kinds}  # type: ignore[misc]
+        counts = {t: self._at(jam, unroll, lambda f, t=t: f.demand[t]) for t in kinds}  # type: ignore[misc]
+        demand = Counter({t: round(n * self.scale.get(t, 1)) for t, n in counts.items()})
+        return demand + self.mask.demand(jam, unroll) if self.mask else +demand
 
     def timing(self, jam: int, unroll: int) -> Timing:
         recurrence = self._at(jam, unroll, lambda figures: figures.recurrence)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 from math import inf, isqrt, prod
@@ -32,7 +32,7 @@ from .bank_counts import predicted_timing
 from .best_first import WORTH_TRYING, Steps
 from .blocking import Blocking
 from .factors import Extent, NestSummary
-from .growth import Growth, counted_growth
+from .growth import Growth, SharedMask, counted_growth
 from .op_counts import OpCounts
 from .recipe import Recipe, Transformer, chain_in, is_branching
 from .slice import Slice
@@ -47,7 +47,7 @@ _OP_PRICE = 0.0008
 """Each op counts as this share of the cycles, since a larger graph maps slower and less surely."""
 _ALWAYS_REPAID, _LARGEST = 160, 640
 """Ops. The first number maps in a second or two, and more than the second takes minutes."""
-_MOST_BLOCKINGS = 2
+_MOST_BLOCKINGS = _MOST_MASKED = 2
 _AS_PREDICTED = 1.3
 _DECISIVE = 2
 """After a blocking of three or more loops that gains so much, no host loop or mask is tried."""
@@ -94,6 +94,7 @@ class NestSearch:
         self._chosen: Recipe | None = None
         self._hopes: dict[Recipe, float] = {}
         """The estimate of each shape whose growth is not known yet."""
+        self._unmasked: list[Recipe] = []
         self._predicted: list[tuple[float, Recipe]] = []
         self._tried = 0
         self._reshaped: dict[Recipe, Slice | None] = {}
@@ -108,7 +109,8 @@ class NestSearch:
         iterations = prod(map(expected_trips, chain_of(nest))) * (int_attribute(nest, PARTS) or 1)
         repaid = min(isqrt(iterations), _LARGEST)
         self.most_ops = min(max(24, 6 * tiles), max(_ALWAYS_REPAID, repaid), slots)
-        self._most_blocked_ops = max(self.most_ops, min(repaid, slots // 2))
+        self._repaid_ops = max(self.most_ops, min(repaid, slots // 2))
+        self._most_blocked_ops = max(self._repaid_ops, min(_ALWAYS_REPAID, slots // 2))
 
     def _slice(self, shape: Recipe) -> Slice | None:
         if shape not in self._reshaped:
@@ -170,6 +172,7 @@ class NestSearch:
         elif self._summaries[Recipe()] is not None:
             yield from self._try_factors()
             self._try_carried_loads()
+            yield from self._try_shared_masks()
         is_one_kernel = plain and next(iter(plain.graphs)).parent_op() is plain.subject
         hope = _ORDINARY_II * expected_rounds(self.nest)
         if contains_loop(self.nest) and not is_one_kernel and hope < self._best_score():
@@ -185,6 +188,7 @@ class NestSearch:
             shapes += [shape._replace(mask=True) for shape in shapes if self._may_mask(shape)]
         hopes = {shape: self._estimate(shape) for shape in shapes}
         self._hopes = {s: hope for s, hope in hopes.items() if not self._is_mirror(s, hopes)}
+        self._unmasked = [s for s, hope in self._hopes.items() if not s.mask and hope < inf]
         yield from self._follow_hopes()
 
     def _follow_hopes(self) -> Iterator[float]:
@@ -233,12 +237,44 @@ class NestSearch:
             self.trial(shape._replace(carry=True, jam=jam, unroll=max(1, unroll)))
 
     def _may_mask(self, shape: Recipe) -> bool:
-        """Whether the innermost loop is entered often, and has no good factor without a mask."""
+        """Whether the innermost loop is entered often, with trips that only a run can tell."""
         extents = self.summary(shape).extents
-        trips, is_known = extents[-1]
-        divides = is_known and any(trips % n == 0 for n in (3, 4, 5))
         is_inner = len(extents) > 1 or _is_in_loop(self.nest)
-        return is_inner and not divides and len(self._factors(shape._replace(mask=True))[1]) > 1
+        is_varying = is_inner and not extents[-1].is_known
+        return is_varying and len(self._factors(shape._replace(mask=True))[1]) > 1
+
+    def _try_shared_masks(self) -> Iterator[float]:
+        """With known trips, one mask allows any factor, such as one that fills the memory tiles."""
+        predicted = [
+            found
+            for shape in self._unmasked
+            if self._may_share_mask(masked := shape._replace(mask=True))
+            if (growth := self._growth_under_mask(shape))
+            for found in self._predictions(masked, growth)
+        ]
+        for score, recipe in sorted(predicted)[:_MOST_MASKED]:
+            if score < WORTH_TRYING * self._best_score():
+                yield score
+                self.trial(recipe)
+
+    def _may_share_mask(self, shape: Recipe) -> bool:
+        trips, is_known = self.summary(shape).extents[-1]
+        if not is_known or len(self._factors(shape)[1]) < 2:
+            return False
+        mask = SharedMask(self._counts(shape.shape), trips)
+        return self._estimate(shape, mask) < WORTH_TRYING * self._best_score()
+
+    def _growth_under_mask(self, shape: Recipe) -> Growth | None:
+        growth = self._growths.get(shape)
+        if growth is None or growth.unroll == 1:
+            growth = self._growth(shape, self._factors(shape._replace(mask=True))[1])
+        if growth is None:
+            return None
+        tried = {r: t for r, t in self.trials.items() if r._replace(jam=1, unroll=1) == shape and t}
+        largest = max(tried, key=lambda recipe: recipe.jam * recipe.unroll)
+        growth = growth.calibrated(largest.jam, largest.unroll, tried[largest].figures)
+        trips = self.summary(shape).extents[-1].trips
+        return growth._replace(mask=SharedMask(self._counts(shape.shape), trips))
 
     def _try_blockings(self, shapes: list[Recipe]) -> Iterator[float]:
         """Lowers the best of the recipes that give every loop of a reduction a factor."""
@@ -260,7 +296,8 @@ class NestSearch:
             return
         model = Blocking(counts, self.summary(shape).extents)
         for cycles, ops, factors in model.predictions(self._most_blocked_ops):
-            yield _score(cycles, ops), shape._replace(block=factors)
+            unrepaid = max(0, ops - self._repaid_ops)  # only a clear gain is worth their time
+            yield _score(cycles, ops + unrepaid), shape._replace(block=factors)
 
     def _best_score(self) -> float:
         return min((_score(t.cycles, t.size) for t in self.trials.values() if t), default=inf)
@@ -339,11 +376,12 @@ class NestSearch:
             trial = self.trial(recipe)
         return trial.figures if trial and trial.graphs else None
 
-    def _estimate(self, shape: Recipe) -> float:
+    def _estimate(self, shape: Recipe, mask: SharedMask | None = None) -> float:
         """The best score of a shape, by the counts of its ops."""
         if (base := self._figures(shape)) is None:
             return inf
-        growth = counted_growth(self._counts(shape.shape), self.summary(shape).recipe, base)
+        grown = self.summary(shape).recipe._replace(mask=shape.mask and not mask)
+        growth = counted_growth(self._counts(shape.shape), grown, base)._replace(mask=mask)
         # What unrolling does to a recurrence through memory is known only from a related shape.
         for other, measured in self._growths.items():
             is_related = other.shape == shape.shape and other.mask <= shape.mask
@@ -351,20 +389,22 @@ class NestSearch:
                 growth = growth.with_unrolled_recurrence_of(measured)
         return min((score for score, _ in self._predictions(shape, growth)), default=inf)
 
-    def _growth(self, shape: Recipe) -> Growth | None:
-        jams, unrolls = self._factors(shape)
+    def _growth(self, shape: Recipe, unrolls: Sequence[int] = ()) -> Growth | None:
+        jams, unrolls = self._factors(shape)[0], unrolls or self._factors(shape)[1]
         other = self._growths.get(shape._replace(swap=not shape.swap))
         is_alike = other and not shape.mask and other.corners[1, 1] == self._figures(shape)
         if other and is_alike and other.jam > 1 < other.unroll:
             # As in a stencil, where the two loops are alike.
-            return self._growths.setdefault(shape, other.transposed())
+            self._growths[shape] = growth = other.transposed()
+            return growth
         places = list(product(jams[:2], unrolls[:2]))
         corners = {}
         for jam, unroll in places:
             if (figures := self._figures(shape._replace(jam=jam, unroll=unroll))) is None:
                 return None
             corners[jam, unroll] = figures
-        return self._growths.setdefault(shape, Growth(*places[-1], corners))
+        self._growths[shape] = growth = Growth(*places[-1], corners)
+        return growth
 
     def _predictions(self, shape: Recipe, growth: Growth) -> Iterator[tuple[float, Recipe]]:
         summary, size, rule = self.summary(shape), cache(growth.size), self.array.timing_rule

@@ -15,7 +15,7 @@ from ...analysis.graph import graph_of
 from ...dialects.context import with_array
 from ...dialects.neura import KernelOp
 from ...mapping.bounds import bounds
-from ...mapping.graph import Graph
+from ...mapping.graph import DoesNotFit, Graph
 from ...target.array import Array
 from ...target.timing import Timing
 from ..backend.map_to_accelerator import MapToAccelerator
@@ -108,4 +108,10 @@ class Trial:
             # On banks the mapper weighs each II against its stalls, which a cap would upset.
             is_capped = to_beat and k == 0 and not graph.traffic
             is_capped = is_capped and largest <= bounds(graph).ii + _NEAR_THE_BOUND
-            self.map_kernel(kernel, largest if is_capped else None)
+            try:
+                self.map_kernel(kernel, largest if is_capped else None)
+            except DoesNotFit:
+                # What it still promised would keep the search from trying others.
+                if is_capped and largest >= self.timings[kernel].ii:
+                    self.timings[kernel] = self.timings[kernel]._replace(ii=largest + 1)
+                raise

@@ -29,3 +29,18 @@ func.func @any_bound(%a: memref<?xf32>, %n: index, %x: f32) {
   }
   return
 }
+
+// With known trips, the copies that the last iteration lacks share one test.
+// CHECK-LABEL: @one_test
+// CHECK:      affine.for %{{.*}} = 0 to 7 step 3
+// CHECK:        affine.store
+// CHECK-NEXT:   scf.if
+// CHECK-NEXT:     affine.store
+// CHECK-NEXT:     affine.store
+// CHECK-NOT:    scf.if
+func.func @one_test(%a: memref<7xf32>, %x: f32) {
+  affine.for %i = 0 to 7 {
+    affine.store %x, %a[%i] : memref<7xf32>
+  }
+  return
+}
