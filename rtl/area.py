@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from amaranth.hdl import Module, Value
+from amaranth.lib import wiring
 
 from ..support.errors import Location, NeuraError
 from ..support.limits import MAX_RTL_MEMORY_BYTES, MAX_SYNTHESIZED_CROSSINGS, MAX_SYNTHESIZED_TILES
@@ -53,9 +54,10 @@ class Synthesis:
         """The tiles' ports become ports of the design, so that the logic behind them is kept."""
         sockets = {tile: _Socket(cgra, tile) for tile in cgra.tiles}
         top = Cgra(cgra, lambda _, tile: sockets[tile])
+        components: list[wiring.Component] = [top, *sockets.values()]
         ports = [
             Value.cast(signal)
-            for component in (top, *sockets.values())
+            for component in components
             for *_, signal in component.signature.flatten(component)
         ]
         rtlil = to_rtlil(top, ports=ports)

@@ -51,7 +51,7 @@ class Cgra(wiring.Component):
 
     def elaborate(self, platform: object) -> Logic:
         m, array = Logic(), self.array
-        takes = {
+        takes: dict[Command, Value] = {
             each: m.wire(f"takes_{each.name.lower()}", ~self.busy & (self.command == each))
             for each in Command
             if each != Command.IDLE

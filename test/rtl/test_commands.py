@@ -3,8 +3,10 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
+from helpers import ROOT
 from rtl_helpers import NARROW, array_of
 from trust.hardware import compare
 
@@ -155,3 +157,63 @@ def test_the_engine_names_the_keys_that_an_array_lacks():
         compiled.program.simulate(ARGS, engine="rtl")
     with pytest.raises(NeuraError, match="only the engine 'rtl' writes a waveform"):
         compiled.simulate(engine="python", waveform="run.vcd")
+
+
+PLUGIN_ARRAY = """
+per_cgra_defaults:
+  rows: 1
+  columns: 2
+  word_bits: 32
+  memory: {banks: 1, capacity: 256}
+  instruction: {counters: 1, results: 1, arguments: 4, indices: 1, operands: 3, argument_slots: 1}
+host: {bus_bits: 32}
+multi_cycle: {latencies: {absdiff: 2}}
+tile_defaults:
+  num_registers: 16
+  fu_types: [add, logic, phi, grant, return, counter, extract_predicate, mem_indexed, absdiff]
+"""
+
+
+def test_a_plugins_op_runs_on_its_circuit_and_is_refused_without_one(tmp_path):
+    def neura(plugin, *args):
+        command = [sys.executable, "-P", "-m", "neura.tools.cli", *args, "--load-plugin", plugin]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    example = ROOT / "examples" / "plugin"
+    plugin, bare = example / "absdiff.py", tmp_path / "bare.py"
+    bare.write_text(plugin.read_text().replace("circuit=absdiff_circuit,", ""))
+    (tmp_path / "a.yaml").write_text(PLUGIN_ARRAY)
+    options = "--architecture-spec", "a.yaml", "--unroll", "1", "-o", "sad"
+    assert neura(plugin, "compile", example / "sad.mlir", *options).returncode == 0
+    run = "simulate", "sad", "--input", example / "input.json", "--engine"
+    modelled, built = (json.loads(neura(plugin, *run, each).stdout) for each in ("python", "rtl"))
+    assert (built["results"], built["cycles"]) == ([27], modelled["cycles"])
+    refused = neura(bare, *run, "rtl")
+    assert refused.returncode == 1 and "the op ABSDIFF has no circuit" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("type", "op", "message"),
+    [
+        ("f64", "arith.mulf %x, %x", "FMUL on f64"),
+        ("f16", "arith.addf %x, %x", "FADD on f16"),
+        ("vector<2xi32>", "arith.addi %x, %x", "on 2xi32"),
+        ("f32", "math.exp %x", "EXP"),
+    ],
+)
+def test_a_program_with_an_op_that_has_no_circuit_is_refused_at_its_line(type, op, message):
+    source = f"""func.func @kernel(%a: memref<4x{type}>) {{
+      affine.for %i = 0 to 4 {{
+        %x = affine.load %a[%i] : memref<4x{type}>
+        %y = {op} : {type}
+        affine.store %y, %a[%i] : memref<4x{type}>
+      }}
+      return
+    }}"""
+    array = array_of(
+        "per_cgra_defaults: {memory: {banks: 1, capacity: 256}}\nhost: {bus_bits: 32}\n"
+        "tile_overrides: [{tile_x: 1, tile_y: 1, fu_types: [call-exp]}]"
+    )
+    program = parse(source, array=array).compile(unroll=1, effort="low").program
+    with pytest.raises(NeuraError, match=f"<string>:[34]:.*{message} has no circuit"):
+        program.simulate([], engine="rtl")
