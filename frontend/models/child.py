@@ -8,6 +8,7 @@ the further `files` that it read, and any `failure`: a message, a line, a column
 
 import json
 import re
+import runpy
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -42,7 +43,7 @@ _OLD_TOSA = (
 
 
 class Refusal(Exception):
-    """A fault that this script finds itself, and words in full."""
+    """A fault that this script finds itself, and words in full. Any location comes second."""
 
 
 def _tensors(message: Any) -> list[Any]:
@@ -89,7 +90,10 @@ def _prepared(model: Any) -> Any:
             model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
     for node in model.graph.node:
         node.name = node.name or next(iter(node.output), node.op_type)
-    return onnx.shape_inference.infer_shapes(model, data_prop=True)
+    model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+    if runpy.run_path(str(Path(__file__).with_name("onnx_definitions.py")))["redefine"](model):
+        model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+    return model
 
 
 def _from_onnx(model: Any) -> Any:
@@ -101,6 +105,7 @@ def _from_onnx(model: Any) -> Any:
     composite |= {s.name for s in defs.get_all_schemas() if s.has_context_dependent_function}
     config = onnx_importer.Config()
     expanded = config.function_expansion_allowlists_by_domain[""]
+    expanded.add("HammingWindow")  # torch-mlir has only the coefficients of older opsets
     while True:
         info = onnx_importer.ModelInfo(model, config=config)
         module = info.create_module(context=ir.Context.current)
@@ -152,15 +157,54 @@ def name_arguments(module: Any, names: list[str]) -> None:
         function.attributes["arg_attrs"] = ir.ArrayAttr.get(named)
 
 
-def _op_names(module: Any) -> set[str]:
-    names = set[str]()
+def _ops(module: Any) -> list[Any]:
+    ops = list[Any]()
 
     def note(op: Any) -> Any:
-        names.add(op.name)
+        ops.append(op)
         return ir.WalkResult.ADVANCE
 
     module.operation.walk(note)
-    return names
+    return ops
+
+
+def _setting(op: Any, name: str, default: Any = 0) -> Any:
+    """An attribute of an ONNX op."""
+    if (key := f"torch.onnx.{name}") not in op.attributes:
+        return default
+    found = op.attributes[key]
+    return [each.value for each in found] if isinstance(found, ir.ArrayAttr) else found.value
+
+
+def _is_zero(value: Any) -> bool:
+    owner = value.owner
+    return (
+        getattr(owner, "name", "") == "torch.constant.int" and not owner.attributes["value"].value
+    )
+
+
+def _known_fault(op: Any) -> str | None:
+    """What to call an op that torch-mlir would give another meaning than its framework does."""
+    match op.attributes["name"].value if op.name == "torch.operator" else op.name:
+        case "onnx.AveragePool" if max(_setting(op, "dilations", [1])) > 1:
+            if _setting(op, "ceil_mode") and _setting(op, "count_include_pad"):
+                return "'AveragePool' with all of dilations, ceil_mode and count_include_pad"
+        case "onnx.GridSample" if _setting(op, "mode", "") == "nearest":
+            return "'GridSample' in the mode 'nearest'"
+        case "torch.aten.grid_sampler" if not all(map(_is_zero, op.operands[2:4])):
+            return "'grid_sample' that is not bilinear and padded with zeros"
+        case "torch.aten._make_per_channel_quantized_tensor" if ",ui" in str(op.operands[2].type):
+            return "quantization with an unsigned zero point for each channel"
+        case "onnx.HammingWindow" | "onnx.LpNormalization" as name:
+            return f"'{name}' in this form"  # in an ONNX file, simpler ops have taken its place
+    return None
+
+
+def _refuse_known_faults(module: Any) -> None:
+    for op in _ops(module):
+        if fault := _known_fault(op):
+            message = f"cannot import the model: torch-mlir gives wrong results for {fault}"
+            raise Refusal(message, str(op.location))
 
 
 def _run(pipeline: str, module: Any) -> None:
@@ -172,14 +216,16 @@ def _lower(module: Any) -> None:
     functions = _functions(module)
     if any("!torch." in str(op.attributes["function_type"]) for op in functions):
         is_onnx = any("torch.onnx_meta.opset_version" in op.attributes for op in functions)
+        _refuse_known_faults(module)
         _run(_FROM_ONNX if is_onnx else _FROM_EXPORT, module)
+        _refuse_known_faults(module)  # among the ops that others have been decomposed into
         results = _functions(module)[0].attributes["function_type"].value.results
         unsigned = [ir.UnitAttr.get() if ",ui" in str(type) else None for type in results]
         _run(_FROM_TORCH, module)
         if any(each is not None for each in unsigned):  # linalg's integers have no sign
             _mark_results(module, "neura.unsigned", unsigned)
     for start, pipeline in _LOWERINGS.items():
-        if any(name.startswith(start) for name in _op_names(module)):
+        if any(op.name.startswith(start) for op in _ops(module)):
             _run(pipeline, module)
 
 
@@ -192,20 +238,19 @@ def _unlowered(error: Exception) -> str:
 
 def _failure(error: Exception, notes: list[str]) -> list[Any]:
     """MLIR's first diagnostic has the cause and the place. The rest of it shows the op whole."""
-    line, column, said = 1, 1, str(error)
-    if isinstance(error, Refusal):
-        return [said, line, column, []]
+    line, column, said, where = 1, 1, str(error), ""
     for diagnostic in getattr(error, "error_diagnostics", ())[:1]:
         said, where = diagnostic.message, str(diagnostic.location)
-        if (found := re.fullmatch(r'loc\("-":(\d+):(\d+)\)', where)) is not None:
-            line, column = int(found[1]), int(found[2])
-        elif found := re.search(r'"([^"]+)"(:\d+)?', where):
-            notes.insert(
-                0, f"at {found[1]}{found[2]}" if found[2] else f"in the layer '{found[1]}'"
-            )
     if op := _unlowered(error):
         said = f"torch-mlir cannot lower '{op}' with these operands and attributes"
-    return [f"cannot import the model: {' '.join(said.split())[:400]}", line, column, notes]
+    said = f"cannot import the model: {' '.join(said.split())[:400]}"
+    if isinstance(error, Refusal):
+        said, where, notes = error.args[0], "".join(error.args[1:]), []
+    if (found := re.fullmatch(r'loc\("-":(\d+):(\d+)\)', where)) is not None:
+        line, column = int(found[1]), int(found[2])
+    elif found := re.search(r'"([^"]+)"(:\d+)?', where):
+        notes.insert(0, f"at {found[1]}{found[2]}" if found[2] else f"in the layer '{found[1]}'")
+    return [said, line, column, notes]
 
 
 def main(kind: str, name: str, linalg: str, report: str, *limits: str) -> None:

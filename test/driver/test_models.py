@@ -93,6 +93,50 @@ def test_an_op_that_onnx_defines_by_others(tmp_path):
     assert_as_in_onnx(saved(tmp_path / "m.onnx", graph, 23), q=floats(1, 1, 3, 4))
 
 
+@pytest.mark.parametrize("opset", [17, 29])
+def test_ops_that_torch_mlir_alone_would_get_wrong(tmp_path, opset):
+    graph = """g (float[3,2] x) => (float[3,2] one, float[3,2] two, float[7] window)
+    <int64 size = {7}> {
+        one = LpNormalization<p = 1>(x)
+        two = LpNormalization<axis = 1>(x)
+        window = HammingWindow(size)
+    }"""
+    x = np.array([[3, -4], [0, 0], [1e-30, 2e-30]], np.float32)
+    assert_as_in_onnx(saved(tmp_path / "m.onnx", graph, opset), x=x)
+
+
+def test_quantization_by_channel_and_of_zeros(tmp_path):
+    graph = """g (float[2,3] x, float[2] zeros)
+    => (uint8[2,3] q, float[2,3] y, uint8[2] p, float s, uint8 z, uint8[2,3] o, float t, uint8 u)
+    <float[2] scales = {0.02, 0.5}, uint8[2] points = {200, 7}> {
+        q = QuantizeLinear<axis = 0>(x, scales, points)
+        y = DequantizeLinear<axis = 0>(q, scales, points)
+        p, s, z = DynamicQuantizeLinear(zeros)
+        o, t, u = DynamicQuantizeLinear(x)
+    }"""
+    x = floats(2, 3) - np.float32([0, 1, 9])
+    assert_as_in_onnx(saved(tmp_path / "m.onnx", graph), x=x, zeros=np.zeros(2, np.float32))
+
+
+@pytest.mark.parametrize(
+    ("node", "named"),
+    [
+        ('GridSample<mode = "nearest">(x, x)', "'GridSample' in the mode 'nearest'"),
+        (
+            "AveragePool<kernel_shape = [2, 1], dilations = [2, 1], strides = [2, 1], "
+            "ceil_mode = 1, count_include_pad = 1>(x)",
+            "'AveragePool' with all of dilations, ceil_mode and count_include_pad",
+        ),
+    ],
+)
+def test_what_torch_mlir_gets_wrong_is_refused(tmp_path, node, named):
+    graph = f'g (float[1,1,6,2] x) => (float[1,1,?,?] y) {{ ["bad"] y = {node} }}'
+    assert error_of(saved(tmp_path / "m.onnx", graph)) == (
+        f":1:1: error: cannot import the model: torch-mlir gives wrong results for {named}\n"
+        "note: in the layer 'bad'"
+    )
+
+
 def test_quantized_onnx_sums_in_i32(tmp_path):
     graph = """g (float[1,2,3,3] x) => (int32[2,3] sums, float[1,2,3,3] y, uint8[2,9] flat,
                                         bool[1,2,3,3] less)
