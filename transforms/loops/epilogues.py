@@ -116,7 +116,8 @@ class SeparateEpilogues(NestPass):
     def may_apply(self, ctx: Context, nest: Operation) -> bool:
         outer = _around_sum(chain := chain_of(nest))
         terms = prod(trip_count(loop) or _LONG_SUM for loop in chain[len(outer) :])
-        has_many = len(outer) > 1 and prod(map(expected_trips, outer)) >= _MANY_SUMS
+        sums = prod(trip_count(loop) or expected_trips(loop) for loop in outer)
+        has_many = len(outer) > 1 and sums >= _MANY_SUMS
         return has_many and terms >= _LONG_SUM and _can_separate(chain)
 
     def rewrite(self, ctx: Context, nest: Operation) -> bool:

@@ -14,11 +14,12 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ...analysis.access_summary import AccessSummary
+from ...analysis.loops import outermost_loops
 from ...dialects.context import array_of
 from ...dialects.functions import selected_functions
 from ...dialects.taskflow import TaskOp, tasks_in
-from ...target.array import Array
 from ..editing import op_count
+from ..loops.epilogues import SeparateEpilogues
 from .buffers import drop_intermediate_buffers
 from .edges import tasks_by_block
 from .merge import Merger, Mover
@@ -92,9 +93,18 @@ class _Fuser:
         return merger.keep()
 
 
-def _is_profitable(merger: Merger, array: Array) -> bool:
+def _has_long_sums(ctx: Context, task: TaskOp) -> bool:
+    """Whether it has a product or convolution that the tuner can give a kernel of its own."""
+    return any(SeparateEpilogues().may_apply(ctx, nest) for nest in outermost_loops(task))
+
+
+def _is_profitable(merger: Merger, ctx: Context) -> bool:
     """Whether a loop is saved, without the loss of loops that other CGRAs could have shared."""
+    array = array_of(ctx)
     if not merger.absorbs_a_nest() or op_count(merger.task) > OPS_PER_TILE * len(array.tiles):
+        return False
+    # Inside a later reduction, such as a pooling, a product's outputs could not be blocked.
+    if _has_long_sums(ctx, merger.first) and not _has_long_sums(ctx, merger.task):
         return False
     if len(array.fabrics) == 1 or parallel_levels(merger.task):
         return True
@@ -121,7 +131,7 @@ class FuseTaskPass(ModulePass):
         for function in (f for f in selected_functions(op) if len(tasks_in(f)) > 1):
             with opened_as_loops(function):
                 if self.if_profitable:
-                    fuse_related(function, feeds, partial(_is_profitable, array=array_of(ctx)))
+                    fuse_related(function, feeds, partial(_is_profitable, ctx=ctx))
                     drop_intermediate_buffers(function)
                 else:
                     for relation in (feeds, shares_an_input):
