@@ -60,6 +60,7 @@ STAGES = {
         "affine-loop-invariant-code-motion",
         "remove-dead-values",
         "spill-kernel-operands",
+        "reuse-buffers",
     ],
     # Each kernel as one predicated graph of the array's ops.
     "dataflow": [

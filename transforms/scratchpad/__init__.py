@@ -4,4 +4,5 @@ PASSES = {
     "check-capacity": "capacity:CheckCapacity",
     "pad-rows": "padding:PadRows",
     "place-objects": "placement:PlaceObjects",
+    "reuse-buffers": "reuse:ReuseBuffers",
 }
