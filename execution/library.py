@@ -11,6 +11,7 @@ from ..dialects import functions, llvm
 from ..dialects.llvm.library import library_function
 from ..dialects.llvm.startup import registers_destructor
 from ..dialects.llvm.stops import stop_message
+from ..dialects.neura import HEAP_FUNCTIONS
 from ..dialects.semantics import library_meaning, signature_of
 from ..support.limits import DEFAULT_MAX_STEPS
 from ..target.arithmetic import Function, Trap, floating, lanewise
@@ -20,12 +21,6 @@ from ..target.types import Payload, Signature
 from .machine import Callee, Machine
 from .memory import Memory
 from .scope import Scope, Step, handles
-
-_CXX_OPERATORS = {
-    **dict.fromkeys(("_Znwm", "_Znam"), "malloc"),
-    **dict.fromkeys(("_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"), "free"),
-}
-"""`new` and `delete`, for one object and for an array."""
 
 
 def run_constructors(machine: Machine, function: functions.Function) -> None:
@@ -131,6 +126,6 @@ def _memory_function(memory: Memory, name: str, call: Operation) -> Function | N
         "memcpy": giving_destination(memory.copy),
         "memmove": giving_destination(memory.copy),
     }
-    name = _CXX_OPERATORS.get(name, name)
+    name = HEAP_FUNCTIONS.get(name, name)
     # C takes an undeclared function to give an int, which cannot hold a pointer.
     return known.get(name) if all(type == llvm.PTR for type in call.result_types) else None

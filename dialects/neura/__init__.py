@@ -70,6 +70,12 @@ from .disjoint import (
     SeparateBuffersOp as SeparateBuffersOp,
     is_fallback as is_fallback,
 )
+from .heap import (
+    HEAP_FUNCTIONS as HEAP_FUNCTIONS,
+    FreeOp as FreeOp,
+    HeapOp as HeapOp,
+    MallocOp as MallocOp,
+)
 from .loops import (
     CounterOp as CounterOp,
     LoopControlOp as LoopControlOp,

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Operation
 
 from ...dialects import neura
+from ...dialects.functions import bank_offset
 from ...dialects.semantics import required_type
 from ...target.types import Payload
 from ..behaviours import zero_of
@@ -86,6 +88,18 @@ def _separate_buffers(op: neura.SeparateBuffersOp, scope: Scope) -> Step:
         return int(abs(int(first) - int(second)) > address_in(1, 0) // 2)
 
     return scope.apply(are_separate, op.operands, op.results[0])
+
+
+@handles("neura.malloc")
+def _malloc(op: neura.MallocOp, scope: Scope) -> Step:
+    allocate, place = scope.machine.memory.allocate, bank_offset(op.attributes)
+    return scope.apply_all(lambda sizes: [allocate(prod(sizes), "a malloc", place)], op)
+
+
+@handles("neura.free")
+def _free(op: neura.FreeOp, scope: Scope) -> Step:
+    free = scope.machine.memory.free
+    return scope.apply(lambda address: free(address) if address else None, op.operands)
 
 
 @handles("neura.br")

@@ -31,10 +31,10 @@ def explain_host(loop: Operation, reason: str) -> None:
     loop.attributes.setdefault(HOST_REASON, StringAttr(reason))
 
 
-def leave_allocation_to_host(allocation: Operation) -> None:
-    """Marks the loops around it. An innermost one still goes on the array, which refuses it."""
+def leave_allocation_to_host(allocation: Operation, even_innermost: bool = False) -> None:
+    """Marks the loops around it. By default an innermost one still goes on the array."""
     for owner in ancestors(allocation):
-        if is_loop(owner) and contains_loop(owner):
+        if is_loop(owner) and (even_innermost or contains_loop(owner)):
             owner.attributes[ON_HOST] = UnitAttr()
             explain_host(owner, "it allocates a buffer, which only the host can")
 

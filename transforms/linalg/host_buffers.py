@@ -11,7 +11,7 @@ from xdsl.passes import ModulePass
 
 from ...dialects.effects import is_allocation, is_pure
 from ...dialects.functions import functions_of
-from ...dialects.neura import holds_array_code, holds_kernels
+from ...dialects.neura import HeapOp, holds_array_code, holds_kernels
 from ...dialects.stock.layouts import is_static
 from ..editing import constant_before, terminator
 from ..hyperblocks.marks import ON_HOST
@@ -24,8 +24,10 @@ def _has_dynamic_result(op: Operation) -> bool:
 
 
 def _needs_host(op: Operation) -> bool:
-    """Whether it makes or reads dynamic sizes or strides. The array knows only addresses."""
+    """Whether it uses the heap, or dynamic sizes or strides. The array knows only addresses."""
     if op.name == "memref.extract_strided_metadata" or ON_HOST in op.attributes:
+        return True
+    if isinstance(op, HeapOp):
         return True
     uses = (use.operation.name for result in op.results for use in result.uses)
     return _has_dynamic_result(op) and (is_allocation(op) or "func.return" in uses)

@@ -7,7 +7,7 @@ from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, VectorType
+from xdsl.dialects.builtin import IntegerType, ModuleOp, VectorType
 from xdsl.ir import Attribute, Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
@@ -24,7 +24,8 @@ from ...dialects.functions import (
 )
 from ...dialects.llvm.startup import registers_destructor
 from ...dialects.llvm.understood import refuse_unknown
-from ...dialects.location import error_at
+from ...dialects.location import error_at, locate
+from ...dialects.neura import HEAP_FUNCTIONS, FreeOp, HeapOp, MallocOp
 from ...dialects.semantics import constant_of, library_meaning
 from ...dialects.xdsl_internals import operands_of, ops_under
 from ...target.array import Array
@@ -153,10 +154,24 @@ class _LegalizeCall(RewritePattern):
             transfer = emit.insert(_TRANSFERS[name].make([destination.ssa, source.ssa, length.ssa]))
             emit.replace(*[destination][: len(op.results)])
             LowerTransfer().match_and_rewrite(transfer, rewriter)
+        elif f"call-{name}" not in self.array.units and (heap := _heap_op(op, name)):
+            rewriter.replace(op, locate(heap, op))
         elif name.startswith("llvm."):
             raise error_at(op, f"the intrinsic '{name}' is not supported")
         else:
             _require_unit(op, demangle(name), self.array)
+
+
+def _heap_op(call: Operation, name: str) -> HeapOp | None:
+    """None also for a call that does not fit, as that of an undeclared `malloc` may not."""
+    kind, types = HEAP_FUNCTIONS.get(name), call.operand_types
+    if kind == "free" and types[:1] == (llvm.PTR,) and not call.results:
+        return FreeOp.create(operands=call.operands[:1])
+    are_sizes = all(isinstance(type, IntegerType) for type in types)
+    allocates = (kind, len(types)) in (("malloc", 1), ("calloc", 2))
+    if allocates and are_sizes and call.result_types == MallocOp.gives:
+        return MallocOp.create(operands=call.operands, result_types=MallocOp.gives)
+    return None
 
 
 def _require_unit(call: Operation, name: str, array: Array) -> None:
@@ -195,7 +210,7 @@ class _CleanUp(RewritePattern):
 class LegalizeLlvm(ModulePass):
     """Inlines calls, and rewrites what the array has no op for: switch, memset and memcpy,
     structs, shuffles, most intrinsics, and loops with two entries. C's `assert` becomes
-    `cf.assert`.
+    `cf.assert`, and `malloc` and `free` become ops of the host.
 
     %r = llvm.intr.usub.sat(%a, %b)    ->    %m = arith.maxui %a, %b; %r = arith.subi %m, %b
     """

@@ -11,6 +11,8 @@ from xdsl.passes import ModulePass
 
 from ...dialects import llvm
 from ...dialects.functions import Function, functions_to_compile
+from ...dialects.neura import HeapOp
+from ..hyperblocks.marks import leave_allocation_to_host
 from ..patterns import apply_patterns
 from ..stock.canonicalize import canonicalize
 from ..stock.cse import cse
@@ -34,6 +36,9 @@ def raise_function(function: Function) -> func.FuncOp:
     if isinstance(function, llvm.FuncOp):
         function = as_func(function, keep_settings=False)
     use_stock_ops(function)
+    for op in function.walk():
+        if isinstance(op, HeapOp):
+            leave_allocation_to_host(op, even_innermost=True)
     return function
 
 

@@ -22,6 +22,7 @@ from ...dialects.neura import (
     CondBrOp,
     ConstantOp,
     GepOp,
+    HeapOp,
     LoadOp,
     ReturnOp,
     StoreOp,
@@ -49,6 +50,11 @@ def _lower_alloca(op: llvm.AllocaOp) -> Operation:
         raise error_at(op, "a buffer on the array needs a static size")
     size = IntegerAttr(count * llvm.size_of(op.elem_type), i64)
     return AllocaOp.build([], op.result_types, {"bytes": size})
+
+
+@replaces(HeapOp)
+def _refuse_heap(op: Operation) -> None:
+    raise error_at(op, "the array cannot allocate or free memory; only host code can")
 
 
 @replaces(llvm.CallOp | func.CallOp)
@@ -79,6 +85,7 @@ _PATTERNS = (
     Replace(llvm.ReturnOp | func.ReturnOp, lambda op: ReturnOp(op.operands)),
     Replace(llvm.LoadOp, lambda op: LoadOp.build(op.operands, op.result_types)),
     Replace(llvm.StoreOp, lambda op: StoreOp.build(op.operands)),
+    _refuse_heap,
     *ARITHMETIC,
 )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 from typing import ClassVar, NamedTuple
 
 from xdsl.context import Context
@@ -50,6 +51,9 @@ def allocated_size(op: Operation) -> int | None:
     if isinstance(op, llvm.AllocaOp):
         count = constant_of(op.count)
         return count * llvm.size_of(op.elem_type) if isinstance(count, int) else None
+    if isinstance(op, neura.MallocOp):
+        sizes = [size for size in map(constant_of, op.operands) if isinstance(size, int)]
+        return prod(sizes) if len(sizes) == len(op.operands) else None
     return _memref_size(op.results[0].type)
 
 
@@ -85,7 +89,7 @@ def fullest_moment(module: ModuleOp, function: Function) -> list[Resident]:
             where = f" at line {location.line}" if (location := location_of(op)) else ""
             live[op.results[0]] = Resident(f"the buffer{where}", allocated_size(op), op)
             fullest = max([*live.values()], fullest, key=total_size)
-        elif op.name == "memref.dealloc":
+        elif op.name in ("memref.dealloc", "neura.free"):
             for object in objects_of(op.operands[0]):
                 live.pop(object, None)
         outcomes = []

@@ -14,7 +14,7 @@ from xdsl.passes import ModulePass
 from ...analysis.loops import contains_loop, outermost_loops
 from ...dialects.context import array_of
 from ...dialects.functions import functions_to_compile
-from ...dialects.neura import KernelOp, holds_array_code
+from ...dialects.neura import HeapOp, KernelOp, holds_array_code
 from ...dialects.taskflow import tasks_in
 from ...dialects.taskflow.allocation import array_for
 from ...mapping.graph import DoesNotFit
@@ -32,11 +32,15 @@ from .tune_loops import TuneLoops, Tuner, is_tuned
 from .variant import adopt, copy_in_task, slice_of_nest
 
 
+def _uses_heap(op: Operation) -> bool:
+    return any(isinstance(inner, HeapOp) for inner in op.walk())
+
+
 def _stays_on_host(op: Operation) -> bool:
     makes_memory = op.name == "llvm.alloca" or any(
         isinstance(t, MemRefType) for t in op.result_types
     )
-    return makes_memory or isinstance(op, arith.ConstantOp)
+    return makes_memory or _uses_heap(op) or isinstance(op, arith.ConstantOp)
 
 
 class Splitter:
@@ -51,7 +55,7 @@ class Splitter:
             is_free = ON_HOST not in nest.attributes
             if is_free and (is_tuned(nest) or self._fits(nest)):
                 continue
-            if contains_loop(nest):
+            if contains_loop(nest) or _uses_heap(nest):
                 nest.attributes[ON_HOST] = UnitAttr()
                 explain_host(nest, TOO_BIG)
                 self.split_loops(nest)
