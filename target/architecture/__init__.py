@@ -20,9 +20,17 @@ def load_array(path: Path | str | None = None) -> Array:
     """
     if path is None:
         return uniform_array()
+    return parse_array(array_text(path), str(path))
+
+
+def is_preset_name(path: Path | str) -> bool:
+    """Whether it is a bare name that no file has."""
     file = Path(path)
-    is_name = str(path) == file.stem and (os.path.isdir(file) or not os.path.lexists(file))
-    return parse_array(preset_text(file.stem) if is_name else read_text(file), str(path))
+    return str(path) == file.stem and (os.path.isdir(file) or not os.path.lexists(file))
+
+
+def array_text(path: Path | str) -> str:
+    return preset_text(str(path)) if is_preset_name(path) else read_text(Path(path))
 
 
 def preset_names() -> list[str]:

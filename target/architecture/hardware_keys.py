@@ -31,13 +31,15 @@ _LEAST = {
 """Below these, even a small program may have no code. The other limits may be 0."""
 
 
-def with_hardware(array: Array, cgra_keys: dict[str, Entry], host_section: Entry) -> Array:
+def with_hardware(
+    array: Array, cgra_keys: dict[str, Entry], host_section: Entry, is_strict: bool
+) -> Array:
     word_bits = cgra_keys["word_bits"].integer(32, 64, 64)
     if word_bits not in (32, 64):
         raise cgra_keys["word_bits"].error(f"'word_bits' must be 32 or 64, not {word_bits}")
     host = _read_host(host_section)
     # Release 0.1.0 opened a file with anything under `memory`, but none with these keys.
-    is_strict = any((cgra_keys["word_bits"], cgra_keys["instruction"], host_section))
+    is_strict |= any((cgra_keys["word_bits"], cgra_keys["instruction"], host_section))
     memory, notes = _read_memory(cgra_keys["memory"], is_strict)
     return replace(
         array,

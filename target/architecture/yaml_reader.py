@@ -21,6 +21,9 @@ from ..units import ONE_WAY_MEMORY, all_units, is_named_unit
 from . import common
 from .hardware_keys import HARDWARE_KEYS, idle_memory_keys, with_hardware
 
+SPELLINGS = {"cgra_defaults": "per_cgra_defaults"}
+"""Other names of sections."""
+
 _FABRIC_SECTIONS = (
     *("multi_cgra_defaults", "per_cgra_defaults", "cgra_defaults"),
     *("tile_defaults", "link_defaults", "tile_overrides", "link_overrides"),
@@ -44,7 +47,8 @@ class _Override(NamedTuple):
         return all(own in (None, other) for own, other in zip(self.cgra, cgra, strict=True))
 
 
-def read_array(document: Entry) -> Array:
+def read_array(document: Entry, is_strict: bool = False) -> Array:
+    """If `is_strict`, no bad value is taken to be meant for another tool."""
     sections = document.fields(*_SECTIONS, *_OTHER_TOOLS)
     if sections["per_cgra_defaults"] and sections["cgra_defaults"]:
         raise sections["cgra_defaults"].error(
@@ -75,7 +79,7 @@ def read_array(document: Entry) -> Array:
         cgra_keys["ctrl_mem_items"].integer(1, MAX_II, DEFAULT_CTRL_MEM_ITEMS),
         bypass.integer(0, MAX_TILES) if bypass else None,
     )
-    array = _with_settings(with_hardware(array, cgra_keys, sections["host"]), sections)
+    array = _with_settings(with_hardware(array, cgra_keys, sections["host"], is_strict), sections)
     idle = [*_idle_keys(sections, per_cgra, len(fabrics) > 1)]
     idle += (
         f"{per_cgra.name}.memory.{k}" for k in idle_memory_keys(cgra_keys["memory"], array.memory)
