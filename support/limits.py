@@ -36,6 +36,7 @@ MAX_SYNTHESIZED_TILES = 256
 MAX_SYNTHESIZED_CROSSINGS = 1024
 """The tiles of a CGRA that reach memory, times its banks."""
 MAX_SWEEP_ARRAYS = 10_000
+MAX_SEARCH_ARRAYS = 1_000
 DEFAULT_MAX_STEPS = 200_000_000
 """The ops after which the interpreter takes a run to be endless, unless told otherwise."""
 DEFAULT_MAX_CYCLES = 50_000_000

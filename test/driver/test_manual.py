@@ -73,7 +73,7 @@ def test_the_first_command_prints_what_the_readme_shows():
     assert shell(command.rpartition(".venv/bin/")[2]) == printed
 
 
-@pytest.mark.parametrize("page", ["python-api.md", "loops.md"])
+@pytest.mark.parametrize("page", ["python-api.md", "loops.md", "explore.md"])
 def test_python(page):
     code = "".join(blocks(page, "python"))
     assert "assert " in code

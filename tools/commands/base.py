@@ -56,7 +56,7 @@ class Command(TyperCommand):
     def _files_in(self, folder: Path, is_output: bool) -> list[Path]:
         """The files that this command reads or may replace in a folder."""
         if self.name == "explore":
-            from ...driver.explore.sweep import files_of as files_of_sweep
+            from ...driver.explore.results import files_of as files_of_sweep
 
             return files_of_sweep(folder)
         if is_output and self.name == "rtl":

@@ -43,18 +43,14 @@ def compile(
         bool, Option("--check", help="Run the source and the instructions, and compare them.")
     ] = False,
     input: options.Input = None,
-    level: Annotated[int, Option("-O", min=0, max=3, help="0 is the plain pipeline.")] = 2,
-    unroll: Annotated[int | None, Option(min=1, help="Force this unroll factor.")] = None,
-    fast_math: Annotated[bool, Option("--fast-math", help="Reassociate float reductions.")] = False,
-    assume_no_overlap: Annotated[
-        bool, Option("--assume-no-overlap", help="Take every pointer argument to be restrict.")
-    ] = False,
-    typical_size: Annotated[
-        int | None, Option(help="What to expect of sizes that are known only at run time.")
-    ] = None,
-    effort: Annotated[str, Option(help="The mapper's effort: low, default or high.")] = "default",
-    seed: Annotated[int, Option(help="The mapper's seed.")] = 0,
-    mapping_strategy: Annotated[str, Option(help="The mapper's search, or a plugin's.")] = "",
+    level: options.Level = 2,
+    unroll: options.Unroll = None,
+    fast_math: options.FastMath = False,
+    assume_no_overlap: options.AssumeNoOverlap = False,
+    typical_size: options.TypicalSize = None,
+    effort: options.Effort = "default",
+    seed: options.Seed = 0,
+    mapping_strategy: options.MappingStrategy = "",
     skip: Annotated[
         list[str] | None,
         Option("--skip-pass", help="Leave this pass out.", rich_help_panel=_PASSES),
@@ -94,18 +90,18 @@ def compile(
         module = options.load_source(
             source, architecture_spec, function, clang, includes, defines, cflags, on_buffers=False
         )
-    chosen: dict[str, Any] = {
-        "optimize": level > 0,
-        "unroll": unroll,
-        "fast_math": fast_math,
-        "assume_no_overlap": assume_no_overlap,
-        "typical_size": typical_size,
-        "effort": effort,
-        "seed": seed,
-        "mapping_strategy": mapping_strategy,
-        "skip": [name.lstrip("-") for names in skip or () for name in names.split(",")],
-        "stop_after": stop_after,
-    }
+    chosen = options.compile_options(
+        level,
+        unroll,
+        fast_math,
+        assume_no_overlap,
+        typical_size,
+        effort,
+        seed,
+        mapping_strategy,
+        skip,
+    )
+    chosen["stop_after"] = stop_after
     if print_pipeline:
         print(shlex.join(_flags_for_neura_opt(module, chosen)))
         return

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -52,6 +52,43 @@ Plugins = Annotated[
     list[Path] | None,
     Option("--load-plugin", callback=_load_plugins, help="A Python file that adds ops or passes."),
 ]
+Level = Annotated[int, Option("-O", min=0, max=3, help="0 is the plain pipeline.")]
+Unroll = Annotated[int | None, Option(min=1, help="Force this unroll factor.")]
+FastMath = Annotated[bool, Option("--fast-math", help="Reassociate float reductions.")]
+AssumeNoOverlap = Annotated[
+    bool, Option("--assume-no-overlap", help="Take every pointer argument to be restrict.")
+]
+TypicalSize = Annotated[
+    int | None, Option(help="What to expect of sizes that are known only at run time.")
+]
+Effort = Annotated[str, Option(help="The mapper's effort: low, default or high.")]
+Seed = Annotated[int, Option(help="The mapper's seed.")]
+MappingStrategy = Annotated[str, Option(help="The mapper's search, or a plugin's.")]
+
+
+def compile_options(
+    level: int,
+    unroll: int | None,
+    fast_math: bool,
+    assume_no_overlap: bool,
+    typical_size: int | None,
+    effort: str,
+    seed: int,
+    mapping_strategy: str,
+    skip: list[str] | None,
+) -> dict[str, Any]:
+    """The flags as `Module.compile` takes them."""
+    return {
+        "optimize": level > 0,
+        "unroll": unroll,
+        "fast_math": fast_math,
+        "assume_no_overlap": assume_no_overlap,
+        "typical_size": typical_size,
+        "effort": effort,
+        "seed": seed,
+        "mapping_strategy": mapping_strategy,
+        "skip": [name.lstrip("-") for names in skip or () for name in names.split(",")],
+    }
 
 
 def load_source(
