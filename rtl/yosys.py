@@ -24,6 +24,8 @@ _BLANK_CONTENTS = re.compile(
     r"    connect \\DATA \d+'0+\n)*  end\n"
 )
 """Amaranth sets a memory to 0 at the start, which no SRAM does and which is slow to compile."""
+_EMPTY_WIRE = re.compile(r"^ *wire \[-1:0\] .*\n", re.MULTILINE)
+"""A signal of no bits. Nothing refers to it, but to Verilog it has two, and linters warn."""
 
 
 def package_folder(name: str) -> Path:
@@ -74,4 +76,5 @@ def to_rtlil(design: Elaboratable, name: str = "top", ports: Sequence[Signal] | 
 
 def to_verilog(design: wiring.Component, name: str = "top") -> str:
     script = "read_rtlil in.il; proc -nomux -norom; memory_collect; write_verilog -norename out.v"
-    return run_yosys(script, {"in.il": to_rtlil(design, name)}, ["out.v"])["out.v"]
+    text = run_yosys(script, {"in.il": to_rtlil(design, name)}, ["out.v"])["out.v"]
+    return _EMPTY_WIRE.sub("", text)

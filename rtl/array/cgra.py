@@ -32,7 +32,9 @@ class Cgra(wiring.Component):
         self, array: Array, make_tile: Callable[[Array, Tile], TileCircuit] = TileCircuit
     ) -> None:
         self._make_tile = make_tile
-        self.array, rows = array, range(array.ctrl_mem_items)
+        self.array = array
+        # Verilog has no port of 0 bits, which one row or one tile would need.
+        rows, ids = (range(max(n, 2)) for n in (array.ctrl_mem_items, array.tiles[-1].id + 1))
         super().__init__(
             {
                 "command": In(range(len(Command))),
@@ -44,7 +46,7 @@ class Cgra(wiring.Component):
                 "finishing": Out(1),
                 "stalls": Out(_STALL_BITS),
                 "trap": Out(range(len(Cause))),
-                "trap_tile": Out(range(array.tiles[-1].id + 1)),
+                "trap_tile": Out(ids),
                 "trap_slot": Out(rows),
             }
         )
@@ -65,7 +67,7 @@ class Cgra(wiring.Component):
         arguments = Arguments(
             m.part("arguments"), array, takes[Command.ARGUMENT], self.address, self.data
         )
-        starts, first_row = takes[Command.START], self.address[: len(self.loaded_row)]
+        starts, first_row = takes[Command.START], self.address[: len(loader.first_row)]
         sequencer = Sequencer(m.part("sequencer"), array, loader, starts, first_row, stall)
         sequencer.run([*tiles.values()], arguments)
         self._links(m.part("links"), tiles, sequencer.clock.advance, starts)

@@ -12,6 +12,7 @@ from trust.hardware import compare
 
 from neura.driver.api import load_compiled, parse
 from neura.execution.data import Input
+from neura.rtl.verilog import write_rtl
 from neura.support.errors import NeuraError
 from neura.target.architecture import load_array
 from neura.target.instructions.bitstream import decode, format_of
@@ -130,10 +131,16 @@ def test_the_bench_passes_under_icarus_and_fails_on_a_wrong_word(bench):
 
 
 @needs("verilator")
-def test_verilator_finds_nothing_to_warn_of(bench):
+def test_verilator_finds_nothing_to_warn_of(bench, tmp_path):
+    with_empty_signals = array_of(
+        "per_cgra_defaults: {rows: 1, columns: 1, ctrl_mem_items: 1, word_bits: 32}\n"
+        "tile_defaults: {num_registers: 1, fu_types: [fadd]}"
+    )
+    write_rtl(with_empty_signals, tmp_path)
     lint = ["verilator", "--lint-only", "--top-module", "neura_cgra", "cgra.v"]
-    done = subprocess.run(lint, cwd=bench, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    for folder in (bench, tmp_path):
+        done = subprocess.run(lint, cwd=folder, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_what_a_file_leaves_ideal_is_filled_in_and_said(tmp_path, capsys):
