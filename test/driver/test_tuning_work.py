@@ -112,8 +112,13 @@ def test_workers_end_when_one_dies_or_the_user_interrupts():
             os.kill(parent, signal.SIGINT)
         signal.pause()
 
-    with pytest.raises(KeyboardInterrupt):
-        list(cores.answers_of(interrupt, range(2), 2))
+    # A shell's background job starts with SIGINT ignored, and would wait here for ever.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            list(cores.answers_of(interrupt, range(2), 2))
+    finally:
+        signal.signal(signal.SIGINT, inherited)
     assert not active_children()
 
 
