@@ -183,9 +183,26 @@ def _is_zero(value: Any) -> bool:
     )
 
 
+def _is_given(op: Any, number: int) -> bool:
+    """Of an ONNX op's optional input."""
+    return number < len(op.operands) and str(op.operands[number].type) != "!torch.none"
+
+
 def _known_fault(op: Any) -> str | None:
     """What to call an op that torch-mlir would give another meaning than its framework does."""
-    match op.attributes["name"].value if op.name == "torch.operator" else op.name:
+    name = op.attributes["name"].value if op.name == "torch.operator" else op.name
+    match name:
+        case "onnx.LSTM" | "onnx.GRU" | "onnx.RNN" if _is_given(op, 4):
+            return f"'{name.removeprefix('onnx.')}' with sequence_lens"
+        case "onnx.LSTM" if _is_given(op, 7):
+            return "'LSTM' with peepholes"
+        case "onnx.ScatterElements" if _setting(op, "reduction") == "mean":
+            if re.search(r",[su]i\d+>", str(op.results[0].type)):
+                return "'ScatterElements' with the mean of integers"
+        case "onnx.QLinearMatMul" if re.search(r"<\[[^],]*(,[^],]*){2}", str(op.results[0].type)):
+            return "'QLinearMatMul' of batches in this form"
+        case "onnx.RNN" if _setting(op, "clip"):
+            return "'RNN' with clip"
         case "onnx.AveragePool" if max(_setting(op, "dilations", [1])) > 1:
             if _setting(op, "ceil_mode") and _setting(op, "count_include_pad"):
                 return "'AveragePool' with all of dilations, ceil_mode and count_include_pad"
@@ -195,7 +212,7 @@ def _known_fault(op: Any) -> str | None:
             return "'grid_sample' that is not bilinear and padded with zeros"
         case "torch.aten._make_per_channel_quantized_tensor" if ",ui" in str(op.operands[2].type):
             return "quantization with an unsigned zero point for each channel"
-        case "onnx.HammingWindow" | "onnx.LpNormalization" as name:
+        case "onnx.HammingWindow" | "onnx.LpNormalization":
             return f"'{name}' in this form"  # in an ONNX file, simpler ops have taken its place
     return None
 

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Iterator
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,17 @@ def _lp_normalization(op: _Op) -> str:
         out0 = Cast<to = {element}>(y)"""
 
 
+def _local_response_normalization(op: _Op) -> str | None:
+    """The squares of halves would overflow."""
+    if op.result.element != TensorProto.FLOAT16:
+        return None
+    settings = ", ".join(f"{name} = {value!r}" for name, value in op.attributes.items())
+    return f"""
+        x = Cast<to = {TensorProto.FLOAT}>(in0)
+        y = LRN<{settings}>(x)
+        out0 = Cast<to = {TensorProto.FLOAT16}>(y)"""
+
+
 def _channels(op: _Op, integers: int) -> str | None:
     """`x`, `scale` and `zero` as floats that broadcast, if each channel has a scale of its own."""
     data, scale, *zero = op.inputs
@@ -80,19 +92,42 @@ def _dequantize_linear(op: _Op) -> str | None:
         out0 = Cast<to = {op.result.element}>(y)"""
 
 
-def _quantize_linear(op: _Op) -> str | None:
-    is_single = op.inputs[0].element == op.inputs[1].element == TensorProto.FLOAT
-    if not is_single or (start := _channels(op, op.result.element)) is None:
-        return None
+def _saturated(op: _Op) -> str:
+    """The quantized result, from the floats `steps` and `zero`."""
     ends = np.iinfo(onnx.helper.tensor_dtype_to_np_dtype(op.result.element))
-    return f"""{start}
+    return f"""
         low = Constant<value = float {{{ends.min}}}>()
         high = Constant<value = float {{{ends.max}}}>()
-        steps = Div(x, scale)
         whole = Round(steps)
         moved = Add(whole, zero)
         y = Clip(moved, low, high)
         out0 = Cast<to = {op.result.element}>(y)"""
+
+
+def _quantize_linear(op: _Op) -> str | None:
+    is_single = op.inputs[0].element == op.inputs[1].element == TensorProto.FLOAT
+    if not is_single or (start := _channels(op, op.result.element)) is None:
+        return None
+    return f"""{start}
+        steps = Div(x, scale)
+        {_saturated(op)}"""
+
+
+def _quantized_matmul(op: _Op) -> str | None:
+    """torch-mlir is right only for matrices."""
+    (left, left_scale, _, right, *_), wide = op.inputs, TensorProto.FLOAT
+    is_matrices = len(left.shape) == len(right.shape) == 2
+    if is_matrices or prod(left_scale.shape) != 1 or op.result.element not in _QUANTIZED:
+        return None
+    return f"""
+        sums = MatMulInteger(in0, in3, in2, in5)
+        x = Cast<to = {wide}>(sums)
+        both = Mul(in1, in4)
+        ratio = Div(both, in6)
+        scale = Cast<to = {wide}>(ratio)
+        zero = Cast<to = {wide}>(in7)
+        steps = Mul(x, scale)
+        {_saturated(op)}"""
 
 
 def _dynamic_quantize_linear(op: _Op) -> str:
@@ -111,7 +146,9 @@ def _dynamic_quantize_linear(op: _Op) -> str:
 _DEFINITIONS: dict[str, Callable[[_Op], str | None]] = {
     "DequantizeLinear": _dequantize_linear,
     "DynamicQuantizeLinear": _dynamic_quantize_linear,
+    "LRN": _local_response_normalization,
     "LpNormalization": _lp_normalization,
+    "QLinearMatMul": _quantized_matmul,
     "QuantizeLinear": _quantize_linear,
 }
 """Each gives nodes in ONNX's text form, or None for an op that can stay. The op's inputs are

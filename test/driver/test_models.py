@@ -105,14 +105,17 @@ def test_ops_that_torch_mlir_alone_would_get_wrong(tmp_path, opset):
     assert_as_in_onnx(saved(tmp_path / "m.onnx", graph, opset), x=x)
 
 
-def test_quantization_by_channel_and_of_zeros(tmp_path):
+def test_quantization_of_channels_batches_and_zeros(tmp_path):
     graph = """g (float[2,3] x, float[2] zeros)
-    => (uint8[2,3] q, float[2,3] y, uint8[2] p, float s, uint8 z, uint8[2,3] o, float t, uint8 u)
-    <float[2] scales = {0.02, 0.5}, uint8[2] points = {200, 7}> {
+    => (uint8[2,3] q, float[2,3] y, uint8[2] p, float s, uint8 z, uint8[2,3] o, float t, uint8 u,
+        uint8[2,2,2] batched)
+    <float[2] scales = {0.02, 0.5}, uint8[2] points = {200, 7},
+     uint8[2,2,2] batches = {200, 210, 220, 230, 190, 240, 250, 180}> {
         q = QuantizeLinear<axis = 0>(x, scales, points)
         y = DequantizeLinear<axis = 0>(q, scales, points)
         p, s, z = DynamicQuantizeLinear(zeros)
         o, t, u = DynamicQuantizeLinear(x)
+        batched = QLinearMatMul(batches, t, u, batches, s, u, s, u)
     }"""
     x = floats(2, 3) - np.float32([0, 1, 9])
     assert_as_in_onnx(saved(tmp_path / "m.onnx", graph), x=x, zeros=np.zeros(2, np.float32))
@@ -121,6 +124,7 @@ def test_quantization_by_channel_and_of_zeros(tmp_path):
 @pytest.mark.parametrize(
     ("node", "named"),
     [
+        ("LSTM<hidden_size = 1>(s, w, r, , lengths)", "'LSTM' with sequence_lens"),
         ('GridSample<mode = "nearest">(x, x)', "'GridSample' in the mode 'nearest'"),
         (
             "AveragePool<kernel_shape = [2, 1], dilations = [2, 1], strides = [2, 1], "
@@ -130,7 +134,8 @@ def test_quantization_by_channel_and_of_zeros(tmp_path):
     ],
 )
 def test_what_torch_mlir_gets_wrong_is_refused(tmp_path, node, named):
-    graph = f'g (float[1,1,6,2] x) => (float[1,1,?,?] y) {{ ["bad"] y = {node} }}'
+    inputs = "float[1,1,6,2] x, float[1,1,1] s, float[1,4,1] w, float[1,4,1] r, int32[1] lengths"
+    graph = f'g ({inputs}) => (float[1,1,?,?] y) {{ ["bad"] y = {node} }}'
     assert error_of(saved(tmp_path / "m.onnx", graph)) == (
         f":1:1: error: cannot import the model: torch-mlir gives wrong results for {named}\n"
         "note: in the layer 'bad'"
