@@ -6,16 +6,20 @@ trims too, which leave it more choice, and a trimmed array counts only once it h
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from itertools import product
 
 from ...target.array import Array
-from ...target.fabric import make_fabric, specs_of
+from ...target.fabric import Fabric, Tile, make_fabric, specs_of
 from ...target.instructions.model import MOVES, Action
 from ...target.instructions.wiring import Wiring
 from ...target.ops import OPS
-from ...target.units import ONE_WAY_MEMORY, VECTOR_UNIT
-from .shapes import with_tiles
+from ...target.units import FUSED_UNITS, MEMORY_UNITS, ONE_WAY_MEMORY, VECTOR_UNIT
+
+_LOOP_UNITS = frozenset(
+    {"add", "cmp", "logic", "phi", "grant", "constant", "return", "extract_predicate"}
+)
 
 
 def used_units(wiring: Wiring) -> Iterator[tuple[int, str]]:
@@ -47,22 +51,46 @@ def trims(
     array: Array, units: Collection[tuple[int, str]], links: Collection[int]
 ) -> dict[str, Array]:
     """The array without what is unused, from the mildest trim to the boldest, each by its name."""
+    # Plain and indexed accesses share a port, and tuning counts the ports by the plain ones.
+    ports = {tile for tile, unit in units if unit in MEMORY_UNITS}
+    units = {*units, *product(ports, MEMORY_UNITS)}
     anywhere = {unit for _, unit in units}
-    found = {
-        "units": with_tiles(
-            array, lambda tiles: {p: t._replace(units=t.units & anywhere) for p, t in tiles.items()}
-        )
-    }
+    found = {"units": _with_units(array, lambda _, unit: unit in anywhere)}
     if len(array.fabrics) == 1 and units:  # a task's tile ids are its own, on a grid of CGRAs
-        tiles = (
-            tile._replace(units=frozenset(u for u in tile.units if (tile.id, u) in units))
-            for tile in array.tiles
-        )
-        by_tile = replace(array, fabrics=(array.fabrics[0]._replace(tiles=tuple(tiles)),))
+        by_tile = _with_units(array, lambda tile, unit: (tile, unit) in units)
         found["units and links"] = _with_links(found["units"], units, links)
         found["units by tile"] = by_tile
         found["units by tile and links"] = _with_links(by_tile, units, links)
-    return found
+    members = {member for unit in anywhere & FUSED_UNITS for member in unit.split("_")}
+    return {
+        name: _with_spares(trimmed, array, _LOOP_UNITS | members) for name, trimmed in found.items()
+    }
+
+
+def _with_units(array: Array, is_kept: Callable[[int, str], bool]) -> Array:
+    def trimmed(tile: Tile) -> Tile:
+        return tile._replace(units=frozenset(u for u in tile.units if is_kept(tile.id, u)))
+
+    fabrics = (fabric._replace(tiles=tuple(map(trimmed, fabric.tiles))) for fabric in array.fabrics)
+    return replace(array, fabrics=tuple(fabrics))
+
+
+def _with_spares(trimmed: Array, whole: Array, needed: frozenset[str]) -> Array:
+    """Gives each `needed` unit that no tile has kept back to one tile that had it.
+
+    Tuning reaches its best variant of a loop by way of plainer ones, which have to fit too. They
+    may count their trips with ordinary ops, and leave an op unfused.
+    """
+
+    def restored(fabric: Fabric, before: Fabric) -> Fabric:
+        lost = needed.difference(*(tile.units for tile in fabric.tiles))
+        had, tiles = {tile.id: tile.units for tile in before.tiles}, []
+        for tile in reversed(fabric.tiles):  # the first ones are usually busy with memory
+            tiles.append(tile._replace(units=tile.units | (lost & had[tile.id])))
+            lost -= had[tile.id]
+        return fabric._replace(tiles=tuple(reversed(tiles)))
+
+    return replace(trimmed, fabrics=tuple(map(restored, trimmed.fabrics, whole.fabrics)))
 
 
 def _with_links(array: Array, units: Collection[tuple[int, str]], links: Collection[int]) -> Array:

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from helpers import buffer
+from helpers import buffer, source_of
 from samples import DOT
 
 from neura.driver import api, explore
@@ -190,6 +190,16 @@ def test_each_trim_still_holds_the_mapping_that_it_was_made_for(dot):
     least = trimmed["units by tile and links"]
     assert len(least.links) == len(used.links) < 24 and len(least.tiles) < 16
     assert not least.supports("div")
+
+
+@pytest.mark.parametrize("kernel", ["relu", "axpy"])
+def test_a_trim_keeps_what_the_compiler_needs_on_its_way(kernel):
+    workloads = [explore.workload(kernel, api.load(source_of(kernel)))]
+    (whole,) = explore.sweep(workloads, Space(["banked4x4"], size=["3x2"])).trials
+    used = whole.points[0].measurement
+    least = trims(whole.array, used.units, used.links)["units by tile and links"]
+    (trimmed,) = explore.sweep(workloads, Space([least])).trials
+    assert trimmed.is_ok and trimmed.cycles < 1.2 * whole.cycles
 
 
 def test_a_search_trims_and_is_the_same_with_any_workers(tmp_path, dot):
