@@ -6,19 +6,22 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import affine, arith, scf
-from xdsl.dialects.builtin import ModuleOp, UnitAttr, i1
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr, i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...analysis.loops import RUNS, contains_loop, outermost_loops
+from ...analysis.dependence_problem import satisfiable
+from ...analysis.domain import Domains
+from ...analysis.loops import RUNS, contains_loop, is_for, loop_depth, outermost_loops
 from ...dialects.location import locate
 from ..editing import carried_inits, constant_before, insert_before, is_defined_in
 from ..stock.canonicalize import canonicalize
 from ..stock.cse import cse
 from ..stock.lower_affine import loop_bounds
 from .hoist import hoist_invariants
-from .nests import affine_loops, always_runs, has_bounds_fixed_in
+from .nest_pass import FORM, expect_rarely
+from .nests import affine_loops, always_runs, has_bounds_fixed_in, innermost_loops
 
 _MOST_CONDITIONS = 3
 """Each may double the code."""
@@ -57,25 +60,51 @@ def _unswitch_parts(nest: Operation) -> None:
             _unswitch(part, _MOST_CONDITIONS)
 
 
+def _fails_only_if_empty(condition: SSAValue, nest: Operation) -> bool:
+    """Whether it is the test that an inner loop has trips, such as `n > 0` around `j < n`."""
+    domains = Domains()
+    failed = domains.of_condition(condition, False)
+
+    def is_empty(loop: Operation) -> bool:
+        facts = [*failed, *(extent - 1 for extent in domains.ranges.bounds(loop).extents)]
+        return not satisfiable([*facts, *domains.about(facts)])
+
+    branches = (op for op in nest.walk() if isinstance(op, scf.IfOp) and op.cond is condition)
+    guarded = (op for branch in branches for op in branch.true_region.ops)
+    return any(is_for(op) and is_empty(op) for op in guarded)
+
+
 def _unswitch(loop: Operation, budget: int) -> None:
     condition = next((c for c in _conditions(loop) if not is_defined_in(c, loop)), None)
     if condition is None or not budget:
         return
-    twin = loop.clone()
+    twin, depth = loop.clone(), loop_depth(loop)
+    is_emptiness = _fails_only_if_empty(condition, loop)
     branch = branch_around(loop, condition, Block([twin, scf.YieldOp(*twin.results)]))
     for version, outcome in ((loop, 1), (twin, 0)):
         known = constant_before(version, outcome, i1)
         condition.replace_uses_with_if(known, lambda use, v=version: v.is_ancestor(use.operation))  # type: ignore[misc]
     canonicalize(branch)
     for version in outermost_loops(branch):
+        # A copy that is just as deep may lack only a remainder loop, which often has no trips.
+        is_twin = branch.false_region.is_ancestor(version)
+        if is_emptiness and is_twin and loop_depth(version) < depth:
+            _expect_rarely(version)
         _unswitch(version, budget - 1)
+
+
+def _expect_rarely(nest: Operation) -> None:
+    expect_rarely(nest)
+    for inner in innermost_loops(nest):
+        inner.attributes[FORM] = StringAttr("if an inner loop has no trips")
 
 
 @dataclass(frozen=True)
 class AffineLoopUnswitch(ModulePass):
     """Decides ahead of a nest whether its inner loops run, so that counters can drive them all.
 
-    This is loop unswitching, so it copies the loop.
+    This is loop unswitching, so it copies the loop. The copy in which the deepest loop has no
+    trips is taken to be rare, and is not tuned.
 
         for %i { if %c { for %j { A } }; B }
           ->  if %c { for %i { for %j { A }; B } } else { for %i { B } }

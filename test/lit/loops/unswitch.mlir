@@ -9,7 +9,7 @@
 // CHECK:      } else {
 // CHECK-NEXT:   affine.for %[[I:.*]] = 0 to 8 {
 // CHECK-NEXT:     affine.store %arg3, %arg1[%[[I]]]
-// CHECK-NEXT:   }
+// CHECK-NEXT:   } {{.*}}neura.rare
 func.func @rows(%a: memref<8x?xi32>, %b: memref<8xi32>, %n: index, %x: i32) {
   affine.for %i = 0 to 8 {
     affine.for %j = 0 to %n {
@@ -36,6 +36,22 @@ func.func @inner_nest(%wanted: memref<4xi1>, %a: memref<4x8x6xi32>, %x: i32) {
           affine.store %x, %a[%k, %i, %j] : memref<4x8x6xi32>
         }
       }
+    }
+  }
+  return
+}
+
+// A loop beside one as deep may be a remainder, so the copy without it is tuned like any other.
+// CHECK-LABEL: @remainder
+// CHECK:       } else {
+// CHECK-NOT:   neura.rare
+func.func @remainder(%a: memref<8x?xi32>, %n: index, %x: i32) {
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 64 {
+      affine.store %x, %a[%i, %j] : memref<8x?xi32>
+    }
+    affine.for %j = 64 to %n {
+      affine.store %x, %a[%i, %j] : memref<8x?xi32>
     }
   }
   return
