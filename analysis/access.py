@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -29,6 +30,23 @@ _LOADS = ("affine.load", "memref.load", "llvm.load")
 _STORES = ("affine.store", "memref.store", "llvm.store")
 
 
+class _Target:
+    """What a pointer or memref may reach. The accesses through one base can share this."""
+
+    def __init__(self, base: Source | None, user: Operation) -> None:
+        self.objects = None if base is None else objects_of(base, user) or None
+        objects = self.objects or ()
+        self.own_memory = frozenset(objects if all(map(is_exclusive, objects)) else ())
+        """Its objects, if each overlaps no other. That is the common case, and quick to test."""
+        self._base, self._user = base, user
+
+    @cached_property
+    def promises(self) -> Promises:
+        if self._base is None or self.own_memory:
+            return (None,)
+        return promises_on(self._base, self._user)
+
+
 @dataclass(eq=False)
 class Access:
     op: Operation
@@ -37,28 +55,32 @@ class Access:
     writes: bool
     value: Source | None = None
     """What is loaded or stored. None where the op may touch any part of the object."""
+    targets: dict[Hashable, _Target] | None = None
+    """Where accesses that were gathered together keep what they find out about each base."""
 
     @cached_property
+    def _target(self) -> _Target:
+        # What a folded constant names depends on where it stands.
+        key = self.base if isinstance(self.base, SSAValue) else (self.base, self.op.parent)
+        known = {} if self.targets is None else self.targets
+        return known.get(key) or known.setdefault(key, _Target(self.base, self.op))
+
+    @property
     def objects(self) -> list[MemoryObject] | None:
-        return None if self.base is None else objects_of(self.base, self.op) or None
+        return self._target.objects
 
-    @cached_property
-    def _own_memory(self) -> frozenset[MemoryObject]:
-        """Its objects, if each overlaps no other. That is the common case, and quick to test."""
-        objects = self.objects or ()
-        return frozenset(objects if all(map(is_exclusive, objects)) else ())
-
-    @cached_property
+    @property
     def promises(self) -> Promises:
-        return (None,) if self.base is None or self._own_memory else promises_on(self.base, self.op)
+        return self._target.promises
 
     def may_alias(self, other: Access) -> bool:
-        if self.objects is None or other.objects is None:
+        own, its = self._target, other._target
+        if own.objects is None or its.objects is None:
             return True
-        if self._own_memory and other._own_memory:
-            return not self._own_memory.isdisjoint(other._own_memory)
-        overlap = any(objects_overlap(a, b) for a in self.objects for b in other.objects)
-        return overlap and not promised_apart(self.promises, other.promises)
+        if own.own_memory and its.own_memory:
+            return not own.own_memory.isdisjoint(its.own_memory)
+        overlap = any(objects_overlap(a, b) for a in own.objects for b in its.objects)
+        return overlap and not promised_apart(own.promises, its.promises)
 
     def may_conflict(self, other: Access) -> bool:
         """Whether the order of the two may matter, going by their objects alone."""
@@ -101,6 +123,8 @@ def own_accesses(op: Operation) -> list[Access]:
     if (effects := own_effects(op)) is None:
         is_call = op.name in ("func.call", "llvm.call")
         return [] if is_call and not _call_touches_memory(op) else [Access(op, None, True)]
+    if not effects:
+        return []
     # A plugin's resource is not known to be apart from memory.
     found = {
         (effect.value, effect.kind != READ)
@@ -119,12 +143,18 @@ def accesses_in(root: Operation) -> list[Access]:
 
     An assertion counts as a write of all memory, so that no access that it guards overtakes it.
     """
-    return [access for op in root.walk() for access in own_accesses(op)]
+    accesses = [access for op in root.walk() for access in own_accesses(op)]
+    targets: dict[Hashable, _Target] = {}
+    for access in accesses:
+        access.targets = targets
+    return accesses
 
 
 def data_accesses_in(root: Operation) -> list[Access]:
     """The same without assertions, for a caller that asks only what memory holds."""
-    return [access for access in accesses_in(root) if not is_assertion(access.op)]
+    return [
+        each for each in accesses_in(root) if each.value is not None or not is_assertion(each.op)
+    ]
 
 
 def may_conflict(accesses: list[Access]) -> bool:

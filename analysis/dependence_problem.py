@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from itertools import product
+from itertools import chain, product
 from math import gcd
+from operator import neg
 from typing import NamedTuple
 
 from .integers import MOST_TRIPS, can_hold
@@ -22,23 +23,27 @@ class _Later(NamedTuple):
 
 def satisfiable(facts: list[Linear]) -> bool:
     """False only if no integers make every form 0 or more."""
-    atoms = dict.fromkeys(atom for fact in facts for atom in fact.terms)
+    atoms = {atom: 1 for fact in facts for atom in fact.terms}
     if any(isinstance(atom, _COMPOUND) for atom in atoms):
-        atoms = dict.fromkeys(Linear(0, dict.fromkeys(atoms, 1)).atoms())
-    given, facts = len(facts), list(facts)
-    for quotient in (atom for atom in atoms if isinstance(atom, Quotient)):
-        remainder = quotient.dividend - Linear.of(quotient) * quotient.divisor
-        facts += [remainder, Linear(quotient.divisor - 1) - remainder]
-    column = {atom: k for k, atom in enumerate(atoms, 1)}
-    rows, zeros = [], [0] * len(atoms)
-    for fact in facts:
-        row = [fact.constant, *zeros]
-        for atom, factor in fact.terms.items():
+        atoms = dict.fromkeys(Linear(0, atoms).atoms(), 1)
+    column, zeros = {atom: k for k, atom in enumerate(atoms, 1)}, [0] * len(atoms)
+
+    def row_of(form: Linear) -> list[int]:
+        row = [form.constant, *zeros]
+        for atom, factor in form.terms.items():
             row[column[atom]] = factor
-        rows.append(tuple(row))
-    if given and max(max(map(max, rows[:given])), -min(map(min, rows[:given]))) >= MOST_TRIPS:
+        return row
+
+    rows = dict.fromkeys(map(tuple, map(row_of, facts)))
+    if max(map(abs, chain.from_iterable(rows)), default=0) >= MOST_TRIPS:
         return True  # addresses that wrap meet where integers would not
-    return can_hold(tuple(dict.fromkeys(rows)))
+    for atom, k in column.items():
+        if isinstance(atom, Quotient):  # its remainder lies from 0 to the divisor less 1
+            remainder = row_of(atom.dividend)
+            remainder[k] = -atom.divisor
+            rows[tuple(remainder)] = None
+            rows[atom.divisor - 1 - remainder[0], *map(neg, remainder[1:])] = None
+    return can_hold(tuple(rows))
 
 
 class DependenceProblem:

@@ -102,6 +102,7 @@ class Orderer:
         self.model = RoundModel(unit, self.dependences.domains)
         self.position = {op: k for k, op in enumerate(unit.walk())}
         self._distances: dict[Hashable, int | None] = {}
+        self._meetings: dict[Hashable, bool] = {}
 
     def pairs(self, accesses: list[Access]) -> Iterator[tuple[Access, Access]]:
         found = self.dependences.pairs(
@@ -118,10 +119,24 @@ class Orderer:
 
     def distance(self, first: Access, second: Access) -> int | None:
         if (key := self.question(first, second)) not in self._distances:
-            pairs = product(self.runs(first), self.runs(second))
+            runs = product(self.runs(first), self.runs(second))
+            pairs = (pair for pair in runs if self._may_meet(*pair))
             found = (distance for a, b in pairs for distance in self._distances_of(a, b))
             self._distances[key] = min(found, default=None)
         return self._distances[key]
+
+    def _may_meet(self, a: AccessRun, b: AccessRun) -> bool:
+        """Whether the two touch the same byte at all, in any rounds and in either order.
+
+        Most pairs of an unrolled body never do, and this one test spares two for each loop.
+        """
+        if max(len(a.level.path), len(b.level.path)) > _DEEPEST:
+            return True
+        both = (a, b), (b, a)
+        key = frozenset((self.question(x.access, y.access), x.level, y.level) for x, y in both)
+        if key not in self._meetings:
+            self._meetings[key] = self.problem(a, b, self.model.root).is_feasible()
+        return self._meetings[key]
 
     def runs(self, access: Access) -> list[AccessRun]:
         assert access.op.parent is not None

@@ -78,16 +78,23 @@ def _traits(kind: type[Operation]) -> tuple[MemoryEffect, ...]:
     return (RecursiveMemoryEffect(),) * is_inert
 
 
+@cache
+def _acting_traits(kind: type[Operation]) -> list[MemoryEffect] | None:
+    """Those that give the op itself an effect. None: it may do anything."""
+    idle = NoMemoryEffect | RecursiveMemoryEffect
+    return [t for t in traits if not isinstance(t, idle)] if (traits := _traits(kind)) else None
+
+
 def own_effects(op: Operation) -> set[EffectInstance] | None:
     """What an op does, leaving aside the ops in its regions. None: it may do anything."""
+    if (traits := _acting_traits(type(op))) is None:
+        return None
     found: set[EffectInstance] = set()
-    traits = _traits(type(op))
     for trait in traits:
-        if not isinstance(trait, NoMemoryEffect | RecursiveMemoryEffect):
-            if (effects := trait.get_effects(op)) is None:
-                return None
-            found.update(effects)
-    return found if traits else None
+        if (effects := trait.get_effects(op)) is None:
+            return None
+        found.update(effects)
+    return found
 
 
 def _effect_kinds(op: Operation) -> set[MemoryEffectKind]:

@@ -21,7 +21,7 @@ from ..editing import carried_inits, erase, rebuilt, terminator
 
 
 @cache
-def _is_for(kind: type) -> bool:  # `isinstance` is slow for xDSL's abstract classes
+def _is_for(kind: type) -> bool:
     return issubclass(kind, affine.ForOp | scf.ForOp)
 
 
