@@ -34,6 +34,15 @@ class Box(NamedTuple):
     def elements(self) -> float:
         return prod(max(0, side.high - side.low + 1) for side in self.sides)
 
+    def meets(self, other: Box) -> bool:
+        for a, b in zip(self.sides, other.sides, strict=True):
+            if a.high < b.low or b.high < a.low or a.high < a.low or b.high < b.low:
+                return False
+        return True
+
+    def holds(self, other: Box) -> bool:
+        return all(map(Interval.holds, self.sides, other.sides))
+
     def within(self, other: Box) -> Box:
         pairs = zip(self.sides, other.sides, strict=True)
         return Box(self.memref, tuple(a.within(b) for a, b in pairs))
@@ -107,24 +116,20 @@ class AccessSummary:
         sides = (Interval(min(s.low for s in c), max(s.high for s in c)) for c in columns)
         return Box(boxes[0].memref, tuple(sides))
 
-    def shared_box(self, other: AccessSummary) -> Box | None:
-        """What the two have in common, if their boxes can be compared."""
-        if self.box is None or other.box is None or self.box.memref is not other.box.memref:
-            return None
-        return self.box.within(other.box)
-
     def overlaps(self, other: AccessSummary) -> bool:
         if not may_be_same(self.target, other.target):
             return False
-        if promised_apart(self.promises, other.promises):
+        own, its = self.box, other.box
+        if own and its and own.memref is its.memref and not own.meets(its):
             return False
-        shared = self.shared_box(other)
-        return shared is None or all(side.low <= side.high for side in shared.sides)
+        return not promised_apart(self.promises, other.promises)
 
     def covers(self, other: AccessSummary) -> bool:
         """Whether all that overlaps `other` overlaps this too."""
         is_same = self.target == other.target and self.promises in ((None,), other.promises)
-        return is_same and (self.box is None or self.shared_box(other) == other.box is not None)
+        if not is_same or (own := self.box) is None:
+            return is_same
+        return other.box is not None and own.memref is other.box.memref and own.holds(other.box)
 
 
 def may_be_same(a: MemoryObject | None, b: MemoryObject | None) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, StringAttr, i32
@@ -117,22 +117,25 @@ def _dictionary(entries: Mapping[str, int | str | None]) -> DictionaryAttr:
     return DictionaryAttr({k: _attribute(v) for k, v in sorted(entries.items()) if v is not None})
 
 
-def set_locations(op: Operation, locations: Iterable[Loc], ii: int) -> None:
-    op.attributes[LOCATIONS] = ArrayAttr(
-        _dictionary(
-            {
-                "id": loc.id,
-                "index_per_ii": loc.time_step % ii,
-                "invalid_iterations": loc.time_step // ii,
-                "per_tile_register_id": loc.register,
-                "resource": loc.resource,
-                "time_step": loc.time_step,
-                "x": loc.x,
-                "y": loc.y,
-            }
-        )
-        for loc in locations
+@lru_cache(maxsize=1 << 12)
+def _entry(loc: Loc, ii: int) -> DictionaryAttr:
+    """Routes and kernels that share a location share its attribute, which is then printed once."""
+    return _dictionary(
+        {
+            "id": loc.id,
+            "index_per_ii": loc.time_step % ii,
+            "invalid_iterations": loc.time_step // ii,
+            "per_tile_register_id": loc.register,
+            "resource": loc.resource,
+            "time_step": loc.time_step,
+            "x": loc.x,
+            "y": loc.y,
+        }
     )
+
+
+def set_locations(op: Operation, locations: Iterable[Loc], ii: int) -> None:
+    op.attributes[LOCATIONS] = ArrayAttr(_entry(loc, ii) for loc in locations)
 
 
 def mapping_info_of(accelerated: Operation) -> MappingInfo | None:

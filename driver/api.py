@@ -19,6 +19,7 @@ from ..execution.data import Input, Outcome
 from ..execution.engines import EngineName
 from ..execution.interpreter import interpret
 from ..support.errors import NeuraError
+from ..support.garbage import collecting_rarely
 from ..support.limits import DEFAULT_MAX_STEPS
 from ..target.array import Array
 from ..transforms.linalg.needed import has_tensors
@@ -113,6 +114,7 @@ class Module:
 
         return mappings_of(self.ir, self.array)
 
+    @collecting_rarely()
     def generate(self) -> Compiled:
         """The program of a module whose kernels are already mapped."""
         from .program import build_program

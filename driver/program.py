@@ -27,6 +27,7 @@ from ..execution.simulator import Simulation
 from ..execution.variables import record_outputs
 from ..support.errors import Location, NeuraError
 from ..support.files import read_bytes, read_text
+from ..support.garbage import collecting_rarely
 from ..target.architecture import load_array
 from ..target.array import Array
 from ..target.instructions.bitstream import encode
@@ -120,6 +121,7 @@ class Program:
 
         return render_report(report_of(self, args))
 
+    @collecting_rarely()
     def save(self, folder: Path) -> None:
         """Writes the compiled folder, whole or not at all."""
         write_folder(folder, _contents(self), self.function)

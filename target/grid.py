@@ -101,14 +101,19 @@ class Grid:
         """The first of the SRAMs that are fewest hops from a task on `cgras`."""
         if len(holders) == 1:
             return holders[0]
-        return min(holders, key=lambda holder: min(self.hops(holder, cgra) for cgra in cgras))
+        return min(holders, key=lambda holder: self._distance(holder, cgras))
+
+    def _distance(self, source: Point, cgras: Sequence[Point]) -> int:
+        if len(cgras) == 1:
+            return self.hops(source, cgras[0])
+        return min(self.hops(source, cgra) for cgra in cgras)
 
     def fetch_cycles(self, sizes: Mapping[Point, int], cgras: Iterable[Point]) -> int:
         """The cycles that a task on `cgras` waits for so many bytes from each SRAM, in turn."""
         link, places, cycles = self.array.link_defaults, tuple(cgras), 0
         for source, size in sizes.items():
             if size and source not in places:
-                hops = min(self.hops(source, place) for place in places)
+                hops = self._distance(source, places)
                 cycles += hops * link.latency + -(-8 * size // link.bandwidth)
         return cycles
 

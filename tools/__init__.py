@@ -4,15 +4,12 @@ import atexit
 import gc
 import os
 
+from ..support.garbage import THRESHOLDS
+
 # The mapper's arrays are small. Starting BLAS threads for them doubles the cost of importing numpy.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def collect_rarely() -> None:
-    """Imports and IR are long-lived objects, which Python's default would scan over and over.
-
-    Here each object is scanned once, while it is still in the processor's cache, and again only
-    after two million others.
-    """
-    gc.set_threshold(2_000, 1_000)
-    atexit.register(gc.freeze)  # nor is it worth freeing them one by one as the process ends
+    gc.set_threshold(*THRESHOLDS)
+    atexit.register(gc.freeze)  # it is not worth freeing objects one by one as the process ends

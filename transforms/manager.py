@@ -15,6 +15,7 @@ from xdsl.passes import ModulePass
 from ..dialects.location import location_of
 from ..dialects.verifier import verify
 from ..support.errors import NeuraError
+from ..support.garbage import collecting_rarely
 from .registry import flag_name, make_passes, pass_class
 from .timing import Timer
 
@@ -58,6 +59,7 @@ class PassManager:
     """Whether an exception in a pass becomes an error that names the pass."""
     timer: Timer = field(default_factory=Timer)
 
+    @collecting_rarely()
     def run(self, ctx: Context, module: ModuleOp, passes: Sequence[ModulePass]) -> None:
         outer = _SHARED.get()
         token = _SHARED.set({} if outer is None else outer)

@@ -167,10 +167,10 @@ class Configuration:
         returns = (action for action in self.actions if action.name == "return_value")
         return max((action.first_result + len(action.sources) for action in returns), default=0)
 
-    @property
+    @cached_property
     def first_step(self) -> int:
         return min(instruction.time_step for instruction in self.instructions)
 
-    @property
+    @cached_property
     def last_step(self) -> int:
         return max(instruction.last_step for instruction in self.instructions)

@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from neura.mapping.graph import DoesNotFit
+from neura.support.garbage import THRESHOLDS
 from trust.cases import KINDS, Fault, check, random_case
 from trust.choices import Choices, shrink
 
@@ -42,7 +43,7 @@ def main() -> int:
     parser.add_argument("--shrink", type=int, default=150, help="the tries to shrink a fault")
     parser.add_argument("--output", type=Path, default=Path("faults"))
     args = parser.parse_args()
-    gc.set_threshold(2_000, 1_000)  # as the commands do
+    gc.set_threshold(*THRESHOLDS)  # as the commands do
     totals, seen = Counter[str](), set[tuple[str, str]]()
     for seed in range(args.first, args.first + args.count):
         case = random_case(choices := Choices(seed), args.kind, args.word_bits)

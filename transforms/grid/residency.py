@@ -71,8 +71,8 @@ class DataResidency:
         """
         sizes = Counter[Holders]()
         for piece, holders in self._pieces.get(data.buffer, ()):
-            if shared := piece.within(data.box).elements:
-                sizes[holders] += int(shared * data.element_size)
+            if piece.meets(data.box):
+                sizes[holders] += int(piece.within(data.box).elements * data.element_size)
         fresh = max(0, int(data.box.elements * data.element_size) - sizes.total())
         ranked = dict(sizes.most_common())
         if not ranked or fresh >= max(ranked.values()):
@@ -86,10 +86,10 @@ class DataResidency:
         kept: list[tuple[Box, Holders]] = []
         unheld = [data.box]
         for piece, holders in self._pieces.get(data.buffer, ()):
-            shared = piece.within(data.box)
-            if not shared.elements:
+            if not piece.meets(data.box):
                 kept.append((piece, holders))
                 continue
+            shared = piece.within(data.box)
             if not is_write:
                 unheld = [rest for box in unheld for rest in _without(box, shared)]
             if not is_write and place in holders:
@@ -102,5 +102,4 @@ class DataResidency:
 
 
 def _without(box: Box, other: Box) -> Iterable[Box]:
-    shared = box.within(other)
-    return _outside(box, shared) if shared.elements else [box]
+    return _outside(box, box.within(other)) if box.meets(other) else [box]

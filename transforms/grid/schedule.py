@@ -124,18 +124,22 @@ class _Scheduler:
     def _nearest(self, holders: Holders, place: Place) -> Point:
         return self.grid.nearest(holders, place) if holders else place[0]
 
-    def _fetch(self, sources: Iterable[dict[Holders, int]], place: Place) -> int:
-        sizes = Counter[Point]()
-        for holders, size in (item for each in sources for item in each.items()):
-            sizes[self._nearest(holders, place)] += size
+    def _fetch(self, held: dict[Holders, int], place: Place) -> int:
+        sizes: dict[Point, int] = {}
+        for holders, size in held.items():
+            nearest = self._nearest(holders, place)
+            sizes[nearest] = sizes.get(nearest, 0) + size
         return self.grid.fetch_cycles(sizes, place)
 
     def _place(self, job: Job, ready: float) -> Slot:
         sources = {t: self.residency.sources(d) for t, d in job.data.items() if not t.writes}
+        held = Counter[Holders]()
+        for each in sources.values():
+            held.update(each)
 
         def rank(place: Place) -> tuple[float, int, int, float]:
             start = max(ready, *(self.free[cgra] for cgra in place))
-            fetch = self._fetch(sources.values(), place)
+            fetch = self._fetch(held, place)
             # Tasks that follow each other in the program tend to feed the same one.
             return (
                 start + fetch + job.cycles[place],
