@@ -39,7 +39,7 @@ class _Nominal(ABCMeta):
     __subclasscheck__ = type.__subclasscheck__
 
 
-def _make_nominal(kind: type) -> None:
+def _make_nominal(kind: Any) -> None:
     if type(kind) is ABCMeta:
         kind.__class__ = _Nominal  # classes that are defined later inherit it
     for subclass in kind.__subclasses__():
