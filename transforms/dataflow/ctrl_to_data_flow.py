@@ -40,7 +40,8 @@ def _with_token(access: Operation) -> SSAValue:
     return ordered.results[-1]
 
 
-def _add_tokens(block: Block, orders: list[Order], end: Operation) -> None:
+def add_tokens(block: Block, orders: list[Order], end: Operation) -> None:
+    """States orders before `end`. An access that has no token yet is replaced by one that has."""
     orders = [order for order in orders if order.first.parent and order.second.parent]
     accesses = dict.fromkeys(access for order in orders for access in (order.first, order.second))
     tokens = {access: _with_token(access) for access in accesses}
@@ -76,6 +77,8 @@ class TransformCtrlToDataFlow(AcceleratedPass):
 
     gate_carried: bool = True
     """Make each carried value false once its loop has ended, as the C++ Neura does."""
+    exclusive_phis: bool = False
+    """Gate every source of a phi, for a target on which no two may be true."""
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
         if is_dataflow(unit):
@@ -87,11 +90,12 @@ class TransformCtrlToDataFlow(AcceleratedPass):
         orders = memory_order(unit)
         if forest.loops:
             pass_live_ins_as_arguments(unit)
-        block = _replace_body(unit, Flattener(unit, forest, self.gate_carried).run())
+        flattener = Flattener(unit, forest, self.gate_carried, self.exclusive_phis)
+        block = _replace_body(unit, flattener.run())
         block.add_op(end := locate(YieldOp(), unit))
         unit.attributes["dataflow_mode"] = StringAttr("predicate")
         remove_dead_ops(unit)
-        _add_tokens(block, orders, end)
+        add_tokens(block, orders, end)
         if may_conflict(data_accesses_in(unit)):
             mark_orders_complete(block)
 
@@ -118,4 +122,4 @@ class OrderMemoryAccesses(AcceleratedPass):
                 "fuse after --transform-ctrl-to-data-flow or --lower-to-data-flow, "
                 "which add tokens",
             )
-        _add_tokens(block, orders, terminator(block))
+        add_tokens(block, orders, terminator(block))

@@ -43,6 +43,8 @@ class _Loop:
 
     running: SSAValue
     reserves: list[SSAValue]
+    is_exclusive: bool
+    """Whether all that it carries must be false once it has ended, since it may start again."""
     latches: list[_Edge] = field(default_factory=list)
 
 
@@ -52,9 +54,11 @@ class Flattener:
     A value that lives across a back edge must be an argument of that loop's header.
     """
 
-    def __init__(self, unit: Operation, forest: LoopForest, gate_carried: bool) -> None:
+    def __init__(
+        self, unit: Operation, forest: LoopForest, gate_carried: bool, exclusive_phis: bool = False
+    ) -> None:
         self.unit, self.order, self.gate_carried = unit, forest.dominators.order, gate_carried
-        self.graph = GuardedGraph(Block(), unit)
+        self.graph = GuardedGraph(Block(), unit, exclusive_phis)
         self.rounds = Rounds(unit, self.graph)
         self.arrivals: dict[Block, list[_Edge]] = defaultdict(list)
         self.loops: dict[Block, _Loop] = {}
@@ -102,16 +106,19 @@ class Flattener:
             reserves.append(graph.emit(ReserveOp(value.type)))
             values.append(graph.phi([gated, reserves[-1]], kind))
         guard = Guard(values.pop())
-        for value in values if self.gate_carried else ():
+        is_exclusive = graph.exclusive_phis and kind is PhiOp
+        for value in values if self.gate_carried or is_exclusive else ():
             graph.assume(value, guard.facts)
-        self.loops[header] = _Loop(reserves.pop(), reserves[::-1])
+        self.loops[header] = _Loop(reserves.pop(), reserves[::-1], is_exclusive)
         return guard, values[::-1]
 
     def _close_loop(self, loop: _Loop) -> None:
         guard, values = self._merge(loop.latches)
+        graph, is_gated = self.graph, self.gate_carried or loop.is_exclusive
         for reserve, value in zip(loop.reserves, values, strict=True):
-            self._feed(reserve, self.graph.gate(value, guard) if self.gate_carried else value)
-        self._feed(loop.running, self.graph.condition(guard) or guard.test)
+            self._feed(reserve, graph.gate(value, guard) if is_gated else value)
+        running = graph.signal(guard) if loop.is_exclusive else graph.condition(guard)
+        self._feed(loop.running, running or guard.test)
 
     def _feed(self, reserve: SSAValue, value: SSAValue) -> None:
         self.graph.add(locate(CtrlMovOp(value, reserve), self.graph.origin))

@@ -58,8 +58,10 @@ Arrival: TypeAlias = tuple[Guard, SSAValue]
 class GuardedGraph:
     """A block of dataflow ops, added in an order in which they can run."""
 
-    def __init__(self, block: Block, origin: Operation) -> None:
+    def __init__(self, block: Block, origin: Operation, exclusive_phis: bool = False) -> None:
         self.block = block
+        self.exclusive_phis = exclusive_phis
+        """Whether at most one source of a phi may be true."""
         self.origin = origin
         """The op whose location new ops get."""
         self._if_true: dict[SSAValue, Facts] = {}
@@ -151,6 +153,8 @@ class GuardedGraph:
 
     def merge(self, arrivals: Sequence[Arrival]) -> SSAValue:
         """The value that arrives in this round. The guards must exclude each other."""
+        if self.exclusive_phis and len({value for _, value in arrivals}) > 1:
+            return self.phi([self.gate(value, guard) for guard, value in arrivals])
         ungated = [value for guard, value in arrivals if not guard.facts <= self._if_true[value]]
         # A phi takes its first true source, so the last one needs no gate. Choose the value for
         # which that saves most: one that arrives on several edges, or lies on a recurrence.

@@ -88,7 +88,7 @@ def _forward_source(op: ArrayOp) -> SSAValue | None:
 
 
 @dataclass
-class _NumberValues(RewritePattern):
+class NumberValues(RewritePattern):
     """An op that repeats an earlier one goes. Of equal assertions, only the first can fail."""
 
     known: dict[object, ArrayOp] = field(default_factory=dict)
@@ -123,6 +123,6 @@ class SimplifyDataFlow(AcceleratedPass):
             return
         fold_constants(unit)
         apply_patterns(unit, _invert_comparison, ops=top_level_ops(unit))
-        patterns = _AbsorbPhi(), _FoldIntoControl(), _forward_source, _NumberValues()
+        patterns = _AbsorbPhi(), _FoldIntoControl(), _forward_source, NumberValues()
         apply_patterns(unit, *patterns, ops=top_level_ops(unit))
         remove_dead_ops(unit)
