@@ -29,6 +29,8 @@ MAX_BANKS = 1024
 MAX_BUS_BITS = 4096
 MAX_RTL_MEMORY_BYTES = 16 * 2**20
 """Of a scratchpad that is generated as hardware."""
+MAX_IMAGE_BYTES = 16 * 2**20
+"""Of the memory of an export, which is written as text."""
 MAX_REGISTERS = 1000
 """Of one tile. A register's id in a mapping is 1000 * tile + its number."""
 MAX_TRACE_CHANGES = 20_000_000

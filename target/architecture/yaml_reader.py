@@ -31,7 +31,8 @@ _FABRIC_SECTIONS = (
 _SECTIONS = (*_FABRIC_SECTIONS, "kernel", "multi_cycle", "fusion", "vector", "mapping", "host")
 _OTHER_TOOLS = ("architecture", "extensions", "simulator", "memory")
 _SHAPE_KEYS = ("rows", "columns", "base_topology", *_OTHER_TOOLS)
-_TILE_KEYS = ("fu_types", "num_registers", *_OTHER_TOOLS)
+_ZEONICA_KEYS = ("local_memory_words", "vector_lanes")
+_TILE_KEYS = ("fu_types", "num_registers", *_OTHER_TOOLS, *_ZEONICA_KEYS)
 _LINK_KEYS = ("latency", "bandwidth")
 _LINK_ENDS = [f"{e}_{p}_{a}" for e in ("src", "dst") for p in ("cgra", "tile") for a in "xy"]
 _MAX_BANDWIDTH = 2**31 - 1
@@ -92,7 +93,7 @@ def _idle_keys(sections: dict[str, Entry], per_cgra: Entry, is_grid: bool) -> It
     """The keys that belong to other tools, and bandwidths that no transfer depends on."""
     yield from (name for name in _OTHER_TOOLS if sections[name])
     for section in map(sections.__getitem__, _FABRIC_SECTIONS):
-        idle = {*_OTHER_TOOLS, "bandwidth"}
+        idle = {*_OTHER_TOOLS, *_ZEONICA_KEYS, "bandwidth"}
         idle -= {"memory"} if section is per_cgra else set()
         idle -= {"bandwidth"} if section.name == "link_defaults" and is_grid else set()
         for item in section.items() if section.is_list else [section]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any, TypeAlias
 
@@ -25,7 +25,7 @@ from .operands import operand_text
 
 Document: TypeAlias = dict[str, Any]
 
-_COLOR = "RED"  # the array has one channel
+COLOR = "RED"  # the array has one channel
 
 
 def quoted(text: str) -> str:
@@ -45,6 +45,8 @@ def block_yaml(document: Document) -> str:
 def _inline(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_inline, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
     return quoted(value) if isinstance(value, str) else str(value)
 
 
@@ -73,11 +75,14 @@ def _cores(config: Configuration) -> Iterator[tuple[int, int, list[tuple[int, li
         yield x, y, [(slot, list(group)) for slot, group in slots]
 
 
-def to_yaml(config: Configuration) -> str:
-    cores = []
+def to_yaml(
+    config: Configuration, describe: Callable[[Instruction, int], Document] | None = None
+) -> str:
+    """`describe` gives the keys of an instruction at an II, for a reader that takes others."""
+    cores, describe = [], describe or _operation
     for x, y, slots in _cores(config):
         groups = [
-            {"index_per_ii": slot, "operations": [_operation(i, config.ii) for i in group]}
+            {"index_per_ii": slot, "operations": [describe(i, config.ii) for i in group]}
             for slot, group in slots
         ]
         entries = [{"entry_id": "entry0", "instructions": groups}]
@@ -104,11 +109,11 @@ def _operation(instruction: Instruction, ii: int) -> Document:
 
 def _destination(destination: Destination) -> Document:
     which = {"result": destination.result} if destination.result else {}
-    return {"operand": operand_text(destination.port), "color": _COLOR, **which}
+    return {"operand": operand_text(destination.port), "color": COLOR, **which}
 
 
 def _source(operand: Operand, type: ValueType) -> Document:
-    written: Document = {"operand": operand_text(operand, type), "color": _COLOR}
+    written: Document = {"operand": operand_text(operand, type), "color": COLOR}
     if isinstance(operand, Global):
         written["global"] = operand.name
     if isinstance(operand, Parameter) and operand.dimension is not None:
@@ -166,7 +171,7 @@ def assembly_line(instruction: Instruction) -> str:
 
 
 def _bracketed(operand: Operand, type: ValueType | None = None) -> str:
-    color = f", {_COLOR}" if isinstance(operand, Side) else ""
+    color = f", {COLOR}" if isinstance(operand, Side) else ""
     return f"[{operand_label(operand, type)}{color}]"
 
 
