@@ -26,6 +26,7 @@ _NOTICE = "<!-- Made from the code by `python -m neura.tools.reference docs`. --
 _STAGES = (
     *("source", "linalg", "llvm", "loops", "stock", "tasks", "grid", "tuning", "hyperblocks"),
     *("kernels", "lowering", "words", "dataflow", "control", "fusion", "pipelines", "backend"),
+    "export",
 )
 """In the order in which a program meets them."""
 _ARROW = re.compile(r"(^|  )->(  |$)", re.MULTILINE)
