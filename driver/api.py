@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from ..frontend.options import SourceOptions
     from ..target.area import Area
     from ..transforms.manager import PassManager
+    from .exported import Exported
     from .mapped import Mapping
     from .program import Program
     from .report.run import Report
@@ -90,6 +91,20 @@ class Module:
     def compile(self, **options: Any) -> Compiled:
         """Compiles it as `neura compile` does. The options are the fields of `CompileOptions`."""
         return self.lower(**options).generate()
+
+    def export(
+        self, target: str, *args: Any, globals: Arrays | None = None, **options: Any
+    ) -> Exported:
+        """Compiles it for another target and these arguments, as `neura export` does.
+
+        The options are `unroll`, `effort`, `seed` and `max_steps`.
+        """
+        from .arrays import to_input, with_arrays
+        from .export import export
+
+        module, input = self.on_buffers(), to_input(args, globals or {})
+        exported = export(module.ir, self.context, self.function, target, input, **options)
+        return replace(exported, shown=partial(with_arrays, values=args))
 
     def pipeline(self, **options: Any) -> list[ModulePass]:
         """The passes that `compile` runs on this module, with these options."""

@@ -23,9 +23,12 @@ from ..transforms.backend.generate_code.naming import KERNEL_NAME
 FORMAT = 2
 """Format 1 is the same, but for `weights.bin`."""
 MANIFEST = "neura-folder.json"
+EXPECTED = "expected.json"
+"""Only the folder of an export has it."""
 
 _OURS = re.compile(
     r"(mapped|host)\.mlir|(architecture|schedule)\.yaml|report\.html|sources\.json|weights\.bin"
+    r"|(instructions|arch_spec|memory|memory-after|expected|main)\.[a-z]+"
     rf"|(kernels|arrays)/{KERNEL_NAME.pattern}\.(yaml|asm|bin)"
 )
 
@@ -79,6 +82,9 @@ def _usable_manifest(folder: Path) -> Manifest:
         raise _error(folder / MANIFEST, message, again)
     if not manifest.complete:
         raise _error(folder / MANIFEST, "the compile that wrote this folder did not finish", again)
+    if EXPECTED in manifest.files:
+        message = "this folder is an export, which its own target runs"
+        raise _error(folder, message, f"the outcome in our simulator is in {EXPECTED}")
     return manifest
 
 

@@ -14,6 +14,7 @@ from .commands.area import area
 from .commands.base import Command, Group
 from .commands.compile import compile
 from .commands.explore import explore
+from .commands.export import export
 from .commands.interpret import interpret
 from .commands.rtl import rtl
 from .commands.simulate import simulate
@@ -22,7 +23,7 @@ from .commands.view import view
 _TRACEBACK = "--traceback"
 
 app = typer.Typer(name="neura", cls=Group, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (compile, interpret, simulate, view, explore, rtl, area):
+for _command in (compile, interpret, simulate, view, explore, export, rtl, area):
     app.command(cls=Command)(_command)
 
 

@@ -1,0 +1,3 @@
+void bins(int n, const int *samples, int *counts) {
+  for (int i = 0; i < n; i++) counts[samples[i] / 16]++;
+}
