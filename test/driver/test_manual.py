@@ -30,6 +30,7 @@ PRINTED = {
     "report.md": "fmul_fadd",
     "running.md": None,  # its commands write files
     "taskflow.md": "check passed",
+    "zeonica.md": "checked on the input",
 }
 
 
@@ -73,7 +74,7 @@ def test_the_first_command_prints_what_the_readme_shows():
     assert shell(command.rpartition(".venv/bin/")[2]) == printed
 
 
-@pytest.mark.parametrize("page", ["python-api.md", "loops.md", "explore.md"])
+@pytest.mark.parametrize("page", ["python-api.md", "zeonica.md", "loops.md", "explore.md"])
 def test_python(page):
     code = "".join(blocks(page, "python"))
     assert "assert " in code
