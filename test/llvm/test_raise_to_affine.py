@@ -155,6 +155,11 @@ def test_a_loop_with_two_entries(tmp_path: Path) -> None:
     [
         ("for (int i = 1; i < n - 1; i++) for (int j = n - 2; j >= 1; j--) a[j] += b[i] * j;", 0),
         ("if (n > 3) a[m] = n < 11 ? n : 11;", 1),
+        (
+            "for (int i = n - 1; i >= 0; i--) for (int j = i + 1; j < n; j++) a[i] -= a[j] * b[j];",
+            0,
+        ),
+        ("for (int i = -3; i < n; i++) a[i + 3] = (unsigned)i < 20 ? (unsigned)i : 20;", 1),
     ],
 )
 def test_only_a_clamp_that_its_guard_settles_is_dropped(
@@ -162,3 +167,37 @@ def test_only_a_clamp_that_its_guard_settles_is_dropped(
 ) -> None:
     module = checked(tmp_path, kernel(body), RAISE, *INPUTS)
     assert sum(count(module, f"arith.{name}") for name in ("minsi", "minui")) == clamps
+
+
+SIGNED, UNSIGNED = (
+    "%t = trunc i64 %x to i32\n%y = sext i32 %t to i64",
+    "%y = and i64 %x, 4294967295",
+)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "offset", "stays"),
+    [
+        *((SIGNED, offset, stays) for offset, stays in ((-5, 0), (1, 0), (2, 1), (2**32, 0))),
+        *(
+            (UNSIGNED, offset, stays)
+            for offset, stays in ((0, 0), (-1, 1), (2**32 - 1, 1), (2**32 + 1, 0))
+        ),
+    ],
+)
+def test_a_wrap_is_dropped_where_the_loop_keeps_it_from_happening(tmp_path, wrap, offset, stays):
+    text = f"""define void @kernel(i32 %n, ptr %a) {{
+      entry: %some = icmp sgt i32 %n, 0
+        %end = sext i32 %n to i64
+        br i1 %some, label %loop, label %done
+      loop: %i = phi i64 [0, %entry], [%next, %loop]
+        %x = add i64 %i, {offset}
+        {wrap}
+        %cell = getelementptr i64, ptr %a, i64 %i
+        store i64 %y, ptr %cell
+        %next = add nsw i64 %i, 1
+        %more = icmp slt i64 %next, %end
+        br i1 %more, label %loop, label %done
+      done: ret void }}"""
+    after = assert_same_behaviour(file(tmp_path, text), RAISE, [4, buffer("i64", [9] * 4)])
+    assert count(after, "arith.andi") + count(after, "arith.trunci") == stays

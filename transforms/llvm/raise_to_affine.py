@@ -32,6 +32,7 @@ def raise_function(function: Function) -> func.FuncOp:
         return function
     for region in reversed(unstructured):
         structure(region)
+    drop_settled_clamps(function)  # ahead of the subscripts, which would stop at them
     raise_subscripts(function)
     if isinstance(function, llvm.FuncOp):
         function = as_func(function, keep_settings=False)

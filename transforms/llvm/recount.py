@@ -15,6 +15,7 @@ from ..editing import is_defined_in
 from ..stock.merges import merges_of
 from .raise_to_affine import use_stock_ops
 from .raising.structure import structure
+from .raising.subscripts import raise_subscripts
 
 
 def _forward_invariants(loop: scf.ExecuteRegionOp) -> bool:
@@ -65,4 +66,5 @@ class RecountLoops(ModulePass):
             if simpler := [loop for loop in loops if _forward_invariants(loop)]:
                 for loop in simpler:
                     structure(loop.region)
+                raise_subscripts(function)
                 use_stock_ops(function)
