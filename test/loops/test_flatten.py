@@ -139,3 +139,41 @@ def test_rounds_that_do_not_fit_are_dropped(tmp_path):
     program = api.load(path, array=array).compile().program
     assert not any("flattened" in line for line in summary_of(program))
     assert_same_outcome(program.simulate(row_arguments(6)), run(source, row_arguments(6)))
+
+
+def _numbers(*rows):
+    return [buffer("i32", row) for row in rows]
+
+
+C_NESTS = {
+    "flattened; bound 5": (
+        """int kernel(int n, int m, const int *text, const int *word) { int found = 0;
+          for (int i = 0; i + m <= n; i++) {
+            int j = 0; while (j < m && text[i + j] == word[j]) j++;
+            found += j == m; }
+          return found; }""",
+        [16, 3, *_numbers(TEXT, [1, 2, 2])],
+    ),
+    "flattened; bound 7": (
+        """void kernel(int n, const int *restrict p, int *restrict border) {
+          for (int i = 1, k = 0; i < n; i++) {
+            while (k > 0 && p[i] != p[k]) k = border[k - 1];
+            border[i] = k += p[i] == p[k]; } }""",
+        [16, *_numbers(TEXT, [0] * 16)],
+    ),
+    "flattened, unrolled by 2 under a mask; bound 6": (
+        """void kernel(int n, const int *start, const int *row, float *restrict y) {
+          for (int j = 0; j < n; j++)
+            for (int e = start[j]; e < start[j + 1]; e++) y[row[e]] += j; }""",
+        [5, *_numbers([0, 0, 5, 6, 9, 16], TEXT), buffer("f32", [0.1] * 4)],
+    ),
+}
+
+
+@pytest.mark.parametrize("form", C_NESTS)
+def test_matches_borders_and_scatters_are_flattened(form, tmp_path):
+    text, args = C_NESTS[form]
+    (path := tmp_path / "kernel.c").write_text(text)
+    program = api.load(path, array="ideal4x4").compile(effort="low").program
+    assert any(form in line for line in summary_of(program))
+    assert_same_outcome(program.simulate(args), run(path, args))

@@ -12,10 +12,12 @@ from ...dialects import neura
 from ...dialects.location import locate
 from ...dialects.neura import (
     ArrayOp,
+    CtrlMovOp,
     GrantOnceOp,
     GrantPredicateOp,
     PhiOp,
     PhiStartOp,
+    Source,
     is_dataflow,
     op_class,
     producer_of,
@@ -24,6 +26,7 @@ from ...dialects.semantics import constant_of
 from ...dialects.xdsl_internals import top_level_ops
 from ...target.arithmetic import opposite_kind
 from ..accelerated_pass import AcceleratedPass
+from ..editing import insert_before
 from ..patterns import apply_patterns, replaces
 from .dead_code import remove_dead_ops
 from .fold_constant import fold_constants, folded, set_sources
@@ -36,14 +39,43 @@ _STATELESS = (
 """Like arithmetic, two of these with the same sources give the same value in every round."""
 
 
+_DUALS = {"neura.and": "or", "neura.or": "and"}
+
+
+def _opposite(source: Source) -> ArrayOp | None:
+    """The comparison that holds whenever this one fails."""
+    test = producer_of(source)
+    if test is None or test.definition.kind_key != "cmpType":
+        return None
+    kind = opposite_kind(test.definition.name, test.kind)
+    return locate(test.build(test.sources, test.result_types, kind=kind), test)
+
+
+def _is_on_recurrence(op: Operation) -> bool:
+    reached, pending = set[Operation](), [op]
+    while pending and op not in reached:
+        last = pending.pop()
+        outputs = [last.operands[1]] if isinstance(last, CtrlMovOp) else last.results
+        users = {use.operation for value in outputs for use in value.uses} - reached
+        reached |= users
+        pending += users
+    return op in reached
+
+
 @replaces(op_class("not"))
 def _invert_comparison(op: ArrayOp) -> Operation | None:
-    """The negation of a comparison is the opposite comparison, one step earlier."""
+    """The negation of a comparison is the opposite comparison, one step earlier.
+
+    De Morgan's laws do the same for two comparisons. That adds ops, which only a recurrence repays.
+    """
     inner = producer_of(op.sources[0])
-    if inner is None or inner.definition.kind_key != "cmpType":
+    if inner is None or inner.name not in _DUALS:
+        return _opposite(op.sources[0])
+    kinds = (test and test.definition.kind_key for test in map(producer_of, inner.sources))
+    if any(kind != "cmpType" for kind in kinds) or not _is_on_recurrence(op):
         return None
-    kind = opposite_kind(inner.definition.name, inner.kind)
-    return locate(inner.build(inner.sources, op.result_types, kind=kind), inner)
+    tests = [insert_before(op, test) for test in map(_opposite, inner.sources) if test]
+    return op_class(_DUALS[inner.name]).build(tests, op.result_types)
 
 
 class _AbsorbPhi(RewritePattern):

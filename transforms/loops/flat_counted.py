@@ -8,7 +8,7 @@ from functools import cached_property
 from xdsl.dialects import affine, arith
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...analysis.access import accesses_in
+from ...analysis.access import Access, accesses_in
 from ...analysis.dependence_problem import satisfiable
 from ...analysis.domain import Domains
 from ...analysis.integers import MOST_TRIPS
@@ -58,9 +58,14 @@ def trips_before(loop: affine.ForOp, is_plain: bool, tests: Sequence[SSAValue]) 
     return trips
 
 
-def _shares_a_written_buffer(nest: Operation) -> bool:
-    """Whether subscripts may have to tell a store from another access."""
-    accesses = accesses_in(nest)
+def _shares_a_written_buffer(nest: Operation, inner: affine.ForOp) -> bool:
+    """Whether subscripts may tell a store from another access. Those that are loaded cannot."""
+
+    def is_direct(access: Access) -> bool:
+        address = access.op.operands[int(access.writes) :]
+        return not any(map(accesses_in, needed_by(address, inner.body.block)))
+
+    accesses = list(filter(is_direct, accesses_in(nest)))
     return any(a.writes and a is not b and a.base is b.base for a in accesses for b in accesses)
 
 
@@ -89,7 +94,7 @@ class CountedRound(Round):
     def build(self, trips: SSAValue, start: SSAValue, always_runs: bool) -> None:
         """The inner loop has so many `trips`, and its index starts at `start`."""
         factor, done = self.factor, Linear.of(self.reach) - self.factor
-        if _shares_a_written_buffer(self.outer):
+        if _shares_a_written_buffer(self.outer, self.inner):
             # Neither is a loop's index any more, so ops that change nothing tell their ranges.
             lower = IndexForms().form(self.inits[0])
             index = value_of(lower + self._bounded(Linear.of(self.own[0]) - lower), self.end)

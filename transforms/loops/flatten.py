@@ -52,10 +52,12 @@ from .replicate import Copy
 from .unguard import guards_of, lift, unrotate
 from .unroll import check_growth, unroll
 
-_FACTORS = (8, 4, 2)
+_FACTORS = (8, 6, 4, 2)
 _OPS_A_TILE = 4
 """The indices' recurrence holds the II at about 5, so this many ops on each tile come for free."""
 _OPS_A_MASK = 3
+_MOST_IN_SERIES = 2
+"""Trips that wait for each other in memory. Two take about as long as the indices' recurrence."""
 _LONG_INSPECTION = 24
 
 
@@ -192,9 +194,9 @@ def _flatten_while(outer: affine.ForOp, inner: scf.ExecuteRegionOp) -> Operation
 
 def _best_factor(loop: affine.ForOp, tiles: int) -> int:
     """As many trips as fit a round, while most rounds stay full."""
-    if not Dependences().is_parallel(loop):
-        return 1
     most = min(_OPS_A_TILE * tiles // (op_count(loop) - 2 + _OPS_A_MASK), expected_trips(loop) // 3)
+    if not Dependences().is_parallel(loop):
+        most = min(most, _MOST_IN_SERIES)
     return next((factor for factor in _FACTORS if factor <= most), 1)
 
 

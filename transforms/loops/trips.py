@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from xdsl.dialects import affine
+from xdsl.dialects import affine, arith, cf
 from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import IRNode, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
@@ -17,7 +17,7 @@ from ...analysis.loop_bounds import loop_bounds_in
 from ...analysis.loops import contains_loop, is_loop, outermost_loops
 from ...analysis.ranges import Ranges, TaskRanges
 from ...dialects.neura import CounterOp, counter_parents, int_attribute
-from ...dialects.semantics import constant_of, evaluator_of
+from ...dialects.semantics import constant_of, evaluator_of, meaning_of
 from ...target.arithmetic import Trap
 from ..editing import is_defined_in
 from ..stock.affine_maps import IndexForms
@@ -28,7 +28,7 @@ _SIZE_ALONE, _SIZE_IN_NEST = 250, 30
 _VARYING_TRIPS = 12
 """For an inner loop whose trips differ from one run of it to the next."""
 _SEARCH_TRIPS = 2
-"""For an inner loop that counts nothing. It follows links or retries, and tends to end at once."""
+"""For an inner loop that follows links, retries or matches. It tends to end at once."""
 _MOST_DEPTH = 6
 
 
@@ -54,14 +54,20 @@ def _supposed(value: SSAValue, size: int, depth: int = _MOST_DEPTH) -> int:
     return found if isinstance(found, int) else size
 
 
-def _supposed_trips(loop: affine.ForOp, size: int) -> int:
+def _trips_at(loop: affine.ForOp, size: int) -> int:
     def results(map: AffineMap, operands: Sequence[SSAValue]) -> list[int]:
         numbers = [Linear(_supposed(operand, size)) for operand in operands]
         return [affine_form(result, map.num_dims, numbers).constant for result in map.results]
 
     lower = max(results(loop.lowerBoundMap.data, loop.lowerBoundOperands))
     upper = min(results(loop.upperBoundMap.data, loop.upperBoundOperands))
-    return len(range(lower, min(upper, lower + size**2), step_of(loop))) or size
+    return len(range(lower, min(upper, lower + size**2), step_of(loop)))
+
+
+def _supposed_trips(loop: affine.ForOp, size: int) -> int:
+    trips = _trips_at(loop, size)
+    cancel_out = trips == _trips_at(loop, 2 * size) == 1  # as the bounds of `first..last` do
+    return size if cancel_out or not trips else trips
 
 
 def _counts_nothing(loop: Operation, ranges: Ranges) -> bool:
@@ -69,6 +75,21 @@ def _counts_nothing(loop: Operation, ranges: Ranges) -> bool:
     cycles = ranges.evolution.forest(loop.regions[0]).loops
     forms = ((ranges.evolution.form(v), cycle) for cycle in cycles for v in cycle.header.args)
     return bool(cycles) and not any(cycle in form.terms for form, cycle in forms)
+
+
+def _goes_on_while_equal(loop: Operation) -> bool:
+    """Whether a loop of branches ends unless two values are equal. As Ball and Larus's branch
+    heuristics have it, they rarely are: most matches of a pattern fail at once."""
+    blocks = loop.regions[0].blocks
+    for end in (block.last_op for block in blocks):
+        if isinstance(end, cf.ConditionalBranchOp) and isinstance(end.cond.owner, arith.CmpiOp):
+            meaning = meaning_of(end.cond.owner)
+            unequal = {"eq": end.else_block, "ne": end.then_block}.get(
+                meaning.kind if meaning else ""
+            )
+            if unequal is blocks[-1]:
+                return True
+    return False
 
 
 def _is_triangular(loop: affine.ForOp, nest: Operation) -> bool:
@@ -84,7 +105,7 @@ def guess_trips(nest: Operation) -> None:
     ranges = Ranges()
     for loop in filter(is_loop, nest.walk()):
         trips = size if loop is nest else _VARYING_TRIPS
-        if loop is not nest and _counts_nothing(loop, ranges):
+        if loop is not nest and (_counts_nothing(loop, ranges) or _goes_on_while_equal(loop)):
             trips = _SEARCH_TRIPS
         if isinstance(loop, affine.ForOp) and (loop is nest or has_bounds_fixed_in(loop, nest)):
             trips = _supposed_trips(loop, size)
