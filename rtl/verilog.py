@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from ..support.files import write_files
@@ -29,6 +30,7 @@ _BANNER = """\
 """
 
 
+@lru_cache(maxsize=1)
 def design_text(array: Array) -> str:
     require_hardware(array)
     return _BANNER + to_verilog(Cgra(array), TOP)

@@ -6,6 +6,7 @@ import argparse
 import itertools
 import json
 import re
+import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -125,7 +126,19 @@ def compare(program: programs.Program, input: Input) -> str:
     return "alike"
 
 
-def check(case: Case) -> str:
+def replay(program: programs.Program, input: Input, folder: Path) -> None:
+    """Runs the Verilog under Icarus, where state that was never set is unknown and not 0."""
+    try:
+        program.simulate(input, _MAX_CYCLES, testbench=folder)
+    except NeuraError:
+        return  # a run that traps has no bench
+    subprocess.run(["iverilog", "-o", "bench", "testbench.v", "cgra.v"], cwd=folder, check=True)
+    done = subprocess.run(["vvp", "bench"], cwd=folder, capture_output=True, text=True)
+    if done.returncode or "PASS" not in done.stdout:
+        raise Fault("rtl", "fails under Icarus", done.stdout[:300])
+
+
+def check(case: Case, under_icarus: bool = False) -> str:
     with TemporaryDirectory() as scratch:
         case.save(folder := Path(scratch))
         source, own = folder / f"kernel{case.program.suffix}", case.program
@@ -140,7 +153,11 @@ def check(case: Case) -> str:
         program = programs.load_program(folder / "build")
         if not program.kernels:
             return "no kernel"
-        return max(compare(program, Input(args, own.globals)) for args in own.inputs)
+        inputs = [Input(args, own.globals) for args in own.inputs]
+        verdict = max(compare(program, input) for input in inputs)
+        if under_icarus and verdict == "alike":
+            replay(program, inputs[0], folder / "bench")
+        return verdict
 
 
 def main() -> int:
@@ -148,6 +165,7 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the seed of the first array")
     parser.add_argument("--arrays", type=int, default=10)
     parser.add_argument("--programs", type=int, default=30, help="that must run on each array")
+    parser.add_argument("--benches", type=int, default=0, help="how many also run under Icarus")
     parser.add_argument("--output", type=Path, default=Path("faults"))
     args = parser.parse_args()
     collect_rarely()
@@ -156,7 +174,7 @@ def main() -> int:
         verdicts = Counter[str]()
         for number, case in itertools.islice(cases_for(seed), 3 * args.programs):
             try:
-                verdicts[check(case)] += 1
+                verdicts[check(case, verdicts["alike"] < args.benches)] += 1
             except Fault as fault:
                 verdicts["faults"] += 1
                 print(f"program {number} ({case.kind}): {fault}", flush=True)
