@@ -28,13 +28,15 @@ class Round(NamedTuple):
 
 
 def _across_wire(value: SSAValue) -> SSAValue | None:
-    """The same value on the other side of a move, or of the edge of a fused op."""
+    """The same value on the other side of a move, a `part`, or the edge of a fused op."""
     if isinstance(value, BlockArgument):
         owner = value.block.parent_op()
         return owner.operands[value.index] if isinstance(owner, neura.FusedOp) else None
     if isinstance(value, OpResult) and isinstance(value.op, neura.FusedOp):
         end = value.op.body.last_op
         return end.outputs[value.index] if isinstance(end, neura.YieldOp) else None
+    if isinstance(value, OpResult) and value.op.name == "neura.part" and value.op.operands:
+        return value.op.operands[0]
     return value.owner.value if isinstance(value.owner, neura.DataMovOp) else None
 
 

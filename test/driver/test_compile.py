@@ -126,6 +126,20 @@ def test_a_loop_too_big_for_the_control_memory_is_split(feeds_back):
         module.compile(optimize=False)
 
 
+def test_an_address_keeps_its_object_through_the_parts_of_a_distributed_op(tmp_path):
+    (source := tmp_path / "kernel.c").write_text(
+        "void kernel(int *restrict a, int *restrict b) {"
+        "  for (int i = 0; i < 8; i++) b[a[i] & 7] = a[i] * i * i; }"
+    )
+    array = parse_array(
+        "tile_defaults: {fu_types: [add, mul, logic, cmp, type_conv, phi, grant, return, mem]}\n"
+        "multi_cycle: {strategy: distributed, latencies: {gep: 2, mul: 3}}"
+    )
+    program = api.load(source, array=array).compile(unroll=1, effort="low").program
+    _, b = program.simulate([buffer("i32", list(range(8))), buffer("i32", [0] * 8)]).args
+    assert b["data"] == [i**3 for i in range(8)]
+
+
 @pytest.mark.parametrize("name", ["sibling_loops", "conv3x3"])
 def test_nests_are_split_on_a_small_array(name):
     compile_and_run(name, array=small_array(2, 3), effort="low")

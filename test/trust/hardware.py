@@ -148,8 +148,9 @@ def check(case: Case, under_icarus: bool = False) -> str:
         except DoesNotFit:
             return "too big for the array"
         except NeuraError as error:
-            print(f"not compiled: {error.message}")
-            return "refused"
+            if _FAIR_REFUSALS.search(error.message):
+                return "refused"
+            raise Fault("compile", "refused", error.message) from None
         program = programs.load_program(folder / "build")
         if not program.kernels:
             return "no kernel"
