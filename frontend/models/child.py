@@ -35,6 +35,8 @@ _LOWERINGS = {
 """In turn, each pipeline runs if some op's name starts with its key."""
 _OLDEST_OPSET = 17
 """torch-mlir has patterns for the recent versions of ONNX's ops."""
+_EXPANDED = ("HammingWindow", "SpaceToDepth")
+"""torch-mlir would pass over the attributes that newer opsets give these."""
 _OLD_TOSA = (
     "TOSA is read as of version 1.0. For an older file, use the mlir-opt of its time: mlir-opt "
     "--pass-pipeline='builtin.module(func.func("
@@ -105,7 +107,7 @@ def _from_onnx(model: Any) -> Any:
     composite |= {s.name for s in defs.get_all_schemas() if s.has_context_dependent_function}
     config = onnx_importer.Config()
     expanded = config.function_expansion_allowlists_by_domain[""]
-    expanded.add("HammingWindow")  # torch-mlir has only the coefficients of older opsets
+    expanded.update(_EXPANDED)
     while True:
         info = onnx_importer.ModelInfo(model, config=config)
         module = info.create_module(context=ir.Context.current)
@@ -199,6 +201,13 @@ def _known_fault(op: Any) -> str | None:
         case "onnx.ScatterElements" if _setting(op, "reduction") == "mean":
             if re.search(r",[su]i\d+>", str(op.results[0].type)):
                 return "'ScatterElements' with the mean of integers"
+        case "onnx.SoftmaxCrossEntropyLoss" if _is_given(op, 2):
+            if _setting(op, "reduction", "mean") == "mean":
+                return "'SoftmaxCrossEntropyLoss' with a weighted mean"
+        case "onnx.SpaceToDepth" if _setting(op, "mode", "DCR") != "DCR":
+            return "'SpaceToDepth' in this form"
+        case "onnx.Pad" if _setting(op, "mode") == "wrap":  # its pass would never end
+            return "'Pad' in the mode 'wrap'"
         case "onnx.QLinearMatMul" if re.search(r"<\[[^],]*(,[^],]*){2}", str(op.results[0].type)):
             return "'QLinearMatMul' of batches in this form"
         case "onnx.RNN" if _setting(op, "clip"):
@@ -220,7 +229,7 @@ def _known_fault(op: Any) -> str | None:
 def _refuse_known_faults(module: Any) -> None:
     for op in _ops(module):
         if fault := _known_fault(op):
-            message = f"cannot import the model: torch-mlir gives wrong results for {fault}"
+            message = f"cannot import the model: torch-mlir cannot lower {fault} rightly"
             raise Refusal(message, str(op.location))
 
 

@@ -137,7 +137,7 @@ def test_what_torch_mlir_gets_wrong_is_refused(tmp_path, node, named):
     inputs = "float[1,1,6,2] x, float[1,1,1] s, float[1,4,1] w, float[1,4,1] r, int32[1] lengths"
     graph = f'g ({inputs}) => (float[1,1,?,?] y) {{ ["bad"] y = {node} }}'
     assert error_of(saved(tmp_path / "m.onnx", graph)) == (
-        f":1:1: error: cannot import the model: torch-mlir gives wrong results for {named}\n"
+        f":1:1: error: cannot import the model: torch-mlir cannot lower {named} rightly\n"
         "note: in the layer 'bad'"
     )
 
