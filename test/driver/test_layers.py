@@ -64,3 +64,22 @@ def test_dead_buffers_make_room_for_later_ones(cgras):
     assert result.tolist() == ((x + x[::-1]) * 32).tolist()
     with pytest.raises(api.NeuraError, match="the program's data takes 1792 bytes"):
         module.compile(unroll=1, effort="low", skip=("reuse-buffers",))
+
+
+def test_weights_get_the_layout_that_spreads_them_over_the_banks():
+    # As written, both terms of a sum and the same terms of the next lie in one bank.
+    source = f"""!w = tensor<2x4x8x8xf32>  !y = tensor<4x8xf32>
+    func.func @f(%y: !y) -> !y {{
+      %w = arith.constant dense<"0x{(w := numbers(2, 4, 8, 8)).tobytes().hex()}"> : !w
+      %a = tensor.extract_slice %w[0, 0, 0, 0] [1, 4, 8, 1] [1, 1, 1, 1] : !w to !y
+      %b = tensor.extract_slice %w[1, 0, 0, 0] [1, 4, 8, 1] [1, 1, 1, 1] : !w to !y
+      %p = linalg.mul ins(%y, %a : !y, !y) outs(%y : !y) -> !y
+      %r = linalg.add ins(%p, %b : !y, !y) outs(%y : !y) -> !y
+      return %r : !y }}"""
+    module, y = api.parse(source, array="banked4x4"), numbers(4, 8)
+    plain, chosen = (
+        module.compile(unroll=1, effort="low", skip=skip).simulate(y)
+        for skip in (("choose-weight-layouts",), ())
+    )
+    assert np.array_equal(chosen.results[0], y * w[0, ..., 0] + w[1, ..., 0])
+    assert chosen.cycles < plain.cycles

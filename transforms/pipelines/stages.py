@@ -44,7 +44,7 @@ STAGES = {
         "allocate-cgra-to-task=estimation-mode=tuned",
     ],
     # Loops that fill the array, and fit it.
-    "tuning": ["tune-loops", "split-to-fit"],
+    "tuning": ["tune-loops", "split-to-fit", "choose-weight-layouts"],
     # Counter trees.
     "hyperblocks": [
         "mark-alias-classes",
