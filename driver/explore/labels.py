@@ -51,6 +51,14 @@ def _around(x: float, y: float, across: float, down: float) -> Box:
     return Box(x - across, y - down, x + across, y + down)
 
 
+def _leader(x: float, y: float, label: Box) -> list[Box]:
+    """The line from a point to its label, as small boxes along it."""
+    end = label.nearest_to(x, y)
+    count = int(math.dist((x, y), end) / _DOT)
+    shares = (k / count for k in range(1, count))
+    return [_around(x + (end[0] - x) * share, y + (end[1] - y) * share, 1, 1) for share in shares]
+
+
 class Placer:
     """Gives each label in turn the nearest free place around its point."""
 
@@ -64,16 +72,24 @@ class Placer:
             self._taken.append(Box(x0 - 1, min(y0, y1) - 1, x1 + 1, max(y0, y1) + 1))
 
     def place(self, text: str, x: float, y: float) -> Box | None:
-        """None if there is no room."""
-        for box in self._places(x, y, len(text) * LETTER / 2 + 1, LINE / 2):
-            corners = (box.left, box.top), (box.right, box.bottom)
-            is_inside = all(self._frame.nearest_to(*corner) == corner for corner in corners)
-            if is_inside and not any(map(box.overlaps, self._taken)):
-                (end_x, end_y), steps = box.nearest_to(x, y), (0.25, 0.5, 0.75)
-                leader = (_around(x + (end_x - x) * t, y + (end_y - y) * t, 1, 1) for t in steps)
-                self._taken += [box, *leader]
-                return box
-        return None
+        """One whose leader line meets nothing else, if there is one. None if there is no room."""
+        own, fallback = _around(x, y, _DOT, _DOT), None
+        others = [taken for taken in self._taken if not taken.overlaps(own)]
+        for box in filter(self._is_free, self._places(x, y, len(text) * LETTER / 2 + 1, LINE / 2)):
+            if not any(dash.overlaps(other) for dash in _leader(x, y, box) for other in others):
+                break
+            fallback = fallback or box
+        else:
+            if not fallback:
+                return None
+            box = fallback
+        self._taken += [box, *_leader(x, y, box)]
+        return box
+
+    def _is_free(self, box: Box) -> bool:
+        corners = (box.left, box.top), (box.right, box.bottom)
+        is_inside = all(self._frame.nearest_to(*corner) == corner for corner in corners)
+        return is_inside and not any(map(box.overlaps, self._taken))
 
     @staticmethod
     def _places(x: float, y: float, across: float, down: float) -> Iterator[Box]:

@@ -64,7 +64,7 @@ def _round_numbers() -> Iterator[int]:
 
 def _even_ticks(low: float, high: float) -> list[float]:
     span = max(high - low, high / 50)
-    step = next(step for step in _round_numbers() if 5 * step >= span)
+    step = next(step for step in _round_numbers() if 7 * step >= span)
     first, last = math.floor((low - span / 30) / step), math.floor((high + span / 30) / step) + 1
     return [k * step for k in range(max(first, 0), last + 1)]
 
