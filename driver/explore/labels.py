@@ -75,7 +75,7 @@ class Placer:
         """One whose leader line meets nothing else, if there is one. None if there is no room."""
         own, fallback = _around(x, y, _DOT, _DOT), None
         others = [taken for taken in self._taken if not taken.overlaps(own)]
-        for box in filter(self._is_free, self._places(x, y, len(text) * LETTER / 2 + 1, LINE / 2)):
+        for box in filter(self._is_free, self._places(x, y, len(text) * LETTER / 2 + 2, LINE / 2)):
             if not any(dash.overlaps(other) for dash in _leader(x, y, box) for other in others):
                 break
             fallback = fallback or box

@@ -30,7 +30,7 @@ _TEXT, _INK, _GREY = "font-size: 10.5px", "#1c2733", "#6b7785"
 
 
 class _Scale(NamedTuple):
-    """An axis, which is logarithmic if its values span more than a factor of 20."""
+    """An axis, which is logarithmic if its values span more than a factor of 6."""
 
     title: str
     unit: float
@@ -42,7 +42,7 @@ class _Scale(NamedTuple):
         low, high = min(values, default=0), max(values, default=1)
         units = [*_UNITS[name].items()]
         word, unit = next((u for u in reversed(units) if 10 * u[1] <= high), units[0])
-        is_log = high > 20 * low > 0
+        is_log = high > 6 * low > 0
         title = ", ".join(filter(None, [name, word, "log scale" * is_log]))
         ticks = _log_ticks(low, high) if is_log else _even_ticks(low, high)
         return _Scale(title, unit, ticks, is_log)

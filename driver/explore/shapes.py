@@ -27,7 +27,7 @@ USUAL_SHAPES = {
 }
 """Each change, with its values in a sweep that names no arrays and no keys."""
 
-OVERWRITTEN_KEYS = {
+OVERWRITTEN_KEYS: dict[str, list[tuple[str, ...]]] = {
     "size": [
         *(("per_cgra_defaults", key) for key in ("rows", "columns")),
         *((section,) for section in ("multi_cgra_defaults", "tile_overrides", "link_overrides")),

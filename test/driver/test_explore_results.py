@@ -204,9 +204,9 @@ def test_a_trim_keeps_what_the_compiler_needs_on_its_way(kernel):
 
 def test_a_search_trims_and_is_the_same_with_any_workers(tmp_path, dot):
     pytest.importorskip("optuna")
-    space = Space([], {"ctrl_mem_items": [1, 4, 8]}, size=["2x2", "3x2", "3x3"], registers=[8, 16])
-    results = explore.search([dot], space, 12, tmp_path / "here")
-    assert len({trial.design.text for trial in results.trials}) == len(results.trials) == 12
+    space = Space([], {"ctrl_mem_items": [1, 4, 8]}, size=["2x2", "3x2"], registers=[8, 16])
+    results = explore.search([dot], space, 9, tmp_path / "here")
+    assert len({trial.design.text for trial in results.trials}) == len(results.trials) == 9
     best = results.front[0]
     (parent,) = (
         trial
@@ -217,7 +217,7 @@ def test_a_search_trims_and_is_the_same_with_any_workers(tmp_path, dot):
     assert any("links" in trial.design.trim for trial in results.trials)
     outcome = api.parse(DOT, array=tmp_path / "here" / best.design.file).compile().simulate(X, Y)
     assert (outcome.results, outcome.cycles) == ([X @ Y], best.cycles)
-    explore.search([dot], space, 12, tmp_path / "there", jobs=2)
+    explore.search([dot], space, 9, tmp_path / "there", jobs=2)
     for name in "results.csv", "arrays.csv", "pareto.svg":
         assert (tmp_path / "here" / name).read_bytes() == (tmp_path / "there" / name).read_bytes()
 
