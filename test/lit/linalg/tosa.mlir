@@ -1,5 +1,5 @@
-// RUN: neura-opt %s --tosa-to-affine-conversion | filecheck %s
-// RUN: neura-opt %s --tosa-to-taskflow-conversion | filecheck %s --check-prefix=TASKS
+// RUN: neura-opt %s --tosa-to-affine-conversion | FileCheck %s
+// RUN: neura-opt %s --tosa-to-taskflow-conversion | FileCheck %s --check-prefix=TASKS
 
 func.func @scaled_sum(%a: tensor<16xf32>, %b: tensor<16xf32>) -> tensor<16xf32> {
   %shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>

@@ -1,5 +1,5 @@
 // RUN: neura-opt %s --architecture-spec=%S/banks.yaml --check-capacity --split-input-file \
-// RUN:   --verify-diagnostics
+// RUN:   --verify-diagnostics | FileCheck %s
 
 // expected-error @+1 {{the program's data takes 40000 bytes, but the scratchpad has 32768 ('memory.capacity')}}
 func.func @arguments(%a: memref<100x50xf32>, %b: memref<2500xi64>, %c: memref<?xf32>) {
@@ -28,6 +28,7 @@ func.func @live_together() {
 
 // -----
 
+// CHECK: @one_after_the_other
 func.func @one_after_the_other(%c: i1) {
   %a = memref.alloc() : memref<8192xf32>
   memref.dealloc %a : memref<8192xf32>

@@ -1,6 +1,6 @@
 // RUN: neura-opt %s --lower-high-level-ops | FileCheck %s
 
-// CHECK:      @tensors(%arg0: memref<4xi32>, %arg1: memref<4xi32>) {
+// CHECK:      @tensors(%arg0: memref<4xi32>, %arg1: memref<4xi32> {neura.result = 0 : i64}) {
 // CHECK-NEXT: affine.for %[[I:.*]] = 0 to 4 {
 // CHECK:        %[[SUM:.*]] = arith.addi
 // CHECK-NEXT:   affine.store %[[SUM]], %arg1[%[[I]]]

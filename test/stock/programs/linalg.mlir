@@ -484,3 +484,99 @@ func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<8xi32>) {
   linalg.conv_2d_nhwgc_gfhwc ins(%x, %y : memref<1x2x3x2x2xi32>, memref<2x2x2x2x2xi32, strided<[16, 8, 4, 2, 1], offset: 30>>) outs(%z : memref<1x1x2x2x2xi32>)
   return
 }
+
+// -----
+// quantized_batch_matmul gives [13, -3, 8, -29]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<4xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [2, 1, 3], strides: [3, 3, 1] : memref<64xi32> to memref<2x1x3xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 3, 2], strides: [6, 2, 1] : memref<64xi32> to memref<2x3x2xi32, strided<[6, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [2, 1, 2], strides: [2, 2, 1] : memref<4xi32> to memref<2x1x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.quantized_batch_matmul ins(%x, %y, %one, %two : memref<2x1x3xi32>, memref<2x3x2xi32, strided<[6, 2, 1], offset: 30>>, i32, i32) outs(%z : memref<2x1x2xi32>)
+  return
+}
+
+// -----
+// conv_2d_nchw_fchw_q gives [-31, -14, 13, -35]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<4xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1, 2, 2, 3], strides: [12, 6, 3, 1] : memref<64xi32> to memref<1x2x2x3xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 2, 2, 2], strides: [8, 4, 2, 1] : memref<64xi32> to memref<2x2x2x2xi32, strided<[8, 4, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [1, 2, 1, 2], strides: [4, 2, 2, 1] : memref<4xi32> to memref<1x2x1x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.conv_2d_nchw_fchw_q ins(%x, %y, %one, %two : memref<1x2x2x3xi32>, memref<2x2x2x2xi32, strided<[8, 4, 2, 1], offset: 30>>, i32, i32) outs(%z : memref<1x2x1x2xi32>)
+  return
+}
+
+// -----
+// conv_2d_nhwc_hwcf_q gives [56, -19, -4, 12]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<4xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1, 2, 3, 2], strides: [12, 6, 2, 1] : memref<64xi32> to memref<1x2x3x2xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 2, 2, 2], strides: [8, 4, 2, 1] : memref<64xi32> to memref<2x2x2x2xi32, strided<[8, 4, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [1, 1, 2, 2], strides: [4, 4, 2, 1] : memref<4xi32> to memref<1x1x2x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.conv_2d_nhwc_hwcf_q ins(%x, %y, %one, %two : memref<1x2x3x2xi32>, memref<2x2x2x2xi32, strided<[8, 4, 2, 1], offset: 30>>, i32, i32) outs(%z : memref<1x1x2x2xi32>)
+  return
+}
+
+// -----
+// conv_2d_nhwc_fhwc_q gives [-43, -5, 2, 9]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<4xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1, 2, 3, 2], strides: [12, 6, 2, 1] : memref<64xi32> to memref<1x2x3x2xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 2, 2, 2], strides: [8, 4, 2, 1] : memref<64xi32> to memref<2x2x2x2xi32, strided<[8, 4, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [1, 1, 2, 2], strides: [4, 4, 2, 1] : memref<4xi32> to memref<1x1x2x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.conv_2d_nhwc_fhwc_q ins(%x, %y, %one, %two : memref<1x2x3x2xi32>, memref<2x2x2x2xi32, strided<[8, 4, 2, 1], offset: 30>>, i32, i32) outs(%z : memref<1x1x2x2xi32>)
+  return
+}
+
+// -----
+// conv_2d_ngchw_gfchw_q gives [-31, -14, 13, -35, -1, -15, 11, -24]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<8xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1, 2, 2, 2, 3], strides: [24, 12, 6, 3, 1] : memref<64xi32> to memref<1x2x2x2x3xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 2, 2, 2, 2], strides: [16, 8, 4, 2, 1] : memref<64xi32> to memref<2x2x2x2x2xi32, strided<[16, 8, 4, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [1, 2, 2, 1, 2], strides: [8, 4, 2, 2, 1] : memref<8xi32> to memref<1x2x2x1x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.conv_2d_ngchw_gfchw_q ins(%x, %y, %one, %two : memref<1x2x2x2x3xi32>, memref<2x2x2x2x2xi32, strided<[16, 8, 4, 2, 1], offset: 30>>, i32, i32) outs(%z : memref<1x2x2x1x2xi32>)
+  return
+}
+
+// -----
+// conv_2d_nhwgc_gfhwc_q gives [-14, -60, 20, 20, 32, 23, -47, -43]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<8xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1, 2, 3, 2, 2], strides: [24, 12, 4, 2, 1] : memref<64xi32> to memref<1x2x3x2x2xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 2, 2, 2, 2], strides: [16, 8, 4, 2, 1] : memref<64xi32> to memref<2x2x2x2x2xi32, strided<[16, 8, 4, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [1, 1, 2, 2, 2], strides: [8, 8, 4, 2, 1] : memref<8xi32> to memref<1x1x2x2x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.conv_2d_nhwgc_gfhwc_q ins(%x, %y, %one, %two : memref<1x2x3x2x2xi32>, memref<2x2x2x2x2xi32, strided<[16, 8, 4, 2, 1], offset: 30>>, i32, i32) outs(%z : memref<1x1x2x2x2xi32>)
+  return
+}
+
+// -----
+// depthwise_conv_2d_nhwc_hwc_q gives [-7, -36, -10, 12]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<4xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1, 2, 3, 2], strides: [12, 6, 2, 1] : memref<64xi32> to memref<1x2x3x2xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 2, 2], strides: [4, 2, 1] : memref<64xi32> to memref<2x2x2xi32, strided<[4, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [1, 1, 2, 2], strides: [4, 4, 2, 1] : memref<4xi32> to memref<1x1x2x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.depthwise_conv_2d_nhwc_hwc_q ins(%x, %y, %one, %two : memref<1x2x3x2xi32>, memref<2x2x2xi32, strided<[4, 2, 1], offset: 30>>, i32, i32) outs(%z : memref<1x1x2x2xi32>)
+  return
+}
+
+// -----
+// depthwise_conv_2d_nhwc_hwcm_q gives [18, 31, 38, -50, 3, 1, -7, 11]
+func.func @kernel(%a: memref<64xi32>, %n: index, %o: memref<8xi32>) {
+  %x = memref.reinterpret_cast %a to offset: [0], sizes: [1, 2, 3, 2], strides: [12, 6, 2, 1] : memref<64xi32> to memref<1x2x3x2xi32>
+  %y = memref.reinterpret_cast %a to offset: [30], sizes: [2, 2, 2, 2], strides: [8, 4, 2, 1] : memref<64xi32> to memref<2x2x2x2xi32, strided<[8, 4, 2, 1], offset: 30>>
+  %z = memref.reinterpret_cast %o to offset: [0], sizes: [1, 1, 2, 2, 2], strides: [8, 8, 4, 2, 1] : memref<8xi32> to memref<1x1x2x2x2xi32>
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  linalg.depthwise_conv_2d_nhwc_hwcm_q ins(%x, %y, %one, %two : memref<1x2x3x2xi32>, memref<2x2x2x2xi32, strided<[8, 4, 2, 1], offset: 30>>, i32, i32) outs(%z : memref<1x1x2x2x2xi32>)
+  return
+}
