@@ -20,6 +20,7 @@ from ..stock.canonicalize import canonicalize
 from .nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
 from .peel import Chain, can_peel, peel
 from .replicate import repeat_body, unroll_fully, usable_factor
+from .trips import told_size
 from .unroll import check_growth
 from .unroll_jam import can_jam
 
@@ -78,8 +79,10 @@ class Block(NamedTuple):
 
 def _peel_and_jam(chain: Chain, plan: Block) -> bool:
     for level in plan.peeled:
-        if rest := peel(chain, level, factor := plan.factors[level]):
-            expect_trips(rest[level], trip_count(rest[level]) or factor // 2)
+        factor, trips = plan.factors[level], expected_trips(chain[level])
+        if rest := peel(chain, level, factor):
+            left_over = trips % factor if told_size(chain[0]) else factor // 2
+            expect_trips(rest[level], trip_count(rest[level]) or left_over)
             _peel_and_jam(rest, plan.rest(level))
     return _jam(chain, plan.factors) or bool(plan.peeled)
 

@@ -32,13 +32,18 @@ _SEARCH_TRIPS = 2
 _MOST_DEPTH = 6
 
 
-def typical_size(place: IRNode | None, is_nested: bool) -> int:
-    """The guess for a loop's trips or a buffer's side, by whether it is one of several."""
+def told_size(place: IRNode | None) -> int | None:
+    """The typical size that the user has given, if any."""
     while place is not None:
         if isinstance(place, Operation) and (size := int_attribute(place, TYPICAL_SIZE)):
             return max(1, size)
         place = place.parent_node
-    return _SIZE_IN_NEST if is_nested else _SIZE_ALONE
+    return None
+
+
+def typical_size(place: IRNode | None, is_nested: bool) -> int:
+    """The guess for a loop's trips or a buffer's side, by whether it is one of several."""
+    return told_size(place) or (_SIZE_IN_NEST if is_nested else _SIZE_ALONE)
 
 
 def _supposed(value: SSAValue, size: int, depth: int = _MOST_DEPTH) -> int:

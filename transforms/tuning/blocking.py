@@ -5,7 +5,7 @@ There are too many combinations for trials, so the ops are counted instead.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from math import ceil, prod
 
@@ -21,6 +21,7 @@ from .op_counts import Factors, OpCounts
 
 _MOST_BLOCKED = 4
 """Loops with a factor. More gain little, and their combinations grow fast."""
+_LEAST_BLOCKS = 6
 _GUARD_OPS = 4
 """The tests for a reduction loop's first and last trips, and the grants on them."""
 _LAUNCH_STEPS = 12
@@ -88,7 +89,21 @@ class Blocking:
 
     def predictions(self, most_ops: int) -> Iterator[tuple[float, int, Factors]]:
         """The cycles and ops, with those of the trips left over, of each blocking that may fit."""
-        for factors in self._combinations(most_ops):
+        return self._predicted(self._combinations(most_ops), most_ops)
+
+    def one_larger(self, factors: Factors, most_ops: int) -> Iterator[tuple[float, int, Factors]]:
+        """Likewise with one more row, which may fill the slots that the II is rounded up to.
+
+        That leaves rows over, so it is only for a long outermost loop.
+        """
+        (trips, is_known), (rows, *inner) = self.extents[0], factors
+        is_long = is_known and 1 < rows < min(LARGEST_FACTOR, trips // _LEAST_BLOCKS)
+        return self._predicted([(rows + 1, *inner)] * is_long, most_ops)
+
+    def _predicted(
+        self, candidates: Iterable[Factors], most_ops: int
+    ) -> Iterator[tuple[float, int, Factors]]:
+        for factors in candidates:
             ops, timing = self._kernel(factors)
             if ops > most_ops or timing.ii > self.array.ctrl_mem_items or max(factors) == 1:
                 continue

@@ -28,8 +28,23 @@ class Extent(NamedTuple):
         """The trips that fill no block of `factor`. Where only a run can tell, their mean."""
         return self.trips % factor if self.is_known else (factor - 1) / 2
 
+    def trips_of_remainder(self, factor: int) -> int:
+        """What a trial expects of the loop that runs them."""
+        return self.trips % factor if self.is_known else guess_left_over(self.trips, factor)
+
     def blocks(self, factor: int) -> float:
         return (self.trips - self.left_over(factor)) / factor
+
+
+class ToldExtent(Extent):
+    """Of a loop with the user's typical size. Any trips may be left over, but we know which to
+    expect."""
+
+    def left_over(self, factor: int) -> float:
+        return self.trips % factor
+
+    def trips_of_remainder(self, factor: int) -> int:
+        return self.trips % factor
 
 
 class NestSummary(NamedTuple):
@@ -90,5 +105,5 @@ def _parts(extent: Extent, factor: int) -> list[tuple[int, int]]:
 
     They are those that a trial expects, so that predictions and trials can be compared.
     """
-    left_over = extent.trips % factor if extent.is_known else guess_left_over(extent.trips, factor)
+    left_over = extent.trips_of_remainder(factor)
     return [(factor, max(1, extent.trips // factor)), *[(1, left_over)] * bool(left_over)]

@@ -22,6 +22,7 @@ from ..loops.nests import always_runs, chain_of, innermost_loops, trip_count
 from ..loops.reload import reload_carried_values
 from ..loops.replicate import Unrolled, unroll_fully
 from ..loops.reuse import reuse_across_iterations
+from ..loops.trips import told_size
 from ..loops.unroll import unroll
 from ..loops.unroll_jam import unroll_and_jam
 from ..loops.unswitch import guard_loop
@@ -95,7 +96,8 @@ def _remainder_of(unrolled: Unrolled, factor: int, drop: bool) -> list[affine.Fo
     if drop:
         Rewriter.replace_op(remainder, [], remainder.inits)
         return []
-    expect_trips(remainder, trip_count(remainder) or guess_left_over(trips, factor))
+    left_over = trips % factor if told_size(main) else guess_left_over(trips, factor)
+    expect_trips(remainder, trip_count(remainder) or left_over)
     return [remainder]
 
 

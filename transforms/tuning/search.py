@@ -26,14 +26,15 @@ from ..loops.block import may_block
 from ..loops.indirect_updates import MOST_MERGED, indirect_updates
 from ..loops.nests import body_ops, chain_of, has_bounds_fixed_in, trip_count
 from ..loops.reuse import has_sliding_window
+from ..loops.trips import told_size
 from ..loops.unroll_jam import can_jam
 from ..pipelines.options import Searched
 from .bank_counts import predicted_timing
 from .best_first import WORTH_TRYING, Steps
 from .blocking import Blocking
-from .factors import Extent, NestSummary
+from .factors import Extent, NestSummary, ToldExtent
 from .growth import Growth, SharedMask, counted_growth
-from .op_counts import OpCounts
+from .op_counts import Factors, OpCounts
 from .recipe import Recipe, Transformer, chain_in, is_branching
 from .slice import Slice
 from .trial import Figures, LaterPasses, Trial
@@ -48,6 +49,7 @@ _OP_PRICE = 0.0008
 _ALWAYS_REPAID, _LARGEST = 160, 640
 """Ops. The first number maps in a second or two, and more than the second takes minutes."""
 _MOST_BLOCKINGS = _MOST_MASKED = 2
+_MOST_RAISED = 4
 _AS_PREDICTED = 1.3
 _DECISIVE = 2
 """After a blocking of three or more loops that gains so much, no host loop or mask is tried."""
@@ -74,7 +76,8 @@ def _summary(scope: Operation, shape: Recipe) -> NestSummary | None:
     if not (chain := chain_in(scope)):
         return None
     counts = [(trip_count(loop), loop) for loop in chain]
-    extents = [Extent(n or expected_trips(loop), n is not None) for n, loop in counts]
+    kind = ToldExtent if told_size(scope) else Extent
+    extents = [kind(n or expected_trips(loop), n is not None) for n, loop in counts]
     # The host runs each loop that a bound inside it depends on.
     pairs = ((k, outer, inner) for k, outer in enumerate(chain) for inner in chain[k + 1 :])
     hosts = (k + 1 for k, outer, inner in pairs if not has_bounds_fixed_in(inner, outer))
@@ -295,9 +298,17 @@ class NestSearch:
         if not may_block(self._chain(shape)) or not (counts := self._counts(shape)).sums:
             return
         model = Blocking(counts, self.summary(shape).extents)
-        for cycles, ops, factors in model.predictions(self._most_blocked_ops):
-            unrepaid = max(0, ops - self._repaid_ops)  # only a clear gain is worth their time
-            yield _score(cycles, ops + unrepaid), shape._replace(block=factors)
+        most, repaid = self._most_blocked_ops, self._repaid_ops
+
+        def score(prediction: tuple[float, int, Factors]) -> float:
+            cycles, ops, _ = prediction
+            unrepaid = max(0, ops - repaid) * (repaid < most)  # only a clear gain is worth them
+            return _score(cycles, ops + unrepaid)
+
+        found = sorted(model.predictions(most), key=score)
+        for *_, factors in found[:_MOST_RAISED] if repaid == most else ():
+            found += model.one_larger(factors, most)
+        yield from ((score(each), shape._replace(block=each[2])) for each in found)
 
     def _best_score(self) -> float:
         return min((_score(t.cycles, t.size) for t in self.trials.values() if t), default=inf)
