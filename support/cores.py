@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
@@ -38,13 +40,14 @@ def answers_of(
     from multiprocessing import get_context
     from multiprocessing.connection import wait
 
-    context, waiting = get_context("fork"), iter(range(len(jobs)))
+    context, shares = get_context("fork"), _shares(len(jobs), workers)
     processes, pipes = [], list["Connection"]()
     busy: dict[Connection, int] = {}
 
     def hand_out(pipe: Connection) -> None:
-        if (number := next(waiting, None)) is not None:
-            pipe.send(number)
+        own, longest = shares[pipes.index(pipe)], max(shares, key=len)
+        if longest:
+            pipe.send(number := own.popleft() if own else longest.pop())
             busy[pipe] = number
 
     try:
@@ -71,6 +74,14 @@ def answers_of(
             pipe.close()
 
 
+def _shares(count: int, workers: int) -> list[deque[int]]:
+    """Neighbouring jobs go to one worker, since they tend to need what it has just worked out.
+
+    A worker that has done its share takes from the end of another's (work stealing).
+    """
+    return [deque(range(k * count // workers, (k + 1) * count // workers)) for k in range(workers)]
+
+
 def _serve(
     work: Callable[[_Job], object],
     jobs: Sequence[_Job],
@@ -88,4 +99,5 @@ def _serve(
 def become_worker() -> None:
     """Leaves the terminal to the parent, which shows progress and ends this process at Ctrl-C."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # to scan the inherited objects would copy all their pages
     progress.silence()
