@@ -16,12 +16,15 @@ from xdsl.dialects.builtin import (
     ArrayAttr,
     DenseArrayBase,
     IntegerAttr,
+    MemRefType,
     UnitAttr,
     i64,
 )
 from xdsl.ir import Attribute
 
 from .functions import Function, argument_attributes
+from .location import error_at
+from .neura.syntax import int_array
 
 _RESULT, _SIZES = "neura.result", "neura.sizes"
 UNSIGNED = "neura.unsigned"
@@ -57,6 +60,32 @@ def tensor_results(function: Function) -> list[TensorResult]:
         attributes: Any = argument_attributes(function, number)
         if not isinstance(position := attributes.get(_RESULT), IntegerAttr):
             break
-        sizes = [size.get_values() for size in attributes.get(_SIZES, ())]
+        sizes = _read_sizes(function, number)
         found.insert(0, TensorResult(position.value.data, sizes, UNSIGNED in attributes))
     return found
+
+
+def _read_sizes(function: Function, number: int) -> list[Sequence[int]]:
+    """Refuses marks that no run could follow. They may have been written by hand."""
+    types = function.function_type.inputs.data
+    if not isinstance(types[number], MemRefType):
+        raise error_at(function, f"argument {number} has '{_RESULT}', but is no memref")
+    ranks = [t.get_num_dims() if isinstance(t, MemRefType) else 0 for t in types[:number]]
+    marked = [k for k in range(number) if _RESULT in argument_attributes(function, k)]
+    del ranks[min(marked, default=number) :]
+
+    def is_sum(size: Sequence[int]) -> bool:
+        terms = zip(size[2::3], size[3::3], strict=False)
+        return len(size) % 3 == 1 and all(
+            0 <= k < len(ranks) and 0 <= d < ranks[k] for k, d in terms
+        )
+
+    listed = argument_attributes(function, number).get(_SIZES, ArrayAttr[Attribute](()))
+    sizes = [int_array(size) or () for size in listed] if isinstance(listed, ArrayAttr) else [()]
+    if not all(map(is_sum, sizes)):
+        raise error_at(
+            function,
+            f"the '{_SIZES}' of argument {number} are not sums of the other arguments' sizes",
+            "each is an array<i64> of a constant, then each term's factor, argument and dimension",
+        )
+    return list(sizes)

@@ -28,7 +28,9 @@ def _as_sum(size: Linear, entry: Block) -> list[int] | None:
         read = getattr(atom, "op", None)
         if not isinstance(read, memref.DimOp) or read.source not in entry.args:
             return None
-        terms += [factor, entry.args.index(read.source), constant_of(read.index) or 0]
+        if (dimension := constant_of(read.index)) is None:
+            return None
+        terms += [factor, entry.args.index(read.source), dimension]
     return terms
 
 
