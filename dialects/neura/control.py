@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr, i1
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -237,6 +237,21 @@ class KernelOp(NeuraOp):
     @property
     def iter_args(self) -> Sequence[SSAValue]:
         return self.body.blocks[0].args[len(self.inputs) :]
+
+    @property
+    def ends(self) -> list[YieldOp]:
+        return [end for block in self.body.blocks if isinstance(end := block.last_op, YieldOp)]
+
+    def add_operand(
+        self, operand: SSAValue, type: Attribute | None = None, is_carried: bool = False
+    ) -> BlockArgument:
+        """Adds an input or an iter_arg, last among those. `type` is the one that the body sees."""
+        inputs, inits = list(self.inputs), list(self.iter_args_init)
+        place = len(self.operands) if is_carried else len(inputs)
+        (inits if is_carried else inputs).append(operand)
+        self.operands = [*inputs, *inits]
+        self.properties |= syntax.segments(len(inputs), len(inits))
+        return self.body.blocks[0].insert_arg(type or operand.type, place)
 
     def verify_(self) -> None:
         syntax.verify_groups(self, 2)

@@ -94,6 +94,20 @@ def test_wide_data_is_refused_at_its_line(source: str, options: dict[str, Any]) 
         api.parse(source, array=WORDS).compile(**options)
 
 
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [("", ""), ("--run-stages=last=kernels", ""), ("", "--leverage-predicated-value")],
+)
+def test_blocks_whose_constants_are_folded_compile(start: str, end: str) -> None:
+    source, args = _loop("i64", _COUNT, str(2**32 - 2)), [6, _DATA]
+    folded = api.parse(source).run_passes(
+        f"{start} --assign-accelerator --lower-to-cfg --lower-memref-to-neura --lower-llvm-to-neura"
+        f" --canonicalize-cast --promote-input-arg-to-const --fold-constant {end}"
+    )
+    assert "rhs_value" in str(folded)
+    assert_same_outcome(_simulated(str(folded), args), run(source, args))
+
+
 def test_a_graph_that_came_ready_made_is_checked() -> None:
     graph = api.parse(_loop("i64", _COUNT)).run_passes("--lower-to-data-flow")
     with pytest.raises(NeuraError, match=r"works on i64.*'word_bits'"):

@@ -12,6 +12,14 @@ from ...dialects.neura import DataType
 from ..accelerated_pass import AcceleratedPass
 
 
+def remove_predicated_types(unit: Operation) -> None:
+    values: list[SSAValue] = [result for op in unit.walk() for result in op.results]
+    values += [argument for block in unit.walk_blocks() for argument in block.args]
+    for value in values:
+        if isinstance(value.type, DataType):
+            Rewriter.replace_value_with_new_type(value, value.type.payload)
+
+
 @dataclass(frozen=True)
 class RemovePredicatedType(AcceleratedPass):
     """Writes each value's type as that of its payload: `!neura.data<i32, i1>` becomes `i32`.
@@ -22,8 +30,4 @@ class RemovePredicatedType(AcceleratedPass):
     name = "remove-predicated-type"
 
     def apply_to(self, ctx: Context, unit: Operation) -> None:
-        values: list[SSAValue] = [result for op in unit.walk() for result in op.results]
-        values += [argument for block in unit.walk_blocks() for argument in block.args]
-        for value in values:
-            if isinstance(value.type, DataType):
-                Rewriter.replace_value_with_new_type(value, value.type.payload)
+        remove_predicated_types(unit)

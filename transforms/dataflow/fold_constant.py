@@ -5,24 +5,32 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from xdsl.context import Context
+from xdsl.dialects.builtin import IntegerAttr, IntegerType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.rewriter import Rewriter
 
 from ...dialects.neura import (
     AddressingOp,
     ArrayOp,
     ConstantOp,
     CounterOp,
+    ForwardingOp,
     GrantAlwaysOp,
     GrantOnceOp,
+    KernelOp,
+    SelOp,
     Source,
+    argument_of,
+    source_type,
     value_type,
 )
 from ...dialects.semantics import constant_of, evaluator_of, literal_attribute
-from ...dialects.xdsl_internals import operands_of
+from ...dialects.xdsl_internals import operands_of, ops_under
 from ...target.arithmetic import Trap
 from ...target.types import PTR
 from ..accelerated_pass import AcceleratedPass
+from ..editing import insert_before
 from ..patterns import apply_patterns, replaces
 from .dead_code import remove_dead_ops
 
@@ -82,6 +90,50 @@ def set_sources(op: ArrayOp, sources: list[Source], rewriter: PatternRewriter) -
 def fold_constants(unit: Operation) -> None:
     apply_patterns(unit, _evaluate, _FoldSources())
     remove_dead_ops(unit)
+
+
+def typed_for(user: ArrayOp, constant: Source) -> Source:
+    """The C++ Neura leaves some integer literals narrower than the op that holds them."""
+    if not isinstance(constant, IntegerAttr) or constant.type == IntegerType(1):
+        return constant
+    if user.definition.domain == "int" and user.operands:
+        type = user.operand_types[0]
+    elif isinstance(user, ForwardingOp | SelOp):
+        type = user.result.type
+    else:
+        return constant
+    is_integer = (held := value_type(type)) and held.kind == "int" and not held.lanes
+    return literal_attribute(constant_of(constant), type) if is_integer else constant
+
+
+def unfold_constants(unit: Operation) -> None:
+    """Makes every source an operand again, for a pass that follows values. Not for a graph."""
+    for op in ops_under(unit):
+        if isinstance(op, ConstantOp):
+            if argument := _argument_value(op.value, op, unit):
+                Rewriter.replace_op(op, [], [argument])
+        elif isinstance(op, ArrayOp) and len(sources := op.sources) > len(op.operands):
+            op.sources = [_unfolded(source, op, unit) for source in sources]
+
+
+def _unfolded(source: Source, user: ArrayOp, unit: Operation) -> SSAValue:
+    if isinstance(source, SSAValue):
+        return source
+    if argument := _argument_value(source, user, unit):
+        return argument
+    from ...dialects import llvm
+
+    type = source_type(source := typed_for(user, source), user) or llvm.PTR
+    return insert_before(user, ConstantOp.build([source], [type]))
+
+
+def _argument_value(constant: Source, user: Operation, unit: Operation) -> SSAValue | None:
+    """The block argument that always holds what a constant such as `"%arg0"` names."""
+    if (argument := argument_of(constant, user)) is None or argument.dimension is not None:
+        return None
+    if isinstance(unit, KernelOp) and argument.value in unit.iter_args:  # which changes
+        return unit.add_operand(unit.operands[argument.number])
+    return argument.value
 
 
 @dataclass(frozen=True)

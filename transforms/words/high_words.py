@@ -28,7 +28,7 @@ from ..llvm.emitter import Emitter, Value
 from . import double_words
 from .demands import DIVISIONS, SHIFTS, Webs
 from .double_words import EXTREMES, HIGH_WORDS, Pair, word
-from .host import add_operand, word_of
+from .host import word_of
 from .width import SIGNED, UNSIGNED, WORD, is_wide, too_wide
 
 
@@ -128,7 +128,7 @@ class HighWords:
         kernel = self.unit
         assert isinstance(kernel, KernelOp)
         high = word_of(kernel.operands[argument.index], kernel, WORD)
-        return add_operand(kernel, high, argument in kernel.iter_args)
+        return kernel.add_operand(high, is_carried=argument in kernel.iter_args)
 
     def _feed(self, argument: BlockArgument) -> None:
         for use in list(argument.block.uses):

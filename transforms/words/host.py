@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import IndexType, StringAttr, i32
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue, Use
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...analysis.alias import outer_value
@@ -17,7 +17,6 @@ from ...analysis.ranges import Interval, Ranges
 from ...dialects.functions import result_types
 from ...dialects.location import locate
 from ...dialects.neura import ConstantOp, KernelOp, ReturnOp, UndefOp, YieldOp, argument_of
-from ...dialects.neura.syntax import segments
 from ...dialects.semantics import constant_of, meaning_of
 from ..editing import INDEX, is_defined_in, terminator
 from ..llvm.emitter import Emitter, Value
@@ -98,16 +97,6 @@ def word_of(operand: SSAValue, kernel: Operation, shift: int = 0) -> SSAValue:
     return value.resize(WORD).ssa
 
 
-def add_operand(kernel: KernelOp, operand: SSAValue, is_carried: bool = False) -> BlockArgument:
-    """Adds an input or an iter_arg, last among those."""
-    inputs, inits = list(kernel.inputs), list(kernel.iter_args_init)
-    place = len(kernel.operands) if is_carried else len(inputs)
-    (inits if is_carried else inputs).append(operand)
-    kernel.operands = [*inputs, *inits]
-    kernel.properties |= segments(len(inputs), len(inits))
-    return kernel.body.blocks[0].insert_arg(operand.type, place)
-
-
 def add_results(kernel: KernelOp, types: Sequence[Attribute]) -> KernelOp:
     """Replaces a kernel whose yields have gained outputs."""
     body = Rewriter.move_region_contents_to_new_regions(kernel.body)
@@ -186,7 +175,7 @@ def pass_sizes(kernel: KernelOp) -> None:
                 buffer = emitter_for(kernel.operands[argument.number], kernel)
                 number = buffer.emit.constant(argument.dimension, INDEX).ssa
                 size = buffer.emit.insert(memref.DimOp.from_source_and_index(buffer.ssa, number))
-                sizes[key] = add_operand(kernel, size.result)
+                sizes[key] = kernel.add_operand(size.result)
             Rewriter.replace_op(op, [], [sizes[key]])
 
 

@@ -31,7 +31,9 @@ from ...dialects.semantics import constant_of
 from ...dialects.xdsl_internals import ops_under
 from ...target.array import Array
 from ..accelerated_pass import AcceleratedPass
+from ..control.remove_predicated_type import remove_predicated_types
 from ..dataflow.dead_code import remove_dead_ops
+from ..dataflow.fold_constant import unfold_constants
 from ..editing import erase_unreachable_blocks
 from ..llvm.emitter import Emitter, Value
 from ..lowering.arith_to_neura import ARITHMETIC
@@ -79,7 +81,7 @@ def _address_behind(value: SSAValue, unit: Operation) -> tuple[SSAValue, SSAValu
         return None
     passed = host.emitter_for(unit.operands[inputs.index(value)], unit).resize(64)
     pointer = passed.emit.value(llvm.OPS["llvm.inttoptr"].make([passed.ssa], llvm.PTR))
-    return host.add_operand(unit, pointer.ssa), value
+    return unit.add_operand(pointer.ssa), value
 
 
 def _keep_provenance(cast: ArrayOp, unit: Operation) -> None:
@@ -265,6 +267,8 @@ class SplitWideIntegers(AcceleratedPass):
         if array.word_bits > WORD or is_dataflow(unit) or LOW_WORDS in unit.attributes:
             return
         erase_unreachable_blocks(unit.regions[0])
+        remove_predicated_types(unit)
+        unfold_constants(unit)
         remove_dead_ops(unit)
         check_word_width(unit, array, but_integers=True)
         if not isinstance(unit, KernelOp) and host.needs_host(unit):

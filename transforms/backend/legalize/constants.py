@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import IntegerAttr, IntegerType, StringAttr
-from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
+from xdsl.dialects.builtin import IntegerType, StringAttr
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ....analysis.cost import launch_words
 from ....dialects import neura
 from ....dialects.location import locate
-from ....dialects.neura import ArrayOp, KernelOp, Literal, Source, syntax
+from ....dialects.neura import ArrayOp, KernelOp, Literal, Source
 from ....dialects.semantics import constant_of, literal_attribute, required_type, zero_attribute
 from ....target.arithmetic import wrap
 from ....target.array import Array
 from ....target.instructions.limits import fits, literal_words, signed_bits
+from ...dataflow.fold_constant import typed_for
 from ...dataflow.promote_arguments import argument_name
 from ...editing import constant_before
 
@@ -73,7 +74,7 @@ class Constants:
         new: dict[Source, Source] = {}
         slots = len(arguments)
         for source in (s for s in constants if s not in kept):
-            typed = _typed(source, op)
+            typed = typed_for(op, source)
             has_slot = fits(slots + 1, limits.argument_slots)
             if has_slot and isinstance(typed, Literal) and (argument := self._as_argument(typed)):
                 new[source], slots = argument, slots + 1
@@ -94,11 +95,8 @@ class Constants:
         if not fits(self._words + 1, self.limits.arguments):
             return None
         assert isinstance(literal, Literal)
-        count, inits = len(kernel.inputs), kernel.iter_args_init
         given = constant_before(kernel, constant_of(literal), literal.type)
-        kernel.operands = [*kernel.inputs, given, *inits]
-        kernel.properties |= syntax.segments(count + 1, len(inits))
-        argument: BlockArgument = self._block.insert_arg(neura.predicated(literal.type), count)
+        argument = kernel.add_operand(given, neura.predicated(literal.type))
         self._words += 1
         return self._passed.setdefault(literal, StringAttr(argument_name(argument)))
 
@@ -157,17 +155,3 @@ class Constants:
 
 def _words_of(literal: Source, user: Operation) -> tuple[int, ...]:
     return literal_words(constant_of(literal), required_type(literal, user))
-
-
-def _typed(constant: Source, user: ArrayOp) -> Source:
-    """The C++ Neura leaves some integer literals narrower than the op that holds them."""
-    if not isinstance(constant, IntegerAttr) or constant.type == IntegerType(1):
-        return constant
-    if user.definition.domain == "int" and user.operands:
-        type = user.operand_types[0]
-    elif isinstance(user, neura.ForwardingOp | neura.SelOp):
-        type = user.result.type
-    else:
-        return constant
-    is_integer = (held := neura.value_type(type)) and held.kind == "int" and not held.lanes
-    return literal_attribute(constant_of(constant), type) if is_integer else constant
