@@ -5,22 +5,25 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+import typer.main
 from helpers import ROOT
 
 from neura.target.architecture import parse_array
+from neura.tools import cli
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+# What the commands print, for pages that do not show it in a `text` block.
 PRINTED = {
     "architecture.md": "check passed",
     "area-energy.md": "control_memory",
     "banks.md": "4 loads on bank 0 need II 4",
-    "checking.md": "same results as the source, run natively",
-    "compiling.md": "the store to bins at line 2 may feed the next iteration's load",
     "explore.md": "sweep",
     "extending.md": '"results": [27]',
+    "files.md": "LOAD_INDEXED, [arg0]",
     "hardware.md": 'rtl.json:"cycles"',
     "loops.md": "step 4",
     "mapping.md": "least II",
@@ -28,7 +31,6 @@ PRINTED = {
     "multi-cgra.md": "estimated_cycles",
     "neura-opt.md": "compiled_ii",
     "report.md": "fmul_fadd",
-    "running.md": None,  # its commands write files
     "taskflow.md": "check passed",
     "zeonica.md": "checked on the input",
 }
@@ -42,10 +44,35 @@ def blocks(page, language):
 def shell(script):
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     done = subprocess.run(
-        ["sh", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True
+        ["sh", "-ec", "exec 2>&1\n" + script],
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
     )
-    assert done.returncode == 0, done.stderr
-    return done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+def missing_lines(shown, printed):
+    """The lines of a page's sample output that were not printed, in that order.
+
+    `...` stands for any text. Runs of blanks are alike, and so are all numbers, since each better
+    mapping changes them; with NEURA_EXACT_MANUAL set, numbers count too.
+    """
+
+    def plain(text):
+        text = text if os.environ.get("NEURA_EXACT_MANUAL") else re.sub(r"\d+([.,]\d+)*", "0", text)
+        return [" ".join(line.split()) for line in text.splitlines()]
+
+    rest, missing = plain(printed), []
+    for line, wanted in zip(shown.splitlines(), plain(shown), strict=True):
+        pattern = ".*".join(map(re.escape, wanted.split("...")))
+        found = [i for i, candidate in enumerate(rest) if re.fullmatch(pattern, candidate)]
+        if not found:
+            missing.append(line)
+        elif wanted != "...":
+            rest = rest[found[0] + 1 :]
+    return missing
 
 
 @pytest.fixture(autouse=True)
@@ -58,13 +85,36 @@ def beside_the_examples(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])
 def test_commands(page):
     printed = shell("".join(blocks(page, "sh")))
-    if PRINTED[page]:
-        assert PRINTED[page] in printed
-    else:
-        source, array = (json.loads(Path(f"{n}.json").read_text()) for n in ("source", "array"))
-        assert source.items() < array.items() and array["cycles"]
-        assert "$enddefinitions" in Path("dot.vcd").read_text()
+    shown = "".join(blocks(page, "text"))
+    assert shown or page in PRINTED
+    assert PRINTED.get(page, "") in printed
+    assert not missing_lines(shown, printed), printed
+    if page == "running.md":
+        source, *_, array = printed.splitlines()
+        assert json.loads(source).items() < json.loads(array).items()
+        assert "$enddefinitions" in Path("bins.vcd").read_text()
+    if page == "walkthrough.md":
+        assert blocks(page, "c") == [Path("examples/dot.c").read_text()]
+        assert json.loads(Path("outcome.json").read_text())["results"] == [sum(range(256))]
         assert "<svg" in Path("dot.html").read_text("utf-8")
+        assert "module neura_cgra" in Path("hardware/cgra.v").read_text()
+
+
+def test_the_readme_lists_every_page_and_extra():
+    readme = PAGES["README.md"].read_text("utf-8")
+    assert set(re.findall(r"\(docs/([\w-]+\.md)", readme)) == set(PAGES) - {"README.md"}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert [extra for extra in project["optional-dependencies"] if f"`{extra}`" not in readme] == []
+
+
+def test_every_option_is_in_the_manual():
+    manual = "".join(path.read_text("utf-8") for path in PAGES.values())
+    main = typer.main.get_command(cli.app)
+    commands = [main, *main.commands.values()]
+    flags = {flag for command in commands for option in command.params for flag in option.opts}
+    flags = {flag for flag in flags if flag.startswith("-")}
+    assert "--check" in flags
+    assert {flag for flag in flags if not re.search(rf"[ `]{flag}(?![a-z-])", manual)} == set()
 
 
 def test_the_first_command_prints_what_the_readme_shows():
