@@ -126,7 +126,8 @@ def _leave_others_alone(
         if path.is_dir() or (os.path.lexists(path) and name not in earlier):
             read = read_text if isinstance(files[name], str) else read_bytes
             if not path.is_file() or read(path) != files[name]:
-                message = "this is in the way, and 'neura compile' did not write it"
+                command = "export" if EXPECTED in files else "compile"
+                message = f"this is in the way, and 'neura {command}' did not write it"
                 raise _error(path, message, "move it, or choose another folder with -o")
             del files[name]
 

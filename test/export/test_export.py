@@ -109,6 +109,13 @@ def test_another_target_is_a_profile_and_a_writer(monkeypatch, tmp_path):
     assert "FDIV" in (tmp_path / "instructions.txt").read_text().split()
 
 
+def test_an_op_that_cannot_be_expanded_is_refused(monkeypatch):
+    opcodes = {name: own for name, own in ZEONICA.opcodes.items() if name != "FMUL"}
+    monkeypatch.setitem(PROFILES, "mine", replace(ZEONICA, name="mine", opcodes=opcodes))
+    with pytest.raises(api.NeuraError, match=r":3:\d+: error: mine has no FMUL"):
+        api.parse(_SCALE).export("mine", np.ones(2, np.float32), 3.0)
+
+
 def test_the_fastest_unroll_factor_is_chosen():
     module, ones = api.load(source_of("dot")), np.ones(512, np.int32)
     chosen, plain = (module.export("zeonica", ones, ones, unroll=u) for u in (None, 1))
@@ -186,6 +193,14 @@ def test_the_files(neura, tmp_path):
 
     status, _, error = neura(_SCALE, [], "simulate out --input in.json")
     assert status == 1 and "this folder is an export" in error
+
+
+def test_a_file_of_the_user_is_not_replaced(neura, tmp_path):
+    (tmp_path / "out").mkdir()
+    (own := tmp_path / "out" / "main.go").write_text("package mine")
+    status, _, error = neura(_SCALE, [buffer("f32", [2, 0]), 1])
+    assert status == 1 and "'neura export' did not write it" in error
+    assert [*own.parent.iterdir()] == [own] and own.read_text() == "package mine"
 
 
 _ASSERTION = """func.func @kernel(%a: memref<1xi32>, %most: i32) {
