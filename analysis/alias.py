@@ -18,7 +18,6 @@ from ..dialects.neura import (
     ReserveOp,
     Source,
     UndefOp,
-    YieldOp,
     argument_of,
 )
 from ..dialects.semantics import constant_of, meaning_of, sources_of
@@ -75,8 +74,7 @@ def _passed_to(argument: BlockArgument) -> list[Source] | None:
     if is_for(owner):
         return _carried_by_for(owner, from_end)
     if isinstance(owner, KernelOp):
-        ends = [end for end in _ends(owner.body) if isinstance(end, YieldOp)]
-        nexts = [end.iter_args_next[from_end] for end in ends if end.iter_args_next]
+        nexts = [end.iter_args_next[from_end] for end in owner.ends if end.iter_args_next]
         return [owner.iter_args_init[from_end], *nexts]
     if owner.name != "scf.while":
         return None

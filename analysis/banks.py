@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import lcm
 
 from xdsl.dialects.builtin import SymbolRefAttr
-from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.traits import SymbolTable
 
 from ..dialects import neura
@@ -27,8 +27,8 @@ from .cost import TRIPS
 from .evolution import Evolution
 from .linear import Atom, Linear, values_in
 from .loop_bounds import loop_bounds_in
-from .loops import is_for
 from .predicates import Guard, Guards, Round, is_strict, payload_origin
+from .ranges import counted_by
 
 _USUAL_ROUNDS = 250
 """Of a unit that has not been through --tune-loops, and whose counters do not tell."""
@@ -136,21 +136,12 @@ class BankAnalysis:
         """The form with each loop's index, the host's too, as `lower + step * trip`."""
         total = Linear(form.constant)
         for atom, factor in form.terms.items():
-            term, loop = Linear.of(atom), self._loop_of(atom)
+            term, loop = Linear.of(atom), counted_by(atom)
             bounds = loop and loop_bounds_in(self._forms, loop)
             if bounds and len(bounds.lowers) == 1 and not bounds.step.terms:
                 term = self._in_trips(bounds.lowers[0]) + Linear.of(loop) * bounds.step.constant
             total += term * factor
         return total
-
-    def _loop_of(self, atom: Atom) -> Operation | None:
-        """The loop whose index an atom is."""
-        if not isinstance(atom, OpResult | BlockArgument) or atom.index:
-            return None
-        if isinstance(atom, OpResult):
-            return atom.op if atom.op in self._numbers else None
-        owner = atom.block.parent_op()
-        return owner if owner is not None and is_for(owner) else None
 
     def _number(self, atom: Atom) -> int:
         if atom not in self._numbers:
@@ -206,7 +197,7 @@ class BankAnalysis:
                 yield from self._conditions(Guard(value, holds))
         elif op.definition.name == "icmp" and op.kind in ("eq", "ne", "sge"):
             index, bound = (self._forms.form(source, op) for source in op.sources)
-            loop = self._loop_of(next(iter(index.terms), None))
+            loop = counted_by(next(iter(index.terms), None))
             is_fixed = not any(map(self._changes.get, values_in(bound)))
             if loop and loop in self._numbers and is_fixed and index == Linear.of(loop.results[0]):
                 is_first = bound in loop_bounds_in(self._forms, loop).lowers

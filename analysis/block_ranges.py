@@ -24,12 +24,12 @@ from ..dialects.neura import (
     producer_of,
     value_type,
 )
-from ..dialects.semantics import constant_of
+from ..dialects.semantics import constant_of, operation_of
 from ..target.arithmetic import mirrored_kind, opposite_kind, quotient
 from .cfg import NaturalLoop, edge_arguments
 from .evolution import Evolution, block_of
 from .linear import Atom
-from .ranges import Interval
+from .ranges import Interval, signed_range
 
 _Facts: TypeAlias = Mapping[SSAValue, tuple[tuple[str, SSAValue], ...]]
 """For each value, the comparisons with others that it is known to pass."""
@@ -50,17 +50,12 @@ def integer_bits(value: SSAValue) -> int:
 
 def all_of(bits: int) -> Interval:
     """The payloads of an integer type."""
-    return Interval(-(1 << bits - 1), (1 << bits - 1) - 1) if bits > 1 else Interval(0, 1)
+    return signed_range(bits) if bits > 1 else Interval(0, 1)
 
 
 def hull(intervals: Iterable[Interval]) -> Interval:
     lows, highs = zip(*intervals, strict=True)
     return Interval(min(lows), max(highs))
-
-
-def operation_of(op: ArrayOp) -> str:
-    """An op's name, or for a cast its kind."""
-    return op.kind if op.definition.name == "cast" else op.definition.name
 
 
 def _corners(compute: Callable[[int, int], int], a: Interval, b: Interval) -> Interval:

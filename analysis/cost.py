@@ -18,7 +18,7 @@ from ..mapping.graph import Graph
 from ..target.array import Array
 from ..target.timing import Timing, TimingRule
 from .domain import Domains
-from .loops import is_loop, outermost_loops
+from .loops import is_loop, loops_around, outermost_loops
 
 if TYPE_CHECKING:
     from ..mapping.mapper import Result
@@ -118,10 +118,9 @@ class Surroundings(NamedTuple):
 
 def surroundings_of(op: Operation) -> Surroundings:
     runs = rivals = 1
-    while owner := op.parent_op():
-        if is_loop(op := owner):
-            runs *= max(1, expected_trips(owner))
-            rivals *= int_attribute(owner, NESTS) or 1
+    for loop in loops_around(op):
+        runs *= max(1, expected_trips(loop))
+        rivals *= int_attribute(loop, NESTS) or 1
     return Surroundings(runs, rivals)
 
 

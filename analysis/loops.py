@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from xdsl.ir import Operation
 
+from ..dialects.nesting import ancestors
 from .cfg import reverse_postorder, successors
 
 RUNS = "neura.runs"
@@ -23,6 +24,15 @@ def is_loop(op: Operation) -> bool:
         return is_for(op) or op.name in ("scf.while", "scf.parallel", "affine.parallel")
     number = {block: k for k, block in enumerate(reverse_postorder(op.regions[0]))}
     return any(number[target] <= k for block, k in number.items() for target in successors(block))
+
+
+def loops_around(op: Operation) -> Iterator[Operation]:
+    """From the innermost outwards."""
+    return filter(is_loop, ancestors(op))
+
+
+def is_in_loop(op: Operation) -> bool:
+    return next(loops_around(op), None) is not None
 
 
 def contains_loop(op: Operation) -> bool:

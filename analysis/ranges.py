@@ -40,7 +40,7 @@ class Interval(NamedTuple):
 
     def fits(self, bits: int) -> bool:
         """Whether a signed integer of this width can hold each of them."""
-        return _signed(bits).holds(self)
+        return signed_range(bits).holds(self)
 
     def holds(self, other: Interval) -> bool:
         return self.low <= other.low and other.high <= self.high
@@ -53,14 +53,14 @@ ANY = Interval(-inf, inf)
 _NEAR_64_BITS = Interval(-(2**63) - 2**60, 2**63 + 2**60)
 
 
-def _signed(bits: int) -> Interval:
+def signed_range(bits: int) -> Interval:
     return Interval(-(1 << bits - 1), (1 << bits - 1) - 1)
 
 
 def _of_type(atom: Atom) -> Interval:
     if isinstance(atom, SSAValue) and (type := value_type(atom.type)):
-        return _signed(type.bits)
-    return _signed(64) if isinstance(atom, Wrapped | Product) else ANY
+        return signed_range(type.bits)
+    return signed_range(64) if isinstance(atom, Wrapped | Product) else ANY
 
 
 def counted_by(atom: Atom) -> Operation | None:

@@ -6,7 +6,14 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    IntegerAttr,
+    ModuleOp,
+    StringAttr,
+    SymbolRefAttr,
+)
 from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
@@ -61,6 +68,16 @@ def callees_of(function: Function) -> list[str]:
 
 def argument_attributes(function: Function, number: int) -> Mapping[str, Attribute]:
     return function.arg_attrs.data[number].data if function.arg_attrs else {}
+
+
+def set_argument_attributes(function: Function, number: int, own: Mapping[str, Attribute]) -> None:
+    listed = list(function.arg_attrs or [DictionaryAttr({})] * len(function.function_type.inputs))
+    listed[number] = DictionaryAttr(own)
+    function.properties["arg_attrs"] = ArrayAttr(listed)
+
+
+def mark_argument(function: Function, number: int, key: str, value: Attribute) -> None:
+    set_argument_attributes(function, number, {**argument_attributes(function, number), key: value})
 
 
 def bank_offset(attributes: Mapping[str, Attribute]) -> int | None:

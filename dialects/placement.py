@@ -202,3 +202,7 @@ def pin_of(op: Operation) -> tuple[int, int] | None:
         return None
     fields = _Fields(op, PIN, op.attributes[PIN])
     return fields.integer("x"), fields.integer("y")
+
+
+def set_pin(op: Operation, x: int, y: int) -> None:
+    op.attributes[PIN] = _dictionary({"x": x, "y": y})

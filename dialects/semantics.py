@@ -222,3 +222,17 @@ def zero_attribute(type: Attribute) -> Attribute:
     if held is None or held.kind == "ptr":
         return IntegerAttr(0, 64)
     return literal_attribute(fit((0,) * held.lanes if held.lanes else 0, held), type)
+
+
+def operation_of(op: object) -> str:
+    """An op's name in the op table, or for a cast its kind. Empty for a block, or any other op."""
+    if isinstance(op, ArrayOp):
+        return op.kind if op.definition.name == "cast" else op.definition.name
+    if not isinstance(op, Operation) or (meaning := meaning_of(op)) is None:
+        return ""
+    return meaning.kind if meaning.name == "cast" else meaning.name
+
+
+def shows_address(op: Operation) -> bool:
+    """Whether the op gives a pointer's bits as an integer."""
+    return op.name == "memref.extract_aligned_pointer_as_index" or operation_of(op) == "ptrtoint"

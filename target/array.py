@@ -104,6 +104,11 @@ class Array:
         """What a bank serves in one cycle."""
         return min(self.memory.interleave_bytes, self.word_bits // 8)
 
+    @property
+    def capacity(self) -> int | None:
+        """The bytes of all the CGRAs' scratchpads, if they are limited."""
+        return self.memory.capacity and self.memory.capacity * len(self.fabrics)
+
     @cached_property
     def timing_rule(self) -> TimingRule:
         slots = self.ctrl_mem_items if self.host.bus_bits else 0

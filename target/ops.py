@@ -59,6 +59,13 @@ class OpDef(NamedTuple):
 
 
 OPS: dict[str, OpDef] = {}
+RIGHT_IDENTITIES = {
+    **dict.fromkeys(("add", "sub", "or", "xor", "shl", "lshr", "ashr"), 0),
+    "mul": 1,
+    "div": 1,
+    "and": -1,
+}
+"""For these integer ops, the second source with which the result is the first."""
 
 
 def register_op(definition: OpDef) -> OpDef:

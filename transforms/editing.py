@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from xdsl.dialects.builtin import DenseArrayBase, IndexType, i32
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.traits import IsolatedFromAbove
 
 from ..dialects.dominance import reverse_postorder
 from ..dialects.location import locate
+from ..dialects.nesting import ancestors
 from ..dialects.semantics import constant_of, literal_attribute
 from ..dialects.xdsl_internals import ops_under
 from ..target.types import Payload
@@ -47,6 +49,31 @@ def substitute(ops: Iterable[Operation], values: Mapping[SSAValue, SSAValue]) ->
         for number, operand in enumerate(op.operands):
             if operand in values:
                 op.operands[number] = values[operand]
+
+
+def redirect(uses: Iterable[Use], value: SSAValue) -> None:
+    """Makes these uses, and no others, read `value`."""
+    for use in uses:
+        use.operation.operands[use.index] = value
+
+
+def move_into(op: Operation, holder: Operation) -> None:
+    """Puts a new scf op in the place of `op`, which goes into its empty first block."""
+    from xdsl.dialects import scf
+
+    Rewriter.insert_op(locate(holder, op), InsertPoint.before(op))
+    for result, outer in zip(op.results, holder.results, strict=True):
+        result.replace_all_uses_with(outer)
+    op.detach()
+    holder.regions[0].block.add_ops([op, scf.YieldOp(*op.results)])
+
+
+def start_of_scope(op: Operation) -> Operation:
+    """The first op of the function, task or kernel around `op`. What goes before it runs once."""
+    scope = next(owner for owner in ancestors(op) if owner.has_trait(IsolatedFromAbove))
+    start = scope.regions[0].blocks[0].first_op
+    assert start is not None
+    return start
 
 
 def erase_blocks(blocks: Sequence[Block]) -> None:

@@ -18,6 +18,7 @@ from ...mapping.mapper import Result, map_graph
 from ...mapping.search import Options
 from ...target.array import Array
 from ..dataflow.insert_data_mov import insert_data_movs, remove_data_movs
+from ..editing import redirect
 from ..words.width import check_word_width
 from .generate_code.numbering import number_ops
 
@@ -125,8 +126,7 @@ def _pass_through_parts(value: SSAValue, op: Operation, count: int) -> None:
         part = locate(neura.op_class("part").build([value], [value.type]), op)
         Rewriter.insert_op(part, InsertPoint.after(last))
         value, last = part.result, part
-    for use in uses:
-        use.operation.operands[use.index] = value
+    redirect(uses, value)
 
 
 def write_mapping(mapped: MappedUnit, valid_tiles: str | None = None) -> None:

@@ -86,7 +86,7 @@ class Rounds:
         """Replaces the kernel's iter_args with values that are carried from round to round."""
         if not isinstance(kernel := self.unit, KernelOp):
             return
-        ends = [end for block in kernel.body.blocks if isinstance(end := block.last_op, YieldOp)]
+        ends = kernel.ends
         if self.are_counted and len(ends) != 1:
             raise error_at(kernel, f"a kernel with counters has one yield, not {len(ends)}")
         for k, argument in enumerate(kernel.iter_args):

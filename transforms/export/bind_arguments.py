@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, UnitAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 from xdsl.passes import ModulePass
 
-from ...dialects.functions import Function, argument_attributes, select_function
+from ...dialects.functions import Function, mark_argument, select_function
 from ...dialects.location import error_at
 from ...dialects.neura import ConstantOp, Source, value_type
 from ...dialects.semantics import literal_attribute
@@ -50,14 +50,10 @@ class BindArguments(ModulePass):
         for each in function.walk():
             if isinstance(each, ConstantOp) and each.value in sizes:
                 each.sources = [literal_attribute(sizes[each.value], each.result.type)]
-        if self.separate:
-            promise = {"llvm.noalias": UnitAttr()}
-            function.properties["arg_attrs"] = ArrayAttr(
-                DictionaryAttr(
-                    {**argument_attributes(function, k), **(promise if k in self.separate else {})}
-                )
-                for k in range(len(entry.args))
-            )
+        for number in self.separate:
+            if not 0 <= number < len(entry.args) or value_type(entry.args[number].type) != PTR:
+                raise error_at(function, f"'separate' lists {number}, which is no pointer argument")
+            mark_argument(function, number, "llvm.noalias", UnitAttr())
 
 
 def _parse(text: str, function: Function) -> tuple[int, str, Payload]:

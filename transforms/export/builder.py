@@ -16,11 +16,10 @@ from ...dialects.location import locate
 from ...dialects.neura import ArrayOp, ConstantOp, Source, op_class, predicated, source_type
 from ...dialects.semantics import constant_of, evaluator_of, literal_attribute, required_type
 from ...target.arithmetic import fit
+from ...target.ops import RIGHT_IDENTITIES
 from ...target.types import Payload
 
 Operand: TypeAlias = "Word | float"
-
-_NEUTRAL = {"add": 0, "sub": 0, "or": 0, "xor": 0, "shl": 0, "lshr": 0, "mul": 1, "and": -1}
 
 
 class Builder:
@@ -74,8 +73,8 @@ class Word:
 
     def op(self, name: str, *others: Operand) -> Word:
         sources = [self, *map(self.like, others)]
-        if name in _NEUTRAL:
-            neutral = self.like(_NEUTRAL[name]).known
+        if name in RIGHT_IDENTITIES:
+            neutral = self.like(RIGHT_IDENTITIES[name]).known
             if sources[1].known == neutral:
                 return self
             if self.known == neutral and op_class(name).definition.commutative:

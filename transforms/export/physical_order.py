@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import DictionaryAttr, IntegerAttr, i32
+from xdsl.dialects.builtin import i32
 from xdsl.ir import Operation
 
 from ...analysis.graph import graph_of
@@ -16,7 +16,7 @@ from ...dialects.context import array_of
 from ...dialects.location import error_at
 from ...dialects.neura import AccessOp, ReturnValueOp, is_dataflow, predicated
 from ...dialects.neura.checksum import mark_orders_complete
-from ...dialects.placement import PIN
+from ...dialects.placement import set_pin
 from ...mapping.graph import Edge, Graph
 from ...target.array import Array
 from ...target.fabric import Tile
@@ -78,11 +78,6 @@ def _memory_tiles(unit: Operation, array: Array) -> list[Tile]:
     return [array.tile_by_id[id] for id in sorted(ids, key=lambda id: (-array.read_ports[id], id))]
 
 
-def _pin(op: Operation, tile: Tile) -> None:
-    place = {"x": IntegerAttr(tile.x, i32), "y": IntegerAttr(tile.y, i32)}
-    op.attributes[PIN] = DictionaryAttr(place)
-
-
 @dataclass(frozen=True)
 class MakeOrderPhysical(AcceleratedPass):
     """Keeps memory order on an elastic target, where tiles are in step only through their values.
@@ -116,7 +111,7 @@ class MakeOrderPhysical(AcceleratedPass):
             fence = build.insert(word_access(address, None, [predicated(i32)]))
             returned |= build(fence.result)
             for op in (fence, *(ops[node] for node in nodes)):
-                _pin(op, tile)
+                set_pin(op, tile.x, tile.y)
                 orders += [Order(op, fence, 0)] * (isinstance(op, AccessOp) and op.is_store)
         ends[0].sources = [returned.value]
         block = unit.regions[0].block

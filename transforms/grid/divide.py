@@ -27,7 +27,7 @@ from ...analysis.loops import contains_loop, is_loop
 from ...analysis.ranges import Interval, TaskRanges
 from ...dialects.taskflow import TaskOp
 from ...dialects.taskflow.task import OPAQUE
-from ..editing import constant_before, erase, is_defined_in
+from ..editing import constant_before, erase, is_defined_in, redirect
 from ..hyperblocks.marks import PARTS
 from ..loops.nests import body_ops, index_of
 from ..stock.affine_maps import set_bounds, value_of
@@ -130,5 +130,4 @@ def _restrict(index: SSAValue, indices: range, task: TaskOp) -> None:
     offset.owner.attributes[OPAQUE] = UnitAttr()
     set_bounds(loop, [Linear(0)], [Linear(length_of(indices) * indices.step)])
     shifted = value_of(Linear.of(index) + Linear.of(offset), body_ops(loop)[0])
-    for use in uses:
-        use.operation.operands[use.index] = shifted
+    redirect(uses, shifted)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.ir import Attribute, Operation
 
-from ...analysis.loops import contains_loop, is_loop
+from ...analysis.loops import contains_loop, loops_around
 from ...dialects.location import location_of
-from ...dialects.nesting import ancestors
 
 ORDINARY = "neura.ordinary"
 """Marks a loop that runs on the array as ordinary ops, with all that it holds."""
@@ -31,12 +30,16 @@ def explain_host(loop: Operation, reason: str) -> None:
     loop.attributes.setdefault(HOST_REASON, StringAttr(reason))
 
 
+def run_on_host(loop: Operation, reason: str) -> None:
+    loop.attributes[ON_HOST] = UnitAttr()
+    explain_host(loop, reason)
+
+
 def leave_allocation_to_host(allocation: Operation, even_innermost: bool = False) -> None:
     """Marks the loops around it. By default an innermost one still goes on the array."""
-    for owner in ancestors(allocation):
-        if is_loop(owner) and (even_innermost or contains_loop(owner)):
-            owner.attributes[ON_HOST] = UnitAttr()
-            explain_host(owner, "it allocates a buffer, which only the host can")
+    for loop in loops_around(allocation):
+        if even_innermost or contains_loop(loop):
+            run_on_host(loop, "it allocates a buffer, which only the host can")
 
 
 def varying_bound(inner: Operation) -> str:

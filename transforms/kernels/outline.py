@@ -9,7 +9,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects.location import locate
 from ...dialects.neura import KernelOp, YieldOp
-from ..editing import isolate
+from ..editing import isolate, redirect
 
 
 def make_kernel(
@@ -34,6 +34,5 @@ def outline(ops: Sequence[Operation]) -> KernelOp:
     kernel = make_kernel([block], (), [output.type for output in outputs], ops[0])
     Rewriter.insert_op(kernel, InsertPoint.before(after))
     for output, result in zip(outputs, kernel.results, strict=True):
-        for use in uses[output]:
-            use.operation.operands[use.index] = result
+        redirect(uses[output], result)
     return kernel

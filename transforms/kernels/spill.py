@@ -12,7 +12,6 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
-from xdsl.traits import IsolatedFromAbove
 
 from ...dialects.context import array_of
 from ...dialects.location import locate
@@ -23,13 +22,12 @@ from ...dialects.neura import (
     UndefOp,
     YieldOp,
     is_dataflow,
-    syntax,
     value_type,
 )
 from ...dialects.semantics import constant_of
 from ...target.hardware import InstructionLimits
 from ..dataflow.rounds import Rounds
-from ..editing import constant_before, insert_before
+from ..editing import constant_before, insert_before, start_of_scope
 
 _LOOPS = (CounterOp, LoopControlOp)
 
@@ -55,7 +53,6 @@ class _Spiller:
 
     def __init__(self, kernel: KernelOp) -> None:
         self.kernel, self.entry = kernel, kernel.body.blocks[0]
-        self.ends = [end for b in kernel.body.blocks if isinstance(end := b.last_op, YieldOp)]
         self.results: list[SSAValue] = []
         self.inputs: list[SSAValue] = []
 
@@ -83,11 +80,10 @@ class _Spiller:
     def run(self) -> None:
         kernel, entry = self.kernel, self.entry
         given = dict[SSAValue, SSAValue](zip(entry.args, kernel.operands, strict=True))
-        count = len(kernel.inputs)
         for group in _by_type([*self.inputs, *self.results]):
-            buffer = self._allocate(group[0].type, len(group))
-            given[inside := entry.insert_arg(buffer.type, count)] = buffer
-            count += 1
+            allocation = memref.AllocaOp.get(group[0].type, shape=[len(group)])
+            buffer = insert_before(start_of_scope(kernel), allocation)
+            given[inside := kernel.add_operand(buffer)] = buffer
             for slot, value in enumerate(group):
                 if value in self.inputs:
                     self._pass_in(given[value], value, buffer, inside, slot)
@@ -96,32 +92,17 @@ class _Spiller:
         for argument in self.inputs:
             entry.erase_arg(argument)  # type: ignore[arg-type]
         kept = [k for k, result in enumerate(kernel.results) if result not in self.results]
-        for end in self.ends:
+        for end in kernel.ends:
             outputs = [end.outputs[k] for k in kept]
             Rewriter.replace_op(end, locate(YieldOp(end.iter_args_next, outputs), end))
-        new = kernel.create(
-            operands=[given[argument] for argument in entry.args],
-            result_types=[kernel.result_types[k] for k in kept],
-            properties=kernel.properties
-            | syntax.segments(count - len(self.inputs), len(kernel.iter_args_init)),
-            attributes=kernel.attributes,
-            regions=[Rewriter.move_region_contents_to_new_regions(kernel.body)],
-        )
+        inputs = [given[inside] for inside in entry.args[: len(kernel.inputs) - len(self.inputs)]]
+        body = Rewriter.move_region_contents_to_new_regions(kernel.body)
+        new = KernelOp(inputs, kernel.iter_args_init, [kernel.result_types[k] for k in kept], body)
+        new.attributes = kernel.attributes
         results = dict(zip(kept, new.results, strict=True))
         Rewriter.replace_op(
             kernel, locate(new, kernel), [*map(results.get, range(len(kernel.results)))]
         )
-
-    def _allocate(self, element: Attribute, size: int) -> SSAValue:
-        """Outside any loop around the kernel, so that it is made once."""
-        anchor: Operation = self.kernel
-        while (owner := anchor.parent_op()) and not (
-            owner.has_trait(IsolatedFromAbove) or owner.name == "llvm.func"
-        ):
-            anchor = owner
-        first = owner and owner.regions[0].blocks[0].first_op
-        assert first is not None
-        return insert_before(first, memref.AllocaOp.get(element, shape=[size]))
 
     def _pass_in(
         self, given: SSAValue, value: SSAValue, buffer: SSAValue, inside: SSAValue, slot: int
@@ -134,7 +115,7 @@ class _Spiller:
         """With counters each round stores the result, and the host its value after no round."""
         kernel = self.kernel
         number = list[SSAValue](kernel.results).index(result)
-        for end in self.ends:
+        for end in kernel.ends:
             _store(output := end.outputs[number], inside, slot, end)
             if any(isinstance(op, _LOOPS) for op in self.entry.ops):
                 nexts = list(end.iter_args_next)

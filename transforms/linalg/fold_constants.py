@@ -68,9 +68,9 @@ class FoldTensors(RewritePattern):
     def _is_last_use(self, value: SSAValue | None, user: Operation) -> bool:
         """Whether a constant goes, with the views between, when `user` does."""
         while value is not None and all(user.is_ancestor(use.operation) for use in value.uses):
-            if not isinstance(value.owner, Operation) or _bytes_of(value.owner):
+            if not isinstance(owner := value.owner, Operation) or _bytes_of(owner):
                 return True
-            value, user = self._sources.get(value), value.owner
+            value, user = self._sources.get(value), owner
         return False
 
     def _make_room(self, op: Operation) -> None:

@@ -10,7 +10,6 @@ from xdsl.passes import ModulePass
 
 from ...dialects.context import array_of
 from ...support.limits import MAX_WEIGHT_BYTES
-from ..scratchpad.capacity import capacity_of
 from .needed import has_tensors
 
 
@@ -32,5 +31,5 @@ class FoldTensorConstants(ModulePass):
         if has_tensors(op):
             from .fold_constants import fold_tensors
 
-            capacity = capacity_of(array_of(ctx))
+            capacity = array_of(ctx).capacity
             fold_tensors(op, min(capacity // 2, MAX_WEIGHT_BYTES) if capacity else MAX_WEIGHT_BYTES)

@@ -17,7 +17,6 @@ from xdsl.dialects.builtin import ModuleOp, UnrankedMemRefType, i8, i64
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
-from xdsl.traits import IsolatedFromAbove
 
 from ...dialects import llvm
 from ...dialects.dominance import Dominators
@@ -26,7 +25,7 @@ from ...dialects.location import error_at
 from ...dialects.neura import KernelOp, YieldOp, value_type
 from ...dialects.semantics import constant_of, meaning_of
 from ...target.types import PTR
-from ..editing import constant_before, erase, insert_before
+from ..editing import constant_before, erase, insert_before, start_of_scope
 from ..hyperblocks.marks import leave_allocation_to_host
 from ..stock.merges import Merge, merges_of
 from .queries import repeated_allocations
@@ -122,12 +121,7 @@ def _address(pointer: SSAValue, anchor: Operation) -> SSAValue:
 
 def _fixed_buffer(allocation: Operation) -> tuple[SSAValue, int]:
     """One like the allocation's, made once, and the bytes into which its holders may point."""
-    owner = allocation.parent_op()
-    while owner is not None and not owner.has_trait(IsolatedFromAbove):
-        owner = owner.parent_op()
-    start = owner.regions[0].blocks[0].first_op if owner else None
-    assert start is not None
-    copy = allocation.clone()
+    start, copy = start_of_scope(allocation), allocation.clone()
     if isinstance(allocation, llvm.AllocaOp):
         count = (constant_of(allocation.count) or 0) + 1  # a pointer may stand just past the end
         copy.operands = [constant_before(start, count, i64)]

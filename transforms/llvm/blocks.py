@@ -83,11 +83,6 @@ def values_of(blocks: Iterable[Block]) -> list[SSAValue]:
     ]
 
 
-def redirect(uses: Iterable[Use], value: SSAValue) -> None:
-    for use in uses:
-        use.operation.operands[use.index] = value
-
-
 def bind_arguments(block: Block, values: Sequence[SSAValue]) -> None:
     """Removes a block's arguments, with `values` in their place."""
     for argument, value in zip(block.args, values, strict=True):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnitAttr, i32, i64
+from xdsl.dialects.builtin import ModuleOp, UnitAttr, i32, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -21,6 +21,7 @@ from ...dialects.functions import (
     functions_of,
     reachable,
     result_types,
+    set_argument_attributes,
 )
 from ...dialects.llvm.library import library_function
 from ...dialects.llvm.understood import refuse_unknown
@@ -28,8 +29,8 @@ from ...dialects.location import error_at, locate
 from ...dialects.semantics import constant_of
 from ...support.limits import MAX_OPS
 from ...target.array import Array
-from ..editing import terminator
-from .blocks import bind_arguments, jump, open_gap, redirect
+from ..editing import redirect, terminator
+from .blocks import bind_arguments, jump, open_gap
 from .emitter import Emitter
 
 
@@ -59,7 +60,7 @@ def inline_calls(unit: Operation, array: Array) -> None:
 def copy_own_arguments(unit: Operation) -> None:
     """Gives a function the copies that its `byval` arguments promise it. The host makes none."""
     for number, type in by_value_types(unit).items():
-        assert isinstance(unit, Function) and unit.arg_attrs is not None
+        assert isinstance(unit, Function)
         entry, attributes = unit.body.blocks[0], dict(argument_attributes(unit, number))
         del attributes["llvm.byval"]
         if "llvm.readonly" in attributes:  # no copy is needed, if nothing else writes the original
@@ -68,9 +69,7 @@ def copy_own_arguments(unit: Operation) -> None:
             assert entry.first_op is not None
             uses = list(entry.args[number].uses)
             redirect(uses, _copy(entry.args[number], type, entry.first_op, unit))
-        listed = list(unit.arg_attrs)
-        listed[number] = DictionaryAttr(attributes)
-        unit.properties["arg_attrs"] = ArrayAttr(listed)
+        set_argument_attributes(unit, number, attributes)
 
 
 def runs_on_unit(function: Function, array: Array) -> bool:

@@ -9,7 +9,7 @@ from itertools import combinations, count
 
 from xdsl.context import Context
 from xdsl.dialects import scf
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr, UnitAttr
+from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr, UnitAttr
 from xdsl.ir import Block, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -20,12 +20,17 @@ from ...analysis.address_range import AddressRange, AddressRanges, hull
 from ...analysis.alias import function_argument, is_exclusive, may_alias, objects_of, promises_on
 from ...analysis.linear import Linear
 from ...dialects import llvm
-from ...dialects.functions import Function, argument_attributes, callee_of, functions_to_compile
+from ...dialects.functions import (
+    Function,
+    callee_of,
+    functions_to_compile,
+    mark_argument,
+)
 from ...dialects.llvm.tbaa import TBAA, lineage_of, types_overlap
 from ...dialects.location import locate
 from ...dialects.neura import OVERLAP_TEST, DisjointOp, KernelOp
 from ...dialects.taskflow import TaskOp, is_memory
-from ..editing import erase, free_values, substitute
+from ..editing import erase, free_values, redirect, substitute
 from ..loops.nest_pass import settle
 from .versioning.overlap_test import OverlapTest, pointer_of
 from .versioning.spans import Span, spans_in
@@ -170,21 +175,14 @@ class _Versioner:
             op.detach()
             fast.add_op(op)
         for result, own in zip(branch.results, uses, strict=True):
-            for use in (use for use in own if not branch.is_ancestor(use.operation)):
-                use.operation.operands[use.index] = result
+            redirect((use for use in own if not branch.is_ancestor(use.operation)), result)
         fast.add_op(scf.YieldOp(*outputs))
 
 
 def _declare_restrict(function: Function) -> None:
     types: Sequence[object] = function.function_type.inputs  # type: ignore[assignment]
-    if llvm.PTR in types:
-        restrict = {"llvm.noalias": UnitAttr()}
-        function.arg_attrs = ArrayAttr(
-            DictionaryAttr(
-                {**argument_attributes(function, k), **(restrict if t == llvm.PTR else {})}
-            )
-            for k, t in enumerate(types)
-        )
+    for number in (k for k, type in enumerate(types) if type == llvm.PTR):
+        mark_argument(function, number, "llvm.noalias", UnitAttr())
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from ...analysis.access import access_of, data_accesses_in, may_stop
 from ...analysis.dependence import Dependences, Gap, inside
 from ...analysis.integers import length_of
 from ...analysis.linear import Linear
-from ...analysis.loops import contains_loop, is_loop
+from ...analysis.loops import contains_loop, is_in_loop, is_loop
 from ...analysis.ranges import Ranges
 from ...dialects.effects import is_pure
 from ...dialects.location import locate
@@ -158,15 +158,11 @@ def _expand(
         place = insert_before(start, arith.SubiOp(index_of(loop), lower))
         return memref.StoreOp.get(value, buffer, [place]), memref.LoadOp.get(buffer, [place])
     shape = [length_of(indices) for indices in known.values()]
-    kind = memref.AllocOp if _is_in_loop(nest[0]) else memref.AllocaOp  # allocas would pile up
+    kind = memref.AllocOp if is_in_loop(nest[0]) else memref.AllocaOp  # allocas would pile up
     buffer = _allocate(kind.get(value.type, shape=shape), nest[0])
     trips = [(Linear.of(index_of(each)) - r.start) // r.step for each, r in known.items()]
     map, operands = map_of(trips)
     return affine.StoreOp(value, buffer, operands, map), affine.LoadOp(buffer, operands, map)
-
-
-def _is_in_loop(op: Operation) -> bool:
-    return (parent := op.parent_op()) is not None and (is_loop(parent) or _is_in_loop(parent))
 
 
 def _allocate(allocation: Operation, loop: affine.ForOp) -> SSAValue:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from xdsl.dialects import affine, scf
-from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -13,9 +12,8 @@ from ...analysis.dependence_problem import satisfiable
 from ...analysis.domain import Domains
 from ...analysis.linear import Linear, Wrapped
 from ...analysis.loops import RUNS
-from ...dialects.location import locate
-from ..editing import erase, inline_before
-from ..hyperblocks.marks import ON_HOST, explain_host
+from ..editing import erase, inline_before, move_into
+from ..hyperblocks.marks import run_on_host
 from ..stock.affine_maps import IndexForms, may_wrap, set_bounds
 from .nests import step_of
 
@@ -78,19 +76,13 @@ def leave_to_host(op: Operation | None, reason: str) -> None:
     """Marks the loops that are or hold an op, whose parts each need a configuration."""
     while op is not None and op.dialect_name() in ("affine", "scf"):
         if isinstance(op, affine.ForOp):
-            op.attributes[ON_HOST] = UnitAttr()
-            explain_host(op, reason)
+            run_on_host(op, reason)
         op = op.parent_op()
 
 
 def enclose(op: Operation) -> scf.ExecuteRegionOp:
     """Puts an op in a region of its own, which confines what a transform makes of it."""
-    holder = locate(scf.ExecuteRegionOp(op.result_types, Region(Block())), op)
-    Rewriter.insert_op(holder, InsertPoint.before(op))
-    for result, outer in zip(op.results, holder.results, strict=True):
-        result.replace_all_uses_with(outer)
-    op.detach()
-    holder.region.block.add_ops([op, scf.YieldOp(*op.results)])
+    move_into(op, holder := scf.ExecuteRegionOp(op.result_types, Region(Block())))
     return holder
 
 

@@ -24,6 +24,7 @@ from ..editing import (
     insert_before,
     is_defined_in,
     move_before,
+    redirect,
     terminator,
 )
 from .mask import branch_before
@@ -74,8 +75,7 @@ def run_only_if(test: SSAValue, op: Operation) -> list[SSAValue]:
     op.detach()
     results = branch_before(after, test, [op], op.results, otherwise)
     for own, result in zip(uses, results, strict=True):
-        for use in own:
-            use.operation.operands[use.index] = result
+        redirect(own, result)
     return results
 
 

@@ -9,13 +9,11 @@ from xdsl.dialects import affine, arith, scf
 from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr, i1
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
-from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...analysis.dependence_problem import satisfiable
 from ...analysis.domain import Domains
 from ...analysis.loops import RUNS, contains_loop, is_for, loop_depth, outermost_loops
-from ...dialects.location import locate
-from ..editing import carried_inits, constant_before, insert_before, is_defined_in
+from ..editing import carried_inits, constant_before, insert_before, is_defined_in, move_into
 from ..stock.canonicalize import canonicalize
 from ..stock.cse import cse
 from ..stock.lower_affine import loop_bounds
@@ -29,12 +27,9 @@ _MOST_CONDITIONS = 3
 
 def branch_around(op: Operation, condition: SSAValue, otherwise: Block) -> scf.IfOp:
     """Runs `op` only if the condition holds."""
-    branch = locate(scf.IfOp(condition, op.result_types, Region(Block()), Region(otherwise)), op)
-    Rewriter.insert_op(branch, InsertPoint.before(op))
-    for result, merged in zip(op.results, branch.results, strict=True):
-        result.replace_all_uses_with(merged)
-    op.detach()
-    branch.true_region.block.add_ops([op, scf.YieldOp(*op.results)])
+    move_into(
+        op, branch := scf.IfOp(condition, op.result_types, Region(Block()), Region(otherwise))
+    )
     return branch
 
 

@@ -22,7 +22,6 @@ from ...dialects.location import error_at, location_of
 from ...dialects.semantics import constant_of
 from ...dialects.stock.layouts import is_static, static_offset
 from ...execution.variables import source_names, variables_of
-from ...target.array import Array
 
 _MOST_LISTED = 4
 
@@ -106,11 +105,6 @@ def fullest_moment(module: ModuleOp, function: Function) -> list[Resident]:
     return fullest
 
 
-def capacity_of(array: Array) -> int | None:
-    """The bytes of all the CGRAs' scratchpads."""
-    return array.memory.capacity and array.memory.capacity * len(array.fabrics)
-
-
 @dataclass(frozen=True)
 class CheckCapacity(ModulePass):
     """Refuses a function whose arguments, globals and live buffers exceed `memory.capacity`.
@@ -123,7 +117,7 @@ class CheckCapacity(ModulePass):
     needs_whole_program: ClassVar[bool] = True
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if (capacity := capacity_of(array_of(ctx))) is None:
+        if (capacity := array_of(ctx).capacity) is None:
             return
         for function in selected_functions(op):
             objects = fullest_moment(op, function)

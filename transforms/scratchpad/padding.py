@@ -15,18 +15,17 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from ...analysis.linear import Linear
-from ...analysis.loops import is_loop
+from ...analysis.loops import loops_around
 from ...analysis.ranges import Ranges
 from ...dialects import llvm, neura
 from ...dialects.context import array_of
 from ...dialects.functions import selected_functions
-from ...dialects.nesting import ancestors
 from ...dialects.semantics import constant_of
 from ...dialects.stock.layouts import is_static
 from ...target.hardware import Scratchpad
 from ..loops.nests import index_of
 from ..stock.affine_maps import IndexForms, set_subscripts
-from .capacity import allocated_size, capacity_of, fullest_moment, total_size
+from .capacity import allocated_size, fullest_moment, total_size
 
 _Access: TypeAlias = affine.LoadOp | affine.StoreOp
 _MOST_GROWTH = 0.25
@@ -44,7 +43,7 @@ def _users(buffer: SSAValue) -> Iterator[Operation]:
 
 def _column_steps(access: _Access) -> Iterator[int]:
     """The elements by which an access moves in a trip of the innermost loop."""
-    loop = next(filter(is_loop, ancestors(access)), None)
+    loop = next(loops_around(access), None)
     if isinstance(loop, affine.ForOp):
         pairs = zip(IndexForms().subscripts(access), _strides(access), strict=True)
         yield abs(sum(form.terms.get(index_of(loop), 0) * stride for form, stride in pairs))
@@ -136,7 +135,7 @@ class PadRows(ModulePass):
         array = array_of(ctx)
         for function in selected_functions(op) if array.memory.banks else ():
             room = float("inf")
-            if capacity := capacity_of(array):
+            if capacity := array.capacity:
                 objects = fullest_moment(op, function)
                 # Half is left to the objects whose sizes only a run can tell.
                 is_known = all(each.size is not None for each in objects)

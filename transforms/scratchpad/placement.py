@@ -8,23 +8,28 @@ from math import lcm
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, IntegerAttr, ModuleOp, i64
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
 from xdsl.passes import ModulePass
 
 from ...analysis.alias import MemoryObject, function_argument
 from ...analysis.cost import expected_launches
 from ...analysis.graph import graph_of
 from ...dialects.context import array_of
-from ...dialects.functions import BANK_OFFSET, Function, argument_attributes, selected_functions
+from ...dialects.functions import (
+    BANK_OFFSET,
+    Function,
+    mark_argument,
+    selected_functions,
+)
 from ...dialects.neura import KernelOp, accelerated_ops, is_fallback
 from ...dialects.placement import locations_of, mapped_array, mapping_info_of
-from ...dialects.semantics import meaning_of
+from ...dialects.semantics import shows_address
 from ...target.array import Array
 from ..accelerated_pass import context_for
 from ..backend.map_to_accelerator import MapToAccelerator
 from ..pipelines.compile import passes_of
 from ..pipelines.options import TrialOptions
-from .capacity import capacity_of, fullest_moment, total_size
+from .capacity import fullest_moment, total_size
 
 if TYPE_CHECKING:
     from ...mapping.stalls import BankTable
@@ -66,16 +71,10 @@ def _schedules(ctx: Context, module: ModuleOp, mapper: MapToAccelerator) -> Iter
 
 def _has_room(module: ModuleOp, array: Array) -> bool:
     """Whether the data still fits with the gap that an offset may leave before each object."""
-    if (capacity := capacity_of(array)) is None:
+    if (capacity := array.capacity) is None:
         return True
     moments = (fullest_moment(module, function) for function in selected_functions(module))
     return all(total_size(own) + len(own) * array.memory.period <= capacity for own in moments)
-
-
-def _shows_addresses(module: ModuleOp) -> bool:
-    meanings = filter(None, map(meaning_of, module.walk()))
-    pointers = (op.name == "memref.extract_aligned_pointer_as_index" for op in module.walk())
-    return any(meaning.kind == "ptrtoint" for meaning in meanings) or any(pointers)
 
 
 def _stated_alignment(object: MemoryObject, module: ModuleOp) -> int:
@@ -94,7 +93,7 @@ def _free_objects(kernels: list[_Scheduled], module: ModuleOp) -> dict[MemoryObj
         for object, (offset, alignment) in zip(objects, table.traffic.objects, strict=True):
             if object is not None and offset is None:
                 free[object] = lcm(free.get(object, 1), alignment)
-    if not (free and _shows_addresses(module)):
+    if not (free and any(map(shows_address, module.walk()))):
         return dict(free.items())
     # A program that sees addresses may rely on an alignment that it has asked for.
     period = kernels[0].table.traffic.memory.period
@@ -117,17 +116,11 @@ def _reconcile(kernels: list[_Scheduled], free: dict[MemoryObject | None, int]) 
 def _write_offset(object: MemoryObject, offset: int, module: ModuleOp) -> None:
     from ...analysis.banks import declaration_of
 
-    attribute = {BANK_OFFSET: IntegerAttr(offset, i64)}
     function, number = function_argument(object) or (None, 0)
     if isinstance(function, Function):
-        function.arg_attrs = ArrayAttr(
-            DictionaryAttr(
-                {**argument_attributes(function, k), **(attribute if k == number else {})}
-            )
-            for k in range(len(function.regions[0].blocks[0].args))
-        )
+        mark_argument(function, number, BANK_OFFSET, IntegerAttr(offset, i64))
     elif declaration := declaration_of(object, module):
-        declaration.attributes |= attribute
+        declaration.attributes[BANK_OFFSET] = IntegerAttr(offset, i64)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from ...dialects.functions import selected_functions
 from ...dialects.location import locate
 from ...support.limits import MAX_MEMORY_BYTES
 from ..editing import move_before
-from .capacity import allocated_size, capacity_of, fullest_moment, total_size
+from .capacity import allocated_size, fullest_moment, total_size
 
 _WORTH_A_CYCLE = 4096
 """Bytes. To free a buffer costs the host a cycle, and to fill one of this size costs hundreds."""
@@ -69,11 +69,11 @@ def _lifetimes(block: Block) -> list[_Lifetime]:
 
 
 def _free_after(lifetime: _Lifetime, waits: bool) -> None:
-    ops = [free := locate(memref.DeallocOp.get(lifetime.allocation), lifetime.allocation)]
+    free: Operation = locate(memref.DeallocOp.get(lifetime.allocation), lifetime.allocation)
     if waits:  # the host runs an op with a region only when its tasks have ended
         body = Region(Block([free, locate(scf.YieldOp(), free)]))
-        ops = [locate(scf.ExecuteRegionOp([], body), free)]
-    Rewriter.insert_op(ops, InsertPoint.after(lifetime.last))
+        free = locate(scf.ExecuteRegionOp([], body), free)
+    Rewriter.insert_op(free, InsertPoint.after(lifetime.last))
 
 
 @dataclass(frozen=True)
@@ -93,13 +93,13 @@ class ReuseBuffers(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         array = array_of(ctx)
-        room, is_grid = capacity_of(array) or MAX_MEMORY_BYTES, len(array.fabrics) > 1
+        room, is_grid = array.capacity or MAX_MEMORY_BYTES, len(array.fabrics) > 1
         for function in selected_functions(op):
             block, *others = function.regions[0].blocks
             if others or not any(isinstance(each, memref.AllocOp) for each in block.ops):
                 continue
             objects = fullest_moment(op, function)
-            is_open = capacity_of(array) and any(each.size is None for each in objects)
+            is_open = array.capacity and any(each.size is None for each in objects)
             is_tight = total_size(objects) > room
             if is_grid and not is_tight:
                 continue

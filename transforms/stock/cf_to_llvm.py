@@ -15,7 +15,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...analysis.cfg import edge_arguments
 from ...dialects import llvm
 from ...dialects.location import locate
-from ..editing import INDEX
+from ..editing import INDEX, redirect
 from ..patterns import Replace, apply_patterns
 
 _BRANCHES = cf.BranchOp | cf.ConditionalBranchOp | cf.SwitchOp
@@ -31,8 +31,7 @@ def _convert_arguments(block: Block) -> None:
         uses = list(argument.uses)
         wide = Rewriter.replace_value_with_new_type(argument, i64)
         cast = locate(_cast(wide, INDEX), block.first_op)
-        for use in uses:
-            use.operation.operands[use.index] = cast.results[0]
+        redirect(uses, cast.results[0])
         Rewriter.insert_op(cast, InsertPoint.at_start(block))
 
 

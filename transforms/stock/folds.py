@@ -25,6 +25,7 @@ from ...dialects.neura import Literal, value_type
 from ...dialects.semantics import constant_of, evaluator_of, meaning_of
 from ...dialects.stock.affine import MaxOp
 from ...target.arithmetic import Trap
+from ...target.ops import RIGHT_IDENTITIES
 from ...target.types import Payload
 from ..editing import (
     carried_inits,
@@ -36,10 +37,6 @@ from ..editing import (
 from ..patterns import Replace
 from .affine_maps import IndexForms, set_bounds, set_subscripts, value_of
 
-_NEUTRAL = dict.fromkeys(("add", "sub", "or", "xor", "shl", "lshr", "ashr"), 0) | {
-    "mul": 1,
-    "div": 1,
-}
 _ABSORBING = {"mul": 0, "and": 0}
 _COMMUTING = ("add", "mul", "and", "or", "xor")
 _RELATIONS = {">=": ge, "<=": le, "==": eq}
@@ -74,7 +71,7 @@ def _fold_arithmetic(op: Operation) -> SSAValue | None:
         op.operands, payloads = op.operands[::-1], payloads[::-1]
     if meaning.name == "sel" and (isinstance(payloads[0], int) or op.operands[1] is op.operands[2]):
         return op.operands[1 if payloads[0] else 2]
-    if meaning.name in _NEUTRAL and payloads[1] == _NEUTRAL[meaning.name]:
+    if meaning.name in RIGHT_IDENTITIES and payloads[1] == RIGHT_IDENTITIES[meaning.name]:
         return op.operands[0]
     if meaning.name in _ABSORBING and payloads[1] == _ABSORBING[meaning.name]:
         return op.operands[1]

@@ -23,7 +23,7 @@ from xdsl.ir import (
 from xdsl.rewriter import Rewriter
 
 from ...dialects.semantics import meaning_of
-from ..editing import insert_before
+from ..editing import insert_before, redirect
 
 _FORS = affine.ForOp | scf.ForOp
 _CHOICES = affine.IfOp | scf.IfOp | scf.IndexSwitchOp | scf.ExecuteRegionOp | memref.AllocaScopeOp
@@ -147,8 +147,7 @@ def _convert(merge: Merge, split: Split, join: Join) -> None:
         first = Rewriter.replace_value_with_new_type(output, types[0])
         uses, rest = list(first.uses), [_add_beside(first, type) for type in types[1:]]
         joined = join([first, *rest], whole, op_after(first))
-        for use in uses:
-            use.operation.operands[use.index] = joined
+        redirect(uses, joined)
     for op, _, _ in merge.inputs:
         _update_segment_sizes(op)
 

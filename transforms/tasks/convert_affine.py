@@ -15,6 +15,7 @@ from ...dialects.functions import selected_functions
 from ...dialects.location import locate
 from ...dialects.neura import KernelOp
 from ...dialects.taskflow import TaskOp, tasks_in
+from ..editing import redirect
 from .edges import TaskNames, make_open_task, opened
 
 
@@ -34,8 +35,7 @@ def wrap_in_task(loop: Operation, name: str) -> TaskOp:
     task = locate(make_open_task(name, [loop], loop.results), loop)
     Rewriter.insert_op(task, place)
     for output, outside in zip(task.results, uses, strict=True):
-        for use in outside:
-            use.operation.operands[use.index] = output
+        redirect(outside, output)
     return task
 
 

@@ -12,7 +12,7 @@ from xdsl.dialects import affine
 from xdsl.ir import Operation
 
 from ...analysis.cost import expected_rounds, expected_trips, surroundings_of
-from ...analysis.loops import contains_loop, is_loop, outermost_loops
+from ...analysis.loops import contains_loop, is_in_loop, outermost_loops
 from ...dialects.location import location_of
 from ...dialects.neura import int_attribute
 from ...mapping.bounds import resource_bound
@@ -66,10 +66,6 @@ class Choice(NamedTuple):
 
 def _score(cycles: float, ops: int) -> float:
     return cycles * (1 + _OP_PRICE * ops)
-
-
-def _is_in_loop(op: Operation) -> bool:
-    return (parent := op.parent_op()) is not None and (is_loop(parent) or _is_in_loop(parent))
 
 
 def _summary(scope: Operation, shape: Recipe) -> NestSummary | None:
@@ -242,7 +238,7 @@ class NestSearch:
     def _may_mask(self, shape: Recipe) -> bool:
         """Whether the innermost loop is entered often, with trips that only a run can tell."""
         extents = self.summary(shape).extents
-        is_inner = len(extents) > 1 or _is_in_loop(self.nest)
+        is_inner = len(extents) > 1 or is_in_loop(self.nest)
         is_varying = is_inner and not extents[-1].is_known
         return is_varying and len(self._factors(shape._replace(mask=True))[1]) > 1
 

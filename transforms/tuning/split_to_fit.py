@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import affine, arith
-from xdsl.dialects.builtin import MemRefType, ModuleOp, StringAttr, UnitAttr
+from xdsl.dialects.builtin import MemRefType, ModuleOp, StringAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
@@ -20,7 +20,7 @@ from ...dialects.taskflow.allocation import array_for
 from ...mapping.graph import DoesNotFit
 from ...target.array import Array
 from ..editing import erase, inline_before
-from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, explain_host
+from ..hyperblocks.marks import ON_HOST, RECIPE, TOO_BIG, run_on_host
 from ..kernels.host_code import runs_between
 from ..kernels.outline import outline
 from ..loops.distribute import distribute
@@ -56,12 +56,10 @@ class Splitter:
             if is_free and (is_tuned(nest) or self._fits(nest)):
                 continue
             if contains_loop(nest) or _uses_heap(nest):
-                nest.attributes[ON_HOST] = UnitAttr()
-                explain_host(nest, TOO_BIG)
+                run_on_host(nest, TOO_BIG)
                 self.split_loops(nest)
             elif not (is_free and self._distribute(nest)) and not holds_array_code(nest):
-                nest.attributes[ON_HOST] = UnitAttr()
-                explain_host(nest, TOO_BIG)
+                run_on_host(nest, TOO_BIG)
                 self.launch_in_pieces(nest)
                 for kernel in (op for op in nest.walk() if isinstance(op, KernelOp)):
                     kernel.attributes[RECIPE] = StringAttr("launched in each iteration")

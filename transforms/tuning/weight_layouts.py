@@ -147,4 +147,4 @@ class ChooseWeightLayouts(TrialOptions, ModulePass):
                 dense = weights.initial_value
                 assert isinstance(dense, DenseIntOrFPElementsAttr)
                 weights.type = _reorder_loads(task, operand, order)
-                weights.initial_value = _reordered(dense, order)
+                weights.properties["initial_value"] = _reordered(dense, order)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from xdsl.ir import Operation, SSAValue
 
-from ...analysis.block_ranges import operation_of
 from ...analysis.ranges import Interval
 from ...dialects.neura import AccessOp, ArrayOp, producer_of
-from ...dialects.semantics import constant_of
+from ...dialects.semantics import constant_of, operation_of
 from .demands import SHIFTS
 from .high_words import HighWords, is_splat
 from .host import address_weight

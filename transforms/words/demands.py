@@ -8,16 +8,17 @@ from typing import Literal
 
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from ...analysis.block_ranges import BlockRanges, Flow, integer_bits, operation_of
+from ...analysis.block_ranges import BlockRanges, Flow, integer_bits
 from ...analysis.ranges import Interval
 from ...dialects.neura import AccessOp, AddressingOp, ArrayOp, CounterOp, producer_of
-from ...dialects.semantics import constant_of
+from ...dialects.semantics import constant_of, operation_of
 from .host import MODULAR
 from .width import SIGNED, UNSIGNED, WORD, is_wide
 
 _READ_LOW_WORDS = (*MODULAR, "trunc", "sext", "zext", "inttoptr", "counter")
 SHIFTS = ("shl", "lshr", "ashr")
 DIVISIONS = ("div", "rem", "udiv", "urem")
+UNSIGNED_OPS = ("lshr", "udiv", "urem", "uitofp")
 
 
 def whole_operands(op: Operation) -> Sequence[SSAValue]:
@@ -56,7 +57,7 @@ def reading(op: ArrayOp, ranges: BlockRanges) -> Literal["same", "signed", "unsi
     name, found = operation_of(op), [ranges.of(each, op) for each in whole_operands(op)]
     if isinstance(op, AccessOp) or not op.definition.arithmetic or name == "bitcast":
         return None
-    if name in ("lshr", "udiv", "urem", "uitofp"):
+    if name in UNSIGNED_OPS:
         # A negative divisor is huge at either width, and so above a dividend that is not negative.
         is_natural = SIGNED.within(UNSIGNED).holds(found[0])
         if is_natural and all(map(SIGNED.holds, found)):

@@ -9,7 +9,7 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ...analysis.alias_classes import with_class_of
-from ...analysis.block_ranges import BlockRanges, integer_bits, operation_of
+from ...analysis.block_ranges import BlockRanges, integer_bits
 from ...dialects.location import locate
 from ...dialects.neura import (
     AccessOp,
@@ -21,9 +21,8 @@ from ...dialects.neura import (
     YieldOp,
     producer_of,
 )
-from ...dialects.semantics import constant_of
+from ...dialects.semantics import constant_of, operation_of
 from ...target.math_functions.words import high_product
-from ..editing import terminator
 from ..llvm.emitter import Emitter, Value
 from . import double_words
 from .demands import DIVISIONS, SHIFTS, Webs
@@ -138,7 +137,7 @@ class HighWords:
             high = self.pair(passed[argument.index], Emitter(branch)).high
             branch.set_arguments(use.index, [*passed, high.ssa])
         if isinstance(kernel := self.unit, KernelOp) and argument in kernel.iter_args:
-            for end in self.ends():
+            for end in kernel.ends:
                 nexts = end.iter_args_next
                 high = self.pair(nexts[kernel.iter_args.index(argument)], Emitter(end)).high
                 # A copy, since results are matched to iter_args by their next values.
@@ -146,9 +145,6 @@ class HighWords:
                 if (number := constant_of(copy.ssa)) is not None:
                     copy = Emitter(end).constant(number, i32)
                 Rewriter.replace_op(end, locate(YieldOp([*nexts, copy.ssa], end.outputs), end))
-
-    def ends(self) -> list[YieldOp]:
-        return [end for end in map(terminator, self.webs.flow.blocks) if isinstance(end, YieldOp)]
 
     def operands(self, op: ArrayOp, emit: Emitter) -> list[Pair]:
         """The pairs of an op's wide operands. An op that reads them unsigned gets them so."""

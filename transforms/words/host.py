@@ -17,8 +17,8 @@ from ...analysis.ranges import Interval, Ranges
 from ...dialects.functions import result_types
 from ...dialects.location import locate
 from ...dialects.neura import ConstantOp, KernelOp, ReturnOp, UndefOp, YieldOp, argument_of
-from ...dialects.semantics import constant_of, meaning_of
-from ..editing import INDEX, is_defined_in, terminator
+from ...dialects.semantics import constant_of, operation_of, shows_address
+from ..editing import INDEX, is_defined_in, redirect, terminator
 from ..llvm.emitter import Emitter, Value
 from .width import WORD, is_wide
 
@@ -28,34 +28,27 @@ _RESIZES = ("trunc", "sext", "zext", "extui", "index_to_int", "int_to_index")
 _MOST_DEPTH = 8
 
 
-def _name(op: Operation | Block) -> str:
-    meaning = meaning_of(op) if isinstance(op, Operation) else None
-    return "" if meaning is None else meaning.kind if meaning.name == "cast" else meaning.name
-
-
 def address_weight(value: SSAValue, depth: int = _MOST_DEPTH) -> int:
     """How many addresses an integer adds up: 1 for a cast pointer, 0 for a difference of two."""
     while (outer := outer_value(value)) is not value:
         value = outer
-    name = _name(op := value.owner)
-    if name == "ptrtoint" or getattr(op, "name", "") == "memref.extract_aligned_pointer_as_index":
-        return 1
-    if not (depth and isinstance(op, Operation) and is_wide(value)):
+    if not isinstance(op := value.owner, Operation):
         return 0
-    if name not in ("add", "sub", "xor", "and", "or", "sel", *_RESIZES):
+    if shows_address(op):
+        return 1
+    name = operation_of(op)
+    if not (
+        depth and is_wide(value) and name in ("add", "sub", "xor", "and", "or", "sel", *_RESIZES)
+    ):
         return 0
     weights = [address_weight(each, depth - 1) for each in op.operands if is_wide(each)]
     if name == "xor":
         return -weights[0] if constant_of(op.operands[1]) == -1 else 0
     if name == "and" and (constant_of(op.operands[1]) or 0) > 0:
         return 0
-    return (
-        weights[0] - weights[1]
-        if name == "sub"
-        else max(weights)
-        if name == "sel"
-        else sum(weights)
-    )
+    if name == "sub":
+        return weights[0] - weights[1]
+    return max(weights) if name == "sel" else sum(weights)
 
 
 def passed_ranges(kernel: KernelOp) -> dict[SSAValue, Interval]:
@@ -86,7 +79,9 @@ def word_of(operand: SSAValue, kernel: Operation, shift: int = 0) -> SSAValue:
     value = emitter_for(operand, kernel)
     if isinstance(operand.owner, UndefOp):
         return value.emit.insert(UndefOp(i32)).result
-    while not shift and isinstance(op := value.ssa.owner, Operation) and _name(op) in _RESIZES:
+    while (
+        not shift and isinstance(op := value.ssa.owner, Operation) and operation_of(op) in _RESIZES
+    ):
         if integer_bits(op.operands[0]) < WORD or value.type == i32:
             break
         value = value.emit(op.operands[0])
@@ -118,15 +113,14 @@ def extend_result(result: SSAValue, high: SSAValue | None) -> None:
     elif not is_index:
         value = value.resize(integer_bits(result), signed=True)
     value = value.cast("index_cast", INDEX) if is_index else value.resize(integer_bits(result))
-    for use in uses:
-        use.operation.operands[use.index] = value.ssa
+    redirect(uses, value.ssa)
 
 
 def _receivers(use: Use) -> Iterator[SSAValue | None]:
     """The values that take the low word of an operand on. None where its high word may matter."""
     op, from_end = use.operation, use.index - len(use.operation.operands)
     owner = op.parent_op()
-    if _name(op) in (*MODULAR, *_RESIZES):
+    if operation_of(op) in (*MODULAR, *_RESIZES):
         yield op.results[0]
     elif op.successors:
         for edge, block in enumerate(op.successors):

@@ -24,7 +24,7 @@ from ..llvm.emitter import Emitter, Value, stock_name
 from ..patterns import apply_patterns
 from .width import WORD
 
-_SELECTING = ("fneg", "fabs", "sel", "fmin", "fmax", "copysign")
+SELECTING = ("fneg", "fabs", "sel", "fmin", "fmax", "copysign")
 """They give an operand, up to its sign, so it does not matter whether that is rounded first."""
 _EXACT = ("floor", "ceil", "trunc", "round", "roundeven", "fmod")
 """On two f32 they give an f32."""
@@ -64,8 +64,8 @@ class _NarrowFloat(RewritePattern):
         assert isinstance(op, Operation)
         if meaning.kind in ("sitofp", "uitofp"):
             return self._converts(op.operands[0], meaning.kind == "sitofp", rounded)
-        if meaning.name in (*_SELECTING, *_EXACT) or (rounded and meaning.name in _ROUNDING):
-            rounded &= meaning.name in _SELECTING
+        if meaning.name in (*SELECTING, *_EXACT) or (rounded and meaning.name in _ROUNDING):
+            rounded &= meaning.name in SELECTING
             doubles = (operand for operand in op.operands if operand.type == f64)
             return all(self._has_f32(operand, rounded, depth - 1) for operand in doubles)
         return meaning.kind == "fpext"

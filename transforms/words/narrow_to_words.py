@@ -23,14 +23,13 @@ from ...dialects.neura import (
 from ...dialects.semantics import constant_of, literal_attribute
 from ...dialects.xdsl_internals import ops_under, set_type
 from ...target.arithmetic import wrap
+from ...target.ops import RIGHT_IDENTITIES
 from ...target.types import PTR
 from ..accelerated_pass import AcceleratedPass
 from ..dataflow.dead_code import remove_dead_ops
 from ..patterns import apply_patterns, replaces
 from .host import word_of
 from .width import LOW_WORDS, WORD, check_word_width, is_wide
-
-_NEUTRAL = {"and": -1, "or": 0, "xor": 0, "add": 0, "sub": 0, "mul": 1}
 
 
 def _low_word(source: Source) -> Source:
@@ -62,7 +61,7 @@ def _forward(op: ArrayOp) -> SSAValue | None:
         return None
     if op.definition.units == ("type_conv",):
         return op.operands[0]
-    neutral = _NEUTRAL.get(op.definition.name)
+    neutral = RIGHT_IDENTITIES.get(op.definition.name)
     is_idle = neutral is not None and isinstance(op.sources[1], IntegerAttr)
     return op.operands[0] if is_idle and constant_of(op.sources[1]) == neutral else None
 

@@ -13,21 +13,20 @@ from typing import TypeAlias
 from xdsl.dialects import cf
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from ...analysis.block_ranges import BlockRanges, integer_bits, operation_of
+from ...analysis.block_ranges import BlockRanges, integer_bits
 from ...analysis.ranges import Interval
 from ...dialects.location import locate
 from ...dialects.neura import CounterOp, KernelOp, producer_of
-from ...dialects.semantics import constant_of
+from ...dialects.semantics import constant_of, operation_of
 from ..llvm.emitter import Emitter, Value
 from . import host
-from .demands import Webs, whole_operands
+from .demands import UNSIGNED_OPS, Webs, whole_operands
 from .width import KEY, SIGNED, UNSIGNED, WORD
 
 _Bounds: TypeAlias = dict[SSAValue, Interval]
 
 _LIMITS = [SIGNED, *(Interval(-(2**k), 2**k - 1) for k in (29, 24))]
 """What sizes may be held to, the most generous first."""
-_UNSIGNED_OPS = ("lshr", "udiv", "urem", "uitofp")
 
 
 def _held(bounds: _Bounds, values: Iterable[SSAValue], limit: Interval) -> _Bounds:
@@ -99,7 +98,7 @@ class Sizes:
     def _starts(self, behind: Sequence[SSAValue]) -> list[SSAValue]:
         """Where the positions start that are read as unsigned, and so cannot be negative."""
         ops = (use.operation for value in behind for use in value.uses)
-        read = (op for op in ops if whole_operands(op) and operation_of(op) in _UNSIGNED_OPS)
+        read = (op for op in ops if whole_operands(op) and operation_of(op) in UNSIGNED_OPS)
         found = []
         for value in self.webs.slice(op.operands[0] for op in read):
             if isinstance(value.owner, CounterOp):

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import IndexType, UnitAttr, i32
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.rewriter import Rewriter
 
-from ...analysis.block_ranges import BlockRanges, Flow, integer_bits, operation_of
+from ...analysis.block_ranges import BlockRanges, Flow, integer_bits
 from ...analysis.ranges import Interval
 from ...dialects import llvm
 from ...dialects.context import array_of
@@ -27,14 +27,14 @@ from ...dialects.neura import (
     op_class,
     producer_of,
 )
-from ...dialects.semantics import constant_of
+from ...dialects.semantics import constant_of, operation_of
 from ...dialects.xdsl_internals import ops_under
 from ...target.array import Array
 from ..accelerated_pass import AcceleratedPass
 from ..control.remove_predicated_type import remove_predicated_types
 from ..dataflow.dead_code import remove_dead_ops
 from ..dataflow.fold_constant import unfold_constants
-from ..editing import erase_unreachable_blocks
+from ..editing import erase_unreachable_blocks, redirect
 from ..llvm.emitter import Emitter, Value
 from ..lowering.arith_to_neura import ARITHMETIC
 from ..patterns import apply_patterns
@@ -63,9 +63,7 @@ def _rebase(counter: CounterOp) -> None:
     bounds = (before.constant(end, index.type).ssa for end in (0, max(0, upper - lower)))
     counter.sources = [*bounds, counter.step]
     moved = Emitter(counter.next_op)(index) + lower
-    for use in uses:
-        if use.operation.name != "neura.extract_predicate":
-            use.operation.operands[use.index] = moved.ssa
+    redirect((use for use in uses if use.operation.name != "neura.extract_predicate"), moved.ssa)
 
 
 def _address_behind(value: SSAValue, unit: Operation) -> tuple[SSAValue, SSAValue] | None:
@@ -102,7 +100,7 @@ def _lower_new_ops(unit: Operation) -> None:
 class _Splitter:
     def __init__(self, unit: Operation, array: Array) -> None:
         self.unit, self.kernel = unit, unit if isinstance(unit, KernelOp) else None
-        self.flow = Flow(unit, (array.memory.capacity or 2**WORD) * len(array.fabrics))
+        self.flow = Flow(unit, array.capacity or 2**WORD * len(array.fabrics))
         self.readers = [
             op
             for block in self.flow.blocks
@@ -122,8 +120,7 @@ class _Splitter:
     def _outputs(self, number: int) -> list[SSAValue]:
         """The values that may become a result. With counters, that is its iter_arg if any."""
         assert self.kernel is not None
-        ends = [block.last_op for block in self.flow.blocks]
-        found = [(end.outputs[number], end) for end in ends if isinstance(end, YieldOp)]
+        found = [(end.outputs[number], end) for end in self.kernel.ends]
         if self.flow.counters and (output := found[0][0]) in (nexts := found[0][1].iter_args_next):
             is_own = nexts[number : number + 1] == (output,)
             return [self.kernel.iter_args[number if is_own else nexts.index(output)]]
@@ -230,7 +227,7 @@ class _Splitter:
             if not all(SIGNED.holds(self.ranges.of(value)) for value in outputs[result])
         ]
         if double:
-            for end in self.highs.ends():
+            for end in kernel.ends:
                 words = [self._high_output(end, k, outputs[kernel.results[k]][0]) for k in double]
                 new = YieldOp(end.iter_args_next, [*end.outputs, *words])
                 Rewriter.replace_op(end, locate(new, end))

@@ -21,11 +21,10 @@ from ..llvm.emitter import Emitter, Value, stock_name
 from ..llvm.expand_math import expand_math
 from ..stock.merges import convert_merges
 from .half_bits import narrowed, rounded, widened, with_sticky_bit
+from .narrow_floats import SELECTING
 from .width import WORD
 
 _MOVING = ("sel", "vector.extract", "vector.insert")
-_SELECTING = ("fneg", "fabs", "fmin", "fmax", "copysign")
-"""They give an operand, up to its sign, so their result needs no rounding."""
 
 
 def _half(type: Attribute) -> ValueType | None:
@@ -85,7 +84,7 @@ class _Widener:
         else:
             found = x.op(stock_name(meaning) or op.name, *others)
         if half:
-            found = found if meaning.name in _SELECTING else rounded(found, half)
+            found = found if meaning.name in SELECTING else rounded(found, half)
             found = self._convert(found, "truncf", llvm.scalar_of(type))
         emit.replace(found)
 

@@ -20,16 +20,11 @@ from ....analysis.dependence_problem import satisfiable
 from ....analysis.domain import Domains, counting
 from ....analysis.linear import Linear
 from ....analysis.loops import is_for
-from ....dialects.semantics import constant_of, meaning_of
+from ....dialects.semantics import constant_of, operation_of
 from ..emitter import Emitter
 
 _CLAMPS = ("smin", "smax", "umin", "umax")
 _WORD = 2**32
-
-
-def _name(value: SSAValue) -> str | None:
-    meaning = meaning_of(value.owner) if isinstance(value.owner, Operation) else None
-    return meaning and (meaning.kind or meaning.name)
 
 
 class _Prover:
@@ -85,15 +80,19 @@ class _Prover:
 
     def simpler(self, op: Operation) -> SSAValue | None:
         """A value that always equals the op's result."""
-        name, type = _name(op.results[0]), op.results[0].type
+        name, type = operation_of(op), op.results[0].type
         if name in _CLAMPS and isinstance(type, IntegerType) and type.bitwidth > 1:
             return self._winner(op, name)
         if name == "and" and type == i64 and constant_of(op.operands[1]) == _WORD - 1:
             return self._unwrapped(op, op.operands[0], 0)
-        if name in ("sext", "zext") and type == i64 and _name(narrow := op.operands[0]) == "trunc":
-            assert isinstance(narrow.owner, Operation)
-            if narrow.type == i32 and (wide := narrow.owner.operands[0]).type == i64:
-                return self._unwrapped(op, wide, -_WORD // 2 if name == "sext" else 0)
+        if name in ("sext", "zext") and type == i64 and op.operand_types == (i32,):
+            cut = op.operands[0].owner
+            if (
+                isinstance(cut, Operation)
+                and operation_of(cut) == "trunc"
+                and cut.operand_types == (i64,)
+            ):
+                return self._unwrapped(op, cut.operands[0], -_WORD // 2 if name == "sext" else 0)
         return None
 
 

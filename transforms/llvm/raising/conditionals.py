@@ -21,12 +21,11 @@ from ....analysis.evolution import block_of
 from ....dialects.effects import is_speculatable
 from ....dialects.llvm import Edge
 from ....dialects.location import locate
-from ...editing import erase, move_before, terminator
+from ...editing import erase, move_before, redirect, terminator
 from ..blocks import (
     bind_arguments,
     edges_of,
     outside_uses,
-    redirect,
     set_edges,
     values_of,
 )

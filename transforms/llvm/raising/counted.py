@@ -15,7 +15,7 @@ from ....analysis.loops import RUNS
 from ....dialects.effects import is_pure
 from ....dialects.llvm import Edge
 from ....dialects.location import locate
-from ...editing import INDEX, terminator
+from ...editing import INDEX, redirect, terminator
 from ...stock.affine_maps import set_bounds
 from ..blocks import (
     bind_arguments,
@@ -23,7 +23,6 @@ from ..blocks import (
     edit_edges_to,
     jump,
     outside_uses,
-    redirect,
     set_edges,
     values_of,
 )

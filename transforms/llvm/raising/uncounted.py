@@ -13,12 +13,11 @@ from ....analysis.evolution import block_of
 from ....dialects import llvm
 from ....dialects.llvm import Edge
 from ....dialects.location import locate
-from ...editing import terminator
+from ...editing import redirect, terminator
 from ..blocks import (
     edges_of,
     jump,
     outside_uses,
-    redirect,
     set_edges,
     values_of,
 )
