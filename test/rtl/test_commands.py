@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 from helpers import ROOT
@@ -156,6 +157,13 @@ def test_what_a_file_leaves_ideal_is_filled_in_and_said(tmp_path, capsys):
     assert load_array(tmp_path / "out" / "cgra.yaml").memory.capacity == 262144
     assert main([*command, str(tmp_path / "out" / "cgra.yaml")]) == 1
     assert "would replace this file" in capsys.readouterr().err
+
+
+def test_the_written_file_describes_the_written_divider(tmp_path):
+    timing = "per_cgra_defaults: {rows: 1, columns: 1}\nmulti_cycle: {latencies: {div: 4}}"
+    with patch("neura.rtl.verilog.design_text", return_value="") as design:
+        assert any("one divider" in note for note in write_rtl(array_of(timing), tmp_path))
+    design.assert_called_once_with(load_array(tmp_path / "cgra.yaml"))
 
 
 def test_the_engine_names_the_keys_that_an_array_lacks():
