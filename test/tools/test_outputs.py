@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from samples import MAP, POWERS_ARGS, powers
+from samples import DOT, MAP, POWERS_ARGS, powers
 
 from neura.driver import api, folder
 from neura.driver.program import load_program
@@ -95,6 +95,12 @@ def test_an_output_that_names_an_input_is_refused(run, line):
     status, error = run(line)
     assert status == 1 and "would replace this file, which is an input" in error
     assert tree(".") == before
+
+
+def test_a_folder_may_have_the_name_of_a_preset(run, program):
+    program.save("ideal4x4")
+    Path("dot.mlir").write_text(DOT)
+    assert run("neura compile dot.mlir -O0 --architecture-spec ideal4x4 -o ideal4x4") == (0, "")
 
 
 def test_standard_input_is_an_input(run):

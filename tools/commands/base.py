@@ -15,6 +15,7 @@ from ...support.plugins import LOADED_FILES
 
 _OUTPUT_FLAGS = ("--output", "--trace", "--waveform", "--testbench")
 """Every other parameter of the type `Path` is an input."""
+_ARRAY_FLAGS = ("--architecture-spec", "--array")
 
 
 def _with_bare_switches(parameters: list[Any]) -> list[Any]:
@@ -38,7 +39,9 @@ class Command(TyperCommand):
         inputs, outputs = [Named(path, "a plugin") for path in LOADED_FILES], list[Named]()
         for path, option in self._paths(ctx.params):
             is_output = option in _OUTPUT_FLAGS
-            files = self._files_in(path, is_output) if os.path.isdir(path) else [path]
+            # A folder may have the name of a preset, and is then not what the flag means.
+            is_folder = os.path.isdir(path) and option not in _ARRAY_FLAGS
+            files = self._files_in(path, is_output) if is_folder else [path]
             (outputs if is_output else inputs).extend(Named(file, option) for file in files)
         with guarding(inputs, outputs):
             return super().invoke(ctx)
