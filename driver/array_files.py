@@ -15,7 +15,7 @@ from ..execution.data import ArgumentError, Input, Outcome
 from ..support.errors import Location, NeuraError
 from ..support.files import write_text
 from ..support.limits import MAX_MEMORY_BYTES
-from .arrays import array_of, buffer_of
+from .arrays import buffer_of, shaped_array_of
 
 _GLOBALS = "globals/"
 
@@ -71,12 +71,9 @@ def write_arrays(outcome: Outcome, path: Path) -> None:
 
 
 def _array(value: Any, path: Path) -> Any:
-    if isinstance(value, dict):
-        whole = array_of(value)
-        is_dense = whole.size == np.prod(value.get("shape", -1))  # and not a layout's storage
-        return whole.reshape(value["shape"]) if is_dense else whole
     is_flat = not isinstance(value, list) or {*map(type, value)} in ({int}, {float})
-    if not is_flat or (array := np.asarray(value)).dtype == object:
+    convert = shaped_array_of if isinstance(value, dict) else np.asarray
+    if not is_flat or (array := convert(value)).dtype == object:
         message = "a struct or an integer of more than 64 bits is no NumPy array"
         raise NeuraError(message, Location(str(path)), ["write a .json file"])
     return array

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from ..execution.data import ArgumentError, Input, Outcome, numpy_type
 from ..execution.memory import DATA_TYPES, decode
 from ..support.errors import NeuraError
+from ..target.types import ValueType
 
 
 def to_input(values: Sequence[Any], variables: Mapping[str, Any]) -> Input:
@@ -83,13 +85,23 @@ def with_arrays(outcome: Outcome, values: Sequence[Any]) -> Outcome:
             args[k] = (
                 array_of(whole)[start : start + value.size].astype(value.dtype).reshape(value.shape)
             )
-    results = [
-        array_of(r).reshape(r["shape"]) if isinstance(r, Mapping) else r for r in outcome.results
-    ]
+    results = [shaped_array_of(r) if isinstance(r, Mapping) else r for r in outcome.results]
     variables = {name: array_of(buffer) for name, buffer in outcome.globals.items()}
     return Outcome(results, args, outcome.cycles, variables, profile=outcome.profile)
 
 
 def array_of(buffer: Mapping[str, Any]) -> NDArray[Any]:
-    dtype = getattr(buffer["data"], "dtype", numpy_type(DATA_TYPES[buffer["type"]]))
-    return np.array(buffer["data"], dtype)
+    """A row for each element. A memref result may hold vectors, or integers of any width."""
+    element = ValueType.parse(buffer["type"]).element
+    bits = max(8, 1 << (element.bits - 1).bit_length())
+    dtype = numpy_type(element._replace(bits=bits)) if bits <= 64 else object
+    return np.array(buffer["data"], getattr(buffer["data"], "dtype", dtype))
+
+
+def shaped_array_of(buffer: Mapping[str, Any]) -> NDArray[Any]:
+    """It stays flat if the data is a layout's storage, or if a pointer's `shape` is not its own."""
+    whole, shape = array_of(buffer), buffer.get("shape")
+    if isinstance(shape, list) and all(type(size) is int and size >= 0 for size in shape):
+        with suppress(ValueError):
+            return whole.reshape((*shape, *whole.shape[1:]))
+    return whole

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from neura.driver import api
+from neura.driver.array_files import write_arrays
 from neura.support import files
 from neura.tools.cli import main
 
@@ -112,3 +113,20 @@ def test_a_sweep_takes_numpy_files_too(build):
     flags = ["--input", "in.npz", "--size", "2x2", "--jobs", "1", "-o", "sweep"]
     assert main(["explore", "build/model.mlir", *flags]) == 0
     assert ",ok," in (build.parent / "sweep" / "results.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("type", "dtype", "shape"),
+    [("i4", "i1", (2,)), ("i24", "i4", (2,)), ("i128", "O", (2,)), ("vector<3xf32>", "f4", (2, 3))],
+)
+def test_a_result_of_a_type_that_numpy_lacks(type, dtype, shape):
+    memref = f"memref<2x{type}>"
+    source = f"func.func @f() -> {memref} {{ %m = memref.alloc() : {memref} return %m : {memref} }}"
+    (result,) = api.parse(source).interpret().results
+    assert (result.dtype, result.shape) == (dtype, shape)
+
+
+@pytest.mark.parametrize("shape", ["rows", [[2]], [-1, -2], [2.0], [3]])
+def test_the_shape_of_a_pointers_buffer_means_nothing(tmp_path, shape):
+    write_arrays(api.Outcome([], [{"type": "i8", "data": [1, 2], "shape": shape}]), tmp_path / "o")
+    assert np.load(tmp_path / "o")["arg_0"].tolist() == [1, 2]
