@@ -66,6 +66,10 @@ class MlirPrinter(Printer):
             text = text.replace("\n", "\n" + "  " * (self._indent if indent is None else indent))
         self.parts.append(text)
 
+    def print_string_literal(self, string: str) -> None:
+        """A file's name may have bytes that are not UTF-8."""
+        self.print_bytes_literal(string.encode(errors="replace"))
+
     def _print_new_line(self, indent: int | None = None, print_message: bool = True) -> None:
         self.print_string("\n", indent=indent)
 

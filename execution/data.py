@@ -86,7 +86,7 @@ def read_input(path: Path) -> Input:
     content, where = read_json(path), Location(str(path))
     if not isinstance(content, dict) or not isinstance(args := content.get("args"), list):
         raise NeuraError('an input file must be an object with a list "args"', where)
-    for key in content.keys() - {"args", "globals"}:  # other keys are the user's own
+    for key in sorted(content.keys() - {"args", "globals"}):  # other keys are the user's own
         if notes := did_you_mean(key.lower(), ["globals"]):
             raise NeuraError(f"unknown key {shown(key)}", where, notes)
     if not isinstance(variables := content.get("globals", {}), dict):

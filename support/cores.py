@@ -20,13 +20,18 @@ _Job = TypeVar("_Job")
 _Answer = TypeVar("_Answer")
 
 
+def core_count() -> int:
+    """Those that this process may run on, which a batch queue or `taskset` makes fewer."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def usable_cores() -> int:
     """Forking is safe only in a process with one thread, and a pool's worker may not fork."""
     from multiprocessing import parent_process
 
     if not hasattr(os, "sched_getaffinity") or threading.active_count() > 1 or parent_process():
         return 1
-    return len(os.sched_getaffinity(0))
+    return core_count()
 
 
 def answers_of(

@@ -17,8 +17,15 @@ from .space import short_names
 _LARGEST = 2**63 - 1
 
 
+def _text(entry: Entry, default: str | None = None) -> str:
+    """For a path or a command line."""
+    if "\0" in (text := entry.text(default)):
+        raise entry.error(f"'{entry.name}' cannot hold the character NUL")
+    return text
+
+
 def _texts(entry: Entry) -> tuple[str, ...]:
-    return tuple(item.text() for item in (entry.items() if entry.is_list else [entry]))
+    return tuple(map(_text, entry.items() if entry.is_list else [entry]))
 
 
 def _flag(entry: Entry) -> bool:
@@ -34,7 +41,7 @@ _COMPILE_OPTIONS: dict[str, Callable[[Entry], object]] = {
     "effort": lambda entry: entry.choice("effort", ("low", "default", "high")),
     "seed": lambda entry: entry.integer(-_LARGEST, _LARGEST),
     "mapping_strategy": Entry.text,
-    "skip": _texts,
+    "skip": lambda entry: tuple(name.lstrip("-") for name in _texts(entry)),
 }
 _KEYS = ("source", "name", "input", "runs", "function", "clang", "includes", "defines", "cflags")
 
@@ -66,20 +73,20 @@ def _kernel(entry: Entry, folder: Path, usual: SourceOptions, options: Mapping[s
     keys = entry.fields(*_KEYS, *_COMPILE_OPTIONS)
     includes, defines = (_texts(keys[k]) if keys[k] else () for k in ("includes", "defines"))
     reading = SourceOptions(
-        keys["function"].text("") or usual.function,
-        keys["clang"].text("") or usual.clang,
+        _text(keys["function"], "") or usual.function,
+        _text(keys["clang"], "") or usual.clang,
         (*(str(folder / name) for name in includes), *usual.includes),
         (*usual.defines, *defines),
-        f"{usual.cflags} {keys['cflags'].text('')}".strip(),
+        f"{usual.cflags} {_text(keys['cflags'], '')}".strip(),
     )
     return Kernel(
-        folder / keys["source"].text(),
+        folder / _text(keys["source"]),
         reading,
         {
             **options,
             **{key: read(keys[key]) for key, read in _COMPILE_OPTIONS.items() if keys[key]},
         },
-        folder / keys["input"].text() if keys["input"] else None,
+        folder / _text(keys["input"]) if keys["input"] else None,
         keys["runs"].integer(1, MOST_RUNS, 1),
         keys["name"].text(""),
         entry.location,

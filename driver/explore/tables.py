@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
@@ -89,6 +90,8 @@ def to_csv(rows: Sequence[Row]) -> str:
 
 
 def _cell(value: object) -> object:
-    """Keeps a spreadsheet from reading text as a formula."""
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value
+    """Keeps a spreadsheet from reading text as a formula, or as the start of another row."""
+    if not isinstance(value, str):
+        return value
+    text = re.sub("\r\n?", "\n", value)  # `csv` quotes only the newline that it writes itself
+    return f"'{text}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else text

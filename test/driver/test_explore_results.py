@@ -39,7 +39,7 @@ def dot():
 
 
 def table(path):
-    return list(csv.DictReader(Path(path).read_text().splitlines()))
+    return list(csv.DictReader(Path(path).read_text().splitlines(keepends=True)))
 
 
 def made_up(costs, kernel="k", name=str):
@@ -120,6 +120,11 @@ def test_points_are_kept_for_their_options_and_priced_anew(tmp_path, dot):
     for damage in {"cycles": "7"}, {"counts": {"firings": {"NONE": 1}}}, {"units": 3}:
         point.write_text(json.dumps({**kept, "cycles": 7, **damage}))
         assert explore.sweep([dot], space, tmp_path).trials[0].cycles == first.cycles
+
+
+def test_a_carriage_return_starts_no_row(tmp_path):
+    made_up([(4, 90)], "a\r=1").save(tmp_path)
+    assert [row["kernel"] for row in table(tmp_path / "results.csv")] == ["a\n=1"]
 
 
 def test_the_front_and_users_text(tmp_path):

@@ -131,6 +131,7 @@ def test_a_listed_kernel_adds_to_the_flags_of_the_command():
     [
         ("", "k.yaml:1:1: error: the file lists no kernels"),
         ("- {source: dot.mlir, unrol: 2}", "k.yaml:1:22: error: unknown key 'unrol'"),
+        ('- {source: "a\\0"}', "k.yaml:1:12: error: 'source' cannot hold the character NUL"),
         ("- {runs: 2}", "k.yaml:1:3: error: 'source' is missing"),
         ("\n- {source: dot.mlir, skip: [cs]}", "k.yaml:2:3: error: the pipeline has no pass"),
         ("- {source: dot.mlir, input: out/arrays.csv}", "is an input (listed in 'k.yaml')"),

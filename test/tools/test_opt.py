@@ -218,3 +218,10 @@ def test_the_reference_is_current(tmp_path):
         assert (ROOT / "docs" / name).read_text("utf-8") == (tmp_path / name).read_text("utf-8"), (
             stale
         )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_location_in_a_file_whose_name_is_not_utf8(tmp_path, capsys):
+    (path := tmp_path / os.fsdecode(b"caf\xe9.mlir")).write_text(TWICE)
+    assert main([str(path), "--mlir-print-debuginfo"]) == 0
+    assert 'caf?.mlir":2:3' in capsys.readouterr().out

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -101,6 +100,7 @@ def explore(
     from ...driver.explore import run
     from ...driver.explore.kernel_list import Kernel, kernel_names, read_kernels
     from ...frontend.options import SourceOptions
+    from ...support.cores import core_count
 
     if budget is None and (no_trim or search_seed is not None):
         raise NeuraError("--search-seed and --no-trim are for --search")
@@ -135,7 +135,7 @@ def explore(
         how = run.Options(
             against=against,
             energy_table=energy_table,
-            jobs=jobs or os.cpu_count() or 1,
+            jobs=jobs or core_count(),
             scheduler=scheduler,
             worker_timeout=worker_timeout,
             progress=progress,
