@@ -68,3 +68,20 @@ def test_one_more_row_fills_the_memory_tiles_of_a_large_array():
     assert factors == (9, 8, 4)
     assert cycles < 0.95 * min(model.predictions(512))[0]
     assert not list(Blocking(counts, [Extent(64, False)] * 3).one_larger((8, 8, 4), 512))
+
+
+def test_sums_are_not_shortened_at_the_price_of_a_higher_ii():
+    """With each sum's additions fused in pairs, the products would take slots of their own."""
+    nest = """func.func @kernel(%a: M, %b: M, %c: M) {
+      %zero = arith.constant 0.0 : f32
+      affine.for %i = 0 to 64 { affine.for %j = 0 to 64 {
+        %sum = affine.for %k = 0 to 64 iter_args(%s = %zero) -> f32 {
+          %x = affine.load %a[%i, %k] : M  %y = affine.load %b[%k, %j] : M
+          %p = arith.mulf %x, %y : f32  %t = arith.addf %s, %p : f32
+          affine.yield %t : f32 }
+        affine.store %sum, %c[%i, %j] : M } }
+      return }"""
+    module = api.parse(nest.replace(": M", ": memref<64x64xf32>"))
+    blocked = module.run_passes("--affine-loop-block=factors=2,4,8")
+    graph = blocked.lower(stop_after="dataflow", skip=("tune-loops", "split-to-fit"))
+    assert sum(op.name == "neura.fmul_fadd" for op in graph.ir.walk()) == 64

@@ -63,8 +63,10 @@ class Fuser:
         """For each match, the cycles of the longest recurrence that it shortens.
 
         0 if that is below the ResMII that fusing every match could reach, and so cannot set the II.
+        Likewise if the fusions that it displaces would raise the ResMII above it.
         """
-        fewest_ops = len(self.nodes) - len({match.ops[-1] for match in matches})
+        ends = {match.ops[-1] for match in matches}
+        fewest_ops = len(self.nodes) - len(ends)
         floor = resource_bound(self._demand)[0] * fewest_ops / max(1, len(self.nodes))
         members = {op for match in matches for op in match.ops}
         if others := _demand(node for op, node in self.nodes.items() if op not in members):
@@ -73,6 +75,12 @@ class Fuser:
             has_idle_tiles = len(self.nodes) <= (least - 1) * len(self.array.tiles)
             floor = max(floor, least - has_idle_tiles)
         lengths = {match: self.recurrences.longest_within(match.members) for match in matches}
+        # Two additions of a sum that are fused with each other leave both their products unfused.
+        critical = (match for match, length in lengths.items() if length > floor)
+        displaced = ends & {op for match in critical for op in match.ops[:-1]}
+        longest = max(lengths.values(), default=0)
+        if fewest_ops + len(displaced) // 2 > longest * len(self.array.tiles):
+            floor = longest
         return {match: length if length > floor else 0 for match, length in lengths.items()}
 
     def are_fusable(self, members: Iterable[ArrayOp]) -> bool:
