@@ -18,6 +18,8 @@ from neura.target.architecture import parse_array
 from neura.transforms.backend import mapped_unit
 from neura.transforms.tuning import planner, tune_loops
 from neura.transforms.tuning.best_first import all_of, cheapest, finish
+from neura.transforms.tuning.recipe import Recipe
+from neura.transforms.tuning.search import NestSearch
 from neura.transforms.tuning.variant import copy_in_task, key_of_slice
 
 forks = pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="workers are forked")
@@ -139,3 +141,17 @@ def test_copies_of_a_nest_in_other_forms_have_one_key():
     first, second = (outermost_loops(task)[0] for task in tasks_in(ir))
     (copy,) = outermost_loops(copy_in_task(first))
     assert key_of_slice(first) == key_of_slice(copy) != key_of_slice(second)
+
+
+def test_copies_of_a_recurrence_count_as_no_easier_to_map(monkeypatch):
+    text = """func.func @f(%a: memref<32xi32>, %k: i32) {
+      affine.for %i = 0 to 32 {
+        %at = affine.load %a[%i] : memref<32xi32>  %j = arith.index_cast %at : i32 to index
+        %x = memref.load %a[%j] : memref<32xi32>  %y = arith.divsi %x, %k : i32
+        memref.store %y, %a[%j] : memref<32xi32> }
+      return }"""
+    searches = calls_of(monkeypatch, NestSearch, "report")
+    api.parse(text).lower(stop_after="tuning")
+    ((search,),) = searches
+    plain, doubled = search.trial(Recipe()), search.trial(Recipe(unroll=2))
+    assert doubled.is_no_easier(plain) and not plain.is_no_easier(doubled)

@@ -105,7 +105,9 @@ class NestSearch:
         tiles = len(self.array.tiles)
         slots = tiles * self.array.ctrl_mem_items
         # A larger kernel takes longer to map, which only a nest of many iterations repays.
-        iterations = prod(map(expected_trips, chain_of(nest))) * (int_attribute(nest, PARTS) or 1)
+        iterations = prod(map(expected_trips, chain_of(nest))) * max(
+            1, int_attribute(nest, PARTS) or 1
+        )
         repaid = min(isqrt(iterations), _LARGEST)
         self.most_ops = min(max(24, 6 * tiles), max(_ALWAYS_REPAID, repaid), slots)
         self._repaid_ops = max(self.most_ops, min(repaid, slots // 2))
@@ -449,6 +451,8 @@ class NestSearch:
         for recipe in sorted(trials, key=lambda r: _score(trials[r].cycles, trials[r].size)):
             trial = trials[recipe]
             if to_beat and (attempts >= _MOST_MAPPED or trial.cycles > WORTH_TRYING * to_beat):
+                continue
+            if self._chosen and (best := self.trials[self._chosen]) and trial.is_no_easier(best):
                 continue
             attempts += 1
             yield trial.cycles

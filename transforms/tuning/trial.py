@@ -78,6 +78,7 @@ class Trial:
             if not all(node.tiles for node in graph.nodes):
                 later.mapper.solve(later.ctx, kernel)  # raises the error that names the unit
             self.timings[kernel] = expected_timing(kernel, graph, later.array)
+        self._hope = self.cycles
 
     @property
     def cycles(self) -> float:
@@ -95,6 +96,16 @@ class Trial:
         for node in graph.nodes:
             demand[node.tiles] += node.slots
         return Figures(demand, bounds(graph).rec_mii, self.timings[kernel].length)
+
+    def is_no_easier(self, other: Trial) -> bool:
+        """Whether recurrences bound both, and this one is as large and promised no more.
+
+        Where the mapper has missed the other's bound, it would then search as long in vain.
+        """
+        if self.size < other.size or self._hope < other._hope or not (self.graphs and other.graphs):
+            return False
+        main = (bounds(next(iter(trial.graphs.values()))) for trial in (self, other))
+        return all(each.rec_mii > each.res_mii for each in main)
 
     def map_kernel(self, kernel: KernelOp, largest_ii: int | None = None) -> None:
         result = self.later.mapper.solve(self.later.ctx, kernel, largest_ii).result
