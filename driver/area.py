@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..support.errors import NeuraError, did_you_mean
+from ..support.errors import NeuraError, require_known
 from ..target.area import Area
 from ..target.area_table import estimated_area
 from ..target.array import Array
@@ -13,9 +13,8 @@ METHODS = ("synthesis", "table")
 
 
 def measure_area(array: Array, method: str | None = None, liberty: Path | None = None) -> Area:
-    if method not in (None, *METHODS):
-        notes = did_you_mean(str(method), METHODS) or [f"known: {', '.join(METHODS)}"]
-        raise NeuraError(f"unknown method '{method}'", notes=notes)
+    if method is not None:
+        require_known("method", method, METHODS)
     if method == "table":
         if liberty:
             raise NeuraError("a Liberty file needs synthesis: the table is of the default library")

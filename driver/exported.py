@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..dialects.functions import result_types
 from ..execution.data import Outcome
 from ..execution.image import Image, Place
-from ..target.export.profile import WORD_BYTES, Profile, memory_tiles
+from ..target.export.profile import WORD_BYTES, Profile
 from .folder import EXPECTED, write_folder
 from .program import Program
 
@@ -55,7 +55,7 @@ class Exported:
     def files(self) -> dict[str, str]:
         """The text of each file, by its name."""
         array, types = self.program.array, result_types(self.image.function)
-        tile = (memory_tiles(array) or array.tiles)[0]
+        tile = (array.memory_tiles or array.tiles)[0]
         memory = {
             "tile": [tile.x, tile.y],
             "returns": str(types[0]) if len(types) == 1 else None,

@@ -106,13 +106,18 @@ class Program:
         with machine.connected(self.bitstreams, waveform, testbench):
             return machine.run(args, self.function)
 
+    @property
+    def units(self) -> dict[str, Operation]:
+        """For each configuration, the first kernel or function in `mapped` that has it."""
+        firsts = {name: unit for unit, name in reversed(self.names.items())}
+        return {name: firsts[name] for name in self.kernels if firsts}
+
     @cached_property
     def mappings(self) -> dict[str, Mapping]:
         """The mapping of each configuration. A program that was read from a folder has none."""
         from .mapped import mapping_of
 
-        units = {name: unit for unit, name in reversed(self.names.items())}
-        return {name: mapping_of(units[name], self.array, name) for name in self.kernels if units}
+        return {name: mapping_of(unit, self.array, name) for name, unit in self.units.items()}
 
     def report(self, args: Input | Sequence[Any] | None = None) -> str:
         """The text of report.html. Its timeline is simulated on `args`, or else estimated."""

@@ -12,6 +12,7 @@ from ..dialects.location import location_of
 from ..dialects.neura import ArrayOp, KernelOp, int_attribute, is_fallback, string_attribute
 from ..dialects.placement import mapping_info_of
 from ..dialects.taskflow import tasks_in
+from ..support.wording import counted
 from ..target.hardware import Scratchpad
 from ..transforms.backend.explain import II_REASON
 from ..transforms.hyperblocks.marks import HOST_REASON, ITERATIONS
@@ -47,7 +48,7 @@ def _memory(memory: Scratchpad) -> str:
     size = f"{memory.capacity:,} bytes" if memory.capacity else ""
     if not memory.banks:
         return f"memory is ideal: no access waits{size and f'; it holds {size}'}"
-    banks = f"{memory.banks} bank{'s' * (memory.banks != 1)}"
+    banks = counted(memory.banks, "bank")
     return (
         f"memory has {size and f'{size} in '}{banks}, interleaved by {memory.interleave_bytes} "
         "bytes: accesses that meet in one stall the array"
@@ -60,13 +61,11 @@ def summary_of(program: Program) -> Iterator[str]:
     The loops that the host runs follow, each with the reason, and last the kind of memory.
     """
     yield f"function {demangle(program.function)}"
-    units = {name: unit for unit, name in reversed(program.names.items())}
-    for name in program.kernels:
-        unit = units[name]
+    for name, unit in program.units.items():
         if (info := mapping_info_of(unit)) is None:
             continue
         ops = sum(isinstance(op, ArrayOp) for op in unit.regions[0].block.ops)
-        facts = [f"{ops} op{'s' * (ops != 1)}", *remarks_on(unit)]
+        facts = [counted(ops, "op"), *remarks_on(unit)]
         yield f"{name}{_where(unit)}: {', '.join(facts)}; bound {max(info.rec_mii, info.res_mii)}"
         reason = string_attribute(unit, II_REASON) or "as it was mapped"
         yield f"  II {info.ii}{_pace(unit, info.ii)}: {reason}"
@@ -74,7 +73,7 @@ def summary_of(program: Program) -> Iterator[str]:
     if (makespan := estimated_makespan(program.host)) is not None:
         tasks, grid = len(tasks_in(program.host)), program.array.grid
         yield (
-            f"{tasks} task{'s' * (tasks != 1)} on {grid.rows} x {grid.columns} CGRAs: "
+            f"{counted(tasks, 'task')} on {grid.rows} x {grid.columns} CGRAs: "
             f"about {makespan:,} cycles"
         )
     yield _memory(program.array.memory)

@@ -9,6 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from ..support.errors import NeuraError, did_you_mean
+from ..support.wording import how_to_install
 from ..target.instructions.model import MOVES, Configuration
 from ..target.instructions.wiring import Wiring
 from ..target.ops import BUILT_IN
@@ -52,9 +53,8 @@ def check_engine(engine: str | None, kernels: Mapping[str, Wiring], is_traced: b
     if engine != "native":
         return
     if not has_native():
-        raise NeuraError(
-            "the native engine needs llvmlite 0.45 or later: pip install 'neura[fast]'"
-        )
+        message = "the native engine needs llvmlite 0.45 or later"
+        raise NeuraError(message, None, [how_to_install("fast")])
     if is_traced:
         raise NeuraError("only the Python engine writes a trace")
     for name, wiring in kernels.items():

@@ -63,7 +63,7 @@ class Simulation(Launcher):
         self.host, self.wirings = host, kernels
         self._costs: dict[LaunchOp, _Costs] = {}
         self._kernels: dict[str, Kernel] = {}
-        slots = self.array.ctrl_mem_items if self.array.host.bus_bits else 0
+        slots = self.timing_rule.resident_slots
         self._resident = defaultdict[int, Residency](lambda: Residency(slots))
         self._loading = self._passing = self._skipped = 0
 

@@ -19,6 +19,7 @@ from ..dialects.functions import demangle, named
 from ..support.errors import Location, NeuraError
 from ..support.files import read_text
 from ..support.overwrites import Named, guard_found_inputs
+from ..support.wording import how_to_install
 from .keeping import UnoptimizedIR
 from .options import SourceOptions
 
@@ -171,7 +172,7 @@ def _bundled_clang(where: Location, is_cxx: bool) -> list[str]:
     """The clang of the `ziglang` wheel. `zig cc` would add flags and a cache of its own."""
     package = find_spec("ziglang")
     if package is None or package.origin is None:
-        note = "in the checkout, run: pip install '.[c]'; or name a clang with --clang"
+        note = f"{how_to_install('c')}; or name a clang with --clang"
         raise NeuraError("reading C or C++ needs clang", where, [note])
     home = Path(package.origin).parent
     headers = ("libcxx/include", "libcxxabi/include", *_ZIG_HEADERS) if is_cxx else _ZIG_HEADERS

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..support.errors import NeuraError
+from ..support.wording import counted
 from ..target.array import Array
 from ..target.hardware import InstructionLimits
 from .bounds import Bounds, bounds
@@ -168,10 +169,10 @@ def explain(graph: Graph, found: Bounds) -> str:
         return f"the recurrence {' -> '.join(shown)} needs II {found.rec_mii}"
     kinds = Counter(graph.nodes[k].name.removeprefix("neura.") for k in found.scarce_nodes)
     commonest = ", ".join(f"{count} {name}" for name, count in kinds.most_common(3))
-    tiles = len(found.scarce_tiles)
+    tiles = counted(len(found.scarce_tiles), "tile")
     return (
         f"{len(found.scarce_nodes)} ops ({commonest}{', ...' * (len(kinds) > 3)}) on {tiles} "
-        f"tile{'s' * (tiles != 1)} need II {found.res_mii}"
+        f"need II {found.res_mii}"
     )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NamedTuple, TypeVar
 
-from ..support.errors import NeuraError, did_you_mean
+from ..support.errors import require_known
 from ..target.timing import Timing
 from .bounds import Bounds
 from .graph import Mapping
@@ -231,8 +231,5 @@ def register_strategy(name: str) -> Callable[[_Strategy], _Strategy]:
 def strategy_named(name: str) -> type[Strategy]:
     if name not in _STRATEGIES and name in _BUILT_IN:
         import_module(_BUILT_IN[name])
-    if name not in _STRATEGIES:
-        known = sorted({*_STRATEGIES, *_BUILT_IN})
-        notes = did_you_mean(name, known) or [f"known: {', '.join(known)}"]
-        raise NeuraError(f"unknown mapping strategy '{name}'", notes=notes)
+    require_known("mapping strategy", name, {*_STRATEGIES, *_BUILT_IN})
     return _STRATEGIES[name]

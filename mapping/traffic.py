@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from ..support.wording import counted
 from ..target.hardware import Scratchpad
 
 
@@ -128,11 +129,11 @@ def bank_bound(traffic: Traffic) -> tuple[int, str]:
     fullest = next(iter(fixed_banks(traffic)), None)
     if fullest and len(fullest.accesses) >= spread:
         where = "one bank" if fullest.number is None else f"bank {fullest.number}"
-        return len(fullest.accesses), f"{_counted(fullest.accesses)} on {where}"
-    return spread, f"{_counted(every)} on {banks} bank{'s' * (banks != 1)}"
+        return len(fullest.accesses), f"{_in_words(fullest.accesses)} on {where}"
+    return spread, f"{_in_words(every)} on {counted(banks, 'bank')}"
 
 
-def _counted(accesses: tuple[Access, ...]) -> str:
+def _in_words(accesses: tuple[Access, ...]) -> str:
     stores = sum(access.writes for access in accesses)
     counts = (len(accesses) - stores, "load"), (stores, "store")
-    return " and ".join(f"{n} {kind}{'s' * (n != 1)}" for n, kind in counts if n)
+    return " and ".join(counted(n, kind) for n, kind in counts if n)

@@ -14,7 +14,7 @@ from ..support.errors import Location, NeuraError
 from ..support.limits import MAX_RTL_MEMORY_BYTES, MAX_SYNTHESIZED_CROSSINGS, MAX_SYNTHESIZED_TILES
 from ..target.area import Area, Block, area_of, summed
 from ..target.array import Array
-from ..target.built import TileKind, as_built, cgras_of, memory_tiles
+from ..target.built import TileKind, as_built, cgras_of
 from ..target.circuits import datapaths_of, operations_of
 from .array.cgra import Cgra
 from .array.tile import TileCircuit
@@ -98,7 +98,7 @@ def synthesized_area(array: Array, liberty: Path | None = None) -> Area:
 
 
 def _refuse_too_large(cgra: Array) -> None:
-    crossings = len(memory_tiles(cgra)) * (cgra.memory.banks or 1)
+    crossings = len(cgra.memory_tiles) * (cgra.memory.banks or 1)
     for count, limit, what in (
         (cgra.memory.capacity or 0, MAX_RTL_MEMORY_BYTES, "bytes of scratchpad"),
         (len(cgra.tiles), MAX_SYNTHESIZED_TILES, "tiles"),

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from .errors import Location, NeuraError, did_you_mean
+from .errors import Location, NeuraError, suggestions
 from .files import read_text
 from .limits import MAX_NESTING
 
@@ -90,8 +90,7 @@ class Entry:
 
     def unknown(self, what: str, known: Collection[str]) -> NeuraError:
         """The error for a name that is not among the `known`."""
-        notes = did_you_mean(self.text(), known) or [f"known: {', '.join(sorted(known))}"]
-        return self.error(f"unknown {what} '{self.text()}'", *notes)
+        return self.error(f"unknown {what} '{self.text()}'", *suggestions(self.text(), known))
 
     def items(self) -> list[Entry]:
         if self._node is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 
@@ -38,3 +38,13 @@ def did_you_mean(word: str, known: Iterable[str]) -> list[str]:
     from difflib import get_close_matches
 
     return [f"did you mean '{name}'?" for name in get_close_matches(word, sorted(known), n=1)]
+
+
+def suggestions(word: str, known: Collection[str]) -> list[str]:
+    """A note that names the nearest of `known`, or else all of them."""
+    return did_you_mean(word, known) or [f"known: {', '.join(sorted(known))}"]
+
+
+def require_known(what: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise NeuraError(f"unknown {what} '{name}'", None, suggestions(name, known))

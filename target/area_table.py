@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 
 from .area import Area, Block, area_of, summed
 from .array import Array
-from .built import TileKind, memory_tiles, tile_kinds
+from .built import TileKind, tile_kinds
 from .circuits import Datapath, Operation, circuit_of, datapaths_of, timing_of
 from .instructions.model import LOOPS, RETURNS
 from .instructions.word import ADDRESSING, Stage, TileWord, launch_layout, limit_of
@@ -140,7 +140,7 @@ def _address_terms(word: TileWord, stages: Iterable[Stage]) -> dict[str, float]:
 
 def shared_terms(cgra: Array) -> Terms:
     bits, tiles, banks = cgra.word_bits, len(cgra.tiles), cgra.memory.banks or 1
-    loops, ports = limit_of(cgra, "counters"), max(len(memory_tiles(cgra)), 1)
+    loops, ports = limit_of(cgra, "counters"), max(len(cgra.memory_tiles), 1)
     counting, returning = (
         sum(len(kind.tiles) for kind in tile_kinds(cgra) if any(map(kind.word.runs, names)))
         for names in (LOOPS, RETURNS)

@@ -155,6 +155,12 @@ class Array:
         """Whether some tile runs the op."""
         return bool(self.tiles_for(op_name, units, vector))
 
+    @property
+    def memory_tiles(self) -> list[Tile]:
+        """Those that have a port to the scratchpad."""
+        ids = frozenset().union(*(self.tiles_for(op.name) for op in OPS.values() if op.memory))
+        return [self.tile_by_id[id] for id in sorted(ids)]
+
     def latency_of(self, name: str) -> int | None:
         """The cycles that the file gives an op or a pattern, if it names it."""
         return next((cycles for key, cycles in self.latencies if key == name), None)

@@ -10,21 +10,15 @@ from .array import Array
 from .fabric import Point, Tile
 from .hardware import BUILT_LIMITS
 from .instructions.word import TileWord
-from .ops import OPS
 
 ASSUMED_BUS_BITS = 64
 ASSUMED_CAPACITY = 256 * 2**10
 
 
-def memory_tiles(array: Array) -> frozenset[int]:
-    """The ids of the tiles that have a port to the scratchpad."""
-    return frozenset().union(*(array.tiles_for(op.name) for op in OPS.values() if op.memory))
-
-
 def as_built(array: Array) -> Array:
     """The array with finite hardware wherever its file leaves it ideal."""
     missing = {k: v for k, v in BUILT_LIMITS._asdict().items() if getattr(array.limits, k) is None}
-    banks = array.memory.banks or 1 << (max(len(memory_tiles(array)), 1) - 1).bit_length()
+    banks = array.memory.banks or 1 << (max(len(array.memory_tiles), 1) - 1).bit_length()
     return replace(
         array,
         limits=array.limits._replace(**missing),

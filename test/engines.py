@@ -5,6 +5,7 @@ from typing import Any
 from unittest.mock import patch
 
 from neura.execution.data import Outcome
+from neura.execution.memory import address_in
 from neura.execution.simulator import Simulation
 from neura.support.errors import NeuraError
 
@@ -17,7 +18,7 @@ def _observed(machine: Simulation, *call: Any) -> tuple[Outcome | NeuraError, di
         ending, seen = error, {"error": str(error)}
     memory = machine.memory
     # JSON has only one NaN, but memory has the bits.
-    seen["memory"] = [bytes(memory.contents(number << 40)) for number in memory.numbers]
+    seen["memory"] = [bytes(memory.contents(address_in(number, 0))) for number in memory.numbers]
     seen["fired"] = {name: machine.fired(name) for name in machine.launched}
     return ending, seen | {"clock": machine.clock, "firings": machine.firings}
 

@@ -25,6 +25,7 @@ from ...execution.simulator import Simulation
 from ...frontend.load import is_c_or_cxx
 from ...support.errors import NeuraError
 from ...support.limits import DEFAULT_MAX_STEPS
+from ...support.wording import counted
 from ..program import Program
 from .coverage import Coverage
 from .library import Unavailable
@@ -61,7 +62,7 @@ class Report:
         yield (
             f"{self.kernels - len(idle)} of {self.kernels} kernels fired, and {coverage.ops_fired} "
             f"of their {coverage.ops} loads, stores and arithmetic ops; "
-            f"{self.values} value{'s' * (self.values != 1)} compared {how}"
+            f"{counted(self.values, 'value')} compared {how}"
             + f", of which {self.nans} are NaN"
             * (self.nans > 0)
         )

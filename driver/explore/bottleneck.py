@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...execution.profile import KernelProfile, Profile
-from ...target.built import memory_tiles
+from ...support.wording import counted
 from ...target.ops import parse_opcode
 from ..program import Program
 from ..report.placement import PlacedOp, Placement
@@ -26,13 +26,14 @@ def bottleneck(program: Program, profile: Profile) -> str:
 
 def _cause(part: str, program: Program, profile: Profile) -> str:
     array, kernels = program.array, profile.kernels
-    launches = _counted(sum(kernel.launches for kernel in kernels), "launch", "es")
+    count = sum(kernel.launches for kernel in kernels)
+    launches = "1 launch" if count == 1 else f"{count:,} launches"
     if part == "array":
         return _pace(max(kernels, key=lambda kernel: kernel.cycles), program)
     if part == "stalls":
         waiting = max(kernels, key=lambda kernel: kernel.stalls, default=None)
         if waiting and 2 * sum(kernel.stalls for kernel in kernels) >= profile.stalls:
-            return f"{_named(waiting)} waits for its {_counted(array.memory.banks or 1, 'bank')}"
+            return f"{_named(waiting)} waits for its {counted(array.memory.banks or 1, 'bank')}"
         return "tasks wait for data from other CGRAs"
     if part == "host":
         return f"it runs the code around {launches}" if kernels else "no loop runs on the array"
@@ -60,7 +61,7 @@ def _busy(kernel: KernelProfile, mapping: Placement) -> str:
     array, cycles = mapping.array, kernel.cycles + kernel.stalls
     slots = sum(op.slots for op in mapping.ops) / (mapping.ii * len(array.tiles))
     shares = [f"{slots:.0%} of the tile slots"]
-    if ports := memory_tiles(array):
+    if ports := array.memory_tiles:
         slots = sum(op.slots for op in mapping.ops if _is_access(op))
         shares.append(f"{slots / (mapping.ii * len(ports)):.0%} of the memory ports")
     if array.memory.banks and cycles:
@@ -76,7 +77,7 @@ def _is_access(op: PlacedOp) -> bool:
 
 def _loading(names: Iterable[str], program: Program, bus: str) -> str:
     iis, room = [program.kernels[name].config.ii for name in names], program.array.ctrl_mem_items
-    text = f"loading {_counted(len(iis), 'configuration')}{bus}"
+    text = f"loading {counted(len(iis), 'configuration')}{bus}"
     if bus and sum(iis) > room:
         text += f", whose {sum(iis)} slots do not all fit ctrl_mem_items {room}"
     return text
@@ -84,7 +85,3 @@ def _loading(names: Iterable[str], program: Program, bus: str) -> str:
 
 def _named(kernel: KernelProfile) -> str:
     return f"{kernel.name} (line {kernel.source.line})" if kernel.source else kernel.name
-
-
-def _counted(count: int, noun: str, plural: str = "s") -> str:
-    return f"{count:,} {noun}{plural * (count != 1)}"

@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ...support.errors import NeuraError
+from ...support.wording import how_to_install
 from .front import Pair
 from .space import BASE, Axis, Choice, Space
 
@@ -28,8 +29,7 @@ def require_optuna() -> Any:
     try:
         import optuna
     except ImportError:
-        note = "in the checkout, run: pip install '.[search]'"
-        raise NeuraError("--search needs Optuna", None, [note]) from None
+        raise NeuraError("--search needs Optuna", None, [how_to_install("search")]) from None
     return optuna
 
 

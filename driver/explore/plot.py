@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, pairwise
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from ..report.picture import Picture, draw, shortened
+from ..report.picture import Picture, draw, round_step, shortened
 from .bench import Trial
 from .front import Pair, pair_of, pareto_front
 from .labels import LETTER, LINE, Box, Placer, descriptions
@@ -58,13 +58,9 @@ class _Scale(NamedTuple):
         return f"{tick / self.unit:,.8g}"
 
 
-def _round_numbers() -> Iterator[int]:
-    return (k * 10**power for power in count() for k in (1, 2, 5))
-
-
 def _even_ticks(low: float, high: float) -> list[float]:
     span = max(high - low, high / 50)
-    step = next(step for step in _round_numbers() if 7 * step >= span)
+    step = round_step(span, 7)
     first, last = math.floor((low - span / 30) / step), math.floor((high + span / 30) / step) + 1
     return [k * step for k in range(max(first, 0), last + 1)]
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from statistics import mode
 from typing import TypeAlias
 
-from ...support.errors import NeuraError, did_you_mean
+from ...support.errors import NeuraError, require_known
 from ...support.limits import MAX_REGISTERS, MAX_TILES
 from ...target.array import DEFAULT_REGISTERS, Array
-from ...target.built import memory_tiles
 from ...target.fabric import TOPOLOGIES, Point, Shape, TileSpec, make_fabric, specs_of
 from ...target.ops import known_units
 from ...target.units import MEMORY_UNITS, ONE_WAY_MEMORY
@@ -64,7 +63,7 @@ def shape_of(array: Array) -> dict[str, str]:
         "size": f"{array.columns}x{array.rows}",
         "topology": array.shape.topology,
         "registers": str(mode(tile.registers for tile in array.tiles)),
-        "memory_tiles": str(len(memory_tiles(array))),
+        "memory_tiles": str(len(array.memory_tiles)),
         "units": "base",
     }
 
@@ -87,7 +86,7 @@ def _unlinked_grid(array: Array, size: str) -> Array:
 
 
 def _relinked(array: Array, topology: str) -> Array:
-    _require("topology", topology, TOPOLOGIES)
+    require_known("topology", topology, TOPOLOGIES)
     shape = array.shape._replace(topology=topology)
     links = dict.fromkeys(shape.neighbours(), array.link_defaults)
     fabrics = tuple(
@@ -110,7 +109,7 @@ def _with_units(tiles: Tiles, changes: str) -> Tiles:
     for change in changes.split("+") if changes != "base" else ():
         name = change.removeprefix("no-")
         if not re.fullmatch(r"(call|complex)-\w+", name):
-            _require("unit", name, known)
+            require_known("unit", name, known)
         tiles = {
             point: tile._replace(
                 units=tile.units | {name} if name == change else tile.units - {name}
@@ -124,7 +123,7 @@ def _with_ports(tiles: Tiles, places: str) -> Tiles:
     if re.fullmatch(r"[0-9]{1,4}", places):
         ports = set(sorted(tiles)[: int(places)])
     else:
-        _require("choice of memory tiles", places, ("all", "left", "edge"))
+        require_known("choice of memory tiles", places, ("all", "left", "edge"))
         ports = {
             (x, y) for x, y in tiles if places == "all" or not x or (places == "edge" and not y)
         }
@@ -137,9 +136,3 @@ def _with_ports(tiles: Tiles, places: str) -> Tiles:
 
 def _units_of(tiles: Tiles) -> frozenset[str]:
     return frozenset().union(*(tile.units for tile in tiles.values()))
-
-
-def _require(what: str, name: str, known: Collection[str]) -> None:
-    if name not in known:
-        notes = did_you_mean(name, known) or [f"known: {', '.join(sorted(known))}"]
-        raise NeuraError(f"unknown {what} '{name}'", None, notes)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import multiprocessing
 import os
-import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -18,7 +17,9 @@ from threading import Thread
 from time import monotonic
 from typing import Any, TypeAlias
 
+from ...support.cores import become_worker
 from ...support.errors import NeuraError
+from ...support.wording import how_to_install
 from .point import Job, Measurement, measure
 
 Run: TypeAlias = Callable[[Sequence[Job]], Iterator[tuple[Job, Measurement]]]
@@ -37,7 +38,7 @@ def _crash(error: BaseException) -> Measurement:
 
 def _start_worker(lifeline: Connection) -> None:
     """Makes the worker end when its parent lets go of the lifeline, or is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    become_worker()
 
     def follow_parent() -> None:
         lifeline.poll(None)
@@ -140,8 +141,7 @@ def _connected(scheduler: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        note = "in the checkout, run: pip install '.[cluster]'"
-        raise NeuraError("--scheduler needs Dask", None, [note]) from None
+        raise NeuraError("--scheduler needs Dask", None, [how_to_install("cluster")]) from None
     dask: Any = distributed
     with ExitStack() as stack:
         for log in map(logging.getLogger, ("distributed", "distributed.client")):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ...support.errors import NeuraError, did_you_mean
+from ...support.errors import NeuraError, suggestions
 from .array_view import slots_picture
 from .graph_view import graph_picture
 from .picture import Picture
@@ -57,5 +57,4 @@ def figure(report: Report, picture: str, kernel: str | None) -> str:
 
 def _require(what: str, name: str, known: Sequence[str]) -> None:
     if name not in known:
-        notes = did_you_mean(name, known) or [f"known: {', '.join(known)}"]
-        raise NeuraError(f"the report has no {what} '{name}'", None, notes)
+        raise NeuraError(f"the report has no {what} '{name}'", None, suggestions(name, known))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ...support.wording import counted
 from .placement import Placement, Route
 
 
@@ -14,17 +15,15 @@ class Neighbour(NamedTuple):
     text: str
 
 
-def _counted(number: int, noun: str) -> list[str]:
-    return [f"{number} {noun}{'s' * (number != 1)}"] if number else []
-
-
 def _way(route: Route) -> str:
     links = [hop for hop in route.hops if hop.register is None]
     hops = sum(hop != before for before, hop in zip([None, *links], links, strict=False))
-    facts = (_counted(hops, "hop") or ["same tile"]) if route.is_value else ["memory order"]
+    travel = counted(hops, "hop") if hops else "same tile"
+    facts = [travel if route.is_value else "memory order"]
     if route.is_value and (held := len(route.hops) - len(links)) > 1:
         facts.append(f"held {held} steps")
-    facts += [f"{rounds} later" for rounds in _counted(route.distance, "round")]
+    if route.distance:
+        facts.append(f"{counted(route.distance, 'round')} later")
     return f" ({', '.join(facts)})"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from itertools import count
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 Value = str | float
@@ -29,6 +30,12 @@ def draw(parent: Element, tag: str, text: str | None = None, /, **attributes: Va
     element = SubElement(parent, tag, dict(zip(names, values, strict=True)))
     element.text = text and "".join(c if c.isprintable() else "?" for c in text)
     return element
+
+
+def round_step(span: float, most_steps: int) -> int:
+    """The least of 1, 2, 5, 10, 20 and so on that covers an axis in so many steps."""
+    steps: Iterator[int] = (k * 10**power for power in count() for k in (1, 2, 5))
+    return next(step for step in steps if most_steps * step >= span)
 
 
 def shortened(text: str, length: int) -> str:

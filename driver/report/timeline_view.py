@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from ...dialects.neura import LaunchOp
 from ...execution.profile import PARTS
 from ...execution.timeline import HOST, Activity, Column, TaskRun
-from .picture import Picture, draw, shortened
+from .picture import Picture, draw, round_step, shortened
 from .run import DOING, Run, launch_name
 
 _LEFT, _WIDTH, _BAR, _GAP, _FOOT, _LETTER = 64, 1050, 22, 8, 44, 5.6
@@ -83,7 +83,7 @@ def _lane_name(lane: int) -> str:
 
 def _ticks(end: int) -> list[int]:
     """Round numbers, and the end itself."""
-    step = next(s for k in count() for s in (10**k, 2 * 10**k, 5 * 10**k) if end <= 8 * s)
+    step = round_step(end, 8)
     return [*(tick for tick in range(0, end, step) if end - tick > 0.07 * end), end]
 
 

@@ -20,13 +20,14 @@ from ...support.errors import Location, NeuraError
 from ...support.files import read_mlir
 from ...support.limits import MAX_FILE_BYTES, MAX_IMPORT_SECONDS, MAX_WEIGHT_BYTES
 from ...support.overwrites import Named, guard_found_inputs
+from ...support.wording import how_to_install
 
 _CHILD = Path(__file__).with_name("child.py")
 
 
 def require_packages(what: str, place: Location | None, *packages: str) -> None:
     if not all(map(find_spec, packages)):
-        note = "in Neura's checkout, run: pip install '.[models]'"
+        note = how_to_install("models")
         raise NeuraError(f"reading {what} needs Neura's 'models' extra", place, [note])
 
 

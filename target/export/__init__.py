@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...support.errors import NeuraError, did_you_mean
+from ...support.errors import NeuraError, suggestions
 from .profile import Profile
 from .zeonica import ZEONICA
 
@@ -12,6 +12,5 @@ PROFILES: dict[str, Profile] = {ZEONICA.name: ZEONICA}
 
 def profile_named(name: str) -> Profile:
     if name not in PROFILES:
-        notes = did_you_mean(name, PROFILES) or [f"the targets are: {', '.join(PROFILES)}"]
-        raise NeuraError(f"there is no target '{name}'", None, notes)
+        raise NeuraError(f"there is no target '{name}'", None, suggestions(name, PROFILES))
     return PROFILES[name]

@@ -8,18 +8,12 @@ from dataclasses import dataclass, replace
 from ...support.errors import Location, NeuraError
 from ..architecture import load_array
 from ..array import Array
-from ..fabric import LinkSpec, Tile, TileSpec, make_fabric, specs_of
+from ..fabric import LinkSpec, TileSpec, make_fabric, specs_of
 from ..instructions.model import Configuration
 from ..ops import parse_opcode
 from ..units import MEMORY_UNITS, ONE_WAY_MEMORY
 
 WORD_BYTES = 4
-
-
-def memory_tiles(array: Array) -> list[Tile]:
-    """Those that can load or store, by their ids."""
-    ids = array.tiles_for("load_indexed") | array.tiles_for("store_indexed")
-    return [array.tile_by_id[id] for id in sorted(ids)]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ..instructions.model import Configuration, Immediate, Instruction, Operand,
 from ..instructions.operands import operand_text
 from ..instructions.writer import COLOR, Document, block_yaml, to_yaml
 from ..types import ValueType
-from .profile import Profile, memory_tiles
+from .profile import Profile
 
 _AS_OURS = """ADD SUB MUL DIV AND OR XOR NOT SHL FADD FSUB FMUL SEL ZEXT ICMP_EQ ICMP_SGE ICMP_ULT
 CONSTANT GRANT_ONCE GRANT_PREDICATE PHI PHI_START RETURN_VALUE DATA_MOV CTRL_MOV"""
@@ -56,7 +56,7 @@ def _arch_spec(array: Array) -> str:
         "shared_memory_bank_interleave_bytes": array.memory.interleave_bytes,
         "port_incoming_buffer_depth": _QUEUE_DEPTH,
         "port_outgoing_buffer_depth": _QUEUE_DEPTH,
-        "memory_share": [{"tile_x": t.x, "tile_y": t.y, "group": 0} for t in memory_tiles(array)],
+        "memory_share": [{"tile_x": t.x, "tile_y": t.y, "group": 0} for t in array.memory_tiles],
     }
     simulator = {"execution_policy": "in_order_dataflow", "enable_fifo_model": False}
     return block_yaml(

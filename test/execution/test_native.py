@@ -263,7 +263,7 @@ def test_what_only_the_python_engine_runs(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "llvmlite", None)
         patch.setattr(engines, "has_native", engines.has_native.__wrapped__)
-        assert is_left_to_python(r"pip install 'neura\[fast\]'")
+        assert is_left_to_python(r"pip install '\.\[fast\]'")
     monkeypatch.setitem(ops.OPS, "twice", ops.OpDef("twice", (), 1, integer(lambda x: 2 * x)))
     chain.add("twice", 1, gives=I64)
     assert is_left_to_python("the plugin's op 'twice'")

@@ -30,7 +30,8 @@ def area(
     from ...target.architecture import load_array
     from .area_report import print_area
 
-    options.show_notes(array := load_array(architecture_spec))
+    array = load_array(architecture_spec)
+    options.show_notes(array.notes)
     result = measure_area(array, method, liberty)
     if output:
         write_text(output, json.dumps(result.to_document(), indent=1) + "\n")

@@ -191,8 +191,7 @@ def _workload(name: str, kernel: Kernel, array: Array) -> Workload:
 def _report(results: Results, folder: Path) -> None:
     from ...driver.explore.results import PLOT, TABLE
 
-    for note in results.notes():
-        print(f"note: {note}", file=sys.stderr)
+    options.show_notes(results.notes())
     found = [point.measurement for trial in results.trials for point in trial.points]
     good = sum(each.status == "ok" for each in found)
     print(f"{good} of {len(found)} points ran; see {folder / TABLE} and {folder / PLOT}")

@@ -18,9 +18,9 @@ def export(
     input: options.Input = None,
     architecture_spec: options.ArchitectureSpec = None,
     function: options.Function = None,
-    unroll: Annotated[int | None, Option(min=1, help="Force this unroll factor.")] = None,
-    effort: Annotated[str, Option(help="The mapper's effort: low, default or high.")] = "default",
-    seed: Annotated[int, Option(help="The mapper's seed.")] = 0,
+    unroll: options.Unroll = None,
+    effort: options.Effort = "default",
+    seed: options.Seed = 0,
     max_steps: Annotated[
         int, Option(min=1, help="Stop the run on the input after this many ops.")
     ] = DEFAULT_MAX_STEPS,
@@ -40,7 +40,7 @@ def export(
     with options.arguments_from(input) as given:
         chosen = unroll, effort, seed, max_steps
         exported = export(module.ir, module.context, module.function, target, given, *chosen)
-    options.show_notes(exported.program.array)
+    options.show_notes(exported.program.array.notes)
     exported.save(folder)
     *lines, _our_memory = summary_of(exported.program)
     print(*lines, sep="\n")

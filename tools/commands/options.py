@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -114,12 +114,12 @@ def load_source(
         cflags=cflags,
     )
     if isinstance(array, Path):
-        show_notes(module.array)
+        show_notes(module.array.notes)
     return module.on_buffers() if on_buffers else module
 
 
-def show_notes(array: Array) -> None:
-    for note in array.notes:
+def show_notes(notes: Iterable[str]) -> None:
+    for note in notes:
         print(f"note: {note}", file=sys.stderr)
 
 

@@ -1,6 +1,5 @@
 """neura rtl."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +20,7 @@ def rtl(
     from ...rtl.verilog import DESIGN_FILE, TOP, write_rtl
     from ...target.architecture import load_array
 
-    options.show_notes(array := load_array(architecture_spec))
-    for note in write_rtl(array, output):
-        print(f"note: {note}", file=sys.stderr)
+    array = load_array(architecture_spec)
+    options.show_notes(array.notes)
+    options.show_notes(write_rtl(array, output))
     print(f"{output / DESIGN_FILE}: module {TOP}, {len(array.tiles)} tiles")
