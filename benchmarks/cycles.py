@@ -1,7 +1,6 @@
 """Compiles and simulates the benchmark kernels, and rewrites their figures in the manual."""
 
 import csv
-import json
 import resource
 import subprocess
 import sys
@@ -10,12 +9,13 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
+import suite
+
 from neura.dialects.placement import mapping_info_of
 from neura.driver import api
 from neura.driver.check import check_program
 from neura.driver.program import Program
-from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Outcome, read_input
+from neura.execution.data import Outcome
 from neura.execution.profile import PARTS, Profile
 from neura.execution.sampling import sample_input
 
@@ -48,12 +48,8 @@ def compile_seconds(source: Path, defines: list[str]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def checked_run(program: Program, source: Path) -> Outcome:
-    outcome = program.simulate(read_input(source.with_name("input.json")))
-    native = Outcome(**json.loads(source.with_name("expected.json").read_text()))
-    if mismatch := difference(outcome, native, ROUNDING_TOLERANCE):
-        sys.exit(f"{source}: {mismatch}")
-    return outcome
+def checked_run(program: Program, kernel: str) -> Outcome:
+    return suite.checked(kernel, program.simulate(suite.input_of(kernel)))
 
 
 def measure(name: str, group: str, source: Path, defines: list[str], peers: dict[str, int]) -> Row:
@@ -62,8 +58,8 @@ def measure(name: str, group: str, source: Path, defines: list[str], peers: dict
     if defines:
         cycles = [check_program(module, each, sample_input(module.ir)).cycles for each in programs]
     else:
-        cycles = [checked_run(program, source).cycles for program in programs]
-        banked = checked_run(api.load(source, array=BANKED).compile().program, source).profile
+        cycles = [checked_run(program, name).cycles for program in programs]
+        banked = checked_run(api.load(source, array=BANKED).compile().program, name).profile
     infos = [mapping_info_of(unit) for unit in programs[0].names]
     iis = [(info.ii, max(info.rec_mii, info.res_mii)) for info in infos]
     return Row(name, group, iis, *cycles, compile_seconds(source, defines), peers, banked)
@@ -72,12 +68,10 @@ def measure(name: str, group: str, source: Path, defines: list[str], peers: dict
 def cases():
     with (HERE / "peers.csv").open() as file:
         for record in csv.DictReader(file):
-            folder = HERE / "kernels" / record["kernel"]
-            group, name = (
-                ("C", "kernel.ll") if (folder / "kernel.ll").exists() else ("affine", "kernel.mlir")
-            )
+            source = suite.source_of(record["kernel"])
+            group = "C" if source.suffix == ".ll" else "affine"
             peers = {peer: int(record[peer]) for peer in PEERS if record[peer]}
-            yield folder.name, group, folder / name, [], peers
+            yield record["kernel"], group, source, [], peers
     for source in sorted((HERE / "untuned").glob("*.c")):
         for size in SIZES:
             yield f"{source.stem}, N = {size}", "untuned C", source, [f"N={size}"], {}

@@ -3,23 +3,20 @@
 python benchmarks/grids.py [NAME]...
 """
 
-import json
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
+import suite
 from xdsl.dialects.builtin import IntegerAttr
 
 from neura.analysis.cost import TYPICAL_SIZE
 from neura.driver import api
 from neura.driver.task_schedule import estimated_makespan
-from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Outcome
 from neura.target.architecture import parse_array, preset_text
 
-HERE = Path(__file__).parent
-MODELS = HERE.parent / "examples" / "models"
+MODELS = Path(__file__).parent.parent / "examples" / "models"
 SIDES = (1, 2, 4)
 RUN_TIME_SIZES = {"dynamic_rotate": 5, "mlp model": 6}
 """The rows of their inputs, which an estimate has to be told."""
@@ -42,12 +39,8 @@ def compiled(module, name, passes, **options):
 
 
 def run_kernel(name, array, passes=""):
-    folder = HERE / "kernels" / name
-    program = compiled(api.load(folder / "kernel.mlir", array=array), name, passes)
-    outcome = program.simulate(json.loads((folder / "input.json").read_text())["args"])
-    native = Outcome(**json.loads((folder / "expected.json").read_text()))
-    assert not (found := difference(outcome, native, ROUNDING_TOLERANCE)), found
-    return program, outcome.cycles
+    program = compiled(api.load(suite.source_of(name), array=array), name, passes)
+    return program, suite.checked(name, program.simulate(suite.input_of(name))).cycles
 
 
 def run_model(name, array, passes="", **options):
@@ -80,7 +73,7 @@ def many_tasks(count):
 
 
 def main(names):
-    cases = {path.parent.name: run_kernel for path in sorted(HERE.glob("kernels/*/kernel.mlir"))}
+    cases = {name: run_kernel for name in suite.NAMES if suite.source_of(name).suffix == ".mlir"}
     cases |= {f"{name} model": run_model for name in ("mlp", "cnn", "attention")}
     columns = {f"{side} x {side}": (side, "") for side in SIDES} | {"Analytical": (2, ANALYTICAL)}
     print(f"| Program | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")

@@ -6,21 +6,18 @@ python benchmarks/on_arrays.py [--array NAME]... [KERNEL]...
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+import suite
+
 from neura.driver import api
 from neura.driver.program import Program
-from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Outcome, read_input
-from neura.support.files import read_text
 from neura.target.architecture import load_array
 from neura.target.array import MULTI_CYCLE_STRATEGIES, Array
 
 HERE = Path(__file__).parent
-KERNELS = sorted(folder.name for folder in (HERE / "kernels").iterdir())
 _FILES = {
     "nonlinear": "nonlinear.param.json",
     "king_mesh": "king_mesh.yaml",
@@ -37,15 +34,8 @@ def array_named(name: str) -> Array:
 
 def compile_and_check(kernel: str, array: Array) -> tuple[Program, int | None]:
     """The program and its cycles. Raises `NeuraError` if it does not give the expected results."""
-    folder = HERE / "kernels" / kernel
-    source = next(path for name in ("kernel.ll", "kernel.mlir") if (path := folder / name).exists())
-    program = api.load(source, array=array).compile().program
-    outcome = program.simulate(read_input(folder / "input.json"))
-    expected = json.loads(read_text(folder / "expected.json"))
-    wanted = Outcome(expected["results"], expected["args"])
-    if found := difference(outcome, wanted, ROUNDING_TOLERANCE):
-        raise api.NeuraError(found)
-    return program, outcome.cycles
+    program = api.load(suite.source_of(kernel), array=array).compile().program
+    return program, suite.checked(kernel, program.simulate(suite.input_of(kernel))).cycles
 
 
 def main() -> int:
@@ -53,12 +43,12 @@ def main() -> int:
     parser.add_argument("--array", action="append", choices=ARRAYS)
     parser.add_argument("kernels", nargs="*", metavar="KERNEL")
     options = parser.parse_args()
-    if unknown := [name for name in options.kernels if name not in KERNELS]:
+    if unknown := [name for name in options.kernels if name not in suite.NAMES]:
         parser.error(f"there is no kernel '{unknown[0]}'")
     arrays = {name: array_named(name) for name in options.array or ARRAYS}
     failures = []
     print(f"{'cycles':18}", *(f"{name:>12}" for name in arrays))
-    for kernel in options.kernels or KERNELS:
+    for kernel in options.kernels or suite.NAMES:
         cells = []
         for name, array in arrays.items():
             try:

@@ -16,12 +16,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
 
+import suite
+
 from neura.driver import api, explore
 from neura.driver.explore.front import hypervolume, pair_of, staircase
 from neura.driver.explore.point import workload_on
-from neura.execution.data import read_input
 
-HERE = Path(__file__).parent
 TARGET, RANDOM_DRAWS = 0.95, 200
 SPACES = {
     # The optimizer and its constants were chosen on this space, and on no other.
@@ -62,9 +62,7 @@ SPACES = {
 
 
 def kernel_named(name: str) -> explore.Workload:
-    folder = HERE / "kernels" / name
-    source = next(path for path in sorted(folder.glob("kernel.*")) if path.suffix != ".c")
-    return workload_on(name, api.load(source), read_input(folder / "input.json"), 1, {})
+    return workload_on(name, api.load(suite.source_of(name)), suite.input_of(name), 1, {})
 
 
 def share(found: Sequence[explore.Trial], truth: explore.Results) -> float:

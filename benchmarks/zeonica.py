@@ -10,20 +10,18 @@ from __future__ import annotations
 
 import argparse
 import subprocess
-import sys
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import suite
 import yaml
-from on_arrays import HERE, KERNELS
 
 from neura.driver import api
 from neura.driver.export import export
 from neura.driver.exported import Exported
-from neura.execution.comparison import ROUNDING_TOLERANCE, difference
-from neura.execution.data import Outcome, read_input, read_json
+from neura.execution.data import read_json
 
 _BANKED = ("shared_memory_banks", "shared_memory_base_latency")
 _MODELS = [
@@ -40,9 +38,9 @@ SETTINGS = [
 
 
 def cycles_on_zeonica(
-    runner: Path, exported: Exported, native: Outcome, policy: str = "", device: Any = None
+    runner: Path, exported: Exported, kernel: str, policy: str = "", device: Any = None
 ) -> int:
-    """Exits if the run does not give the native result."""
+    """Raises if the run does not give the native result."""
     with TemporaryDirectory() as scratch:
         exported.save(folder := Path(scratch))
         if policy:
@@ -53,24 +51,18 @@ def cycles_on_zeonica(
         command = [runner, "-o", folder / "run.json", folder]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         run = read_json(folder / "run.json")
-    got = exported.outcome_of(run["words"], run["returned"])
-    if found := difference(got, native, ROUNDING_TOLERANCE):
-        sys.exit(found)
+    suite.checked(kernel, exported.outcome_of(run["words"], run["returned"]))
     return int(run["cycles"])
 
 
 def row(kernel: str, runner: Path, memories: bool) -> list[object]:
-    folder = HERE / "kernels" / kernel
-    module = api.load(next(p for n in ("kernel.ll", "kernel.mlir") if (p := folder / n).exists()))
+    module = api.load(suite.source_of(kernel))
     try:
-        input = read_input(folder / "input.json")
-        exported = export(module.ir, module.context, None, "zeonica", input)
+        exported = export(module.ir, module.context, None, "zeonica", suite.input_of(kernel))
     except api.NeuraError as error:
         return [f"refused: {error.message.partition(',')[0]}", "", "", ""]
-    expected = read_json(folder / "expected.json")
-    native = Outcome(expected["results"], expected["args"])
     settings = SETTINGS if memories else [("", None)]
-    cycles = sorted(cycles_on_zeonica(runner, exported, native, *each) for each in settings)
+    cycles = sorted(cycles_on_zeonica(runner, exported, kernel, *each) for each in settings)
     (wiring,) = exported.program.kernels.values()
     there = " to ".join(f"{each:,}" for each in dict.fromkeys((cycles[0], cycles[-1])))
     return [exported.unroll, wiring.config.ii, f"{exported.run.cycles:,}", there]
@@ -82,10 +74,10 @@ def main() -> None:
     parser.add_argument("--memories", action="store_true")
     parser.add_argument("kernels", nargs="*", metavar="KERNEL")
     options = parser.parse_intermixed_args()
-    if unknown := [name for name in options.kernels if name not in KERNELS]:
+    if unknown := [name for name in options.kernels if name not in suite.NAMES]:
         parser.error(f"there is no kernel '{unknown[0]}'")
     print("| Kernel | Unrolled by | II | Cycles here | Cycles on Zeonica |\n|---|--:|--:|--:|--:|")
-    for kernel in options.kernels or KERNELS:
+    for kernel in options.kernels or suite.NAMES:
         cells = row(kernel, options.runner.resolve(), options.memories)
         print(f"| {kernel} | {' | '.join(map(str, cells))} |", flush=True)
 

@@ -1,22 +1,19 @@
 """A sample of benchmarks/on_arrays.py, and where `neura compile` puts special ops."""
 
-import runpy
 from dataclasses import replace
 
 import pytest
 from array_helpers import fused_ops
-from helpers import ROOT, source_of
+from helpers import source_of
+from on_arrays import ARRAYS, array_named, compile_and_check
 
 from neura.dialects.neura import ArrayOp
 from neura.dialects.placement import locations_of
 from neura.driver import api
 from neura.support.errors import NeuraError
 
-SCRIPT = runpy.run_path(str(ROOT / "benchmarks" / "on_arrays.py"))
-array_named, compile_and_check = SCRIPT["array_named"], SCRIPT["compile_and_check"]
 
-
-@pytest.mark.parametrize("array", SCRIPT["ARRAYS"])
+@pytest.mark.parametrize("array", ARRAYS)
 @pytest.mark.parametrize("kernel", ["histogram", "compact", "triangular_solve"])
 def test_kernels_give_their_results(kernel, array):
     _, cycles = compile_and_check(kernel, array_named(array))

@@ -1,12 +1,12 @@
 """Whole programs on grids of CGRAs."""
 
 import json
-import runpy
 
+import grids
 import pytest
 import yaml
 from engines import on_both_engines
-from helpers import KERNELS, ROOT, assert_same_outcome
+from helpers import KERNELS, assert_same_outcome
 from task_programs import random_arguments, random_program
 
 from neura.dialects.neura import int_attribute, string_attribute
@@ -18,7 +18,6 @@ from neura.execution.sampling import sample_input
 from neura.target.architecture import parse_array
 from neura.transforms.backend import mapped_unit
 
-BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "grids.py"))
 BINDING = "--convert-affine-to-taskflow --resource-aware-task-optimization"
 
 
@@ -59,7 +58,7 @@ def test_more_cgras_are_no_slower_and_the_estimate_is_near(name):
 
 
 def test_the_cnn_is_well_over_twice_as_fast_on_four_cgras():
-    alone, shared = (BENCHMARK["run_model"]("cnn", BENCHMARK["grid"](side))[1] for side in (1, 2))
+    alone, shared = (grids.run_model("cnn", grids.grid(side))[1] for side in (1, 2))
     assert alone >= 2.35 * shared
 
 
@@ -105,7 +104,7 @@ def test_equal_tasks_are_mapped_once(monkeypatch):
 
     def mappings(count):
         calls.clear()
-        module = api.parse(BENCHMARK["many_tasks"](count), array=grid(1, 1))
+        module = api.parse(grids.many_tasks(count), array=grid(1, 1))
         checked(module, unroll=1)
         return len(calls)
 
