@@ -37,7 +37,7 @@ STAGES = {
         "pad-rows",
     ],
     # A task for each nest.
-    "tasks": ["convert-affine-to-taskflow", "fuse-task=if-profitable"],
+    "tasks": ["convert-affine-to-taskflow", "fuse-task=if-profitable", "check-capacity=early"],
     # Tasks bound to CGRAs. An array of one CGRA has no such stage.
     "grid": [
         "resource-aware-task-optimization=estimation-mode=tuned",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from heapq import nlargest
 from math import prod
 from typing import ClassVar, NamedTuple
 
@@ -70,6 +71,17 @@ def _at_start(module: ModuleOp, function: Function) -> Iterator[Resident]:
             yield Resident(f"the global '{names[symbol]}'", variable.size, variable.op)
 
 
+def _buffer(op: Operation) -> Resident:
+    where = f" at line {location.line}" if (location := location_of(op)) else ""
+    return Resident(f"the buffer{where}", allocated_size(op), op)
+
+
+def _unavoidable(module: ModuleOp, function: Function) -> list[Resident]:
+    """What is live at once however buffers are reused: all at the start, and the largest one."""
+    buffers = [_buffer(op) for op in function.regions[0].blocks[0].ops if is_allocation(op)]
+    return [*_at_start(module, function), *nlargest(1, buffers, key=lambda each: each.size or 0)]
+
+
 def total_size(objects: list[Resident]) -> int:
     return sum(each.size or 0 for each in objects)
 
@@ -85,8 +97,7 @@ def fullest_moment(module: ModuleOp, function: Function) -> list[Resident]:
     def visit(op: Operation, live: dict[MemoryObject | int, Resident]) -> None:
         nonlocal fullest
         if is_allocation(op):
-            where = f" at line {location.line}" if (location := location_of(op)) else ""
-            live[op.results[0]] = Resident(f"the buffer{where}", allocated_size(op), op)
+            live[op.results[0]] = _buffer(op)
             fullest = max([*live.values()], fullest, key=total_size)
         elif op.name in ("memref.dealloc", "neura.free"):
             for object in objects_of(op.operands[0]):
@@ -116,17 +127,22 @@ class CheckCapacity(ModulePass):
 
     needs_whole_program: ClassVar[bool] = True
 
+    early: bool = False
+    """Count only the largest buffer, since later passes may let the others share their room. This
+    refuses a program before time goes into tuning it."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if (capacity := array_of(ctx).capacity) is None:
             return
         for function in selected_functions(op):
-            objects = fullest_moment(op, function)
+            objects = (_unavoidable if self.early else fullest_moment)(op, function)
             if (total := total_size(objects)) <= capacity:
                 continue
             largest = sorted((each for each in objects if each.size), key=lambda e: -(e.size or 0))
+            is_partial = self.early and total < total_size(fullest_moment(op, function))
             raise error_at(
                 largest[0].op if location_of(largest[0].op) else function,
-                f"the program's data takes {total} bytes, "
+                f"the program's data takes {total} bytes{' or more' * is_partial}, "
                 f"but the scratchpad has {capacity} ('memory.capacity')",
                 *(f"{each.name} takes {each.size} bytes" for each in largest[:_MOST_LISTED]),
             )
