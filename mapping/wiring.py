@@ -8,6 +8,9 @@ one op feels a bottleneck that all share, such as the few links into the memory 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,7 +33,10 @@ _SPARE_SLOTS = 0.2
 _WEIGHT_STEPS = 1024
 """Weights are whole multiples of its inverse, which keeps their sums exact."""
 
-_least = np.minimum.reduce
+
+def _from_nearest(ways: NDArray[np.float64]) -> Callable[[frozenset[int]], NDArray[np.float64]]:
+    """For a set of tiles, the least of their rows. Most moves leave a value on the same tiles."""
+    return lru_cache(1 << 10)(lambda tiles: np.minimum.reduce(ways.take(list(tiles), 0)))
 
 
 def edge_share(readers: int) -> float:
@@ -95,9 +101,9 @@ class Wiring:
         rows.append(-1)
         costs: NDArray[np.float64] = self._weights[node].dot(self._table.take(rows, 0))
         for net in self._shared_in[node]:
-            costs += _least(self._branch_from.take([tiles[self._sources[net]], *readers[net]], 0))
+            costs += self._branch_from(frozenset((tiles[self._sources[net]], *readers[net])))
         for net in self._shared_out[node]:
-            costs += _least(self._branch_to.take(list(readers[net]), 0))
+            costs += self._branch_to(frozenset(readers[net]))
         return costs.astype(np.float32)
 
     def excess(self) -> NDArray[np.int64]:
@@ -154,4 +160,5 @@ class Wiring:
         ways = np.maximum(far - round((_FAR + (1 + _FAR) * problem.stopover) * UNIT), 0)
         self._table[: self._count], self._table[self._count : -1] = ways, ways.T
         branches = np.rint(self._table[:-1] * _BRANCH_SHARE)
-        self._branch_from, self._branch_to = branches[: self._count], branches[self._count :]
+        self._branch_from = _from_nearest(branches[: self._count])
+        self._branch_to = _from_nearest(branches[self._count :])
