@@ -114,7 +114,11 @@ def passes_page() -> str:
     parts = [
         _NOTICE,
         "# Passes",
-        "Each is a flag of [neura-opt](neura-opt.md). The IR is abridged.",
+        "This page lists every pass, grouped by the stage that it belongs to. Each is a flag of "
+        "[neura-opt](neura-opt.md), and its options follow an equals sign:",
+        "```\nneura-opt examples/gemv.mlir --affine-loop-unroll=unroll-factor=4 --cse\n```",
+        "[Compiling](compiling.md#the-pipeline) says which of them `neura compile` runs. The IR "
+        "in the examples is abridged.",
     ]
     for stage, entries in stages.items():
         parts.append(f"## transforms/{stage.rpartition('.')[2]}")
@@ -147,10 +151,18 @@ def _ops_of(dialect: Dialect) -> list[Any]:
 
 
 def dialects_page() -> str:
-    parts = [_NOTICE, "# Dialects", "## The op table"]
-    parts.append(
-        "Each row is an op `neura.<name>`, which runs on a tile that has all of its units."
-    )
+    parts = [
+        _NOTICE,
+        "# Dialects",
+        "This page lists the ops that Neura reads: those that the array runs, the rest of the "
+        "`neura` and `taskflow` dialects, and those of MLIR's own. For how they fit together, see "
+        "[the dataflow form](dataflow.md) and [Taskflow](taskflow.md).",
+        "## The op table",
+        "Each row is an op `neura.<name>`, which runs on a tile that has all of its units. So "
+        "`neura.mul_add` takes three sources, and needs a tile with both `mul` and `add` among its "
+        "[`fu_types`](architecture.md#units). Kinds are an op's variants, such as the predicates "
+        "of a comparison.",
+    ]
     parts.append(_table(["Name", "Units", "Sources", "Kinds"], [*map(_op_row, OPS.values())]))
     for name in _OUR_DIALECTS:
         parts += [f"## {name}", *_described(DIALECTS[name]())]

@@ -18,7 +18,6 @@ from neura.tools import cli
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 # What the commands print, for pages that do not show it in a `text` block.
 PRINTED = {
-    "architecture.md": "check passed",
     "area-energy.md": "control_memory",
     "banks.md": "4 loads on bank 0 need II 4",
     "explore.md": "sweep",
