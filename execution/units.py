@@ -100,10 +100,7 @@ def _without_trips(unit: Operation, inits: Sequence[Payload]) -> Sequence[Payloa
         return ()
     ends = [block.last_op for block in unit.regions[0].blocks]
     end = next((op for op in ends if isinstance(op, neura.YieldOp)), None)
-    if end is None or not set(end.outputs) <= set(end.iter_args_next):
+    numbers = [end.iter_arg_of(k) for k in range(len(end.outputs))] if end else [None]
+    if None in numbers:
         raise Trap("the loops have no trips, and a result has no iter_arg to take its init from")
-    carried = end.iter_args_next
-    return [
-        inits[k if carried[k : k + 1] == (value,) else carried.index(value)]
-        for k, value in enumerate(end.outputs)
-    ]
+    return [inits[k] for k in numbers if k is not None]

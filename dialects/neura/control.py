@@ -179,6 +179,13 @@ class YieldOp(NeuraOp):
         """The values written `results(...)`."""
         return syntax.operand_group(self, 1)
 
+    def iter_arg_of(self, result: int) -> int | None:
+        """The iter_arg whose init a result is after no trips. Equal nexts may have other inits."""
+        output, nexts = self.outputs[result], list(self.iter_args_next)
+        if nexts[result : result + 1] == [output]:
+            return result
+        return nexts.index(output) if output in nexts else None
+
     def verify_(self) -> None:
         syntax.verify_groups(self, 2)
         kernel = self.parent_op()
@@ -202,7 +209,9 @@ class KernelOp(NeuraOp):
     """One configuration of the array, launched where the op stands.
 
     With no counters the body runs once. With counters it has no loops and runs once for each
-    round in which their spine is active, carrying its iter_args from one round to the next.
+    round in which their spine is active, carrying its iter_args from one round to the next. If
+    there is no such round, a result is the init of the iter_arg whose next value it is. Of several
+    such, result k takes iter_arg k, and else the first.
     """
 
     name = "neura.kernel"

@@ -25,7 +25,7 @@ _LOWERINGS = {
 }
 
 
-def _require_lowered(op: Operation) -> None:
+def require_lowered(op: Operation) -> None:
     if not isinstance(op, NeuraOp) or isinstance(op, (ViewOp, DisjointOp, KernelOp, LaunchOp)):
         dialect = op.name.partition(".")[0]
         notes = [f"run {_LOWERINGS[dialect]} first"] if dialect in _LOWERINGS else []
@@ -36,7 +36,7 @@ def add_predicates(unit: Operation) -> None:
     for block in unit.regions[0].blocks:
         values = [*block.args] if block.prev_block else []
         for op in ops_in(block):
-            _require_lowered(op)
+            require_lowered(op)
             values += op.results
         for value in values:
             set_type(value, predicated(value.type))

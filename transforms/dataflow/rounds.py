@@ -119,11 +119,6 @@ class Rounds:
                 nexts.append(output)
         for (reserve, _), value in zip(state, nexts, strict=True):
             self.graph.add(locate(CtrlMovOp(value, reserve), end))
-        return [state[self.state_of(k, end, nexts)][1] for k in range(len(end.outputs))]
-
-    @staticmethod
-    def state_of(result: int, end: YieldOp, nexts: list[SSAValue]) -> int:
-        """Which of the carried values a result is."""
-        # Equal values may start from different inits, which a loop with no trips returns.
-        output = end.outputs[result]
-        return result if nexts[result : result + 1] == [output] else nexts.index(output)
+        numbers = [end.iter_arg_of(k) for k in range(len(end.outputs))]
+        pairs = zip(numbers, end.outputs, strict=True)
+        return [state[nexts.index(output) if k is None else k][1] for k, output in pairs]

@@ -48,8 +48,8 @@ class KernelBuilder:
         before: Operation,
     ) -> None:
         self.root, self.plan, self.outside, self.before = root, plan, outside, before
-        self.blocks = [Block(arg_types=[variable.type for variable in plan.state])]
-        self.state: Assignment = dict(zip(plan.state, self.blocks[0].args, strict=True))
+        self.blocks: list[Block] = []
+        self.state: Assignment = {}
         self.counters: dict[SSAValue, SSAValue] = {}
         self.bounds: dict[CounterTree, tuple[SSAValue, SSAValue, SSAValue]] = {}
         """What each counter on the array counts from, to and by."""
@@ -60,6 +60,10 @@ class KernelBuilder:
 
     def build(self, inits: Assignment, outputs: Sequence[SSAValue]) -> KernelOp:
         """Inserts a kernel that starts from `inits`, and gives the variables in `outputs`."""
+        # Result k is iter_arg k. That still tells its init once equal next values are merged.
+        variables = dict.fromkeys([*outputs, *self.plan.state])
+        self.blocks = [Block(arg_types=[variable.type for variable in variables])]
+        self.state = dict(zip(variables, self.blocks[0].args, strict=True))
         self._count(self.root, None, needs_round=False)
         self._emit_tree(self.root)
         self._add(YieldOp(list(self.state.values()), [self.state[v] for v in outputs]))

@@ -22,11 +22,11 @@ from ...dialects.neura import (
     UndefOp,
     YieldOp,
     is_dataflow,
+    syntax,
     value_type,
 )
 from ...dialects.semantics import constant_of
 from ...target.hardware import InstructionLimits
-from ..dataflow.rounds import Rounds
 from ..editing import constant_before, insert_before, start_of_scope
 
 _LOOPS = (CounterOp, LoopControlOp)
@@ -53,6 +53,7 @@ class _Spiller:
 
     def __init__(self, kernel: KernelOp) -> None:
         self.kernel, self.entry = kernel, kernel.body.blocks[0]
+        self.has_counters = any(isinstance(op, _LOOPS) for op in self.entry.ops)
         self.results: list[SSAValue] = []
         self.inputs: list[SSAValue] = []
 
@@ -89,9 +90,10 @@ class _Spiller:
                     self._pass_in(given[value], value, buffer, inside, slot)
                 else:
                     self._pass_out(value, buffer, inside, slot)
+        kept = [k for k, result in enumerate(kernel.results) if result not in self.results]
+        self._move_forward(kept)
         for argument in self.inputs:
             entry.erase_arg(argument)  # type: ignore[arg-type]
-        kept = [k for k, result in enumerate(kernel.results) if result not in self.results]
         for end in kernel.ends:
             outputs = [end.outputs[k] for k in kept]
             Rewriter.replace_op(end, locate(YieldOp(end.iter_args_next, outputs), end))
@@ -103,6 +105,24 @@ class _Spiller:
         Rewriter.replace_op(
             kernel, locate(new, kernel), [*map(results.get, range(len(kernel.results)))]
         )
+
+    def _move_forward(self, kept: Sequence[int]) -> None:
+        """These results are about to be the only ones. Each keeps the number of its iter_arg."""
+        kernel, entry = self.kernel, self.entry
+        if not self.has_counters or len(kept) == len(kernel.results) or not kernel.ends:
+            return
+        end, inits, old = kernel.ends[0], kernel.iter_args_init, list(kernel.iter_args)
+        own = [k for k in map(end.iter_arg_of, kept) if k is not None]
+        order = [*own, *(k for k in range(len(old)) if k not in own)]
+        kernel.operands = [*kernel.inputs, *(inits[k] for k in order)]
+        kernel.properties |= syntax.segments(len(kernel.operands) - len(order), len(order))
+        for k in order:
+            old[k].replace_all_uses_with(entry.insert_arg(old[k].type, len(entry.args)))
+        for argument in old:
+            entry.erase_arg(argument)  # type: ignore[arg-type]
+        for end in kernel.ends:
+            nexts = [end.iter_args_next[k] for k in order]
+            Rewriter.replace_op(end, locate(YieldOp(nexts, end.outputs), end))
 
     def _pass_in(
         self, given: SSAValue, value: SSAValue, buffer: SSAValue, inside: SSAValue, slot: int
@@ -117,9 +137,8 @@ class _Spiller:
         number = list[SSAValue](kernel.results).index(result)
         for end in kernel.ends:
             _store(output := end.outputs[number], inside, slot, end)
-            if any(isinstance(op, _LOOPS) for op in self.entry.ops):
-                nexts = list(end.iter_args_next)
-                state = Rounds.state_of(number, end, nexts) if output in nexts else None
+            if self.has_counters:
+                state = end.iter_arg_of(number)
                 start = (
                     constant_before(kernel, 0, output.type)
                     if state is None

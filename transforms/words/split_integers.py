@@ -34,6 +34,7 @@ from ..accelerated_pass import AcceleratedPass
 from ..control.remove_predicated_type import remove_predicated_types
 from ..dataflow.dead_code import remove_dead_ops
 from ..dataflow.fold_constant import unfold_constants
+from ..dataflow.predicated_values import require_lowered
 from ..editing import erase_unreachable_blocks, redirect
 from ..llvm.emitter import Emitter, Value
 from ..lowering.arith_to_neura import ARITHMETIC
@@ -120,11 +121,10 @@ class _Splitter:
     def _outputs(self, number: int) -> list[SSAValue]:
         """The values that may become a result. With counters, that is its iter_arg if any."""
         assert self.kernel is not None
-        found = [(end.outputs[number], end) for end in self.kernel.ends]
-        if self.flow.counters and (output := found[0][0]) in (nexts := found[0][1].iter_args_next):
-            is_own = nexts[number : number + 1] == (output,)
-            return [self.kernel.iter_args[number if is_own else nexts.index(output)]]
-        return [output for output, _ in found]
+        ends = self.kernel.ends
+        if self.flow.counters and ends and (k := ends[0].iter_arg_of(number)) is not None:
+            return [self.kernel.iter_args[k]]
+        return [end.outputs[number] for end in ends]
 
     def _unproved(self, ranges: BlockRanges) -> list[SSAValue]:
         """The values that are read whole, and are not shown to fit."""
@@ -264,6 +264,9 @@ class SplitWideIntegers(AcceleratedPass):
         if array.word_bits > WORD or is_dataflow(unit) or LOW_WORDS in unit.attributes:
             return
         erase_unreachable_blocks(unit.regions[0])
+        for op in ops_under(unit):
+            if op.regions or any(map(is_wide, (*op.operands, *op.results))):
+                require_lowered(op)  # else the proof would pass over it
         remove_predicated_types(unit)
         unfold_constants(unit)
         remove_dead_ops(unit)
