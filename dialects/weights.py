@@ -101,8 +101,12 @@ def stored_bytes(initial: Attribute | None) -> bytes | memoryview | None:
     element = initial.get_element_type()
     if element == i1:
         return initial.data.data.translate(b"\0" + b"\1" * 255)
+    return initial.data.data if _fills_its_bytes(element) else None
+
+
+def _fills_its_bytes(element: Any) -> bool:
     held = value_type(element)
-    return initial.data.data if held and held.bits == 8 * element.compile_time_size else None
+    return held is not None and held.bits == 8 * element.compile_time_size
 
 
 class Resources:
@@ -132,6 +136,8 @@ class Resources:
         end = start + type.element_count() * type.element_type.compile_time_size
         if end > len(file.view):
             raise ValueError(f"'{key}' ends at byte {end}, and {WEIGHTS_FILE} has {len(file.view)}")
+        if not _fills_its_bytes(type.element_type):  # its spare bits need reading as in the text
+            return bytes(file.view[start:end])
         return MappedWeights(Extent(file, start, end, type))
 
 

@@ -130,3 +130,16 @@ def test_a_result_of_a_type_that_numpy_lacks(type, dtype, shape):
 def test_the_shape_of_a_pointers_buffer_means_nothing(tmp_path, shape):
     write_arrays(api.Outcome([], [{"type": "i8", "data": [1, 2], "shape": shape}]), tmp_path / "o")
     assert np.load(tmp_path / "o")["arg_0"].tolist() == [1, 2]
+
+
+def test_flags_in_the_weights_file_are_read_as_in_the_text(tmp_path):
+    (tmp_path / "weights.bin").write_bytes(bytes([0, 2]))
+    (path := tmp_path / "m.mlir").write_text("""
+      memref.global "private" constant @g : memref<2xi1> = dense_resource<k>
+      func.func @f() -> i1 {
+        %g = memref.get_global @g : memref<2xi1>
+        %flag = affine.load %g[1] : memref<2xi1>
+        return %flag : i1 }
+      {-# external_resources: { neura: { k: "weights.bin:0" } } #-}""")
+    module = api.load(path)
+    assert module.interpret().results == api.parse(str(module)).interpret().results == [1]

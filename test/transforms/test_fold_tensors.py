@@ -80,6 +80,12 @@ def test_an_assertion_that_fails_still_stops_the_run():
         model(*each(ops)).run_passes(FOLD).interpret()
 
 
+def test_the_padding_of_a_scalar_is_left_alone():
+    body = """%one = arith.constant dense<1.0> : !r
+      %r = tensor.pad %one low[] high[] { tensor.yield %zero : f32 } : !r to !r"""
+    assert "tensor.pad" in work_in(model(body, "f32").run_passes(FOLD))
+
+
 def test_a_small_source_makes_no_large_constant():
     padded = PADDED.replace("high[0, 2]", "high[97, 97]")
     assert "tensor.pad" in work_in(model(padded, "100x100xf32").run_passes(FOLD))

@@ -108,6 +108,12 @@ def test_blocks_whose_constants_are_folded_compile(start: str, end: str) -> None
     assert_same_outcome(_simulated(str(folded), args), run(source, args))
 
 
+def test_ops_that_are_not_lowered_are_not_passed_over() -> None:
+    module = api.parse(_loop("i64", _COUNT), array=WORDS)
+    with pytest.raises(NeuraError, match="is not an op of the array"):
+        module.run_passes("--assign-accelerator --split-wide-integers")
+
+
 def test_a_graph_that_came_ready_made_is_checked() -> None:
     graph = api.parse(_loop("i64", _COUNT)).run_passes("--lower-to-data-flow")
     with pytest.raises(NeuraError, match=r"works on i64.*'word_bits'"):

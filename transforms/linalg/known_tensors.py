@@ -135,7 +135,7 @@ class KnownTensors:
             return [np.reshape([*map(self.array, op.elements)], static_shape(op.result))]
         if isinstance(op, tensor.PadOp):
             amounts = [*zip(op.static_low.get_values(), op.static_high.get_values(), strict=True)]
-            require(np.greater_equal(amounts, 0))
+            require(bool(amounts) and np.greater_equal(amounts, 0))
             padding = self.array(terminator(op.region.block).operands[0])
             return [np.pad(self.array(op.source), amounts, constant_values=padding)]
         raise Irregular

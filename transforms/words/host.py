@@ -15,7 +15,7 @@ from ...analysis.cfg import edge_arguments
 from ...analysis.loops import is_for
 from ...analysis.ranges import Interval, Ranges
 from ...dialects.functions import result_types
-from ...dialects.location import locate
+from ...dialects.location import error_at, locate
 from ...dialects.neura import ConstantOp, KernelOp, ReturnOp, UndefOp, YieldOp, argument_of
 from ...dialects.semantics import constant_of, operation_of, shows_address
 from ..editing import INDEX, is_defined_in, redirect, terminator
@@ -185,7 +185,10 @@ def needs_host(function: Operation) -> bool:
 
 def launch_body(function: Operation) -> KernelOp:
     """Moves a function's whole body into a kernel, which leaves the host to call it."""
-    assert isinstance(function, func.FuncOp)
+    if not isinstance(function, func.FuncOp):
+        raise error_at(
+            function, "only a 'func.func' can launch a kernel", "run --lower-llvm-to-neura first"
+        )
     body: Region = Rewriter.move_region_contents_to_new_regions(function.body)
     function.body.add_block(entry := Block(arg_types=body.blocks[0].arg_types))
     for end in map(terminator, body.blocks):
