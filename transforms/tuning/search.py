@@ -297,14 +297,15 @@ class NestSearch:
             return
         model = Blocking(counts, self.summary(shape).extents)
         most, repaid = self._most_blocked_ops, self._repaid_ops
+        is_large = repaid == most and all(extent.is_known for extent in model.extents)
 
         def score(prediction: tuple[float, int, Factors]) -> float:
             cycles, ops, _ = prediction
-            unrepaid = max(0, ops - repaid) * (repaid < most)  # only a clear gain is worth them
+            unrepaid = 0 if is_large else max(0, ops - repaid)  # only a clear gain is worth them
             return _score(cycles, ops + unrepaid)
 
         found = sorted(model.predictions(most), key=score)
-        for *_, factors in found[:_MOST_RAISED] if repaid == most else ():
+        for *_, factors in found[:_MOST_RAISED] if is_large else ():
             found += model.one_larger(factors, most)
         yield from ((score(each), shape._replace(block=each[2])) for each in found)
 
