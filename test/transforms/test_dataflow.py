@@ -1,9 +1,12 @@
 """Random reducible control flow gives the same results as one predicated graph."""
 
 import random
+from pathlib import Path
 
 import pytest
 from helpers import assert_same_behaviour, buffer
+
+from neura.driver import api
 
 LOWER = (
     "--assign-accelerator --lower-arith-to-neura --lower-memref-to-neura --lower-llvm-to-neura "
@@ -100,3 +103,13 @@ def test_an_untaken_branch_neither_divides_nor_loads(pipeline):
     }"""
     memory = buffer("i32", [0], [1])
     assert_same(source, pipeline, [memory, 0], [memory, 5])
+
+
+def test_split_exit_tests_end_a_search_at_either_and_save_a_cycle():
+    source = Path(__file__).parents[1] / "lit/dataflow/exit-tests.mlir"
+    runs = [[buffer("i32", range(8)), n, x] for n in (1, 8) for x in (0, 5, 7, 9)]
+    passes = f"{PIPELINES['lean'].removesuffix(' --insert-data-mov')} --split-exit-tests"
+    assert_same_behaviour(source, passes, *runs, tested="--split-exit-tests")
+    compiled = api.load(source).compile()
+    assert [mapping.ii for mapping in compiled.mappings.values()] == [4]
+    assert [compiled.program.simulate(args).results[0] for args in runs] == [0, 1, 1, 1, 0, 5, 7, 8]

@@ -9,6 +9,7 @@ PASSES = {
     "transform-ctrl-to-data-flow": "ctrl_to_data_flow:TransformCtrlToDataFlow",
     "order-memory-accesses": "ctrl_to_data_flow:OrderMemoryAccesses",
     "simplify-data-flow": "simplify:SimplifyDataFlow",
+    "split-exit-tests": "exit_tests:SplitExitTests",
     "insert-ctrl-mov": "insert_data_mov:InsertCtrlMov",
     "insert-data-mov": "insert_data_mov:InsertDataMov",
 }

@@ -12,7 +12,6 @@ from ...dialects import neura
 from ...dialects.location import locate
 from ...dialects.neura import (
     ArrayOp,
-    CtrlMovOp,
     GrantOnceOp,
     GrantPredicateOp,
     PhiOp,
@@ -31,6 +30,7 @@ from ..patterns import apply_patterns, replaces
 from .dead_code import remove_dead_ops
 from .fold_constant import fold_constants, folded, set_sources
 from .guards import MOST_PHI_SOURCES
+from .reach import reached_from
 
 _STATELESS = (
     *(neura.ConstantOp, neura.GepOp, neura.ExtractPredicateOp),
@@ -51,17 +51,6 @@ def _opposite(source: Source) -> ArrayOp | None:
     return locate(test.build(test.sources, test.result_types, kind=kind), test)
 
 
-def _is_on_recurrence(op: Operation) -> bool:
-    reached, pending = set[Operation](), [op]
-    while pending and op not in reached:
-        last = pending.pop()
-        outputs = [last.operands[1]] if isinstance(last, CtrlMovOp) else last.results
-        users = {use.operation for value in outputs for use in value.uses} - reached
-        reached |= users
-        pending += users
-    return op in reached
-
-
 @replaces(op_class("not"))
 def _invert_comparison(op: ArrayOp) -> Operation | None:
     """The negation of a comparison is the opposite comparison, one step earlier.
@@ -72,7 +61,7 @@ def _invert_comparison(op: ArrayOp) -> Operation | None:
     if inner is None or inner.name not in _DUALS:
         return _opposite(op.sources[0])
     kinds = (test and test.definition.kind_key for test in map(producer_of, inner.sources))
-    if any(kind != "cmpType" for kind in kinds) or not _is_on_recurrence(op):
+    if any(kind != "cmpType" for kind in kinds) or op not in reached_from(op):
         return None
     tests = [insert_before(op, test) for test in map(_opposite, inner.sources) if test]
     return op_class(_DUALS[inner.name]).build(tests, op.result_types)

@@ -82,6 +82,7 @@ STAGES = {
         "narrow-to-words",
         "simplify-data-flow",
         "fuse-ops",
+        "split-exit-tests",
         "fold-constant",
         "merge-launch-arguments",
         "legalize-instructions",
