@@ -10,7 +10,7 @@ from ctypes import c_char_p, c_int, c_size_t, c_ssize_t, c_void_p
 from pathlib import Path
 from typing import NamedTuple
 
-from ..support.drafts import drafting
+from ..support.drafts import drafting, write_drafts
 from ..support.errors import Location, NeuraError
 
 _CYCLES_A_CALL = 20_000
@@ -66,6 +66,7 @@ class Model:
     @contextmanager
     def start(self, vcd: Path | None = None) -> Iterator[Simulator]:
         """A new instance. `vcd` gets its ports and registers, even if the run ends in an error."""
+        vcd = vcd and Path(os.path.realpath(vcd))
         with ExitStack() as stack:
             draft = stack.enter_context(_waveform(vcd, self.members)) if vcd else None
             handle = self.library.neura_start(sum(bool(member.port) for member in self.members))
@@ -174,5 +175,5 @@ def _waveform(path: Path, members: Sequence[Member]) -> Iterator[Path]:
     with ExitStack() as stack:
         with _writing(path):
             draft = stack.enter_context(drafting(path)) / path.name
-            draft.write_text("\n".join(lines), encoding="utf-8")
+            write_drafts(draft.parent, path.parent, {path.name: "\n".join(lines)})
         yield draft

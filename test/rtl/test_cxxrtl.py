@@ -61,6 +61,15 @@ def test_a_waveform_is_written_even_if_the_run_fails(tmp_path: Path) -> None:
         pass
 
 
+def test_a_waveform_keeps_the_link_and_the_mode_of_what_it_replaces(tmp_path: Path) -> None:
+    (private := tmp_path / "private.vcd").touch(0o600)
+    (link := tmp_path / "link.vcd").symlink_to(private)
+    with build(Summer, "summer").start(link):
+        pass
+    assert link.is_symlink() and "$enddefinitions" in private.read_text()
+    assert private.stat().st_mode & 0o777 == 0o600
+
+
 def test_one_of_several_builders_makes_a_file_and_damage_is_repaired(tmp_path, monkeypatch) -> None:
     monkeypatch.setenv("NEURA_CACHE", str(tmp_path))
     made = []
