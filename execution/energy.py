@@ -88,6 +88,7 @@ def _default_table() -> EnergyTable:
 def _read(document: Entry) -> EnergyTable:
     keys = document.fields("source", "units", "opcodes", "other_op", "per_bit")
     opcodes = {op.opcode(kind) for op in OPS.values() for kind in op.kinds} | {*map(str.upper, OPS)}
+    opcodes.remove("FUSED_OP")  # it costs what its members do
     return EnergyTable(
         keys["source"].text(),
         {key.choice("unit", known_units()): _picojoules(v) for key, v in keys["units"].pairs()},

@@ -81,6 +81,7 @@ def test_the_most_particular_entry_wins(tmp_path: Path) -> None:
         ("fmul: 2", "fmul: .nan", "2:15: error: 'fmul' must be a number"),
         ("fmul: 2", "fmul: 1e999", "2:15: error: 'fmul' must be a number"),
         ("ICMP:", "ICMP_XX:", "3:11: error: unknown opcode 'ICMP_XX'"),
+        ("ICMP:", "FUSED_OP:", "3:11: error: unknown opcode 'FUSED_OP'"),
         ("link: 1, ", "", "5:10: error: 'link' is missing"),
         ("source: mine\n", "", "1:1: error: 'source' is missing"),
         ("other_op: 0\n", "", "1:1: error: the table has no energy for EXP"),
