@@ -99,8 +99,8 @@ class Module:
 
         The options are `unroll`, `effort`, `seed` and `max_steps`.
         """
-        from .arrays import to_input, with_arrays
         from .export import export
+        from .numpy_arrays import to_input, with_arrays
 
         module, input = self.on_buffers(), to_input(args, globals or {})
         exported = export(module.ir, self.context, self.function, target, input, **options)
@@ -279,6 +279,6 @@ def _context(array: ArraySpec) -> NeuraContext:
 def _on_arrays(
     run: Callable[[Input], Outcome], values: Sequence[Any], variables: Arrays | None
 ) -> Outcome:
-    from .arrays import to_input, with_arrays
+    from .numpy_arrays import to_input, with_arrays
 
     return with_arrays(run(to_input(values, variables or {})), values)

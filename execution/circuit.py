@@ -164,9 +164,8 @@ class Circuit:
     def _constant(self, operand: Operand, type: ValueType, user: Instruction) -> str:
         assert isinstance(operand, Constant)
         name = f"k{len(self.constants)}"
-        if not isinstance(
-            operand, Immediate
-        ):  # literals may be equal, like 0.0 and -0.0, and differ
+        # Literals share no variable, since 0.0 and -0.0 compare equal.
+        if not isinstance(operand, Immediate):
             name = self._arguments.setdefault((operand, type), name)
         self.constants.setdefault(name, Need(operand, type, user))
         return name

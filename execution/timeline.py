@@ -26,7 +26,7 @@ class Column(NamedTuple):
 
 
 class TaskRun(NamedTuple):
-    """From the first start to the last end of `count` runs of a task."""
+    """From the first start to the last end of a task's `runs`."""
 
     task: TaskOp
     cgras: tuple[int, ...]
@@ -77,7 +77,7 @@ class Lane:
 
 
 class Timeline:
-    """Set one as a `Simulation`'s `timeline` before it runs. It follows the run like a pen."""
+    """Set one as a `Simulation`'s `timeline` before it runs. The run then records into it."""
 
     def __init__(self, lane: int = 0) -> None:
         self.lanes = defaultdict[int, Lane](Lane)

@@ -181,9 +181,8 @@ class Array:
         width, height = max(x for x, _ in cgras) - left + 1, max(y for _, y in cgras) - bottom + 1
 
         def moved(cgra: Point, tile: Point) -> Point:
-            return (cgra[0] - left) * self.columns + tile[0], (cgra[1] - bottom) * self.rows + tile[
-                1
-            ]
+            x, y = (cgra[0] - left) * self.columns, (cgra[1] - bottom) * self.rows
+            return x + tile[0], y + tile[1]
 
         if len(cgras) == 1:
             return self._single(self.shape, self.fabrics[bottom * self.grid.columns + left])

@@ -72,7 +72,7 @@ class Placer:
             self._taken.append(Box(x0 - 1, min(y0, y1) - 1, x1 + 1, max(y0, y1) + 1))
 
     def place(self, text: str, x: float, y: float) -> Box | None:
-        """One whose leader line meets nothing else, if there is one. None if there is no room."""
+        """A free box, by preference one whose leader line meets nothing. None if none is free."""
         own, fallback = _around(x, y, _DOT, _DOT), None
         others = [taken for taken in self._taken if not taken.overlaps(own)]
         for box in filter(self._is_free, self._places(x, y, len(text) * LETTER / 2 + 2, LINE / 2)):

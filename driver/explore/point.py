@@ -21,8 +21,8 @@ from ...support.version import version
 from ...target.architecture import parse_array
 from ...transforms.pipelines.options import CompileOptions
 from .. import api
-from ..arrays import to_input
 from ..check.tolerance import tolerance_for
+from ..numpy_arrays import to_input
 from .bottleneck import bottleneck
 from .trimming import used_links, used_units
 

@@ -15,6 +15,7 @@ from amaranth.lib.memory import Memory
 
 from ...target.array import Array
 from ...target.instructions.bitstream import LAUNCH, format_of
+from ...target.instructions.fields import bits_for
 from ...target.instructions.word import limit_of
 from ..bus import Cause
 from ..units.stages import any_of
@@ -29,7 +30,7 @@ class Arguments:
 
     def __init__(self, m: Logic, array: Array, takes: Value, address: Value, data: Value) -> None:
         self._m, self._bits, count = m, array.word_bits, limit_of(array, "arguments")
-        self._number_bits = max(count - 1, 0).bit_length()
+        self._number_bits = bits_for(count)
         width = lcm(len(data), self._bits)
         depth = max(1, -(-count * self._bits // width))
         m.submodules.words = self._memory = Memory(shape=width, depth=depth, init=[])

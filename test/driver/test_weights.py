@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from neura.driver import api
-from neura.driver.array_files import write_arrays
+from neura.driver.numpy_files import write_arrays
 from neura.support import files
 from neura.tools.cli import main
 

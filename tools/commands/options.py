@@ -130,7 +130,7 @@ def arguments_from(path: Path | None) -> Iterator[data.Input]:
 
     try:
         if path and path.suffix.lower() in _ARRAY_SUFFIXES:
-            from ...driver.array_files import read_arrays
+            from ...driver.numpy_files import read_arrays
 
             yield read_arrays(path)
         else:
@@ -143,7 +143,7 @@ def arguments_from(path: Path | None) -> Iterator[data.Input]:
 
 def write_outcome(outcome: data.Outcome, path: Path | None) -> None:
     if path and path.suffix.lower() in _ARRAY_SUFFIXES:
-        from ...driver.array_files import write_arrays
+        from ...driver.numpy_files import write_arrays
 
         write_arrays(outcome, path)
     elif path:

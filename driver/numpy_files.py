@@ -15,7 +15,7 @@ from ..execution.data import ArgumentError, Input, Outcome
 from ..support.errors import Location, NeuraError
 from ..support.files import write_text
 from ..support.limits import MAX_MEMORY_BYTES
-from .arrays import buffer_of, shaped_array_of
+from .numpy_arrays import buffer_of, shaped_array_of
 
 _GLOBALS = "globals/"
 
