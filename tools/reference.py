@@ -169,7 +169,7 @@ def dialects_page() -> str:
     parts.append("## MLIR's dialects")
     parts.append(
         "Each of these ops is read in its own syntax and the generic one, printed, run and "
-        "compiled, within [these limits](models.md#mlirs-own-dialects)."
+        "compiled, within [these limits](inputs.md#mlir)."
     )
     rows = [
         [_code(name), _code(*sorted(op.name.partition(".")[2] for op in _ops_of(load())))]
