@@ -66,7 +66,8 @@ class Model:
     @contextmanager
     def start(self, vcd: Path | None = None) -> Iterator[Simulator]:
         """A new instance. `vcd` gets its ports and registers, even if the run ends in an error."""
-        vcd = vcd and Path(os.path.realpath(vcd))
+        if vcd and os.path.islink(vcd):
+            vcd = Path(os.path.realpath(vcd))
         with ExitStack() as stack:
             draft = stack.enter_context(_waveform(vcd, self.members)) if vcd else None
             handle = self.library.neura_start(sum(bool(member.port) for member in self.members))

@@ -46,13 +46,14 @@ def by_cycles(mappings: Sequence[Placement], run: Run | None) -> list[Placement]
 def figure(report: Report, picture: str, kernel: str | None) -> str:
     """One picture as standalone SVG. With no `kernel`, that of the one with the most cycles."""
     mappings, run = report.mappings, report.run
-    if run and picture == "timeline":
-        return timeline_picture(run, prefixes_of(mappings)).standalone()
     named = {mapping.name: mapping for mapping in by_cycles(mappings, run)}
-    _require("kernel", kernel := kernel or next(iter(named), ""), list(named))
-    views = _views(named[kernel], run)
+    chosen = kernel or next(iter(named), "")
+    if run and picture == "timeline" and (not kernel or kernel in named):
+        return timeline_picture(run, prefixes_of(mappings)).standalone()
+    _require("kernel", chosen, list(named))
+    views = _views(named[chosen], run)
     _require("picture", picture, [*views, *["timeline"] * bool(run)])
-    return views[picture](named[kernel], "k").standalone()
+    return views[picture](named[chosen], "k").standalone()
 
 
 def _require(what: str, name: str, known: Sequence[str]) -> None:

@@ -62,6 +62,8 @@ def test_a_run_past_max_cycles_keeps_the_earlier_output_and_writes_its_trace(neu
         ("view out -o a.pdf", "a.pdf:1:1: error: 'neura view' writes HTML or SVG, not .pdf"),
         ("view out --picture graph", "choose a picture for a .svg file"),
         ("view out -o a.svg --picture graf", "did you mean 'graph'"),
+        ("view out --function other", "there is no function named 'other'"),
+        ("view out -o a.svg --picture timeline --kernel other", "the report has no kernel 'other'"),
         ("view out -o a.svg --kernel other", "the report has no kernel 'other'"),
     ],
 )

@@ -114,6 +114,7 @@ def test_standard_input_is_an_input(run):
     "line",
     [
         "neura simulate out --input in.json -o new --trace new",
+        "neura simulate out --input in.json -o new/cgra.v --testbench new",
         "neura simulate out --input in.json -o new --trace dangling",
         "neura-opt k.mlir --hardware-merge -o hardware_config.json",
         "neura-opt k.mlir --generate-code -o tmp-generated-dfg.dot",

@@ -41,6 +41,7 @@ class Command(TyperCommand):
             is_output = option in _OUTPUT_FLAGS
             # A folder may have the name of a preset, and is then not what the flag means.
             is_folder = os.path.isdir(path) and option not in _ARRAY_FLAGS
+            is_folder |= option == "--testbench" and not os.path.lexists(path)
             files = self._files_in(path, is_output) if is_folder else [path]
             (outputs if is_output else inputs).extend(Named(file, option) for file in files)
         with guarding(inputs, outputs):

@@ -35,6 +35,7 @@ def view(
     _: options.Plugins = None,
 ) -> None:
     """Write a page that shows the mappings in mapped IR, or one of its pictures."""
+    from ...dialects.functions import select_function
     from ...driver.folder import files_of
     from ...driver.mapped import require_own_array
     from ...driver.program import load_program
@@ -53,6 +54,8 @@ def view(
     if not module.mappings:
         message = "the file has no mapped function or kernel"
         raise NeuraError(message, Location(str(file)), ["run --map-to-accelerator first"])
+    if function:
+        select_function(module.ir, function)  # or the page would only lack its timeline
     if architecture_spec is None:
         require_own_array(module.ir, module.array)
     with options.arguments_from(input) as given:
