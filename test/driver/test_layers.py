@@ -83,3 +83,12 @@ def test_weights_get_the_layout_that_spreads_them_over_the_banks():
     )
     assert np.array_equal(chosen.results[0], y * w[0, ..., 0] + w[1, ..., 0])
     assert chosen.cycles < plain.cycles
+
+
+def test_the_grids_passes_take_a_model_that_is_called_main():
+    array = parse_array("multi_cgra_defaults: {columns: 2}")
+    module = api.parse(products(1, 2, 2).replace("@f", "@main"), array=array).on_buffers()
+    passes = "--convert-affine-to-taskflow --allocate-cgra-to-task=estimation-mode=analytical"
+    x, w = numbers(2, 2), numbers(2, 2)
+    (result,) = module.run_passes(passes).compile(unroll=1, effort="low").simulate(x, w).results
+    assert np.array_equal(result, np.maximum(x @ w, 0))

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ...dialects.functions import callable_functions, callees_of, has_entry, select_function
-from ...dialects.neura import KernelOp
+from ...dialects.neura import KernelOp, holds_kernels
 from ...dialects.neura.control import ACCELERATOR
 from ...dialects.xdsl_internals import ops_under
 
@@ -27,7 +27,8 @@ def assign_accelerator(owner: Operation) -> None:
 class AssignAccelerator(ModulePass):
     """Marks what runs on the array with `accelerator = "neura"`: a function's kernels, else itself.
 
-    It passes over `main`, and functions that another marked one calls. `function` picks one.
+    It passes over a `main` without kernels, and functions that another marked one calls.
+    `function` picks one.
     """
 
     name = "assign-accelerator"
@@ -39,7 +40,11 @@ class AssignAccelerator(ModulePass):
         if self.function or has_entry(op):
             assign_accelerator(select_function(op, self.function))
             return
-        functions = {name: f for name, f in callable_functions(op).items() if name != "main"}
+        functions = {
+            name: f
+            for name, f in callable_functions(op).items()
+            if name != "main" or holds_kernels(f)  # an exported model is called main
+        }
         helpers = {c for name, f in functions.items() for c in callees_of(f) if c != name}
         for name, function in functions.items():
             if name not in helpers:
