@@ -45,9 +45,8 @@ def run_kernel(name, array, passes=""):
 
 def run_model(name, array, passes="", **options):
     model = name.removesuffix(" model")
-    program = compiled(
-        api.load(MODELS / f"{model}.mlir", array=array).on_buffers(), name, passes, **options
-    )
+    module = api.load(MODELS / f"{model}.mlir", array=array)
+    program = compiled(module.on_buffers() if passes else module, name, passes, **options)
     outcome = api.Compiled(program).simulate(*np.load(MODELS / f"{model}-input.npz").values())
     wanted = np.load(MODELS / f"{model}-result.npy")
     np.testing.assert_allclose(outcome.results[0], wanted, rtol=1e-4, atol=1e-5)
