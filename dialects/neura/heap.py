@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Self
+from collections.abc import Sequence
+from typing import Self
 
 from xdsl.dialects.builtin import IntegerType
-from xdsl.dialects.llvm import LLVMPointerType
 from xdsl.ir import Attribute
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -25,13 +25,20 @@ HEAP_FUNCTIONS = {
 """By their symbols. The mangled ones are `new` and `delete`, for one object and for an array."""
 
 
-class HeapOp(NeuraOp):
-    gives: ClassVar[tuple[Attribute, ...]] = ()
+def _is_one_pointer(types: Sequence[Attribute]) -> bool:
+    """By name, since importing xDSL's llvm dialect would slow every start."""
+    return [type.name for type in types] == ["llvm.ptr"]
 
+
+class HeapOp(NeuraOp):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         operands, attributes = syntax.parse_typed(parser), parser.parse_optional_attr_dict()
-        return cls.create(operands=operands, result_types=cls.gives, attributes=attributes)
+        return cls.create(operands=operands, result_types=cls.gives(), attributes=attributes)
+
+    @staticmethod
+    def gives() -> list[Attribute]:
+        return []
 
     def print(self, printer: Printer) -> None:
         syntax.print_typed(printer, self.operands)
@@ -48,11 +55,16 @@ class MallocOp(HeapOp):
 
     name = "neura.malloc"
     traits = traits_def(MemoryAllocEffect())
-    gives = (LLVMPointerType(),)
+
+    @staticmethod
+    def gives() -> list[Attribute]:
+        from xdsl.dialects.llvm import LLVMPointerType
+
+        return [LLVMPointerType()]
 
     def verify_(self) -> None:
         are_sizes = all(isinstance(type, IntegerType) for type in self.operand_types)
-        if not (self.operands and are_sizes and self.result_types == self.gives):
+        if not (self.operands and are_sizes and _is_one_pointer(self.result_types)):
             raise VerifyException("'neura.malloc' takes integers and gives a pointer")
 
 
@@ -68,5 +80,5 @@ class FreeOp(HeapOp):
     traits = traits_def(on_operands(MemoryEffectKind.FREE))
 
     def verify_(self) -> None:
-        if self.operand_types != MallocOp.gives or self.results:
+        if not _is_one_pointer(self.operand_types) or self.results:
             raise VerifyException("'neura.free' takes one pointer and gives nothing")

@@ -169,8 +169,8 @@ def _heap_op(call: Operation, name: str) -> HeapOp | None:
         return FreeOp.create(operands=call.operands[:1])
     are_sizes = all(isinstance(type, IntegerType) for type in types)
     allocates = (kind, len(types)) in (("malloc", 1), ("calloc", 2))
-    if allocates and are_sizes and call.result_types == MallocOp.gives:
-        return MallocOp.create(operands=call.operands, result_types=MallocOp.gives)
+    if allocates and are_sizes and call.result_types == (llvm.PTR,):
+        return MallocOp.create(operands=call.operands, result_types=[llvm.PTR])
     return None
 
 
