@@ -161,6 +161,14 @@ C_NESTS = {
             border[i] = k += p[i] == p[k]; } }""",
         [16, *_numbers(TEXT, [0] * 16)],
     ),
+    "flattened; bound": (
+        """int kernel(int n, const int *text, const int *word, const int *fail) { int found = 0;
+          for (int i = 0, j = 0; i < n; i++) {
+            while (j >= 0 && text[i] != word[j]) j = fail[j];
+            if (++j == 4) found += i, j = 1; }
+          return found; }""",
+        [16, *_numbers(TEXT, [1, 2, 2, 1], [-1, 0, 0, 0])],
+    ),
     "flattened, unrolled by 2 under a mask; bound 6": (
         """void kernel(int n, const int *start, const int *row, float *restrict y) {
           for (int j = 0; j < n; j++)

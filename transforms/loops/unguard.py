@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from ...analysis.access import access_of, accesses_in
 from ...analysis.loops import is_for
 from ...dialects.effects import is_speculatable
 from ...dialects.location import locate
@@ -130,6 +131,18 @@ def is_same_op(a: Operation, b: Operation, equal: Mapping[SSAValue, SSAValue]) -
     return kind(a) == kind(b) and all(is_same(x, y, equal) for x, y in pairs)
 
 
+def _can_sink(op: Operation, loop: scf.ExecuteRegionOp) -> bool:
+    """Whether this is a load that was hoisted, and could as well run in each trip."""
+    entry, *_, end = loop.region.blocks
+    users = [use.operation for result in op.results for use in result.uses]
+    if op.parent is not loop.parent or not access_of(op):
+        return False
+    is_inside = all(loop.is_ancestor(user) and user.parent not in (entry, end) for user in users)
+    return is_inside and not any(
+        access.writes for each in (op, loop) for access in accesses_in(each)
+    )
+
+
 def unrotate(loop: scf.ExecuteRegionOp) -> None:
     """Undoes loop rotation, where a guard is the test that the loop makes at its end.
 
@@ -143,7 +156,8 @@ def unrotate(loop: scf.ExecuteRegionOp) -> None:
     if loop.parent_region() is not branch.true_region or latch.then_block is not header:
         return
     ops = [op for side in sides for op in list(side.ops)[:-1] if op is not loop]
-    if not all(map(is_speculatable, ops)) or loop.next_op is not terminator(sides[0]):
+    sunk = [op for op in ops if not is_speculatable(op)]
+    if not all(_can_sink(op, loop) for op in sunk) or loop.next_op is not terminator(sides[0]):
         return
     if tuple(terminator(end).operands) != end.args or len({*latch.then_arguments}) < len(
         header.args
@@ -183,4 +197,7 @@ def unrotate(loop: scf.ExecuteRegionOp) -> None:
         locate(cf.BranchOp(test, *latch.then_arguments), latch), InsertPoint.before(latch)
     )
     erase(latch)
+    for op in reversed(sunk):
+        op.detach()
+        Rewriter.insert_op(op, InsertPoint.at_start(header))
     inline_before(sides[0], branch)
