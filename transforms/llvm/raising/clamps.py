@@ -18,6 +18,7 @@ from xdsl.rewriter import Rewriter
 
 from ....analysis.dependence_problem import satisfiable
 from ....analysis.domain import Domains, counting
+from ....analysis.induction import flags_of
 from ....analysis.linear import Linear
 from ....analysis.loops import is_for
 from ....dialects.semantics import constant_of, operation_of
@@ -27,7 +28,7 @@ _CLAMPS = ("smin", "smax", "umin", "umax")
 _WORD = 2**32
 
 
-class _Prover:
+class Prover:
     """Make a new one after a rewrite."""
 
     def __init__(self) -> None:
@@ -78,6 +79,17 @@ class _Prover:
             return None
         return Emitter(op)(wide).op("addi", shift).ssa if shift else wide
 
+    def as_sum(self, value: SSAValue, user: Operation) -> tuple[SSAValue, int] | None:
+        """The terms of a word such as `n - 1`, if it has not wrapped whenever `user` runs."""
+        op = value.owner
+        if not (isinstance(op, Operation) and operation_of(op) == "add" and value.type == i32):
+            return None
+        if not isinstance(offset := constant_of(op.operands[1]), int):
+            return None
+        above = self._form(op.operands[0]) + (offset + _WORD // 2)
+        fits = self.proves(user, above, above * -1 + (_WORD - 1))
+        return (op.operands[0], offset) if fits else None
+
     def simpler(self, op: Operation) -> SSAValue | None:
         """A value that always equals the op's result."""
         name, type = operation_of(op), op.results[0].type
@@ -85,20 +97,26 @@ class _Prover:
             return self._winner(op, name)
         if name == "and" and type == i64 and constant_of(op.operands[1]) == _WORD - 1:
             return self._unwrapped(op, op.operands[0], 0)
-        if name in ("sext", "zext") and type == i64 and op.operand_types == (i32,):
-            cut = op.operands[0].owner
-            if (
-                isinstance(cut, Operation)
-                and operation_of(cut) == "trunc"
-                and cut.operand_types == (i64,)
-            ):
-                return self._unwrapped(op, cut.operands[0], -_WORD // 2 if name == "sext" else 0)
+        if name in ("sext", "zext") and type == i64 and op.operands[0].type == i32:
+            return self._widened(op, -_WORD // 2 if name == "sext" else 0)
+        return None
+
+    def _widened(self, op: Operation, least: int) -> SSAValue | None:
+        """For the extension of a word to the numbers from `least` on."""
+        if not isinstance(inner := op.operands[0].owner, Operation):
+            return None
+        if (name := operation_of(inner)) == "trunc" and inner.operands[0].type == i64:
+            return self._unwrapped(op, inner.operands[0], least)
+        if name == "mul" and "nsw" in flags_of(inner) and not least:
+            forms = list(map(self._form, inner.operands))
+            if all(map(self._ranges.is_exact, forms)) and self.proves(op, *forms):
+                return Emitter(op).operands[0].resize(64, signed=True).ssa
         return None
 
 
 def drop_settled_clamps(function: Operation) -> None:
-    prover = _Prover()
+    prover = Prover()
     for op in [op for op in function.walk() if len(op.results) == 1]:
         if (value := prover.simpler(op)) is not None:
             Rewriter.replace_op(op, [], [value])
-            prover = _Prover()
+            prover = Prover()

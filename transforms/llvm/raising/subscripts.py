@@ -13,8 +13,11 @@ from ....dialects import llvm
 from ....dialects.llvm.tbaa import TBAA
 from ....dialects.location import locate
 from ....dialects.neura import ViewOp
+from ....dialects.semantics import Meaning, constant_of, meaning_of
 from ...editing import INDEX
 from ...stock.affine_maps import map_of, set_bounds
+from ..emitter import Emitter
+from .clamps import Prover
 
 _ELEMENTS = (i8, i16, i32, i64, f16, bf16, f32, f64)
 
@@ -28,7 +31,7 @@ class _ValueForms(Evolution):
 
 class Subscripts:
     def __init__(self) -> None:
-        self.forms = _ValueForms()
+        self.forms, self._prover = _ValueForms(), Prover()
         self.raised: list[tuple[Operation, Operation]] = []
         self._made: dict[tuple[SSAValue, Attribute], SSAValue] = {}
 
@@ -54,9 +57,16 @@ class Subscripts:
         lowers = self.forms.applied(loop.lowerBoundMap.data, loop.lowerBoundOperands)
         uppers = self.forms.applied(loop.upperBoundMap.data, loop.upperBoundOperands)
         if lowers == [Linear()] and len(uppers) == 1:
-            upper = self._over_indices(uppers[0], loop)
+            upper = self._over_indices(self._through_sums(uppers[0], loop), loop)
             if upper is not None:
                 set_bounds(loop, lowers, [upper])
+
+    def _through_sums(self, bound: Linear, loop: Operation) -> Linear:
+        """LLVM takes `n - 1` out of the guard of its loop, and there drops its `nsw`."""
+        for atom, factor in bound.terms.items():
+            if isinstance(atom, SSAValue) and (terms := self._prover.as_sum(atom, loop)):
+                bound += (self.forms.form(terms[0]) + terms[1] - Linear.of(atom)) * factor
+        return bound
 
     def _over_indices(self, form: Linear, user: Operation) -> Linear | None:
         total = Linear(form.constant)
@@ -83,7 +93,30 @@ class Subscripts:
         return self._made[value, type]
 
 
+def _scale_last(product: Operation) -> None:
+    """LLVM multiplies a row's number by its length in bytes, which hides that they are elements.
+
+    (%n << 2) * %i    ->    (%n * %i) << 2
+    """
+    for scaled, other in (product.operands, product.operands[::-1]):
+        shift = scaled.owner
+        if not isinstance(shift, Operation) or meaning_of(shift) != Meaning("shl"):
+            continue
+        if (bits := constant_of(shift.operands[1])) in (1, 2, 3):
+            emit = Emitter(product)
+            emit.replace((emit(shift.operands[0]) * emit(other)).op("shli", bits))
+            return
+
+
 def raise_subscripts(function: Operation) -> None:
+    steps = (op for op in function.walk() if isinstance(op, llvm.GEPOp))
+    for op in dict.fromkeys(index.owner for step in steps for index in step.operands[1:]):
+        if (
+            isinstance(op, Operation)
+            and op.result_types == (i64,)
+            and meaning_of(op) == Meaning("mul")
+        ):
+            _scale_last(op)
     subscripts = Subscripts()
     for op in list(function.walk()):
         if isinstance(op, llvm.AccessOp):
