@@ -10,12 +10,17 @@ from xdsl.ir import Operation
 
 from ..dialects.functions import Function, select_function
 from ..dialects.location import error_at
+from ..dialects.neura import accelerated_ops
+from ..dialects.semantics import shows_address
 from ..support.limits import DEFAULT_MAX_STEPS
 from ..target.arithmetic import Trap
+from ..target.array import uniform_array
 from ..target.types import Payload
 from .call import Call
 from .data import Input, Outcome
 from .machine import Callee, Machine
+from .memory import Memory
+from .scratchpad import Allocator
 from .units import compile_unit
 
 
@@ -43,7 +48,11 @@ def interpret(
     max_steps: int = DEFAULT_MAX_STEPS,
 ) -> Outcome:
     """Calls a function of `module` on `args`, which are as in an input file and stay unchanged."""
-    return run_function(Interpreter(module, max_steps), select_function(module, function), args)
+    machine = Interpreter(module, max_steps)
+    if accelerated_ops(module) and any(map(shows_address, module.walk())):
+        # A kernel for 32-bit words tells objects apart by the low words of their addresses.
+        machine.memory = Memory(Allocator(uniform_array()))
+    return run_function(machine, select_function(module, function), args)
 
 
 def run_function(machine: Machine, function: Function, args: Input | Sequence[Any]) -> Outcome:
