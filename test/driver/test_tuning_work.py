@@ -153,5 +153,5 @@ def test_copies_of_a_recurrence_count_as_no_easier_to_map(monkeypatch):
     searches = calls_of(monkeypatch, NestSearch, "report")
     api.parse(text).lower(stop_after="tuning")
     ((search,),) = searches
-    plain, doubled = search.trial(Recipe()), search.trial(Recipe(unroll=2))
+    plain, doubled = search.variants.trial(Recipe()), search.variants.trial(Recipe(unroll=2))
     assert doubled.is_no_easier(plain) and not plain.is_no_easier(doubled)

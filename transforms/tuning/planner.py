@@ -164,17 +164,18 @@ class Planner:
             return (yield from cheapest(in_parts, _by_recipe(pending)))
         if plan := (yield from _by_recipe(pending)):
             return plan
+        errors = search.variants.errors
         if self.later.options.unroll and search.fits_as_written():
-            raise search.errors[-1]  # splitting the loop would undo the factor that was asked for
+            raise errors[-1]  # splitting the loop would undo the factor that was asked for
         # A form that is only an option is dropped if it does not fit, since a split may fail.
         is_optional = FORM in nest.attributes and not all(
             self._alternatives[k].only_enables for k in applied
         )
-        if is_optional or not any(isinstance(error, DoesNotFit) for error in search.errors):
-            raise search.errors[0]
+        if is_optional or not any(isinstance(error, DoesNotFit) for error in errors):
+            raise errors[0]
         if contains_loop(nest):
             return (yield from self._on_host(nest, applied, Split.TOO_BIG))
-        return Plan(_SPLIT_PENALTY * search.cycles(Recipe()))
+        return Plan(_SPLIT_PENALTY * search.variants.cycles(Recipe()))
 
     def _search_for(self, nest: Operation, is_settled: bool) -> tuple[NestSearch, Pending[Choice]]:
         """One search serves a nest's twin on other buffers, and its copy in another form."""
